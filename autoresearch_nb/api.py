@@ -1,0 +1,1 @@
+from .measure.samples import compare

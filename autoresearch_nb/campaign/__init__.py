@@ -1,0 +1,1 @@
+"""Preflight, the loop, distill and what follows them."""

@@ -1,0 +1,104 @@
+"""What a measurement leaves behind: raw runs, and the comparison drawn from them."""
+
+from html import escape
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from . import text
+
+Run = dict[str, float]  # by metric; names that start with `_` are the harness's own
+Pair = tuple[Run, Run]
+Pairing = Literal["duet", "serial"]
+Scenario = Literal["main", "holdout"]
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Pairs(Frozen):
+    """Pairs by column: for each metric, one value per seed."""
+
+    seeds: list[int] = []
+    base: dict[str, list[float]] = {}
+    candidate: dict[str, list[float]] = {}
+
+    @classmethod
+    def of(cls, seeds: list[int], pairs: list[Pair]) -> "Pairs":
+        base, candidate = (_columns([pair[side] for pair in pairs]) for side in (0, 1))
+        return cls(seeds=seeds, base=base, candidate=candidate)
+
+    def at(self, index: int) -> Pair:
+        base, candidate = (
+            {name: column[index] for name, column in side.items()}
+            for side in (self.base, self.candidate)
+        )
+        return base, candidate
+
+
+def _columns(runs: list[Run]) -> dict[str, list[float]]:
+    shared = [name for name in runs[0] if all(name in run for run in runs)] if runs else []
+    return {name: [run[name] for run in runs] for name in shared}
+
+
+class Noise(Frozen):
+    """One run's standard deviation by metric, pooled over repeats. Frugal effort relies on it."""
+
+    sigma: dict[str, float]
+    degrees: int
+
+
+class Method(Frozen):
+    pairing: Pairing = "serial"
+    why: str = ""
+    exact: list[str] = []
+    noise: Noise | None = None
+    flaky: bool = False  # the base has been seen to fail now and then
+
+
+class Runs(Frozen):
+    """Everything that was run for one question. Solo pairs warm up and give absolute values."""
+
+    method: Method
+    solo: Pairs
+    pairs: Pairs
+    made: int
+
+
+class Comparison(Frozen):
+    verdict: Literal["better", "worse", "no_effect", "unresolved"]
+    gain_pct: float | None
+    low_pct: float | None
+    high_pct: float | None
+    runs: int
+    pairing: Pairing
+    metric: str = ""
+    pairs: list[tuple[float, float]] = []
+    counts: tuple[float, float] | None = None
+    warnings: list[str] = []
+
+    @property
+    def gain(self) -> str:
+        return text.gain(self.gain_pct, self.low_pct, self.high_pct)
+
+    def __str__(self) -> str:
+        finding = self.verdict.replace("_", " ")
+        line = f"{finding}: {self.gain}, {text.count(self.runs, 'run')}, {self.pairing}"
+        return "\n".join([line, *self.warnings])
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        return {"text/plain": str(self), "text/html": f"<pre><b>{escape(str(self))}</b></pre>"}
+
+
+class Calibration(Frozen):
+    """Identical code, compared with itself."""
+
+    method: Method
+    value: float
+    noise_pct: float
+    detectable_pct: float
+    run_s: float
+    serial: Pairs
+    duet: Pairs
+    warnings: list[str] = []

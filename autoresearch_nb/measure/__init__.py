@@ -1,0 +1,1 @@
+"""From a benchmark's output to a comparison."""

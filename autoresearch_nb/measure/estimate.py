@@ -1,0 +1,86 @@
+"""How large a gain is, with its interval. Values are (base, candidate), lower being better."""
+
+from collections.abc import Sequence
+from math import exp, log, pi, sqrt, tan
+from statistics import NormalDist, fmean, median, stdev
+from typing import NamedTuple
+
+from .gate import Values
+
+# The gate stops on what it has seen, so a nominal 96% is needed to cover the truth 90% of the time.
+LEVEL = 0.98
+
+
+class Estimate(NamedTuple):
+    """In percent of the base, unless the base is 0."""
+
+    gain: float
+    low: float
+    high: float
+    relative: bool
+
+
+def t_quantile(level: float, degrees: int) -> float:
+    """Student's t: exact for 1 and 2 degrees, then Abramowitz and Stegun's series 26.7.5."""
+    if degrees == 1:
+        return tan(pi * (level - 0.5))
+    if degrees == 2:
+        return (2 * level - 1) / sqrt(2 * level * (1 - level))
+    z = NormalDist().inv_cdf(level)
+    terms = [
+        z,
+        (z**3 + z) / 4,
+        (5 * z**5 + 16 * z**3 + 3 * z) / 96,
+        (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
+    ]
+    return float(sum(term / degrees**power for power, term in enumerate(terms)))
+
+
+def trimmed_mean(values: Sequence[float]) -> tuple[float, float]:
+    """The 20% trimmed mean and its interval's half width (Tukey and McLaughlin, 1963)."""
+    ordered, cut = sorted(values), len(values) // 5
+    middle = ordered[cut : len(ordered) - cut]
+    if ordered[0] == ordered[-1]:
+        return ordered[0], 0.0
+    # A coarse timer can leave the middle without any spread.
+    spread = stdev([middle[0]] * cut + middle + [middle[-1]] * cut) or stdev(ordered)
+    error = spread * sqrt(len(ordered)) / len(middle)
+    return fmean(middle), t_quantile(LEVEL, len(middle) - 1) * error
+
+
+def estimate(pairs: Sequence[Values]) -> Estimate:
+    values = [value for pair in pairs for value in pair]
+    if min(values) > 0 or max(values) < 0:
+        sign = 1 if values[0] > 0 else -1
+        centre, width = trimmed_mean([log(candidate / base) for base, candidate in pairs])
+        ends = (centre, centre + sign * width, centre - sign * width)
+        gain, low, high = (round(100 * sign * (1 - exp(min(end, 600))), 9) for end in ends)
+        return Estimate(gain, low, high, True)
+    centre, width = trimmed_mean([base - candidate for base, candidate in pairs])
+    return _share_of(median(base for base, _ in pairs), centre, width)
+
+
+def estimate_with_noise(pairs: Sequence[Values], sigma: float, t: float) -> Estimate:
+    """From very few pairs, where one run's standard deviation is known from elsewhere."""
+    centre = fmean(base - candidate for base, candidate in pairs)
+    return _share_of(fmean(base for base, _ in pairs), centre, t * sigma * sqrt(2 / len(pairs)))
+
+
+def _share_of(base: float, centre: float, width: float) -> Estimate:
+    scale = 100 / abs(base) if base else 1
+    gain, low, high = (centre * scale, (centre - width) * scale, (centre + width) * scale)
+    if base:
+        gain, low, high = round(gain, 9), round(low, 9), round(high, 9)
+    return Estimate(gain, low, high, base != 0)
+
+
+def has_slow_tail(pairs: Sequence[Values]) -> bool:
+    """Whether a candidate that wins most pairs is no better on average."""
+    bases, candidates = zip(*pairs, strict=True)
+    return fmean(candidates) >= fmean(bases)
+
+
+def noise_pct(pairs: Sequence[Values]) -> float:
+    """The standard deviation of one pair's gain."""
+    size = fmean(abs(value) for pair in pairs for value in pair)
+    return 100 * stdev(base - candidate for base, candidate in pairs) / size if size else 0.0

@@ -1,0 +1,62 @@
+"""The sequential tests. Each takes (base, candidate) values, lower being better, as it needs them.
+
+They use ranks alone, so no unit or scale changes a result. docs/verdicts.md gives the method and
+benchmarks/simulate.py the error rates.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from math import sqrt
+from typing import Literal
+
+Values = tuple[float, float]
+Answer = Literal["yes", "no", "unresolved"]
+MOST_PAIRS = 40
+
+
+def score(pairs: Sequence[Values]) -> float:
+    """How clearly the candidate ranks lower, pair by pair. About standard normal if it does not."""
+    pooled = sorted(value for pair in pairs for value in pair)
+
+    def rank(value: float) -> int:
+        return bisect_left(pooled, value) + bisect_right(pooled, value)
+
+    leads = [rank(base) - rank(candidate) for base, candidate in pairs]
+    return sum(leads) / sqrt(sum(lead**2 for lead in leads)) if any(leads) else 0.0
+
+
+def _growing(pairs: Iterable[Values], fewest: int) -> Iterator[list[Values]]:
+    seen = []
+    for pair in islice(pairs, MOST_PAIRS):
+        seen.append(pair)
+        if len(seen) >= fewest:
+            yield seen
+
+
+def better(pairs: Iterable[Values]) -> bool:
+    for seen in _growing(pairs, 3):
+        z = score(seen)
+        apart = max(candidate for _, candidate in seen) < min(base for base, _ in seen)
+        if len(seen) >= 5 and (z >= 2.4 or apart):
+            return True
+        if z <= 0.65 * sqrt(len(seen)) - 2.1:
+            break
+    return False
+
+
+def improved(base: float, pct: float) -> float:
+    return base - abs(base) * pct / 100
+
+
+def earns(pairs: Iterable[Values], required_pct: float) -> Answer:
+    """Whether the gain reaches what is required. A lack of evidence is not a no."""
+    seen: list[Values] = []
+    z = 0.0
+    for seen in _growing(pairs, 5):
+        z = score([(improved(base, required_pct), candidate) for base, candidate in seen])
+        if abs(z) >= 2.5:
+            return "yes" if z > 0 else "no"
+    if score(seen) >= 2.5:
+        return "yes" if z >= 0 else "no"
+    return "no" if z <= -2 else "unresolved"

@@ -1,0 +1,96 @@
+"""What better and worse mean: one metric, and the counter beside it if there is one."""
+
+from typing import Literal
+
+from ..config import Benchmark, Direction
+from ..evidence import Comparison
+from .draws import Draws
+from .estimate import Estimate, estimate, has_slow_tail
+from .gate import Answer
+from .series import series
+
+TOLERATED_TIME_LOSS_PCT = 5
+SLOW_TAIL = (
+    "Slow tail: the candidate wins most pairs but is no better on average. "
+    "Look at its worst runs before you trust the gain."
+)
+
+
+class Judge:
+    def __init__(
+        self,
+        draws: Draws,
+        metric: str,
+        direction: Direction = "lower",
+        min_gain_pct: float = 2,
+        counter: str | None = None,
+    ) -> None:
+        self.draws, self.min_gain_pct = draws, min_gain_pct
+        self.series = series(draws, metric, direction)
+        self.counts = None
+        self.saved = Estimate(0, 0, 0, True)  # the count's gain
+        if counter:
+            self.counts = (draws.solo(0)[0][counter], draws.solo(0)[1][counter])
+            self.saved = estimate([self.counts])
+
+    @classmethod
+    def of(cls, draws: Draws, b: Benchmark, min_gain_pct: float, cold: bool = False) -> "Judge":
+        if cold and b.cold_metric:
+            return cls(draws, b.cold_metric, "lower", min_gain_pct, b.counter)
+        return cls(draws, b.name, b.direction, min_gain_pct, b.counter)
+
+    def _time_outweighs_count(self) -> bool:
+        if not self.series.loses(0):
+            return False
+        return -self.series.estimate().gain > max(TOLERATED_TIME_LOSS_PCT, self.saved.gain)
+
+    def _count_wins(self) -> bool:
+        return self.saved.gain > 0 and not self._time_outweighs_count()
+
+    def loses(self, pct: float) -> bool:
+        if self.saved.gain < 0 and (self.saved.gain < -pct or not self.saved.relative):
+            return True
+        return not self._count_wins() and self.series.loses(pct)
+
+    def holds(self, pct: float) -> bool:
+        return self.saved.gain >= 0 and (self._count_wins() or self.series.holds(pct))
+
+    def earns(self, pct: float) -> Answer:
+        if self.saved.gain < 0:
+            return "no"
+        return "yes" if self.saved.gain >= pct and self._count_wins() else self.series.earns(pct)
+
+    def compare(self) -> Comparison:
+        """The gate's finding, on as many pairs as it needs."""
+        return self._comparison(self.saved.gain >= 0 and self.series.gains())
+
+    def summarize(self) -> Comparison:
+        """What a fixed number of pairs shows. It is better if its interval lies above zero."""
+        self.series.fill()
+        return self._comparison(self.saved.gain >= 0 and self.series.estimate().low > 0)
+
+    def _comparison(self, gains: bool) -> Comparison:
+        count_wins = not gains and self._count_wins()
+        found = self.series.estimate()
+        if self.saved.gain < 0 or count_wins or (gains and 0 < self.saved.gain > found.gain):
+            found = self.saved
+        seen, sign = self.series.seen(), self.series.sign
+        gain, low, high = found[:3] if found.relative else (None, None, None)
+        return Comparison(
+            verdict="better" if gains or count_wins else self._otherwise(found),
+            gain_pct=gain,
+            low_pct=low,
+            high_pct=high,
+            runs=self.draws.made,
+            pairing=self.draws.method.pairing if self.draws.used else "serial",
+            metric=self.series.metric,
+            pairs=[(sign * base, sign * candidate) for base, candidate in seen],
+            counts=self.counts,
+            warnings=[SLOW_TAIL] if gains and has_slow_tail(seen) else [],
+        )
+
+    def _otherwise(self, found: Estimate) -> Literal["worse", "no_effect", "unresolved"]:
+        if found.high < 0:
+            return "worse"
+        margin = self.min_gain_pct if found.relative else 0
+        return "no_effect" if -margin <= found.low and found.high <= margin else "unresolved"

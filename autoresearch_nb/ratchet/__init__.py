@@ -1,0 +1,1 @@
+"""Commits, branches and the trees that a campaign owns."""

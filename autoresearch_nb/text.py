@@ -1,0 +1,113 @@
+"""Turning figures and other people's text into something safe to show."""
+
+import os
+import re
+import unicodedata
+from pathlib import Path
+
+ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
+CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]")
+SECRET_NAME = re.compile(r"(?:KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?)(?:_|$)", re.IGNORECASE)
+SECRET_SHAPE = re.compile(
+    r"\bsk-(?=[\w-]*\d)[\w-]{16,}|\bAIza[\w-]{30,}|\bgh[pousr]_\w{30,}"
+    r"|(?<=API_KEY=)(?![$\"'])\S{8,}"
+)
+
+
+def plain(text: str) -> str:
+    """Without colour codes or other control characters."""
+    return CONTROL.sub("", re.sub(r"\r\n?", "\n", ESCAPE_SEQUENCE.sub("", text)))
+
+
+def one_line(text: str, size: int = 200) -> str:
+    line = " ".join(plain(text).split())
+    return line if len(line) <= size else line[: size - 1] + "…"
+
+
+def first_part(text: str, size: int) -> str:
+    """At most about `size` bytes from the start."""
+    data = text.encode(errors="replace")
+    return text if len(data) <= size else data[:size].decode(errors="ignore") + "\n[cut]"
+
+
+def last_part(text: str, size: int) -> str:
+    data = text.encode(errors="replace")
+    return text if len(data) <= size else "[cut]\n" + data[-size:].decode(errors="ignore")
+
+
+def slug(text: str, size: int = 40) -> str:
+    """A part of a file or branch name."""
+    letters = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
+    return re.sub(r"[^a-z0-9]+", "-", letters)[:size].strip("-") or "change"
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", text.lower())) - {"a", "an", "the", "of", "to", "in"}
+
+
+def likeness(one: str, other: str) -> float:
+    """The share of words that two texts have in common."""
+    first, second = words(one), words(other)
+    return len(first & second) / len(first | second) if first and second else 0.0
+
+
+def gain(pct: float | None, low: float | None = None, high: float | None = None) -> str:
+    """A gain in percent, with its interval where that has any width."""
+    if pct is None:
+        return "—"
+    digits = 2 if 0 < abs(pct) < 0.5 else 1
+    shown = f"{pct + 0.0:+.{digits}f}%"
+    if low is None or high is None or low == high:
+        return shown
+    return f"{shown} ({low + 0.0:+.{digits}f} to {high + 0.0:+.{digits}f})"
+
+
+def value(number: float | None, unit: str = "") -> str:
+    if number is None:
+        return "—"
+    return f"{number:.0f} {unit}".strip() if abs(number) >= 1e5 else f"{number:.5g} {unit}".strip()
+
+
+def duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def markdown(text: str) -> str:
+    """One line that Markdown shows as it is, also in a table, and that mentions nobody."""
+    escaped = re.sub(r"([\\`*\[\]|~$]|(?<!\w)_|_(?!\w))", r"\\\1", one_line(text, 2000))
+    escaped = escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return re.sub(r"([@#])(?=\w)", r"\1&#8203;", escaped)
+
+
+def fenced(text: str, language: str = "") -> str:
+    """A code block that the text cannot close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
+
+
+def secrets() -> list[str]:
+    """The values of this environment that look like keys."""
+    return [
+        secret
+        for name, secret in os.environ.items()
+        if SECRET_NAME.search(name) and len(secret) >= 8 and not secret.startswith("/")
+        if not (secret.isalpha() or secret.isdigit()) or len(secret) >= 20
+    ]
+
+
+def redact(text: str, known: list[str] | None = None) -> str:
+    for secret in secrets() if known is None else known:
+        text = text.replace(secret, "[redacted]")
+    return SECRET_SHAPE.sub("[redacted]", text)
+
+
+def without_home(text: str) -> str:
+    """With every home folder, of this machine or another, shown as `~`."""
+    home = re.escape(str(Path.home()).rstrip("/") or "/root")
+    return re.sub(rf"(?<![\w.~])(?:{home}|/(?:home|Users)/[\w.-]+)(?![\w-])", "~", text)

@@ -1,0 +1,116 @@
+"""Error rates of the gate, distill and frugal effort, on seeded noise. No clock is read."""
+
+import argparse
+import random
+from statistics import fmean
+
+from noise_models import MODELS, Simulated, gaussian, traces
+from rules import fixed_rule, single_run
+
+from autoresearch_nb import compare
+from autoresearch_nb.evidence import Method
+from autoresearch_nb.measure.calibrate import FRUGAL_RUNS, pooled_noise
+from autoresearch_nb.measure.judge import Judge
+
+GAINS = (0.01, 0.02, 0.03, 0.05, 0.10, 0.30)
+# How often each true gain turns up in a campaign.
+MIX = {0: 0.5, -0.01: 0.05, -0.03: 0.075, -0.10: 0.075, **dict.fromkeys(GAINS, 0.05)}
+
+
+def gate(base, candidate):
+    return compare(base, candidate, seed=random.getrandbits(32)).verdict == "better"
+
+
+RULES = {"single run": single_run, "fixed rule": fixed_rule, "gate": gate}
+
+
+def kept(rule, model, gain, trials, unit=1):
+    """The share of trials kept, and the mean number of runs."""
+    random.seed(f"coin {gain}")
+    rng, keeps, runs = random.Random(f"noise {gain}"), 0, []
+    for _ in range(trials):
+        run = model(rng)
+
+        def sample(gain, run=run):
+            runs.append(gain)
+            return run(gain) * unit
+
+        keeps += rule(lambda: sample(0), lambda: sample(gain))
+    return keeps / trials, len(runs) / trials - (rule is single_run)
+
+
+def rules_table(trials):
+    print("| Rule | False keeps | Power | Runs |\n|---|---|---|---|")
+    for name, rule in RULES.items():
+        found = {
+            gain: [kept(rule, m, gain, trials * (1 if gain else 5)) for m in MODELS.values()]
+            for gain in MIX
+        }
+        share, runs = ({g: fmean(r[i] for r in found[g]) for g in MIX} for i in (0, 1))
+        power, cost = fmean(share[g] for g in GAINS), sum(runs[g] * MIX[g] for g in MIX)
+        print(f"| {name} | {share[0]:.1%} | {power:.1%} | {cost:.1f} |")
+
+
+def traces_table(trials):
+    print(f"\n| False keeps on | {' | '.join(RULES)} |\n|---|---|---|---|")
+    for name, model in traces():
+        cells = [f"{kept(rule, model, 0, trials * 5)[0]:.1%}" for rule in RULES.values()]
+        print(f"| {name} | {' | '.join(cells)} |")
+    print("\nA 3% gain at 3% noise, kept when the unit is ms, s and ns:")
+    for name, rule in RULES.items():
+        shares = [kept(rule, gaussian(3), 0.03, trials, unit)[0] for unit in (1, 1e-3, 1e6)]
+        print(f"  {name}: " + ", ".join(f"{share:.1%}" for share in shares))
+
+
+def coverage(trials):
+    rng, shares = random.Random(1), {}
+    for name, model in MODELS.items():
+        hits = []
+        for gain in rng.choices(list(MIX), list(MIX.values()), k=trials * 2):
+            found = Judge(Simulated(model(rng), gain), "t").compare()
+            hits.append(found.low_pct <= 100 * gain <= found.high_pct)
+        shares[name] = fmean(hits)
+    print("\nIntervals that hold the true gain after stopping:")
+    print("  " + ", ".join(f"{name} {share:.0%}" for name, share in shares.items()))
+
+
+def distill_table(trials):
+    print("\n| Noise | 5% gain dropped | unresolved | No effect confirmed | Headline bias |")
+    print("|---|---|---|---|---|")
+    for sigma in (3, 8):
+        rng = random.Random(sigma)
+
+        def judges(gain, sigma=sigma, rng=rng):
+            return [Judge(Simulated(gaussian(sigma)(rng), gain), "t") for _ in range(trials * 2)]
+
+        real, none = ([judge.earns(2) for judge in judges(gain)] for gain in (0.05, 0))
+        bias = fmean(judge.summarize().gain_pct - 5 for judge in judges(0.05))
+        shares = [real.count("no"), real.count("unresolved"), none.count("yes")]
+        cells = " | ".join(f"{share / len(real):.1%}" for share in shares)
+        print(f"| {sigma}% | {cells} | {bias:+.2f} points |")
+
+
+def frugal(trials):
+    """Campaigns of 30 experiments at 1% noise, so that a gain of 1% is one sigma."""
+    rng, results = random.Random(1), {gain: [] for gain in (*MIX, 0.04)}
+    for _ in range(trials):
+        run = gaussian(1)(rng)
+        groups = [{"t": [run(0) for _ in range(FRUGAL_RUNS)]}]
+        for gain in rng.choices(list(results), [*MIX.values(), 0.05], k=30):
+            method = Method(noise=pooled_noise(groups, ["t"]))
+            draws = Simulated(run, gain, method, stored=rng.choice(groups[0]["t"]))
+            results[gain].append((Judge(draws, "t").compare().verdict == "better", draws.made))
+            pairs = [draws.pair(index) for index in range(draws.used)]
+            groups += [{"t": [pair[side]["t"] for pair in pairs]} for side in (0, 1)]
+    share, runs = ({g: fmean(r[i] for r in rows) for g, rows in results.items()} for i in (0, 1))
+    print(
+        f"\nFrugal: {sum(runs[g] * MIX[g] for g in MIX):.2f} runs an experiment, "
+        f"{share[0]:.1%} false keeps, {share[0.04]:.1%} of 4-sigma gains kept"
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--trials", type=int, default=400)
+    for table in (rules_table, traces_table, coverage, distill_table, frugal):
+        table(parser.parse_args().trials)
