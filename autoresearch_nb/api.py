@@ -1,1 +1,171 @@
-from .measure.samples import compare
+"""`Campaign`: what notebooks, the command line, the dashboard and MCP all call."""
+
+import os
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from .campaign import finalize as finalizing
+from .campaign import lifecycle, manual
+from .campaign.distill import distill
+from .campaign.loop import run_loop
+from .campaign.plan import ensure_planned
+from .campaign.session import Session, open_session
+from .campaign.verify import verify
+from .folder import Folder
+from .history import History
+from .proposers import make_proposer
+from .proposers.function import Function, Propose
+from .proposers.protocol import Proposer
+from .records import Reply
+from .report import status
+from .report.narrator import Narrator
+from .text import one_line
+
+if TYPE_CHECKING:
+    import pandas
+    from IPython.display import HTML
+    from ipywidgets import Widget
+
+
+class Campaign:
+    """One goal pursued in one repository. Every method reads the ledger afresh."""
+
+    def __init__(self, folder: Folder, quiet: bool = False) -> None:
+        self._folder, self._narrator = folder, Narrator(folder, quiet)
+
+    @classmethod
+    def open(cls, path: str | os.PathLike[str], *, quiet: bool = False) -> "Campaign":
+        return cls(Folder.existing(path), quiet)
+
+    @property
+    def path(self) -> Path:
+        return self._folder.path
+
+    @property
+    def experiments(self) -> "pandas.DataFrame":
+        """One row for each experiment."""
+        import pandas
+
+        from .report.export import COLUMNS
+
+        return pandas.DataFrame(status.experiment_rows(self._history()), columns=COLUMNS)
+
+    def status(self) -> dict[str, Any]:
+        """What `status --json` prints."""
+        return status.status(self._folder, self._history())
+
+    def plan(self, *, new_segment: bool = False) -> None:
+        """Preflight, calibration and profile, unless they are on record."""
+        with self._session() as session:
+            ensure_planned(session, new_segment)
+
+    def loop(
+        self, proposer: Propose | None = None, *, client: Any = None, new_segment: bool = False
+    ) -> str:
+        """Run experiments until a stop rule holds, and return its reason.
+
+        `proposer(tree, brief)` replaces the configured one. `client` is a Dask client.
+        """
+        with self._session(client) as session:
+            chosen = self._proposer(session, proposer)
+            ensure_planned(session, new_segment)
+            if chosen is None:
+                tree = manual.open_tree(session)
+                advice = f"Edit {tree}, then run: autoresearch-nb try {self.path} DESCRIPTION"
+                self._narrator.say(advice)
+                return advice
+            return run_loop(session, chosen).reason
+
+    def distill(self, proposer: Propose | None = None, *, client: Any = None) -> None:
+        """Judge every kept change again on the final tree, and measure the total afresh."""
+        with self._session(client) as session:
+            chosen = self._proposer(session, proposer, optional=True)
+            ensure_planned(session)
+            distill(session, chosen)
+
+    def finalize(
+        self,
+        *,
+        split: bool = False,
+        groups: Sequence[Sequence[int]] = (),
+        accept_holdout_regression: bool = False,
+    ) -> str | None:
+        """Build the final branch and return its name. None if nothing survived, or it is blocked."""
+        with self._session() as session:
+            final = finalizing.finalize(session, accept_holdout_regression)
+            if final and (split or groups):
+                ensure_planned(session)
+                finalizing.split(session, final, groups)
+            return final.branch if final else None
+
+    def report(self) -> Path:
+        """Write report.ipynb, report.html and report.md, and return the HTML file's path."""
+        from .launcher import run_notebook
+        from .report.page import export_html, read_for_report
+
+        read_for_report(self._folder)
+        return export_html(self._folder, run_notebook("report", self._folder, self._narrator.say))
+
+    def show(self, section: str) -> "HTML":
+        """A part of the report (headline, chart, changes, experiments, method), or `preflight`."""
+        from IPython.display import HTML
+
+        from .report.overview import preflight_html
+        from .report.page import SECTIONS, read_for_report
+
+        history = read_for_report(self._folder)
+        if section == "preflight":
+            return HTML(preflight_html(history))
+        return HTML(SECTIONS[section](self._folder, history))
+
+    def verify(self) -> str:
+        """Say what was verified, or raise CampaignError with the first record that does not hold."""
+        return verify(self._folder)
+
+    def stop(self) -> bool:
+        """Ask a running campaign to stop after its current experiment. False if none runs."""
+        return lifecycle.request_stop(self._folder)
+
+    def tree(self) -> Path:
+        """The folder in which to edit by hand."""
+        with self._session() as session:
+            ensure_planned(session)
+            return manual.open_tree(session)
+
+    def try_change(self, description: str, *, hypothesis: str = "") -> dict[str, Any]:
+        """Judge the edits in `tree()` as one experiment, and return its row."""
+        reply = Reply(description=one_line(description), hypothesis=one_line(hypothesis, 400))
+        with self._session() as session:
+            ensure_planned(session)
+            return status.experiment_row(manual.try_change(session, reply), session.history)
+
+    def dashboard(self) -> "Widget":
+        from .widgets.dashboard import Dashboard
+
+        return Dashboard(self._folder).widget
+
+    def _history(self) -> History:
+        return History.read(self._folder.ledger)
+
+    def _session(self, client: Any = None) -> AbstractContextManager[Session]:
+        return open_session(self._folder, self._narrator, client)
+
+    def _proposer(
+        self, session: Session, function: Propose | None, optional: bool = False
+    ) -> Proposer | None:
+        settings = session.config.proposer
+        if function:
+            return Function(function)
+        if settings.kind == "manual" or (optional and settings.kind in ("patches", "search")):
+            return None
+        return make_proposer(settings, self.path)
+
+    def __repr__(self) -> str:
+        return status.status_text(self._folder, self._history())
+
+    def _repr_html_(self) -> str:
+        from .report.overview import overview_html
+
+        return overview_html(self._folder, self._history())

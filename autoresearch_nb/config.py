@@ -7,6 +7,9 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validat
 
 CONFIG_VERSION = 1
 OWN_TIME = "wall_ms"
+TIME = re.compile(
+    r"(?i)(?<![a-zµ])([mnuµ]?s|secs?|seconds)(?![a-z])|time|latency|duration|^Benchmark"
+)
 GUARD = re.compile(r"\s*([^\s<>=!][^<>!]*?)\s*(<=|>=|==|!=|<|>)\s*(\S.*?)\s*")
 BASE_LIMIT = re.compile(r"base(?:\s*\*\s*([\d.]+))?|([\d.]+)\s*\*\s*base")
 
@@ -94,6 +97,10 @@ class Benchmark(Section):
     @property
     def name(self) -> str:
         return self.metric or ("value" if self.pattern else OWN_TIME)
+
+    @property
+    def is_time(self) -> bool:
+        return self.direction == "lower" and bool(TIME.search(f"{self.name} {self.unit}"))
 
     @property
     def shown_unit(self) -> str:

@@ -94,7 +94,9 @@ def _suggestion(section: str, key: str) -> str:
     return f"The keys here are: {', '.join(here)}."
 
 
-def save_settings(path: Path, changes: Mapping[str, Any], source: Path | None = None) -> Config:
+def save_settings(
+    path: Path, changes: Mapping[str, Any], source: Path | None = None, complete: bool = True
+) -> None:
     """Set dotted keys, or remove those set to None. Comments and other keys stay."""
     import tomlkit
 
@@ -106,9 +108,9 @@ def save_settings(path: Path, changes: Mapping[str, Any], source: Path | None = 
     for key, value in changes.items():
         _assign(document, key.split("."), value)
     text = tomlkit.dumps(document)
-    config = validate({"name": path.parent.name, **tomllib.loads(text)})
+    if complete:
+        validate(tomllib.loads(text))
     write_file(path, text)
-    return config
 
 
 def _assign(table: MutableMapping[str, Any], names: list[str], value: Any) -> None:

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from platformdirs import user_cache_path
@@ -21,6 +22,7 @@ DOCUMENTS = ("campaign.toml", "ideas.md", "steer.md", "brief.md", "plan.ipynb")
 class Folder:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.path = path = Path(path).expanduser().resolve()
+        self.name = path.name
         self.config = path / "campaign.toml"
         self.ledger = path / "ledger.jsonl"
         self.research = path / "research.md"
@@ -49,6 +51,15 @@ class Folder:
                 "with `autoresearch-nb lab` or `autoresearch-nb init`."
             )
         return folder
+
+    def doing(self) -> str:
+        """What a running campaign is busy with."""
+        with suppress(OSError):
+            return self.progress.read_text(encoding="utf-8")
+        return ""
+
+    def locate(self, written: str) -> Path:
+        return (self.path / Path(written).expanduser()).resolve()
 
     @property
     def trees(self) -> Path:

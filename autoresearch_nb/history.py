@@ -37,7 +37,8 @@ class Stretch:
     @property
     def best(self) -> float | None:
         """The tip's value. Among another tool's claims, the best that it kept."""
-        values = [v for v in (self.segment.baseline, *(e.value for e in self.kept)) if v is not None]
+        standing = (e.value for e in self.experiments if e.kept or e.status == "baseline")
+        values = [value for value in (self.segment.baseline, *standing) if value is not None]
         if values and self.segment.imported:
             return min(values) if self.segment.direction == "lower" else max(values)
         return values[-1] if values else None
@@ -77,6 +78,13 @@ class History:
     @property
     def experiments(self) -> list[r.Experiment]:
         return [experiment for stretch in self.stretches for experiment in stretch.experiments]
+
+    @property
+    def looping(self) -> bool:
+        """Whether experiments have come since the last distill, with no stop after them."""
+        now = self.now
+        latest = now.experiments[-1].time if now.experiments else 0
+        return bool(now.distilled and latest > now.distilled.time and not now.stopped)
 
     @property
     def cost(self) -> r.Cost | None:

@@ -109,15 +109,24 @@ class Ledger:
         self._stamp = self._stat()
         return aside if theirs != ours else None
 
-    def append(self, record: AnyRecord) -> AnyRecord:
-        """Returns the record as it was stored, with keys taken out."""
+    def write_whole(self, records: list[AnyRecord]) -> None:
+        lines = []
+        for record in records:
+            line, self.last_hash = self._line(record)
+            lines.append(line)
+        write_file(self.path, b"".join(lines))
+
+    def _line(self, record: AnyRecord) -> tuple[bytes, str]:
         fields = _without_keys(record.model_dump(mode="json", exclude_defaults=True), secrets())
         whole = {"version": LEDGER_VERSION, "previous": self.last_hash, "kind": record.kind}
         whole |= {"time": record.time, **fields}
         written = json.dumps(whole, separators=(",", ":"), ensure_ascii=False)
         body = written[:-1].encode(errors="replace")
-        own_hash = digest(body)
-        line = body + f',"hash":"{own_hash}"}}\n'.encode()
+        return body + f',"hash":"{digest(body)}"}}\n'.encode(), digest(body)
+
+    def append(self, record: AnyRecord) -> AnyRecord:
+        """Returns the record as it was stored, with keys taken out."""
+        line, own_hash = self._line(record)
         stored = _records().validate_json(line)
         try:
             for path in filter(None, (self._copy, self.path)):

@@ -4,16 +4,13 @@ import os
 import socket
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from .errors import InputError
 from .folder import Folder
-
-# `run` covers a command from start to end; `write` covers the kernel that works for it.
-LOCKS = ("run", "write")
 
 
 def _lock(folder: Folder, name: str) -> FileLock:
@@ -22,6 +19,7 @@ def _lock(folder: Folder, name: str) -> FileLock:
 
 @contextmanager
 def campaign_lock(folder: Folder, name: str) -> Iterator[None]:
+    """`run` covers a command from start to end, and `write` the kernel that works for it."""
     lock, holder = _lock(folder, name), folder.state / f"{name}.holder"
     try:
         lock.acquire(timeout=3)  # the kernel of a killed run needs a moment to go
@@ -32,6 +30,8 @@ def campaign_lock(folder: Folder, name: str) -> Iterator[None]:
             f"autoresearch-nb stop {folder.path}"
         ) from None
     try:
+        if name == "run" or not _is_held(folder, "run"):
+            folder.stop_request.unlink(missing_ok=True)  # it was meant for an earlier run
         since = time.strftime("%Y-%m-%d %H:%M")
         holder.write_text(f"process {os.getpid()} on {socket.gethostname()}, since {since}")
         yield
@@ -39,16 +39,20 @@ def campaign_lock(folder: Folder, name: str) -> Iterator[None]:
         lock.release()
 
 
+def _is_held(folder: Folder, name: str) -> bool:
+    if not (folder.state / f"{name}.holder").exists():
+        return False
+    try:
+        with _lock(folder, name).acquire(timeout=0.05, poll_interval=0.01):
+            return False
+    except Timeout:
+        return True
+    except OSError:  # a folder that cannot be written is not being run from here
+        return False
+
+
 def is_running(folder: Folder) -> bool:
-    for name in LOCKS:
-        if (folder.state / f"{name}.holder").exists():
-            try:
-                # A folder that cannot be written is not being run from here.
-                with suppress(PermissionError), _lock(folder, name).acquire(timeout=0.1):
-                    pass
-            except Timeout:
-                return True
-    return False
+    return _is_held(folder, "run") or _is_held(folder, "write")
 
 
 @contextmanager

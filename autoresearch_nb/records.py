@@ -12,7 +12,7 @@ from . import __version__
 from .config import Config, Direction
 from .evidence import Calibration, Comparison, Frozen, Runs, Scenario
 
-Status = Literal["keep", "tentative", "discard", "crash", "checks_failed", "rejected"]
+Status = Literal["keep", "tentative", "discard", "crash", "checks_failed", "rejected", "baseline"]
 Outcome = Literal["kept", "dropped", "entangled", "unmeasured", "unresolved"]
 Flag = Literal["cache", "special case", "duplicate"]
 Value = bool | int | float | str

@@ -2,45 +2,49 @@
 
 import shutil
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from ..config import Config
 from ..errors import InputError
 from ..evidence import Comparison, Method
 from ..locks import host_lock
-from ..measure.judge import Judge
 from ..measure.runner import RunFailed
 from ..ratchet.fixtures import gather
 from ..ratchet.repository import Repository
-from ..ratchet.tree import CommandFailed
+from ..ratchet.tree import CommandFailed, forget_worktrees
 from .bench import Bench
+from .verdict import judge_of
+
+
+@contextmanager
+def temporary_bench(repository: Repository, config: Config, campaign: Path) -> Iterator[Bench]:
+    home = Path(tempfile.mkdtemp(prefix="autoresearch-nb-")).resolve()
+    try:
+        gather(repository, home / "fixtures", skip=[])
+        yield Bench(repository, config, campaign, home)
+    finally:
+        shutil.rmtree(home, ignore_errors=True)
+        forget_worktrees(repository, home)
 
 
 def compare_refs(
     where: Path, base: str, candidate: str, config: Config, progress: Callable[[str], None]
 ) -> Comparison:
-    repository = Repository(where)
-    commits = [repository.resolve(ref) for ref in (base, candidate)]
-    home = Path(tempfile.mkdtemp(prefix="autoresearch-nb-")).resolve()
-    bench = Bench(repository, config, where, home, progress)
-    serial = config.benchmark.pairing == "serial"
-    bench.methods["main"] = Method(pairing="serial" if serial else "duet")
-    min_gain_pct = config.thresholds.min_gain_pct
-    try:
-        gather(repository, home / "fixtures", skip=[])
-        with host_lock(progress):
-            draws = bench.draws(*commits)
-            try:
-                found = draws.ask(lambda d: Judge.of(d, config.benchmark, min_gain_pct).compare())
-            except RunFailed as failure:
-                ref = base if failure.side is draws.base else candidate
-                raise InputError(f"At {ref}: {failure}\n{failure.output}") from None
-    except CommandFailed as failure:
-        raise InputError(f"{failure}\n{failure.output}") from None
-    finally:
-        for tree in bench.trees:
-            tree.remove()
-        shutil.rmtree(home, ignore_errors=True)
+    repository = Repository(where, project=True)
+    first, second = repository.resolve(base), repository.resolve(candidate)
+    with temporary_bench(repository, config, where) as bench, host_lock(progress):
+        bench.progress = progress
+        serial = config.benchmark.pairing == "serial"
+        bench.methods["main"] = Method(pairing="serial" if serial else "duet")
+        try:
+            draws = bench.draws(first, second)
+            found = draws.ask(lambda drawn: judge_of(config, drawn).compare())
+        except CommandFailed as failure:
+            raise InputError(f"{failure}\n{failure.output}") from None
+        except RunFailed as failure:
+            ref = base if failure.side is draws.base else candidate
+            raise InputError(f"At {ref}: {failure}\n{failure.output}") from None
     notes = [f"Measured serially, because {draws.method.why}."] if draws.method.why else []
     return found.model_copy(update={"warnings": [*found.warnings, *notes]})

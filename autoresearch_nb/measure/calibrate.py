@@ -41,7 +41,9 @@ def calibrate(runner: Runner, sides: list[Side], progress: Callable[[str], None]
         method = together.method
         if method.pairing == "duet":
             duet = together.runs().pairs
-            method = _choose(method, runner, *(noise_pct(_values(p, metric)) for p in (serial, duet)))
+            method = _choose(
+                method, runner, *(noise_pct(_values(p, metric)) for p in (serial, duet))
+            )
     used = _values(duet if method.pairing == "duet" else serial, metric)
     run_s = median(serial.base["_wall_s"])
     warnings = _warnings(runner, used, serial, method, run_s)

@@ -15,8 +15,8 @@ ATTEMPTS = 6
 LONGEST_DUET_RUN_S = 30
 
 
-class _DuetFailed(Exception):
-    pass
+class DuetFailed(Exception):
+    """The pairs so far are void and the next will be serial, so start the decision again."""
 
 
 def why_no_duet(pairs: Sequence[Pair], longest_s: float = LONGEST_DUET_RUN_S) -> str:
@@ -59,8 +59,7 @@ class Live(Draws):
         """Decide, and start again serially if the duet turns out not to work."""
         try:
             return decide(self)
-        except _DuetFailed as failure:
-            self._go_serial(str(failure))
+        except DuetFailed:
             return decide(self)
 
     def runs(self) -> Runs:
@@ -95,9 +94,9 @@ class Live(Draws):
                 if "wait" not in why:
                     break
             if why:
-                self._go_serial(why)
+                self.go_serial(why)
 
-    def _go_serial(self, why: str) -> None:
+    def go_serial(self, why: str) -> None:
         self.method = self.method.model_copy(update={"pairing": "serial", "why": why})
         self._pairs, self.used = [], 0
 
@@ -121,7 +120,8 @@ class Live(Draws):
                 return seed, (runs[self.base], runs[self.candidate])
             except RunFailed as failure:
                 said = one_line((failure.output.splitlines() or [str(failure)])[-1], 120)
-        raise _DuetFailed(f"two copies cannot run at once ({said})")
+        self.go_serial(f"two copies cannot run at once ({said})")
+        raise DuetFailed
 
     def _serial(self, known: tuple[int, Run] | None = None) -> tuple[int, Pair]:
         attempts = 0

@@ -117,7 +117,9 @@ def _read_document(document: dict[str, Any], reading: Reading, name: str) -> Non
     if "metric" in document and name and name not in reading.values:
         reading.add(name, document["metric"])
     if report := document.get("miss_report"):
-        reading.miss_report = first_part(report if type(report) is str else json.dumps(report), 4000)
+        reading.miss_report = first_part(
+            report if type(report) is str else json.dumps(report), 4000
+        )
 
 
 def select(reading: Reading, own: dict[str, float], wanted: list[str]) -> dict[str, float]:

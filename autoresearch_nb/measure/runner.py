@@ -65,7 +65,9 @@ class Runner:
         line = self.benchmark.command
         if "--inherit-environ" not in line and "--copy-env" not in line:
             # pyperf's workers would lose the scenario, the seed and the tree's import root.
-            line = re.sub(r"\bpyperf (timeit|command)\b", rf"\g<0> --inherit-environ={PYPERF_INHERITS}", line)
+            line = re.sub(
+                r"\bpyperf (timeit|command)\b", rf"\g<0> --inherit-environ={PYPERF_INHERITS}", line
+            )
         return process.Command(line, side.root, env, self.benchmark.timeout_s, pattern=self._filter)
 
     def _read(self, side: Side, scratch: Path, result: process.Result, duet: bool) -> Run:

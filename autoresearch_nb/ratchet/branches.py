@@ -79,7 +79,9 @@ class Branches:
             verb = "delete" if new is None else "create" if old == "" else "update"
             lines.append(" ".join(filter(None, (verb, ref, new, old))) + "\n")
         if lines:
-            self.git("update-ref", "-m", "autoresearch-nb", "--stdin", stdin="".join(lines).encode())
+            self.git(
+                "update-ref", "-m", "autoresearch-nb", "--stdin", stdin="".join(lines).encode()
+            )
 
     def _clear_lock(self, ref: str) -> None:
         """A git that was killed leaves one behind; a living git lets go within moments."""

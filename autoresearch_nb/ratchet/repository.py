@@ -3,6 +3,7 @@
 import os
 import re
 import tempfile
+from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -56,8 +57,9 @@ class Repository:
         quiet = self.git.using(GIT_OPTIONAL_LOCKS="0")  # or git would refresh the user's index
         return [entry[3:] for entry in quiet.names("status", "--porcelain", "--no-renames")]
 
-    def diff(self, old: str, new: str) -> bytes:
-        return self.git.raw(*DIFF, "-p", "-M", "--binary", "--full-index", old, new)
+    def diff(self, old: str, new: str, paths: Sequence[str] = ()) -> bytes:
+        only = [f":(literal){path}" for path in paths]
+        return self.git.raw(*DIFF, "-p", "-M", "--binary", "--full-index", old, new, "--", *only)
 
     @cached_property
     def _identity(self) -> dict[str, str]:
@@ -88,17 +90,19 @@ class Repository:
                 return None
             return git("write-tree")
 
-    def replay(self, old: str, new: str, onto: str, message: str, time: float | None = None) -> str | None:
+    def replay(
+        self, old: str, new: str, onto: str, message: str, time: float | None = None
+    ) -> str | None:
         """Make the step from `old` to `new` on top of another commit. Swap them to revert."""
         patch = self.diff(old, new)
         tree = self.apply(patch, onto, "--3way")
         return self.commit(tree, onto, message, time) if tree else None
 
     def hide(self, folder: Path) -> None:
-        """Keep a folder of ours out of `git status`."""
+        """Keep a folder or file of ours out of `git status`."""
         if folder == self.top or not folder.is_relative_to(self.top):
             return
-        line = os.fsencode(literal_pattern(f"{folder.relative_to(self.top)}/"))
+        line = os.fsencode(literal_pattern(str(folder.relative_to(self.top))))
         exclude = self.common / "info" / "exclude"
         exclude.parent.mkdir(exist_ok=True)
         if not exclude.exists() or line not in exclude.read_bytes().splitlines():

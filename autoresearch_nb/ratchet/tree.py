@@ -88,7 +88,10 @@ class Tree:
     def checkout(self, commit: str) -> None:
         """Hold this commit and nothing else, so that no cache or bytecode outlives its source."""
         self.commit, self._built = None, []
-        if not (self._git_dir and self._git_dir.is_dir() and self.root.is_dir()) and not self.open():
+        if (
+            not (self._git_dir and self._git_dir.is_dir() and self.root.is_dir())
+            and not self.open()
+        ):
             self._create(commit)
         assert self._git_dir
         write_file(self.path / ".git", os.fsencode(f"gitdir: {self._git_dir}\n"))
@@ -120,10 +123,9 @@ class Tree:
             self.git("clean", "-ffdq", *_sparing(self._built))
         return bool(written)
 
-    def snapshot(self) -> str:
+    def snapshot(self) -> str | None:
         """The git tree of the files as they are, whatever was committed or staged here."""
-        self.git("add", "-A")
-        return self.git("write-tree")
+        return None if self.git.attempt("add", "-A") is None else self.git("write-tree")
 
     def remove(self) -> None:
         """Not by `git worktree prune`, which would also forget the user's unmounted worktrees."""
@@ -135,7 +137,9 @@ class Tree:
     def _create(self, commit: str) -> None:
         self.remove()
         self.path.parent.mkdir(parents=True, exist_ok=True)
-        self.repository.git("worktree", "add", "-qf", "--detach", "--no-checkout", str(self.path), commit)
+        self.repository.git(
+            "worktree", "add", "-qf", "--detach", "--no-checkout", str(self.path), commit
+        )
         self._git_dir = Path(Git(self.path)("rev-parse", "--absolute-git-dir")).resolve()
         self._write_excludes([])
         self.git("read-tree", "--reset", "-u", commit)
@@ -195,7 +199,9 @@ def _add_submodules(git: Git, origin: Path, tree: Path, commit: str) -> None:
             pinned, inner = info.split()[2], Git(tree / name)
             Git(tree)("clone", "-q", "--shared", "--no-checkout", str(origin / name), name)
             if inner.attempt("checkout", "-q", "--detach", pinned) is None:
-                raise InputError(f"The submodule {name} lacks its commit. Run: git submodule update")
+                raise InputError(
+                    f"The submodule {name} lacks its commit. Run: git submodule update"
+                )
             _add_submodules(inner, origin / name, tree / name, pinned)
 
 

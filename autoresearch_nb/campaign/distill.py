@@ -1,0 +1,298 @@
+"""Judging every kept change again on the final tree.
+
+Every step is looked up in the ledger before it is run, so an interrupted distill resumes.
+"""
+
+from bisect import bisect_left
+from dataclasses import replace
+
+from .. import text
+from ..config import Config
+from ..errors import InputError
+from ..files import digest
+from ..proposers.protocol import Proposer
+from ..records import (
+    Change,
+    Distilled,
+    Distilling,
+    Experiment,
+    Fate,
+    Finding,
+    Proposal,
+    Question,
+    Reply,
+    Step,
+)
+from .attempts import save_patch
+from .brief import simplify_brief
+from .examining import Examined, examine, run_all_checks
+from .proposing import Paused, ask, request_for
+from .session import Session
+from .verdict import is_simpler, required_gain
+
+SIMPLIFY_ROUNDS = 3
+JUDGING = {"thresholds", "checks", "final_checks", "guards"}
+
+
+def distill(session: Session, proposer: Proposer | None) -> Distilled:
+    now = session.history.now
+    settings = digest(session.config.model_dump_json(include=JUDGING))[:16]
+    if not now.distilling or now.distilling.settings != settings:
+        session.record(Distilling(tip=now.tip, settings=settings))
+    return now.distilled or session.record(Distillery(session).run(proposer))
+
+
+class Distillery:
+    def __init__(self, session: Session) -> None:
+        self.session, self.config, self.now = session, session.config, session.history.now
+        self.base, self.current = self.now.segment.base_commit, self.now.tip
+        waiting = Finding(outcome="kept", stays=True, reason="A simplification.")
+        self.fates = {e.commit: _fate(e, waiting) for e in self.now.kept}
+        self.simplifications = [e for e in self.now.kept if e.trial.verdict.simplification]
+        self.gains = [e for e in self.now.kept if not e.trial.verdict.simplification]
+        self.warnings: list[str] = []
+
+    def run(self, proposer: Proposer | None) -> Distilled:
+        if self.gains:
+            gain = self.step("gain", "Base against tip", [], self.base, self.current)
+            if gain.finding.stays:
+                self.remove_each()
+            else:
+                self.keep_only_simplifications(gain.finding)
+        self.test_simplifications()
+        self.bring_back_small_gains()
+        if proposer and proposer.takes_brief and self.survivors:
+            self.simplify(proposer)
+        total = None
+        while self.survivors and not self.passes(self.current):
+            self.drop_culprit()
+        if self.survivors:
+            total = self.step("total", "Base against final", [], self.base, self.current).finding
+        fates = list(self.fates.values())
+        warnings = self.warnings + total_warnings(self.config, total)
+        return Distilled(commit=self.current, fates=fates, total=total, warnings=warnings)
+
+    @property
+    def survivors(self) -> list[Fate]:
+        return [fate for fate in self.fates.values() if fate.finding.stays]
+
+    def settle(self, commit: str, finding: Finding) -> None:
+        self.fates[commit] = self.fates[commit].model_copy(update={"finding": finding})
+
+    def shift(self, fates: list[Fate], onto: str, undo: bool = False) -> str | None:
+        """Apply or revert changes. The same call always gives the same commit."""
+        commit: str | None = onto
+        for fate in reversed(fates) if undo else fates:
+            ends = (fate.commit, fate.parent) if undo else (fate.parent, fate.commit)
+            commit = commit and self.session.repository.replay(*ends, commit, "distill", time=0)
+        return commit
+
+    def step(
+        self,
+        question: Question,
+        title: str,
+        about: list[Fate],
+        base: str,
+        candidate: str,
+        made: Proposal | None = None,
+    ) -> Step:
+        session, repository = self.session, self.session.repository
+        key = f"{question} {repository.tree_of(base)[:12]} {repository.tree_of(candidate)[:12]}"
+        if key in self.now.steps:
+            return self.now.steps[key]
+        if session.folder.stop_request.exists():
+            session.folder.stop_request.unlink()
+            raise Paused("Stopped by the user. Run again to resume distill.")
+        session.doing(title)
+        numbers = [fate.number for fate in about]
+        change = made.change if made else about[0].change if question == "removal" else Change()
+        found: Examined
+        if question == "checks":
+            found = session.measure(run_all_checks, candidate)
+        else:
+            strong = question == "removal" and was_keep(self.now.experiments, numbers)
+            arguments = {"question": question, "change": change, "strong": strong}
+            found = session.measure(examine, base, candidate, **arguments)
+        for commit in (base, candidate):
+            session.branches.keep(commit)
+        label = f"distill{session.history.step_count + 1:03}-simplify"
+        patch, patch_hash = save_patch(session, label, made) if made else ("", "")
+        where = {"key": key, "base": base, "candidate": candidate, "change": change}
+        what = {"question": question, "title": title, "numbers": numbers}
+        saved = {"patch": patch, "patch_hash": patch_hash}
+        return session.record(Step.model_validate(where | what | saved | found._asdict()))
+
+    def remove_each(self) -> None:
+        def worth(e: Experiment) -> tuple[bool, float]:
+            cost = max(e.change.growth, 1) + self.config.thresholds.complex_lines * len(
+                e.change.flags
+            )
+            return e.status == "keep", (e.gain_pct or 100) / cost
+
+        waiting = [self.fates[e.commit] for e in sorted(self.gains, key=worth)]
+        while waiting:
+            before, entangled = self.current, []
+            for fate in waiting:
+                if (without := self.shift([fate], self.current, undo=True)) is None:
+                    entangled.append(fate)
+                    continue
+                title = f"Without {fate.number}: {fate.description}"
+                finding = self.step("removal", title, [fate], without, self.current).finding
+                self.settle(fate.commit, finding)
+                self.current = self.current if finding.stays else without
+            for fate in entangled:
+                self.settle_entangled(fate)
+            # What was built on a dropped change may come loose.
+            waiting = entangled if self.current != before else []
+
+    def settle_entangled(self, fate: Fate) -> None:
+        reason = "Later changes build on it, so it cannot be taken out alone."
+        finding = Finding(outcome="entangled", stays=True, reason=reason)
+        self.settle(fate.commit, finding)
+        if (key := f"entangled {fate.number}") not in self.now.steps:
+            title = f"Without {fate.number}: {fate.description}"
+            step = Step(
+                key=key, question="removal", title=title, numbers=[fate.number], finding=finding
+            )
+            self.session.record(step)
+
+    def keep_only_simplifications(self, no_gain: Finding) -> None:
+        dropped = Finding(outcome="dropped", stays=False, reason=no_gain.reason)
+        self.warnings.append(f"{no_gain.reason} Only simplifications are kept.")
+        self.current = self.base
+        for e in self.now.kept:
+            simpler = e.trial.verdict.simplification
+            if simpler and (applied := self.shift([self.fates[e.commit]], self.current)):
+                self.current = applied
+            else:
+                self.settle(e.commit, dropped)
+
+    def test_simplifications(self) -> None:
+        commits = {e.commit for e in self.simplifications}
+        loose = [
+            fate
+            for fate in self.survivors
+            if fate.commit in commits and self.shift([fate], self.current, undo=True)
+        ]
+        if loose and (without := self.shift(loose, self.current, undo=True)):
+            title = "Without the simplifications"
+            finding = self.step("harmless", title, loose, without, self.current).finding
+            alone = {"main": finding.main if len(loose) == 1 else None}
+            for fate in loose:
+                self.settle(fate.commit, finding.model_copy(update=alone))
+            self.current = self.current if finding.stays else without
+
+    def bring_back_small_gains(self) -> None:
+        limit, together, small = self.config.thresholds.min_gain_pct, self.current, []
+        for fate in self.fates.values():
+            simple = required_gain(self.config, fate.change) <= limit
+            if fate.finding.small and simple and (applied := self.shift([fate], together)):
+                together = applied
+                small.append(fate)
+        if len(small) < 2:
+            return
+        title = f"The {len(small)} small gains together"
+        finding = self.step("together", title, small, self.current, together).finding
+        if finding.stays:
+            self.current = together
+            reason = f"Small alone, but {len(small)} such changes earn {limit:g}% together."
+            back = {"outcome": "kept", "stays": True, "small": False, "reason": reason}
+            for fate in small:
+                self.settle(fate.commit, fate.finding.model_copy(update=back))
+
+    def simplify(self, proposer: Proposer) -> None:
+        # Each step is held against the tree before the first, so that small losses cannot add up.
+        session, before, failed = self.session, self.current, list[str]()
+        for round_ in range(1, SIMPLIFY_ROUNDS + 1):
+            made = self.propose_simpler(proposer, f"simplify-{round_}", failed)
+            if (
+                made is None
+                or made.reply.rejection
+                or made.reply.failure
+                or not is_simpler(made.change)
+            ):
+                return
+            title = f"Simplify: {made.reply.description}"
+            step = self.step("simplify", title, [], before, made.commit, made)
+            if not step.finding.stays or not session.repository.diff(self.base, made.commit):
+                failed.append(f"{made.reply.description}: {step.finding.reason}")
+                continue
+            self.current = made.commit
+            fields = made.model_dump(include={"number", "parent", "commit", "change"})
+            described = {"description": made.reply.description, "patch": step.patch}
+            self.fates[made.commit] = Fate(**fields, **described, finding=step.finding)
+
+    def propose_simpler(self, proposer: Proposer, step: str, failed: list[str]) -> Proposal | None:
+        session = self.session
+        if step in self.now.step_proposals:
+            return self.now.step_proposals[step]
+        brief = simplify_brief(session, session.repository.diff(self.base, self.current), failed)
+        request = request_for(session, session.proposer_tree(), self.current, brief)
+        if request.dollars_left is not None and request.dollars_left <= 0:
+            return None
+        draft = Proposal(number=0, step=step, parent=self.current, reply=Reply())
+        return ask(session, proposer, replace(request, purpose="simplify"), draft, self.current)
+
+    def passes(self, commit: str) -> bool:
+        return self.checked(commit).stays
+
+    def checked(self, commit: str) -> Finding:
+        title = "All checks" if commit == self.current else f"All checks, on {commit[:7]}"
+        return self.step("checks", title, [], commit, commit).finding
+
+    def drop_culprit(self) -> None:
+        """Take changes off, newest first. The one whose removal mends the checks broke them."""
+        failure, survivors = self.checked(self.current), self.survivors
+        if not self.passes(self.base):
+            raise InputError(f"On the base already, {failure.reason} Correct final_checks.")
+        trees = [self.current]
+        for fate in reversed(survivors[1:]):
+            if (peeled := self.shift([fate], trees[-1], undo=True)) is None:
+                break
+            trees.append(peeled)
+        taken = bisect_left(trees, True, key=self.passes)
+        taken, mended = (taken, trees[taken]) if taken < len(trees) else (len(survivors), self.base)
+        suspects = survivors[-taken:]
+        alone = self.shift(suspects[:1], self.current, undo=True)
+        for fate in suspects[:1] if alone else suspects:
+            because = "With it" if fate is suspects[0] else "It builds on a change with which"
+            reason = f"{because}, {failure.reason}".replace("which,", "which")
+            self.settle(fate.commit, Finding(outcome="dropped", stays=False, reason=reason))
+        self.current = alone or mended
+
+
+def _fate(e: Experiment, finding: Finding) -> Fate:
+    fields = e.model_dump(include={"number", "parent", "commit", "change", "patch"})
+    return Fate(**fields, description=e.description, finding=finding)
+
+
+def was_keep(experiments: list[Experiment], numbers: list[int]) -> bool:
+    return any(e.status == "keep" and e.number in numbers for e in experiments)
+
+
+def total_warnings(config: Config, total: Finding | None) -> list[str]:
+    if total is None:
+        return []
+    main, holdout, serial = total.main, total.holdout, total.serial
+    warnings = [] if total.stays else [f"The holdout is worse than on the base. {total.reason}"]
+    if main is None or main.gain_pct is None or main.low_pct is None:
+        return warnings
+    warnings += main.warnings
+    if main.gain_pct > 90:
+        warnings.append(
+            "The gain is over 90%. Check in the diff that the work is still being done."
+        )
+    far = max(config.thresholds.min_gain_pct, main.low_pct / 4)
+    if serial and serial.high_pct is not None and serial.high_pct < main.low_pct - far:
+        warnings.append(f"Serial runs contradict the duet: they show a gain of {serial.gain}.")
+    if (
+        holdout
+        and holdout.high_pct is not None
+        and total.stays
+        and holdout.high_pct < main.low_pct / 2
+    ):
+        warnings.append(
+            f"The holdout gains only {text.gain(holdout.gain_pct)}, far less than main. The changes "
+            "may fit the benchmark better than they fit real work."
+        )
+    return warnings

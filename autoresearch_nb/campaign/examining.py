@@ -1,0 +1,76 @@
+"""One distill step on one host: the checks, then the runs that its finding asks for."""
+
+import platform
+from typing import NamedTuple
+
+from ..evidence import Runs
+from ..measure.live import DuetFailed, Live
+from ..measure.runner import RunFailed
+from ..ratchet.tree import CommandFailed
+from ..records import Change, Check, Finding, Question
+from .bench import Bench, base_is_broken, failed
+from .findings import find
+
+
+class Examined(NamedTuple):
+    finding: Finding
+    checks: list[Check] = []
+    runs: dict[str, Runs] = {}
+    host: str = ""
+
+
+def examine(
+    bench: Bench, base: str, candidate: str, question: Question, change: Change, strong: bool
+) -> Examined:
+    # The side that distill has just made; the other is known to work.
+    adds = question in ("together", "simplify")
+    new, known = (candidate, base) if adds else (base, candidate)
+    checks: list[Check] = []
+    draws: dict[str, Live] = {}
+
+    def ended(outcome: str, stays: bool, reason: str) -> Examined:
+        finding = Finding(outcome=outcome, stays=stays, reason=reason)  # type: ignore[arg-type]
+        return Examined(finding, checks, host=platform.node())
+
+    def draws_of(name: str) -> Live:
+        if name not in draws:
+            draws[name] = bench.draws(base, candidate, "holdout" if name == "holdout" else "main")
+            if name == "serial":
+                draws[name].go_serial("this is the cross-check")
+        return draws[name]
+
+    try:
+        if question not in ("gain", "total"):
+            checks = bench.check_fairly(known, new)
+        if check := failed(checks):
+            reason = f"{'With' if adds else 'Without'} it, `{check.command}` fails."
+            return ended("dropped" if adds else "kept", not adds, reason)
+        while True:
+            try:
+                finding = find(question, bench.config, change, strong, draws_of)
+                break
+            except DuetFailed:  # those draws are serial from now on
+                continue
+    except (CommandFailed, RunFailed) as failure:
+        holdout = draws.get("holdout")
+        if isinstance(failure, RunFailed) and holdout and failure.side is holdout.candidate:
+            return ended("dropped", False, f"With it, the holdout crashes: {failure}")
+        if question in ("gain", "total"):
+            raise base_is_broken(str(failure), failure.output) from None
+        return ended("dropped" if adds else "unmeasured", not adds, f"Not measured. {failure}")
+    runs = {name: drawn.runs() for name, drawn in draws.items()}
+    return Examined(finding, checks, runs, platform.node())
+
+
+def run_all_checks(bench: Bench, commit: str) -> Examined:
+    commands = list(dict.fromkeys([*bench.config.checks, *bench.config.final_checks]))
+    try:
+        checks = bench.check(commit, commands)
+        if failed(checks):  # a failure counts only if it repeats
+            checks = bench.check(commit, commands)
+        problem = f"`{check.command}` fails." if (check := failed(checks)) else ""
+    except CommandFailed as failure:
+        checks, problem = [], str(failure)
+    outcome, reason = ("dropped", problem) if problem else ("kept", "Every check passes.")
+    finding = Finding(outcome=outcome, stays=not problem, reason=reason)  # type: ignore[arg-type]
+    return Examined(finding, checks, host=platform.node())

@@ -1,0 +1,38 @@
+"""Stopping a campaign, and removing what it has made."""
+
+import shutil
+from contextlib import suppress
+
+from ..config_file import load_config
+from ..errors import InputError
+from ..files import write_file
+from ..folder import Folder
+from ..locks import campaign_lock, is_running
+from ..ratchet.tree import forget_worktrees
+from .session import open_repository
+
+
+def request_stop(folder: Folder) -> bool:
+    """False if nothing is running."""
+    if running := is_running(folder):
+        write_file(folder.stop_request, "")
+    return running
+
+
+def remove_trees(folder: Folder) -> None:
+    shutil.rmtree(folder.trees, ignore_errors=True)
+    (folder.path / "tree").unlink(missing_ok=True)
+    with suppress(InputError):
+        forget_worktrees(open_repository(folder, load_config(folder.config)), folder.trees)
+
+
+def clear(folder: Folder) -> None:
+    """The config, the documents and the branches stay."""
+    with campaign_lock(folder, "run"), campaign_lock(folder, "write"):
+        remove_trees(folder)
+        for made in (folder.patches, folder.iterations, folder.briefs):
+            shutil.rmtree(made, ignore_errors=True)
+        views = ("loop.ipynb", "distill.ipynb", "report.ipynb", "report.html", "report.md")
+        for name in (*views, "ledger.jsonl", ".state/ledger-copy"):
+            (folder.path / name).unlink(missing_ok=True)
+        write_file(folder.cleared, "")

@@ -1,0 +1,62 @@
+"""The same experiments, with a person or an outside agent editing between two calls."""
+
+from pathlib import Path
+
+from ..errors import InputError
+from ..files import write_file
+from ..records import Experiment, Proposal, Reply, Stopped
+from . import hooks
+from .brief import write_brief
+from .experiment import Experiments
+from .loop import next_number
+from .proposing import commit_edit
+from .session import Session
+from .stopping import stop_reason
+
+
+def reason_to_stop(session: Session) -> str | None:
+    return stop_reason(session.config, session.history.now, session.history.cost)
+
+
+def open_tree(session: Session) -> Path:
+    """The tree to edit, at the tip. Edits that have not been tried yet stay."""
+    tree, tip = session.proposer_tree(), session.history.now.tip
+    if tree.open() is None or (tree.snapshot() == session.repository.tree_of(tree.open() or tip)):
+        tree.checkout(tip)
+    link = session.folder.path / "tree"
+    if not link.exists() or link.resolve() != tree.root:
+        link.unlink(missing_ok=True)
+        link.symlink_to(tree.root)
+    guard = session.folder.path / "conftest.py"
+    if not guard.exists():  # or the user's own pytest would collect the tree's tests as well
+        write_file(guard, 'collect_ignore = ["tree"]\n')
+    return tree.root
+
+
+def next_brief(session: Session) -> str:
+    number, history = next_number(session, set()), session.history
+    if not any(hook.event == "before" and hook.number == number for hook in history.hooks):
+        # In a tree of its own, because the one being edited may hold untried work.
+        hooks.before(session, number, session.proposer_tree(1), history.now.tip)
+    brief = write_brief(session, number)
+    write_file(session.folder.briefs / f"{number:03}.md", brief)
+    return brief
+
+
+def try_change(session: Session, reply: Reply) -> Experiment:
+    now, tree = session.history.now, session.proposer_tree()
+    number, experiments = next_number(session, set()), Experiments(session, None)
+    if number not in now.pending:  # otherwise an interrupted call is finished first
+        if reason := reason_to_stop(session):
+            raise InputError(f"{reason} Raise the budget in campaign.toml, or distill.")
+        open_tree(session)
+        draft = Proposal(number=number, parent=tree.open() or now.tip, reply=reply)
+        session.record(commit_edit(session, tree, draft, reply))
+    experiment = experiments.run(number, 0)
+    assert experiment
+    tree.open()
+    tree.checkout(now.tip)
+    experiments.follow_up(experiment, 1)
+    if reason := reason_to_stop(session):
+        session.record(Stopped(reason=reason))
+    return experiment

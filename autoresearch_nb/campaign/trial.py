@@ -1,0 +1,47 @@
+"""From a commit to its verdict, on one host: build, checks, compare."""
+
+import platform
+
+from ..errors import CampaignError
+from ..measure.runner import RunFailed
+from ..ratchet.tree import CommandFailed
+from ..records import Change, Trial, Verdict
+from .bench import Bench, base_is_broken, failed
+from .verdict import decide
+
+
+def run_trial(bench: Bench, base: str, candidate: str, change: Change) -> Trial:
+    def ended(status: str, reason: str, **more: object) -> Trial:
+        verdict = Verdict(status=status, reason=reason)  # type: ignore[arg-type]
+        return Trial(verdict=verdict, host=platform.node(), **more)  # type: ignore[arg-type]
+
+    try:
+        checks = bench.check_fairly(base, candidate)
+    except CommandFailed as failure:
+        _require_build(bench, base, candidate)
+        return ended("crash", str(failure), output=failure.output)
+    if check := failed(checks):
+        return ended("checks_failed", f"`{check.command}` failed.", checks=checks)
+    _require_build(bench, base, candidate)
+    draws = bench.draws(base, candidate, reuse=True)
+    try:
+        verdict = draws.ask(lambda drawn: decide(bench.config, change, drawn))
+    except RunFailed as failure:
+        if failure.side is draws.base:
+            raise base_is_broken(str(failure), failure.output) from None
+        return ended("crash", str(failure), checks=checks, output=failure.output)
+    return Trial(
+        verdict=verdict,
+        checks=checks,
+        runs=draws.runs(),
+        miss_report=draws.runner.miss_reports.get(draws.candidate, ""),
+        host=platform.node(),
+    )
+
+
+def _require_build(bench: Bench, base: str, candidate: str) -> None:
+    try:
+        bench.hold(base, beside=candidate)
+    except CommandFailed as failure:
+        error: CampaignError = base_is_broken(str(failure), failure.output)
+        raise error from None

@@ -1,0 +1,93 @@
+"""What the commands share."""
+
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from .. import __version__
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+Dir = Annotated[Path, typer.Argument(metavar="DIR", help="The campaign's folder.")]
+Into = Annotated[Path, typer.Option(help="The new campaign's folder.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+Metric = Annotated[str | None, typer.Option(help="The name of the metric.")]
+Scope = Annotated[list[str] | None, typer.Option(help="A pattern of files to edit. Repeatable.")]
+Checks = Annotated[list[str] | None, typer.Option("--check", help="Must pass. Repeatable.")]
+QUIET_PROGRESS_S = 15
+
+
+class Better(StrEnum):
+    lower = "lower"
+    higher = "higher"
+
+
+Direction = Annotated[Better | None, typer.Option(help="Which way is better.")]
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def about(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, help="Print it.")
+    ] = False,
+) -> None:
+    """Try one change at a time, keep what beats the noise, and hand back a branch to merge."""
+
+
+def given(settings: dict[str, object]) -> dict[str, object]:
+    """Without the flags that were left out."""
+    values = {k: v.value if isinstance(v, StrEnum) else v for k, v in settings.items()}
+    return {name: value for name, value in values.items() if value not in (None, [])}
+
+
+def say(line: str) -> None:
+    print(line, flush=True)
+
+
+@contextmanager
+def progress_line(doing: Callable[[], str]) -> Iterator[None]:
+    """On a terminal, one line that is rewritten; otherwise a line now and then."""
+    from rich.console import Console
+    from rich.live import Live
+    from rich.text import Text
+
+    done = threading.Event()
+
+    def now_and_then() -> None:
+        while not done.wait(QUIET_PROGRESS_S):
+            if text := doing():
+                print(f"    … {text}", file=sys.stderr, flush=True)
+
+    def line() -> Text:
+        return Text(f"    … {doing()}", style="dim", no_wrap=True, overflow="ellipsis")
+
+    if sys.stdout.isatty():
+        with Live(
+            console=Console(soft_wrap=True),
+            get_renderable=line,
+            transient=True,
+            refresh_per_second=2,
+        ):
+            yield
+        return
+    threading.Thread(target=now_and_then, daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()

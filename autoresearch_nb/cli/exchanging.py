@@ -1,0 +1,117 @@
+"""Commands that take a campaign from elsewhere, or hand one on."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..errors import InputError
+from .app import Checks, Dir, Direction, Into, Metric, Scope, app, given, progress_line, say
+from .running import run_everything
+
+
+def _compare_verdicts(place: Path, into: Path, name: str, opening: str) -> None:
+    from ..files import write_file
+    from ..folder import Folder
+    from ..history import History
+    from ..report.markdown import side_by_side, verdict_rows
+    from ..text import one_line
+
+    before, after = History.read(Folder.existing(place).ledger), History.read(Folder(into).ledger)
+    write_file(into / f"{name}.md", side_by_side(before, after, name.capitalize(), opening))
+    say(f"\n{opening}\n{'':4}{'was':14}{'now':14}{'gain':25}{'distill':9}")
+    for number, description, was, _, now, gain, fate in verdict_rows(before, after):
+        say(
+            f"{number:>3} {was:14}{now:14}{one_line(gain, 24):25}{fate:9}{one_line(description, 50)}"
+        )
+    say(f"Saved as {into / name}.md")
+
+
+@app.command()
+def replay(place: Dir, into: Into) -> None:
+    """Measure every saved patch again, without the proposer."""
+    from ..campaign.derived import prepare_replay
+    from ..folder import Folder
+
+    prepare_replay(Folder.existing(place), Folder(into))
+    run_everything(Folder(into))
+    _compare_verdicts(place, into, "replay", "The same patches, measured again.")
+
+
+@app.command("import")
+def import_log(log: Path, into: Into, metric: Metric = None, direction: Direction = None) -> None:
+    """Read another tool's log into a campaign folder."""
+    from ..folder import Folder
+    from ..history import History
+    from ..importers import logs
+    from ..report import status
+    from ..report.markdown import write_research
+
+    folder = Folder(into)
+    logs.import_log(log, folder, metric, direction.value if direction else None)  # type: ignore[arg-type]
+    history = History.read(folder.ledger)
+    write_research(folder, history)
+    say(f"Imported {len(history.experiments)} rows in {len(history.stretches)} segment(s).")
+    say("\n".join([status.summary_line(history), *status.warnings_of(history)]))
+    say(f"Next: autoresearch-nb report {into}")
+
+
+@app.command()
+def audit(
+    place: Dir,
+    into: Annotated[Path | None, typer.Option(help="Default: DIR with -audit added.")] = None,
+    command: Annotated[
+        str | None, typer.Option(help="The benchmark, if DIR's config lacks it.")
+    ] = None,
+    scope: Scope = None,
+    check: Checks = None,
+) -> None:
+    """Measure an imported log's kept commits again, and distill them."""
+    from ..config_file import save_settings
+    from ..folder import Folder
+    from ..history import History
+    from ..importers import audit as auditing
+    from ..report.narrator import Narrator
+
+    source = Folder.existing(place)
+    target = Folder(into or source.path.with_name(f"{source.name}-audit"))
+    try:
+        save_settings(
+            source.config, given({"scope": scope, "checks": check, "benchmark.command": command})
+        )
+    except InputError as error:
+        raise InputError(
+            f"{error}\nPass --command and --scope, or run `adopt --into {place}`."
+        ) from None
+    with progress_line(target.doing):
+        auditing.audit(source, target, Narrator(target))
+    run_everything(target)
+    _compare_verdicts(place, target.path, "audit", auditing.findings(History.read(target.ledger)))
+
+
+@app.command()
+def export(
+    place: Dir,
+    form: Annotated[str, typer.Option("--format", help="csv, or tsv for results.tsv.")] = "",
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", help="Default: print it.")
+    ] = None,
+) -> None:
+    """Write the experiments as CSV or as results.tsv."""
+    from ..files import write_file
+    from ..folder import Folder
+    from ..history import History
+    from ..report.export import as_csv, as_results_tsv
+
+    form = form or ("tsv" if output and output.suffix == ".tsv" else "csv")
+    history = History.read(Folder.existing(place).ledger)
+    if form not in ("csv", "tsv"):
+        raise InputError(f"There is no format `{form}`. Choose csv or tsv.")
+    if not history.stretches:
+        raise InputError("Nothing has been measured yet. Run the campaign first.")
+    table = as_csv(history) if form == "csv" else as_results_tsv(history)
+    if output:
+        write_file(output, "\ufeff" * (form == "csv") + table)  # the mark tells Excel it is UTF-8
+    else:
+        sys.stdout.write(table)

@@ -1,0 +1,144 @@
+"""Commands that show, stop and put away."""
+
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ..errors import InputError
+from .app import AsJson, Dir, app, say
+
+Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
+
+
+def confirm(question: str, yes: bool) -> None:
+    if not yes:
+        print(f"{question} [y/N] ", end="", flush=True)
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise InputError("Nothing was removed. Answer y, or pass --yes.")
+
+
+@app.command()
+def status(
+    place: Annotated[
+        Path | None, typer.Argument(metavar="[DIR]", help="Left out: list all.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Show a campaign, or list this repository's."""
+    from ..folder import Folder
+    from ..history import History
+    from ..report import status as views
+
+    if place:
+        folder = Folder.existing(place)
+        history = History.read(folder.ledger)
+        say(
+            json.dumps(views.status(folder, history))
+            if as_json
+            else views.status_text(folder, history)
+        )
+        return
+    folders = next(filter(None, map(views.campaigns_in, [Path.cwd(), *Path.cwd().parents])), [])
+    found = [(folder, History.read(folder.ledger)) for folder in folders]
+    if as_json:
+        say(
+            json.dumps([views.status(f, history) | {"folder": str(f.path)} for f, history in found])
+        )
+        return
+    for folder, history in found:
+        summary = views.summary_line(history) if history.stretches else ""
+        say(f"{folder.name:24} {views.state_of(folder, history):9} {summary}")
+    if not found:
+        say("There is no campaign here. Create one with `autoresearch-nb lab` or `init`.")
+
+
+@app.command()
+def stop(place: Dir) -> None:
+    """Stop after the current experiment."""
+    from ..campaign.lifecycle import request_stop
+    from ..folder import Folder
+
+    running = request_stop(Folder.existing(place))
+    say("It will stop after the current experiment." if running else "It is not running.")
+
+
+@app.command()
+def clear(place: Dir, yes: Yes = False) -> None:
+    """Remove the ledger and the trees. The config, documents and branches stay."""
+    from ..campaign import lifecycle
+    from ..folder import Folder
+
+    folder = Folder.existing(place)
+    confirm(f"Remove the ledger, saved patches, notebooks and trees of {folder.name}?", yes)
+    lifecycle.clear(folder)
+    say("Cleared. The config, documents and branches are still there.")
+
+
+@app.command()
+def report(place: Dir) -> None:
+    """Write report.html and report.md."""
+    from ..api import Campaign
+
+    say(f"Report: {Campaign.open(place).report()}")
+
+
+@app.command()
+def verify(place: Dir) -> None:
+    """Check the hash chain, recompute every verdict, and match patches to commits."""
+    from ..campaign import verify as verifying
+    from ..folder import Folder
+
+    say(verifying.verify(Folder.existing(place)))
+
+
+@app.command()
+def archive(
+    place: Dir,
+    to: Annotated[
+        Path | None, typer.Option("--to", "--into", help="Default: `archive` beside DIR.")
+    ] = None,
+) -> None:
+    """Copy a campaign and its learnings to the archive, and remove its trees."""
+    from ..api import Campaign
+    from ..campaign.lifecycle import remove_trees
+    from ..folder import Folder
+    from ..locks import campaign_lock
+    from ..report import archive as archiving
+    from ..report.page import read_for_report
+
+    folder = Folder.existing(place)
+    with campaign_lock(folder, "run"), campaign_lock(folder, "write"):
+        Campaign(folder).report()
+        target = archiving.archive(
+            folder, read_for_report(folder), to or folder.path.parent / "archive"
+        )
+        remove_trees(folder)
+    say(f"Archived in {target}")
+
+
+@app.command()
+def memory(
+    everywhere: Annotated[bool, typer.Option("--all", help="Of every repository.")] = False,
+    erase: Annotated[bool, typer.Option("--erase", help="Erase instead of listing.")] = False,
+    yes: Yes = False,
+    as_json: AsJson = False,
+) -> None:
+    """List or erase what this repository's campaigns remember."""
+    from .. import store, text
+    from ..ratchet.repository import Repository
+
+    here = None if everywhere else str(Repository(Path.cwd()).common)
+    if erase:
+        confirm(f"Erase the memory of {'every' if everywhere else 'this'} repository?", yes)
+        say(f"Erased {text.count(store.erase(here), 'experiment')}.")
+    elif as_json:
+        say(json.dumps([memo._asdict() for memo in store.load(here)]))
+    else:
+        lines = [
+            f"{m.name:20} {m.status:13} {text.gain(m.gain_pct):8} {m.description}"
+            for m in store.load(here)
+        ]
+        say("\n".join(lines) or "Nothing is remembered.")

@@ -1,0 +1,179 @@
+"""Commands that measure."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from ..errors import InputError
+from .app import AsJson, Dir, Direction, Metric, app, given, progress_line, say
+
+if TYPE_CHECKING:
+    from ..api import Campaign
+    from ..folder import Folder
+
+NewSegment = Annotated[bool, typer.Option("--new-segment", help="Take a new baseline.")]
+Accept = Annotated[
+    bool,
+    typer.Option("--accept-holdout-regression", help="Build the final branch even so."),
+]
+
+
+@contextmanager
+def working_on(place: Path) -> Iterator["Campaign"]:
+    from ..api import Campaign
+    from ..campaign.session import open_repository
+    from ..config_file import load_config
+    from ..folder import Folder
+    from ..locks import campaign_lock
+
+    folder = Folder.existing(place)
+    open_repository(
+        folder, load_config(folder.config)
+    )  # bad input is refused before a kernel starts
+    with campaign_lock(folder, "run"), progress_line(folder.doing):
+        yield Campaign(folder)
+
+
+def run_everything(
+    folder: "Folder", new_segment: bool = False, accept: bool = False, loop: bool = True
+) -> None:
+    from ..history import History
+    from ..launcher import run_notebook
+    from ..report.status import merge_commands
+
+    with working_on(folder.path) as campaign:
+        if loop:
+            run_notebook("loop", folder, say, new_segment=new_segment)
+        now = History.read(folder.ledger).now if loop else None
+        if now is None or (now.stopped and not now.stopped.resumable):
+            run_notebook("distill", folder, say, accept_holdout_regression=accept)
+            now = History.read(folder.ledger).now
+        report = campaign.report()
+    if commands := merge_commands(now):
+        say("\n  ".join(["To take the result, run one of these:", *commands]))
+    say(f"Report: {report}")
+
+
+@app.command()
+def plan(place: Dir, new_segment: NewSegment = False) -> None:
+    """Preflight, calibration and profile."""
+    from ..history import History
+    from ..report.markdown import calibration_lines
+
+    with working_on(place) as campaign:
+        before = History.read(campaign.path / "ledger.jsonl").stretches
+        campaign.plan(new_segment=new_segment)
+    history = History.read(campaign.path / "ledger.jsonl")
+    if len(history.stretches) == len(before):
+        say("\n".join(calibration_lines(history.now.segment) + history.now.segment.warnings))
+    for profile in history.now.profiles[-1:]:
+        say("\n".join(f"{spot.share_pct:5.1f}%  {spot.name}" for spot in profile.hotspots[:5]))
+
+
+@app.command()
+def run(place: Dir, new_segment: NewSegment = False, accept: Accept = False) -> None:
+    """Do whatever is left of plan, loop, distill and report."""
+    from ..folder import Folder
+
+    run_everything(Folder.existing(place), new_segment, accept)
+
+
+@app.command()
+def distill(place: Dir, accept: Accept = False) -> None:
+    """Judge every kept change again, and build the final branch."""
+    from ..folder import Folder
+
+    run_everything(Folder.existing(place), accept=accept, loop=False)
+
+
+@app.command()
+def finalize(
+    place: Dir,
+    split: Annotated[bool, typer.Option("--split", help="Also make independent branches.")] = False,
+    preview: Annotated[bool, typer.Option("--preview", help="Only show the groups.")] = False,
+    group: Annotated[
+        list[str] | None, typer.Option(help="Experiments to keep together: 1,4.")
+    ] = None,
+    accept: Accept = False,
+) -> None:
+    """Build the final branch, and print the commands that merge it."""
+    from ..campaign.finalize import propose_groups
+    from ..campaign.session import Listener, open_session
+    from ..folder import Folder
+    from ..history import History
+    from ..report.status import headline, merge_commands
+
+    try:
+        groups = [[int(number) for number in each.split(",")] for each in group or []]
+    except ValueError:
+        raise InputError("--group takes experiment numbers, as in: --group 1,4") from None
+    folder = Folder.existing(place)
+    if preview:
+        with open_session(folder, Listener()) as session:
+            for index, fates in enumerate(propose_groups(session, groups), 1):
+                files = sorted({file for fate in fates for file in fate.change.files})
+                say(f"Part {index}: {', '.join(files)}")
+                say("\n".join(f"  {fate.number:3} {fate.description}" for fate in fates))
+        return
+    with working_on(place) as campaign:
+        campaign.finalize(split=split, groups=groups, accept_holdout_regression=accept)
+    now = History.read(folder.ledger).now
+    say("\n  ".join([headline(now), *merge_commands(now)]))
+
+
+@app.command("try")
+def try_change(
+    place: Dir,
+    description: Annotated[str, typer.Argument(help="Left out: print the folder to edit.")] = "",
+) -> None:
+    """Judge an edit made by hand."""
+    with working_on(place) as campaign:
+        if description:
+            campaign.try_change(description)
+        else:
+            say(str(campaign.tree()))
+
+
+@app.command()
+def compare(
+    base: str,
+    candidate: str,
+    command: Annotated[str, typer.Option(help="The benchmark, run in a tree of each ref.")],
+    metric: Metric = None,
+    direction: Direction = None,
+    pairing: Annotated[str, typer.Option(help="auto, duet or serial.")] = "auto",
+    pattern: Annotated[str | None, typer.Option(help="A regular expression for the value.")] = None,
+    build: Annotated[str | None, typer.Option(help="Run once in each tree, untimed.")] = None,
+    timeout_s: Annotated[float | None, typer.Option(help="For one run.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Compare two refs of this repository, with no campaign."""
+    from contextlib import nullcontext
+
+    from ..campaign.refs import compare_refs
+    from ..config_file import ConfigError, validate
+
+    flags = {"command": command, "metric": metric, "direction": direction, "pairing": pairing}
+    benchmark = given(flags | {"pattern": pattern, "timeout_s": timeout_s})
+    settings = {"benchmark": benchmark, "trees": given({"build": build})}
+    try:
+        config = validate({"scope": ["**"], "proposer": {"kind": "manual"}, **settings})
+    except ConfigError as error:
+        name, problem = next(iter(error.problems.items()))
+        raise InputError(f"--{name.rpartition('.')[2].replace('_', '-')} {problem}") from None
+    doing = [""]
+    with nullcontext() if as_json else progress_line(lambda: doing[-1]):
+        found = compare_refs(Path.cwd(), base, candidate, config, doing.append)
+    say(json.dumps(found.model_dump()) if as_json else str(found))
+
+
+@app.command()
+def mcp() -> None:
+    """Serve the loop to an outside agent, over standard I/O."""
+    from ..mcp import serve
+
+    serve()

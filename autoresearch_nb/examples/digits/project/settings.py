@@ -1,0 +1,6 @@
+"""What the search may change."""
+
+LEARNING_RATE = 0.0005
+HIDDEN_UNITS = 16
+WEIGHT_DECAY = 0.0001
+SEED_OFFSET = 0

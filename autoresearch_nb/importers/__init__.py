@@ -1,0 +1,1 @@
+"""Other autoresearch tools' logs and setups."""

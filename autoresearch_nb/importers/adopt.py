@@ -1,0 +1,177 @@
+"""Turning another tool's setup files into a campaign."""
+
+import json
+import re
+import shutil
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from ..campaign.create import SCORE_THRESHOLDS, create, measures_time
+from ..config import parse_guard
+from ..errors import InputError
+from ..files import read_text
+from ..folder import Folder
+from ..ratchet.repository import Repository
+from ..text import one_line
+from .claims import key, read_direction
+from .logs import LARGEST_LOG
+
+PLACES = {
+    "document": [".auto/prompt.md", "autoresearch.md", "interlab.md"],
+    "benchmark": [".auto/measure.sh", "autoresearch.sh", "interlab.sh"],
+    "checks": [".auto/checks.sh", "autoresearch.checks.sh"],
+    "ideas": [".auto/ideas.md", "autoresearch.ideas.md", "interlab.ideas.md"],
+    "hooks": [".auto/hooks", "autoresearch.hooks"],
+    "config": [".auto/config.json", "autoresearch.config.json"],
+    "log": [".auto/log.jsonl", "autoresearch.jsonl", "interlab.jsonl"],
+}
+BUDGET = {
+    "maxiterations": "max_iterations",
+    "maxexperiments": "max_iterations",
+    "maxcrashes": "max_crashes",
+    "maxnoimprovement": "max_misses",
+}
+CARRIED = {
+    "objective",
+    "goal",
+    "filesinscope",
+    "scope",
+    "offlimits",
+    "constraints",
+    "guards",
+    "metrics",
+    "howtorun",
+}
+
+
+def adopt(repository: Repository, into: Folder, given: dict[str, Any]) -> list[str]:
+    """Writes the campaign, and returns what could not be carried over. `given` has the last word."""
+    root = repository.root
+    found = {
+        role: next((n for n in names if (root / n).exists()), "") for role, names in PLACES.items()
+    }
+    sections = _sections(read_text(root / found["document"])) if found["document"] else {}
+    stated = _stated(root, found)
+    command = f"bash {found['benchmark']}" if found["benchmark"] else stated.get("benchmarkcommand")
+    if not command:
+        raise InputError(
+            f"{root} has none of {', '.join(PLACES['benchmark'])}. Use `init` instead."
+        )
+    guards, lost = _guards(_items(sections, "guards"))
+    metrics = " ".join(line for line in sections.get("metrics", []) if "rimary" in line)
+    primary = re.search(r"rimary\W+([\w.µ]+)", metrics)
+    sense = re.search(r"(?i)\b(lower|higher)\b", metrics)
+    scope = stated.get("filesinscope") or _paths(_items(sections, "filesinscope", "scope"), root)
+    off_limits = _items(sections, "offlimits")
+    settings: dict[str, Any] = {
+        "goal": one_line(" ".join(_items(sections, "objective", "goal")), 300)
+        or stated.get("name"),
+        "scope": scope and [*scope, *(f"!{path}" for path in _paths(off_limits, root))],
+        "checks": [f"bash {found['checks']}"] if found["checks"] else None,
+        "guards": guards or None,
+        "constraints": _items(sections, "constraints")
+        + [f"Off limits: {i}" for i in off_limits]
+        + lost
+        or None,
+        "benchmark.command": command,
+        "benchmark.metric": stated.get("metricname") or (primary and primary[1]),
+        "benchmark.unit": stated.get("metricunit") or None,
+        "benchmark.direction": read_direction(
+            stated.get("bestdirection") or stated.get("direction") or (sense and sense[1])
+        ),
+        "proposer.kind": "manual",
+        **{
+            f"budget.{ours}": stated[theirs]
+            for theirs, ours in BUDGET.items()
+            if stated.get(theirs)
+        },
+    } | given
+    for name in ("scope", "benchmark.metric", "benchmark.direction"):
+        if not settings[name]:
+            flag = name.rpartition(".")[2]
+            raise InputError(f"The setup does not state the {flag}. Add --{flag}.")
+    if not measures_time(
+        *(settings[f"benchmark.{n}"] or "" for n in ("metric", "unit", "direction"))
+    ):
+        settings |= SCORE_THRESHOLDS
+    # Older commits lack the scripts, and they may never have been committed.
+    scripts = [name for name in (found["benchmark"], found["checks"]) if name]
+    if scripts:
+        settings["trees.setup"] = 'cp -R "$AUTORESEARCH_CAMPAIGN/adopted/." .'
+    create(repository, into, settings)
+    _copy(root, into, found, scripts)
+    return [
+        *(f"The guard `{guard}` is prose, so it became a constraint." for guard in lost),
+        *(
+            f"The section `{name}` of {found['document']}."
+            for name in sections
+            if name not in CARRIED and sections[name] and name
+        ),
+        *([f"Other settings in {found['config']}."] if found["config"] else []),
+        *(
+            [f"The log. To read it: autoresearch-nb import {found['log']} --into DIR"]
+            if found["log"]
+            else []
+        ),
+        "The agent. Set [proposer] in campaign.toml; until then it is `manual`.",
+    ]
+
+
+def _copy(root: Path, into: Folder, found: dict[str, str], scripts: list[str]) -> None:
+    for name in scripts:
+        (into.path / "adopted" / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(root / name, into.path / "adopted" / name)
+    if found["ideas"] and not into.ideas.exists():
+        shutil.copy(root / found["ideas"], into.ideas)
+    if found["hooks"]:
+        shutil.copytree(root / found["hooks"], into.hooks, dirs_exist_ok=True)
+
+
+def _stated(root: Path, found: dict[str, str]) -> dict[str, Any]:
+    """The log's last config line, with the settings file."""
+    log = read_text(root / found["log"], LARGEST_LOG) if found["log"] else ""
+    texts = re.findall(r'(?m)^.*"type": ?"config".*$', log)[-1:]
+    stated: dict[str, Any] = {}
+    for text in [*texts, *([read_text(root / found["config"])] if found["config"] else [])]:
+        with suppress(ValueError, AttributeError):
+            stated |= {key(name): value for name, value in json.loads(text).items()}
+    return stated
+
+
+def _sections(document: str) -> dict[str, list[str]]:
+    sections: dict[str, list[str]] = {}
+    heading = ""
+    for line in re.sub(r"(?s)```.*?```", "", document).split("\n"):
+        if match := re.match(r"#{2,3} +(.*)", line):
+            heading = key(re.sub(r"\(.*\)", "", match[1]))
+        elif line.strip() and not line.startswith("#"):
+            sections.setdefault(heading, []).append(
+                re.sub(r"^\s*([-*+]|\d+\.)\s+", "", line).strip()
+            )
+    return sections
+
+
+def _items(sections: dict[str, list[str]], *names: str) -> list[str]:
+    return [item for name in names for item in sections.get(name, [])]
+
+
+def _paths(items: list[str], root: Path) -> list[str]:
+    """What a line starts with or quotes, if the project has such a path."""
+    heads = [re.split(r" [—–-] |: ", item)[0] for item in items]
+    words = [w for head in heads for w in re.findall(r"`([^`]+)`", head) or head.split()[:1]]
+    relative = [w.strip(",:").removeprefix("./") for w in words if not re.search(r"^/|\.\.", w)]
+    return [w for w in relative if w and any(root.glob(re.sub(r"\*\*(?=[^/])", "*", w)))]
+
+
+def _guards(items: list[str]) -> tuple[list[str], list[str]]:
+    usable, prose = [], []
+    for item in items:
+        written = (re.findall(r"`([^`]*[<>=][^`]*)`", item) or [item.replace("`", "")])[0]
+        try:
+            if " " in parse_guard(written).metric:
+                raise ValueError
+            usable.append(written)
+        except ValueError:
+            prose.append(item)
+    return usable, prose

@@ -1,0 +1,81 @@
+"""Measuring another tool's kept commits again: each against its parent, then on our own tip."""
+
+from ..campaign.derived import derive, find_repository
+from ..campaign.experiment import Experiments
+from ..campaign.plan import ensure_planned
+from ..campaign.proposing import commit_message, examine
+from ..campaign.session import Listener, Session, open_session
+from ..errors import InputError
+from ..folder import Folder
+from ..history import History
+from ..ratchet.repository import DIFF
+from ..records import Experiment, Proposal, Reply
+from ..text import count
+
+
+class Audited(Experiments):
+    def rebase(self, stale: Proposal, tip: str) -> str | None:
+        """A real gain that was built on a false one brings along the files that it needs."""
+        repository = self.session.repository
+        paths = [repository.prefix + file for file in stale.change.files]
+        tree = repository.apply(repository.diff(tip, stale.commit, paths), tip)
+        whole = tree and repository.commit(tree, tip, commit_message(stale.reply))
+        return super().rebase(stale, tip) or whole
+
+
+def audit(source: Folder, into: Folder, listener: Listener) -> None:
+    history = History.read(source.ledger)
+    if not history.stretches or not history.now.segment.imported:
+        raise InputError(
+            f"{source.path} holds no imported log. Run `autoresearch-nb import` first."
+        )
+    standing = [e for e in history.now.experiments if e.kept or e.status == "baseline"]
+    claims = list({e.commit: e for e in reversed(standing[1:]) if e.kept and e.commit}.values())[
+        ::-1
+    ]
+    repository = find_repository(source, [f"{claim.commit}^" for claim in claims])
+    present = [
+        c for c in claims if repository.find(f"{c.commit}^") and c.commit != standing[0].commit
+    ]
+    if missing := len(standing) - 1 - len(present):
+        listener.say(
+            f"Left out: {count(missing, 'keep')} with no commit of its own in this repository."
+        )
+    if not present:
+        raise InputError("No keep has a commit of its own here. Fetch the tool's branch.")
+    derive(source, into, repository.resolve(f"{present[0].commit}^"), {})
+    with open_session(into, listener) as session:
+        ensure_planned(session)
+        now, experiments = session.history.now, Audited(session, None)
+        for number, claim in list(enumerate(present, 1))[len(now.experiments) :]:
+            if number not in now.pending:
+                session.record(_proposal(session, number, claim))
+            experiments.run(number, 0)
+
+
+def _proposal(session: Session, number: int, claim: Experiment) -> Proposal:
+    """The commit and its parent, with only their changes in scope: a tool commits its log too."""
+    repository, base = session.repository, session.history.now.segment.base_commit
+
+    def in_scope(commit: str, parent: str, message: str) -> str:
+        changed = repository.git(*DIFF, "-z", "--name-only", base, commit).split("\0")
+        paths = [
+            p
+            for p in changed
+            if p and not session.scope.objection(p.removeprefix(repository.prefix))
+        ]
+        tree = repository.apply(repository.diff(base, commit, paths) if paths else b"", base)
+        assert tree
+        same = tree == repository.tree_of(parent) and not message
+        return parent if same else repository.commit(tree, parent, message or "Before the change")
+
+    reply = Reply(description=claim.description[:200], source=f"{number:04}-{claim.number:03}")
+    parent = in_scope(f"{claim.commit}^", session.history.now.tip, "")
+    commit = in_scope(claim.commit, parent, reply.description)
+    return examine(session, Proposal(number=number, parent=parent, reply=reply), reply, commit)
+
+
+def findings(audited: History) -> str:
+    now = audited.now
+    real = [e for e in now.experiments if e.comparison and e.comparison.verdict == "better"]
+    return f"Of {count(len(now.experiments), 'claimed gain')}, {len(real)} showed again."

@@ -1,0 +1,107 @@
+"""What another tool's log says, whatever its format."""
+
+import math
+import re
+from dataclasses import dataclass, field
+
+from ..config import TIME, Direction
+from ..errors import InputError
+from ..records import Status
+
+WORDS: dict[Status, str] = {
+    "keep": "keep kept accept accepted improved merged",
+    "tentative": "tentative",
+    "baseline": "baseline base initial",
+    "discard": "discard discarded revert reverted reject rejected drop dropped worse",
+    "crash": "crash crashed fail failed error timeout oom",
+    "checks_failed": "checks_failed check_failed guard_failed tests_failed hook_blocked",
+    "rejected": "no_op noop skip skipped",
+}
+STATUSES = {word: status for status, words in WORDS.items() for word in words.split()}
+LOWER = re.compile(r"(?i)(?<![a-z])(loss|bpb|bpc|perplexity|ppl|rmse|mse|mae|latency)(?![a-z])")
+HIGHER = re.compile(
+    r"(?i)(?<![a-z])(acc|accuracy|auc|f1|throughput|speedup|coverage|qps|rps|fps|"
+    r"(tok|tokens|ops|req|items)(_per)?[_/](s|sec))(?![a-z])"
+)
+
+
+@dataclass(frozen=True)
+class Claim:
+    said: str  # the status as it was written
+    value: float | None
+    description: str = ""
+    commit: str = ""
+    hypothesis: str = ""
+    learned: str = ""
+    cost_usd: float | None = None
+
+    @property
+    def status(self) -> Status | None:
+        words = re.findall("[a-z]+", self.said.lower())
+        return STATUSES.get("_".join(words[:2])) or STATUSES.get("".join(words[:1]))
+
+    @property
+    def measured(self) -> float | None:
+        failed = self.status in ("crash", "checks_failed", "rejected")
+        unusable = self.value is None or not math.isfinite(self.value)
+        return None if unusable or (failed and self.value == 0) else self.value
+
+
+@dataclass
+class Series:
+    metric: str
+    name: str = ""
+    unit: str = ""
+    direction: Direction | None = None
+    claims: list[Claim] = field(default_factory=list)
+
+    @property
+    def standing(self) -> list[float]:
+        kept = (c.measured for c in self.claims if c.status in ("keep", "tentative", "baseline"))
+        return [value for value in kept if value is not None]
+
+
+@dataclass
+class Log:
+    format: str
+    series: list[Series] = field(default_factory=list)
+    skipped: list[tuple[int, str]] = field(default_factory=list)
+
+
+def key(name: object) -> str:
+    """A column or field name, whatever its case and punctuation."""
+    return re.sub(r"[\W_]+", "", str(name).lower())
+
+
+def read_direction(written: object) -> Direction | None:
+    said = key(written)
+    if said.startswith(("lower", "min", "smaller")):
+        return "lower"
+    return "higher" if said.startswith(("higher", "max", "larger")) else None
+
+
+def evident_direction(series: Series) -> Direction:
+    """Only where the metric's name settles it, and the keeps do not say otherwise."""
+    name, values = f"{series.metric} {series.unit}", series.standing
+    steps = [after - before for before, after in zip(values, values[1:], strict=False)]
+    down, up = sum(step < 0 for step in steps), sum(step > 0 for step in steps)
+    higher, lower = HIGHER.search(name), LOWER.search(name)
+    per_second = re.search(r"(?i)per|/|[a-z]{2}_s\b", name) and not re.search(r"(?i)time", name)
+    if higher and not lower and up >= down:
+        return "higher"
+    if not higher and (lower or (TIME.search(name) and not per_second)) and down >= up:
+        return "lower"
+    raise InputError(
+        f"The log does not say whether a lower or a higher `{series.metric}` is better (its keeps "
+        f"step down {down} times and up {up}). Add --direction lower or --direction higher."
+    )
+
+
+def choose_metric(candidates: list[str], wanted: str | None) -> str:
+    named = [name for name in candidates if wanted and key(name) == key(wanted)]
+    if named or (len(candidates) == 1 and not wanted):
+        return wanted if wanted in named else (named or candidates)[0]
+    if not candidates:
+        raise InputError("The log has no column of numbers. Check the file.")
+    problem = f"has no metric `{wanted}`" if wanted else "does not say which is the metric"
+    raise InputError(f"The log {problem}. Add --metric with one of: {', '.join(candidates[:30])}")

@@ -1,0 +1,85 @@
+"""JSON Lines: pi-autoresearch, claude-autoresearch, interlab and their lookalikes."""
+
+import json
+from typing import Any
+
+from .claims import Claim, Log, Series, choose_metric, key, read_direction
+from .numbers import read_column
+
+
+def recognizes(text: str) -> bool:
+    first = [line.strip() for line in text[:20_000].split("\n") if line.strip()][:5]
+    return any(line.startswith(("{", "[{")) for line in first)
+
+
+def read(text: str, metric: str | None) -> Log:
+    log, marker = Log("JSON Lines log"), None
+    for number, line in enumerate(text.split("\n"), 1):
+        row = _fields(line)
+        kind = key(row.get("type", ""))
+        said = row.get("status") or row.get("decision")
+        if kind == "config":
+            log.series.append(_opened(row))
+            marker = None
+        elif isinstance(said, str) and kind not in ("hook", "campaignclosed"):
+            if not log.series:
+                log.series.append(Series(""))
+            series = log.series[-1]
+            if marker is not None and row.get("segment", marker) != marker:
+                series = Series(series.metric, series.name, series.unit, series.direction)
+                log.series.append(series)
+            marker = row.get("segment", marker)
+            series.claims.append(_claim(row, said, series, metric))
+        elif line.strip():
+            log.skipped.append((number, line))
+    for series in log.series:
+        if metric and key(metric) != key(series.metric):  # what the log states is for another
+            series.unit, series.direction = (
+                "",
+                series.direction if series.metric == "metric" else None,
+            )
+            series.metric = metric
+    return log
+
+
+def _fields(line: str) -> dict[str, Any]:
+    try:
+        found = json.loads(line.strip().rstrip(",").removeprefix("[").removesuffix("]"))
+    except (ValueError, RecursionError):
+        return {}
+    return {key(name): value for name, value in found.items()} if isinstance(found, dict) else {}
+
+
+def _opened(row: dict[str, Any]) -> Series:
+    direction = read_direction(row.get("bestdirection") or row.get("direction"))
+    texts = (str(row.get(name) or "") for name in ("metricname", "name", "metricunit"))
+    return Series(next(texts), next(texts), next(texts), direction)
+
+
+def _claim(row: dict[str, Any], said: str, series: Series, wanted: str | None) -> Claim:
+    others = row.get("metrics") or row.get("secondarymetrics")
+    others = others if isinstance(others, dict) else {}
+    own = [row[name] for name in ("metric", "metricvalue", "value") if name in row]
+    if "decision" in row and not own:
+        own = [0]  # interlab leaves a value of 0 out
+    if not series.metric and (own or others):
+        series.metric = "metric" if own else choose_metric(list(others), wanted)
+    value = own[0] if own else others.get(series.metric, row.get(key(series.metric)))
+    if wanted and series.metric != "metric" and key(wanted) != key(series.metric):
+        if others:
+            choose_metric(
+                [series.metric, *others], wanted if series.claims == [] else series.metric
+            )
+        value = next((v for name, v in others.items() if key(name) == key(wanted)), None)
+    elif wanted in others:
+        value = others[wanted]
+    notes = row["asi"] if isinstance(row.get("asi"), dict) else {}
+    usable = isinstance(value, int | float | str) and not isinstance(value, bool)
+    return Claim(
+        said=said,
+        value=read_column(series.metric, [str(value)])[0] if usable else None,
+        description=str(row.get("description") or ""),
+        commit=str(row.get("commit") or row.get("commithash") or ""),
+        hypothesis=str(notes.get("hypothesis") or ""),
+        learned=str(notes.get("learned") or notes.get("insight") or ""),
+    )

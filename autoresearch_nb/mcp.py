@@ -1,0 +1,224 @@
+"""The loop for an outside agent. The agent edits; the same experiments, ledger and views judge."""
+
+import os
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+from .api import Campaign
+from .campaign import create, manual
+from .campaign.experiment import learn
+from .campaign.lifecycle import request_stop
+from .campaign.plan import ensure_planned
+from .campaign.session import Session, open_session
+from .errors import CampaignError, InputError, require_extra
+from .folder import Folder
+from .history import History
+from .launcher import run_notebook
+from .ratchet.repository import Repository
+from .records import Flag, Reply, Stopped
+from .report import status as views
+from .report.narrator import Narrator
+from .text import one_line
+
+require_extra("mcp", "mcp")
+
+from mcp.server import MCPServer  # noqa: E402
+from mcp.server.mcpserver.exceptions import ToolError  # noqa: E402
+
+LONGEST_WAIT_S = 45  # some hosts give up on a call after 60
+INSTRUCTIONS = """Call init_experiment, edit only inside the tree that it returns, then call
+run_experiment and log_experiment in turn. Whenever a state is "running", repeat that same call.
+When a stop_reason appears, call distill. Never commit or measure yourself."""
+
+
+class Answer(BaseModel):
+    state: Literal["running", "done"] = "done"
+    progress: str = ""
+    campaign: str = ""
+    tree: str = ""
+    brief: str = ""
+    experiment: dict[str, Any] | None = None
+    stop_reason: str | None = None
+    summary: str = ""
+    final_branch: str | None = None
+    report: str = ""
+
+
+class Desk:
+    """One job at a time. A repeated or simultaneous call joins the job instead of doubling it."""
+
+    def __init__(self) -> None:
+        self.folder: Folder | None = None
+        self._job: tuple[str, Future[Answer]] | None = None
+        self._lock = threading.Lock()
+
+    def campaign(self) -> Folder:
+        if self.folder is None:
+            raise ToolError("Call init_experiment first.")
+        return self.folder
+
+    def do(self, name: str, work: Callable[[], Answer], wait_s: float) -> Answer:
+        with self._lock:
+            if self._job and self._job[0] != name and not self._job[1].done():
+                raise ToolError(f"{self._job[0]} is still running. Call it again to wait for it.")
+            if self._job is None or self._job[0] != name:
+                self._job = name, Future()
+                threading.Thread(target=_fulfil, args=(self._job[1], work), daemon=True).start()
+            job = self._job
+        try:
+            error = job[1].exception(timeout=min(max(wait_s, 0), LONGEST_WAIT_S))
+        except TimeoutError:
+            return Answer(state="running", progress=self.folder.doing() if self.folder else "")
+        with self._lock:
+            if self._job is job:
+                self._job = None
+        if isinstance(error, CampaignError):
+            raise ToolError(str(error))
+        return job[1].result()
+
+    def in_session(self, name: str, work: Callable[[Session], Answer], wait_s: float) -> Answer:
+        def job() -> Answer:
+            with open_session(self.campaign(), Narrator(self.campaign(), quiet=True)) as session:
+                ensure_planned(session)
+                return work(session)
+
+        self.campaign()
+        return self.do(name, job, wait_s)
+
+
+def _fulfil(future: Future[Answer], work: Callable[[], Answer]) -> None:
+    try:
+        future.set_result(work())
+    except Exception as error:
+        future.set_exception(error)
+
+
+def _next_turn(session: Session) -> Answer:
+    reason = manual.reason_to_stop(session)
+    return Answer(
+        campaign=str(session.folder.path),
+        tree=str(manual.open_tree(session)),
+        brief="" if reason else manual.next_brief(session),
+        stop_reason=reason,
+        summary="\n".join(
+            [views.summary_line(session.history), *views.warnings_of(session.history)]
+        ),
+    )
+
+
+desk, server = Desk(), MCPServer("autoresearch-nb", instructions=INSTRUCTIONS, log_level="WARNING")
+
+
+@server.tool()
+def init_experiment(
+    campaign: str,
+    goal: str = "",
+    scope: list[str] | None = None,
+    command: str = "",
+    metric: str = "",
+    direction: Literal["lower", "higher"] = "lower",
+    checks: list[str] | None = None,
+    wait_s: float = LONGEST_WAIT_S,
+) -> Answer:
+    """Open the campaign in this folder, such as autoresearch/faster, and get the tree and brief.
+
+    A new campaign also needs scope and command. An existing one keeps its own settings.
+    """
+
+    def work() -> Answer:
+        folder = Folder(campaign)
+        if not folder.config.exists():
+            if not (scope and command):
+                raise InputError(f"{folder.path} holds no campaign. Give scope and command.")
+            benchmark = {"command": command, "metric": metric or None, "direction": direction}
+            settings = {"goal": goal, "scope": scope, "checks": checks, "proposer.kind": "manual"}
+            scores = {} if create.measures_time(metric, "", direction) else create.SCORE_THRESHOLDS
+            dotted = {f"benchmark.{name}": value for name, value in benchmark.items()}
+            create.create(Repository(Path.cwd(), project=True), folder, settings | dotted | scores)
+        desk.folder = folder
+        with open_session(folder, Narrator(folder, quiet=True)) as session:
+            ensure_planned(session)
+            return _next_turn(session)
+
+    return desk.do("init_experiment", work, wait_s)
+
+
+@server.tool()
+def run_experiment(
+    description: str,
+    hypothesis: str = "",
+    flags: list[Flag] | None = None,
+    ideas: list[str] | None = None,
+    wait_s: float = LONGEST_WAIT_S,
+) -> Answer:
+    """Judge the edit in the tree. The tree then holds the tip. While it is running, call again."""
+    reply = Reply(
+        description=one_line(description),
+        hypothesis=one_line(hypothesis, 400),
+        flags=flags or [],
+        ideas=[one_line(idea) for idea in ideas or []][:5],
+    )
+
+    def work(session: Session) -> Answer:
+        row = views.experiment_row(manual.try_change(session, reply), session.history)
+        return Answer(experiment=row, stop_reason=manual.reason_to_stop(session))
+
+    return desk.in_session("run_experiment", work, wait_s)
+
+
+@server.tool()
+def log_experiment(learned: str, wait_s: float = LONGEST_WAIT_S) -> Answer:
+    """Record what the last result taught, and get the next brief. It sets no metric or verdict."""
+
+    def work(session: Session) -> Answer:
+        if not (done := session.history.now.experiments):
+            raise InputError("There is no result yet. Call run_experiment first.")
+        learn(session, done[-1].number, one_line(learned, 400))
+        return _next_turn(session)
+
+    return desk.in_session("log_experiment", work, wait_s)
+
+
+@server.tool()
+def status() -> dict[str, Any]:
+    """The campaign's state, with its last 30 experiments."""
+    found = Campaign(desk.campaign()).status()
+    return found | {"experiments": found["experiments"][-30:]}
+
+
+@server.tool()
+def stop() -> Answer:
+    """Stop the campaign. A measurement that is under way is finished first."""
+    if request_stop(desk.campaign()):
+        return Answer(summary="It will stop after the current step.")
+
+    def work(session: Session) -> Answer:
+        stopped = session.record(Stopped(reason="Stopped by the agent.", resumable=True))
+        return Answer(stop_reason=stopped.reason)
+
+    return desk.in_session("stop", work, LONGEST_WAIT_S)
+
+
+@server.tool()
+def distill(wait_s: float = LONGEST_WAIT_S) -> Answer:
+    """Judge the kept changes again, and build the final branch and the report."""
+    folder = desk.campaign()
+
+    def work() -> Answer:
+        run_notebook("distill", folder, lambda _: None)
+        report, history = Campaign(folder, quiet=True).report(), History.read(folder.ledger)
+        now = history.now
+        lines = [*views.warnings_of(history), views.headline(now), *views.merge_commands(now)]
+        branch = now.finalized.branch if now.finalized else None
+        return Answer(summary="\n".join(lines), final_branch=branch, report=os.fspath(report))
+
+    return desk.do("distill", work, wait_s)
+
+
+def serve() -> None:
+    server.run("stdio")

@@ -1,0 +1,40 @@
+"""Any program that reads the brief on standard input and edits files."""
+
+from pathlib import Path
+
+from .. import process
+from ..config import Proposer as Settings
+from ..errors import InputError
+from ..records import Reply
+from ..text import one_line
+from .protocol import Proposer, Request, Unavailable
+from .reply import read_reply
+
+KEPT_OUTPUT = 8 * 2**20
+TRY_LATER = 75  # EX_TEMPFAIL
+
+
+def run_in_tree(line: str, request: Request, timeout_s: float, **env: str) -> process.Result:
+    variables = {**request.tree.env, "AUTORESEARCH_PURPOSE": request.purpose, **env}
+    command = process.Command(
+        line, request.tree.root, variables, timeout_s, request.brief, KEPT_OUTPUT
+    )
+    result = process.run(command)
+    if result.exit_code in (126, 127):
+        raise InputError(f"The proposer could not be started. Install it.\n{result.tail(500)}")
+    return result
+
+
+class Command(Proposer):
+    def __init__(self, settings: Settings, campaign: Path) -> None:
+        self.settings = settings
+
+    def propose(self, request: Request) -> Reply:
+        result = run_in_tree(self.settings.command or "", request, self.settings.timeout_s)
+        said = one_line(result.stderr[-300:], 300)
+        if result.exit_code == TRY_LATER:
+            raise Unavailable(f"The proposer asked to be tried later. {said}".strip())
+        reply = read_reply(result.stdout)
+        if result.ok:
+            return reply
+        return reply.model_copy(update={"failure": f"The proposer {result.ending}. {said}".strip()})

@@ -1,0 +1,77 @@
+"""A folder of diffs or format-patch files, tried in name order."""
+
+import email
+import email.policy
+import re
+from pathlib import Path
+from typing import get_args
+
+from ..config import Proposer as Settings
+from ..errors import InputError
+from ..files import read_bytes
+from ..ratchet.change import LARGEST_PATCH
+from ..ratchet.repository import Repository
+from ..records import Flag, Reply
+from ..text import one_line
+from .protocol import Proposer, Request
+
+
+class Patches(Proposer):
+    takes_brief, instant, ordered = False, True, True
+
+    def __init__(self, settings: Settings, campaign: Path) -> None:
+        self.folder = campaign / Path(settings.path).expanduser()
+        if not self.folder.is_dir():
+            raise InputError(f"There is no folder {self.folder}. Put the patches there.")
+
+    def names(self) -> list[str]:
+        def natural(name: str) -> list[str]:
+            return [part.zfill(12) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
+
+        files = [path.name for path in self.folder.iterdir() if path.is_file()]
+        patches = [n for n in files if re.fullmatch(r"(?i)[^.].*\.(patch|diff)(\.txt)?", n)]
+        return sorted(patches, key=natural)
+
+    def propose(self, request: Request) -> Reply:
+        taken = {tried.reply.source for tried in request.tried}
+        waiting = [request.again.source] if request.again else self.names()
+        name = next((name for name in waiting if request.again or name not in taken), None)
+        if name is None:
+            return Reply(complete=True)
+        reply = Reply(description=re.sub(r"[-_]+", " ", Path(name).stem), source=name)
+        try:
+            patch = read_bytes(self.folder / name, LARGEST_PATCH).removeprefix(b"\xef\xbb\xbf")
+        except InputError as error:
+            return reply.model_copy(update={"rejection": str(error)})
+        reply = reply.model_copy(update=_headers(patch))
+        if tree := _apply(request.tree.repository, patch, request.parent):
+            request.tree.git("read-tree", "--reset", "-u", tree)
+            return reply
+        why = "is not UTF-8 text. Save it as UTF-8" if b"\0" in patch[:200] else "does not apply"
+        return reply.model_copy(update={"rejection": f"The patch {why}."})
+
+
+def _headers(patch: bytes) -> dict[str, object]:
+    if not re.match(rb"From[ :]|Subject:", patch):
+        return {}
+    text = patch[:8000].decode(errors="replace")
+    mail = email.message_from_string(text, policy=email.policy.default)
+    subject = one_line(re.sub(r"^\s*\[PATCH[^\]]*\]", "", str(mail["Subject"] or "")))
+    flags = [flag for flag in get_args(Flag) if flag in str(mail["X-Cost-Flags"])]
+    return {"description": subject, "flags": flags} if subject else {}
+
+
+def _apply(repository: Repository, patch: bytes, onto: str) -> str | None:
+    # Editors change line ends and drop the last one. The patch as it stands is tried first.
+    ended = patch if patch.endswith(b"\n") else patch + b"\n"
+    unix = (ended.rstrip(b"\r\n") + b"\n").replace(b"\r\n", b"\n")
+    places = [[f"--directory={repository.prefix}"], []] if repository.prefix else [[]]
+    if repository.prefix and f"/{repository.prefix}".encode() in patch:
+        places.reverse()
+    lenient = ["--ignore-whitespace", "--recount"]
+    attempts = [(ended, []), (unix, []), (unix, ["--3way"]), (unix, lenient), (unix, ["-p0"])]
+    for text, options in attempts:
+        for place in places:
+            if tree := repository.apply(text, onto, *options, *place):
+                return tree
+    return None

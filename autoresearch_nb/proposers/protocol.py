@@ -1,0 +1,70 @@
+"""What every proposer is given, and the ways in which it can be out of reach."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+from ..errors import InputError
+from ..ratchet.scope import Scope
+from ..ratchet.tree import Tree
+from ..records import Cost, Reply
+from ..text import one_line, redact
+
+REFUSED = re.compile(
+    r"(?i)\b40[13]\b|authenticat|unauthori[sz]ed|not logged in|API[_ ]KEY|/login|credit balance"
+    r"|missing environment variable|not running in a trusted|unknown (option|argument)"
+)
+BUSY = re.compile(
+    r"(?i)\b(429|50[0234]|529)\b|rate.?limit|usage limit|overloaded|ECONN|ENOTFOUND"
+    r"|connection ?(refused|failed|error|reset)|waiting for network"
+)
+
+
+class Tried(NamedTuple):
+    reply: Reply
+    value: float | None  # None while it is in flight, or if it was not measured
+
+
+@dataclass(frozen=True)
+class Request:
+    tree: Tree
+    parent: str
+    scope: Scope
+    files: Sequence[str]  # those that may be edited
+    brief: str
+    purpose: Literal["change", "repair", "simplify", "plan"] = "change"
+    direction: Literal["lower", "higher"] = "lower"
+    tried: Sequence[Tried] = ()
+    again: Reply | None = None  # make this same change on a newer tip
+    dollars_left: float | None = None
+
+
+class Proposer(ABC):
+    takes_brief = True  # and so can repair and simplify
+    instant = False  # costs nothing, and can make a change `again`
+    ordered = False  # its changes land in the order in which they were made
+
+    @abstractmethod
+    def propose(self, request: Request) -> Reply: ...
+
+
+class Unavailable(Exception):
+    """A rate limit or an outage: worth waiting for."""
+
+    def __init__(self, message: str, cost: Cost | None = None) -> None:
+        super().__init__(message)
+        self.cost = cost
+
+
+def raise_if_unreachable(who: str, error: str, cost: Cost | None = None) -> None:
+    """Neither a bad login nor an outage says anything about an idea, so neither is an experiment."""
+    for line in reversed(error.splitlines()):
+        said = one_line(redact(line), 300)
+        if line.lstrip().startswith("at "):  # a stack frame, whose numbers are no status codes
+            continue
+        if BUSY.search(line) and not re.search(r"\b40[13]\b", line):
+            raise Unavailable(f"{who} is unavailable: {said}", cost)
+        if REFUSED.search(line):
+            raise InputError(f"{who} refused: {said}\nLog in or set its key, then run again.")

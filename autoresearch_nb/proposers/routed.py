@@ -1,0 +1,57 @@
+"""A planner states the hypothesis and its size, and the size picks who makes the change."""
+
+import re
+from dataclasses import replace
+from pathlib import Path
+
+from ..config import Proposer as Settings
+from ..records import Cost, Reply
+from . import make_proposer
+from .protocol import Proposer, Request, Unavailable
+
+PLAN = """
+
+## Your part
+You are the planner, so edit nothing. State one hypothesis, and estimate the change's size in your
+JSON object as "size": "trivial" (under 20 lines), "focused" (under 100) or "complex"."""
+
+
+class Routed(Proposer):
+    def __init__(self, settings: Settings, campaign: Path) -> None:
+        roles = ("planner", "trivial", "focused", "complex")
+        self.team = {role: make_proposer(getattr(settings, role), campaign) for role in roles}
+
+    def propose(self, request: Request) -> Reply:
+        if request.purpose != "change":
+            return self.team["focused"].propose(request)
+        plan = self.team["planner"].propose(
+            replace(request, brief=request.brief + PLAN, purpose="plan")
+        )
+        request.tree.checkout(request.parent)
+        if plan.complete or plan.failure:
+            return plan
+        size, hypothesis = _size(plan.source), plan.hypothesis or plan.description
+        task = f"\n\n## Your part\nMake this change, and no other: {plan.description}\nWhy: {hypothesis}"
+        try:
+            made = self.team[size].propose(replace(request, brief=request.brief + task))
+        except Unavailable as outage:
+            raise Unavailable(str(outage), Cost.total([plan.cost, outage.cost])) from None
+        return made.model_copy(
+            update={
+                "description": made.description or plan.description,
+                "hypothesis": hypothesis,
+                "flags": sorted({*plan.flags, *made.flags}),
+                "ideas": plan.ideas + made.ideas,
+                "learned": plan.learned or made.learned,
+                "inspired_by": plan.inspired_by,
+                "complete": False,
+                "cost": Cost.total([plan.cost, made.cost]),
+                "source": size,
+            }
+        )
+
+
+def _size(said: str) -> str:
+    if lines := re.fullmatch(r"\D{0,6}(\d+)( lines)?", said):
+        return "trivial" if int(lines[1]) < 20 else "focused" if int(lines[1]) < 100 else "complex"
+    return next((size for size in ("trivial", "complex") if size in said.lower()), "focused")

@@ -1,0 +1,106 @@
+"""A parameter search through Optuna. The ledger is its only storage, so it resumes."""
+
+import json
+import math
+import re
+from pathlib import Path
+
+from ..config import Parameter
+from ..config import Proposer as Settings
+from ..errors import InputError, require_extra
+from ..records import Reply, Value
+from .protocol import Proposer, Request
+
+require_extra("optuna", "search")
+
+import optuna  # noqa: E402
+from optuna import distributions  # noqa: E402
+
+LITERAL = r"""[-+]?(?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|"[^"\n]*"|'[^'\n]*'|[A-Za-z][\w.-]*"""
+ASKS = 50
+
+
+class Search(Proposer):
+    takes_brief, instant = False, True
+
+    def __init__(self, settings: Settings, campaign: Path) -> None:
+        self.parameters = {_label(p, settings.parameters): p for p in settings.parameters}
+        self.space = {label: _distribution(p) for label, p in self.parameters.items()}
+        optuna.logging.set_verbosity(optuna.logging.ERROR)
+
+    def propose(self, request: Request) -> Reply:
+        for parameter in self.parameters.values():
+            if objection := request.scope.objection(parameter.file):
+                raise InputError(f"The parameter file {parameter.file} {objection}.")
+        if request.again:
+            self._write(request.again.parameters, request.tree.root)
+            return request.again
+        seen = [tried.reply.parameters for tried in request.tried]
+        study = self._study(request)
+        for _ in range(ASKS):
+            point = {
+                label: float(f"{value:.4g}") if type(value) is float else value
+                for label, value in study.ask(self.space).params.items()
+            }
+            if point not in seen and self._write(point, request.tree.root):
+                shown = ", ".join(f"{label} = {value}" for label, value in point.items())
+                return Reply(description=f"Set {shown}", parameters=point)
+            study.sampler = optuna.samplers.RandomSampler()  # Optuna may repeat itself
+        return Reply(complete=True)
+
+    def _study(self, request: Request) -> optuna.Study:
+        sampler = optuna.samplers.TPESampler(n_startup_trials=6, seed=len(request.tried))
+        direction = "minimize" if request.direction == "lower" else "maximize"
+        study = optuna.create_study(direction=direction, sampler=sampler)
+        for reply, value in request.tried:
+            if value is not None and math.isfinite(value):
+                try:
+                    trial = optuna.trial.create_trial(
+                        params=reply.parameters, distributions=self.space, value=value
+                    )
+                except ValueError:
+                    continue  # from before the user changed the ranges
+                study.add_trial(trial)
+        return study
+
+    def _write(self, point: dict[str, Value], root: Path) -> bool:
+        changed = [set_constant(root, self.parameters[name], v) for name, v in point.items()]
+        return any(changed)
+
+
+def _label(parameter: Parameter, everyone: list[Parameter]) -> str:
+    shared = sum(other.name == parameter.name for other in everyone) > 1
+    return f"{parameter.file}:{parameter.name}" if shared else parameter.name
+
+
+def _distribution(p: Parameter) -> distributions.BaseDistribution:
+    if p.low is None or p.high is None:
+        return distributions.CategoricalDistribution(p.choices)
+    if isinstance(p.low, int) and isinstance(p.high, int):
+        return distributions.IntDistribution(p.low, p.high, log=p.log)
+    return distributions.FloatDistribution(p.low, p.high, log=p.log)
+
+
+def set_constant(root: Path, parameter: Parameter, value: Value) -> bool:
+    """Rewrite `NAME = literal`, `"name": literal` or `#define NAME literal`."""
+    path, name = root / parameter.file, re.escape(parameter.name)
+    text = path.read_bytes().decode(errors="surrogateescape") if path.is_file() else ""
+    declared = rf"""^[ \t]*(?:[\w<>]+[ \t]+)*\$?{name}(?:[ \t]*:[ \t]*\w+)?[ \t]*=(?!=)"""
+    keyed = rf"""(?:^[ \t]*{name}|["']{name}["'])[ \t]*(?::|=>)|^#define[ \t]+{name}\b"""
+    ending = r"(?=[ \t]*(?:[,;})#\r]|//|$))"
+    found = list(re.finditer(rf"(?m)(?:{declared}|{keyed})[ \t]*({LITERAL}){ending}", text))
+    if len(found) != 1:
+        raise InputError(
+            f"{parameter.file} must set {parameter.name} to a plain value exactly once, and does "
+            f"so {len(found)} times. Give the constant a line and a name of its own."
+        )
+    old, new = found[0][1], json.dumps(value)
+    if isinstance(value, bool) and path.suffix == ".py":
+        new = str(value)
+    elif isinstance(value, float) and "." not in new:
+        new = new.replace("e", ".0e")  # or YAML would read it as text
+    edited = text[: found[0].start(1)] + new + text[found[0].end(1) :]
+    if old.strip("\"'") == new.strip('"'):
+        return False
+    path.write_bytes(edited.encode(errors="surrogateescape"))
+    return True

@@ -1,0 +1,1 @@
+"""Views of the ledger: status, lines, notebooks, figures, documents and the HTML report."""

@@ -1,0 +1,45 @@
+"""Putting a campaign away with what it taught, beside an index of all that were."""
+
+import re
+import shutil
+import time
+from pathlib import Path
+
+from ..errors import InputError
+from ..files import write_file
+from ..folder import Folder
+from ..history import History
+from ..text import slug
+from . import status
+from .markdown import document, learnings, table
+
+
+def archive(folder: Folder, history: History, shelf: Path) -> Path:
+    if shelf.resolve().is_relative_to(folder.path):
+        raise InputError("The archive cannot lie inside the campaign. Choose another folder.")
+    name, began = slug(folder.name), history.stretches[0].segment.time
+    target = shelf / name
+    if target.exists() and _began(target) != began:  # another campaign of the same name
+        target = shelf / f"{name}-{time.strftime('%Y%m%d-%H%M%S', time.gmtime(began))}"
+    skipped = shutil.ignore_patterns(".state", "tree", "__pycache__", ".ipynb_checkpoints")
+    shutil.copytree(folder.path, target, ignore=skipped, dirs_exist_ok=True)
+    write_file(target / "learnings.md", learnings(history))
+    rows = [_row(ledger.parent) for ledger in sorted(shelf.glob("*/learnings.md"))]
+    listing = table(["Campaign", "Began", "Experiments", "Kept", "Result"], filter(None, rows))
+    linked = re.sub(r"(?m)^\| ([a-z0-9-]+) \|", r"| [\1](\1/learnings.md) |", listing)
+    write_file(shelf / "INDEX.md", document("Archived campaigns", linked, {}))
+    return target
+
+
+def _began(path: Path) -> float | None:
+    stretches = History.read(Folder(path).ledger).stretches
+    return stretches[0].segment.time if stretches else None
+
+
+def _row(path: Path) -> list[object]:
+    history = History.read(Folder(path).ledger)
+    if not history.stretches:
+        return []
+    day = time.strftime("%Y-%m-%d", time.gmtime(history.stretches[0].segment.time))
+    done = history.experiments
+    return [path.name, day, len(done), sum(e.kept for e in done), status.headline(history.now)]

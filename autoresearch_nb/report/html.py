@@ -1,0 +1,65 @@
+"""The one place where text becomes HTML. Templates escape whatever they are given."""
+
+from base64 import b64encode
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from .. import text
+from ..campaign.attempts import DIVIDER
+from ..folder import Folder
+
+TEMPLATES = Path(__file__).with_name("templates")
+STATUS_COLOURS = {
+    "keep": "#00694d",
+    "kept": "#00694d",
+    "tentative": "#8a5a00",
+    "crash": "#b34700",
+    "checks_failed": "#b34700",
+}
+
+
+def _shown(value: Any) -> Any:
+    if isinstance(value, str) and not isinstance(value, Markup):
+        return text.without_home(text.plain(value))
+    return value
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(TEMPLATES),
+        autoescape=True,
+        finalize=_shown,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.globals |= {"text": text, "colours": STATUS_COLOURS}
+    environment.filters["png"] = lambda data: Markup(
+        f"data:image/png;base64,{b64encode(data).decode()}"
+    )
+    return environment
+
+
+def render(macro: str, *arguments: Any, **named: Any) -> str:
+    """`macro` is a template and a macro in it, as in `parts.diff`."""
+    template, name = macro.split(".")
+    module = _environment().get_template(f"{template}.html.j2").module
+    # The classes keep JupyterLab from typesetting text between two dollar signs.
+    inner = getattr(module, name)(*arguments, **named)
+    return f'<div class="tex2jax_ignore mathjax_ignore">{inner}</div>'
+
+
+def saved_diff(folder: Folder, name: str, size: int) -> str:
+    path = folder.patches / name
+    if not path.is_file():
+        return ""
+    with path.open("rb") as file:
+        diff = file.read(2 * size + 4000).partition(DIVIDER)[2].decode(errors="replace")
+    lines = [line for line in diff.split("\n") if not line.startswith(("index ", "diff --git"))]
+    return text.first_part(text.redact("\n".join(lines)), size)

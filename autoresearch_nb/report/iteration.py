@@ -1,0 +1,158 @@
+"""One notebook for each experiment and each distill step, with the raw values to recompute it."""
+
+import json
+from base64 import b64decode
+from pathlib import Path
+from pprint import pformat
+
+from .. import text
+from ..config import Config
+from ..evidence import Comparison, Pairs, Runs
+from ..folder import Folder
+from ..history import History
+from ..measure.samples import recompute
+from ..records import Check, Experiment, Segment, Step
+from .html import saved_diff
+from .notebook import Cell, code, picture, prose, write_notebook
+
+LARGEST_DIFF = 100_000
+
+
+def experiment_path(folder: Folder, number: int) -> Path:
+    return folder.iterations / f"{number:03}.ipynb"
+
+
+def write_missing(folder: Folder, history: History) -> None:
+    """A crash can come between a record and its notebook."""
+    for e in history.now.experiments:
+        if not experiment_path(folder, e.number).exists():
+            write_experiment(folder, history.now.segment, e, history.config)
+    steps = list(history.now.steps.values())
+    for position, step in enumerate(steps, history.step_count - len(steps) + 1):
+        if not (folder.iterations / f"distill-{position:03}.ipynb").exists():
+            write_step(folder, history, step, position)
+
+
+def write_experiment(
+    folder: Folder, segment: Segment, e: Experiment, config: Config | None
+) -> None:
+    verdict, change, runs = e.trial.verdict, e.change, e.trial.runs
+    facts = {
+        "Hypothesis": e.reply.hypothesis,
+        "Change": f"+{change.added} −{change.removed} lines" if change.files else "",
+        "Cost flags": ", ".join(change.flags),
+        "Repairs": str(e.repairs or ""),
+        "Same hypothesis as experiment": str(e.repeats or ""),
+        "Cost": str(e.reply.cost or ""),
+        "Commit": f"{e.commit[:12]} on {e.parent[:12]}" if e.commit else "",
+        "Host": e.trial.host,
+    }
+    cells = [
+        prose(f"# Experiment {e.number}: {text.markdown(e.description)}"),
+        prose(f"**{e.status}**: {text.markdown(e.reason)}"),
+        prose(
+            "\n".join(f"- {name}: {text.markdown(fact)}" for name, fact in facts.items() if fact)
+        ),
+        *_diff(folder, e.patch),
+        *_checks(e.trial.checks),
+        *([prose(f"## Output\n\n{text.fenced(e.trial.output)}")] if e.trial.output else []),
+    ]
+    if config and runs and verdict.comparison:
+        # A later question may have drawn more pairs than this comparison saw.
+        cells += _evidence("Comparison", verdict.comparison, runs, config, segment.unit)
+        if verdict.cold:
+            cells += _evidence("Cold metric", verdict.cold, runs, config, "", plot=False)
+    write_notebook(experiment_path(folder, e.number), cells)
+
+
+def write_step(folder: Folder, history: History, step: Step, position: int) -> None:
+    finding, config = step.finding, history.config
+    patches = [e.patch for e in history.now.kept if e.number in step.numbers] or [step.patch]
+    cells = [
+        prose(f"# Distill: {text.markdown(step.title)}"),
+        prose(f"**{finding.outcome}**: {text.markdown(finding.reason)}"),
+        *(cell for patch in patches[:5] for cell in _diff(folder, patch)),
+        *_checks(step.checks),
+    ]
+    for name in ("main", "holdout", "cold", "serial"):
+        found, runs = getattr(finding, name), step.runs.get("main" if name == "cold" else name)
+        if config and found and runs:
+            unit = "" if name == "cold" else history.now.segment.unit
+            filled = step.question in ("gain", "total")
+            cells += _evidence(name.capitalize(), found, runs, config, unit, filled=filled)
+    write_notebook(folder.iterations / f"distill-{position:03}.ipynb", cells)
+
+
+def _diff(folder: Folder, patch: str) -> list[Cell]:
+    diff = saved_diff(folder, patch, LARGEST_DIFF)
+    return [prose(f"## Diff\n\n{text.fenced(text.plain(diff), 'diff')}")] if diff else []
+
+
+def _checks(checks: list[Check]) -> list[Cell]:
+    lines = [
+        f"{'Passed' if check.passed else '**Failed**'} in {text.duration(check.seconds)}:\n\n"
+        + text.fenced(f"$ {check.command}\n{check.output}")
+        for check in checks
+    ]
+    return [prose("\n\n".join(["## Checks", *lines]))] if checks else []
+
+
+def _evidence(
+    title: str,
+    found: Comparison,
+    runs: Runs,
+    config: Config,
+    unit: str,
+    plot: bool = True,
+    filled: bool = False,
+) -> list[Cell]:
+    from .figures import pairs_plot
+
+    def values(pairs: Pairs) -> list[tuple[float, float]]:
+        columns = (side.get(found.metric, []) for side in (pairs.base, pairs.candidate))
+        return list(zip(*columns, strict=True))
+
+    method, noise = runs.method, runs.method.noise
+    solo, pairs = values(runs.solo), values(runs.pairs)[: len(found.pairs)]
+    arguments = {
+        "solo": solo,
+        "pairs": pairs if pairs == found.pairs else [],
+        "runs": found.runs,
+        "direction": config.benchmark.direction
+        if found.metric == config.benchmark.name
+        else "lower",
+        "min_gain_pct": config.thresholds.min_gain_pct,
+        "pairing": method.pairing,
+        "exact": found.metric in method.exact,
+        "noise": (noise.sigma.get(found.metric, 0), noise.degrees) if noise else None,
+        "counts": found.counts,
+        "filled": filled,
+    }
+    given = {
+        name: value for name, value in arguments.items() if value is not None and value is not False
+    }
+    lines = [
+        f"    {name}={pformat(value, compact=True, width=80)}," for name, value in given.items()
+    ]
+    call = "\n".join(lines).replace("\n (", "\n        (")
+    source = f"from autoresearch_nb import recompute\n\nprint(recompute(\n{call}\n))"
+    why = f" Pairing: {text.markdown(method.why)}." if method.why else ""
+    return [
+        prose(f"## {title}\n\n{text.markdown(found.metric)}: {text.markdown(str(found))}.{why}"),
+        *([picture(pairs_plot(found, unit), "The pairs")] if plot else []),
+        prose("Run this cell to recompute it from the raw (base, candidate) values."),
+        code(source, str(recompute(**given))),  # type: ignore[arg-type]
+    ]
+
+
+def stored_plot(folder: Folder, number: int) -> bytes | None:
+    """Drawing hundreds again would take most of a report's time."""
+    try:
+        cells = json.loads(experiment_path(folder, number).read_bytes())["cells"]
+        return next(
+            b64decode("".join(c["attachments"]["plot.png"]["image/png"]))
+            for c in cells
+            if c.get("attachments")
+        )
+    except (OSError, ValueError, KeyError, StopIteration):
+        return None

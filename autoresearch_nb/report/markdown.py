@@ -1,0 +1,229 @@
+"""The documents: research.md, report.md and learnings.md."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+from .. import text
+from ..config import Config
+from ..documents import NOTES, NOTES_HINT, IdeaList, user_notes
+from ..errors import InputError
+from ..files import write_file
+from ..folder import Folder
+from ..history import History, Stretch
+from ..records import Fate, Segment
+from ..text import markdown
+from . import status
+
+NO_HOLDOUT = (
+    "No holdout is set, so nothing shows that the gain carries over to input other than the "
+    "benchmark's."
+)
+HOLDOUT_SELECTS = (
+    "The holdout was hidden from the proposer, but took part in choosing the survivors."
+)
+
+
+def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    lines = [f"| {' | '.join(markdown(str(cell)) for cell in row)} |" for row in rows]
+    return (
+        "\n".join([f"| {' | '.join(headings)} |", "|---" * len(headings) + "|", *lines])
+        if lines
+        else ""
+    )
+
+
+def bullets(lines: Iterable[str]) -> str:
+    return "\n".join(f"- {markdown(line)}" for line in lines)
+
+
+def document(title: str, opening: str, sections: dict[str, str]) -> str:
+    parts = [f"## {heading}\n\n{body}" for heading, body in sections.items() if body]
+    return (
+        text.without_home("\n\n".join(filter(None, [f"# {markdown(title)}", opening, *parts])))
+        + "\n"
+    )
+
+
+def calibration_lines(segment: Segment) -> list[str]:
+    if not segment.preflight:
+        return []
+    lines = []
+    for scenario, found in segment.preflight.calibration.items():
+        exact = segment.metric in found.method.exact
+        seen = (
+            "any gain shows" if exact else f"smallest detectable gain {found.detectable_pct:.2g}%"
+        )
+        lines.append(
+            f"{scenario.capitalize()}: {segment.metric} is {text.value(found.value, segment.unit)}; "
+            f"{found.method.pairing} ({found.method.why}); {seen}."
+        )
+    return [*lines, f"About {text.duration(segment.preflight.experiment_s)} an experiment."]
+
+
+def cost_of(fate: Fate) -> str:
+    return ", ".join([f"+{fate.change.added} −{fate.change.removed} lines", *fate.change.flags])
+
+
+def given_up(now: Stretch) -> str:
+    fates = [f for f in (now.distilled.fates if now.distilled else []) if f.finding.small]
+    gains = [text.gain(f.finding.main.gain_pct) for f in fates if f.finding.main]
+    if not gains:
+        return ""
+    return f"Real gains were given up ({', '.join(gains)}). Lower [thresholds] would keep them."
+
+
+def ideas_left(folder: Folder) -> list[str]:
+    with suppress(InputError):
+        return IdeaList.read(folder.ideas).under("Promising")[:30]
+    return []
+
+
+def _survivors(now: Stretch) -> str:
+    rows = [
+        (
+            f.number or "distill",
+            f.description,
+            *(c.gain if c else "—" for c in (f.finding.main, f.finding.holdout)),
+            cost_of(f),
+        )
+        for f in (now.distilled.survivors if now.distilled else [])
+    ]
+    return table(["No.", "Change", "Gain on main", "On the holdout", "Cost"], rows)
+
+
+def _dropped(now: Stretch) -> str:
+    fates = [f for f in (now.distilled.fates if now.distilled else []) if not f.finding.stays]
+    rows = table(
+        ["No.", "Change", "Why"], [(f.number, f.description, f.finding.reason) for f in fates]
+    )
+    return f"{rows}\n\n{markdown(given_up(now))}".strip()
+
+
+def _progress(history: History, stretch: Stretch) -> str:
+    rows = [
+        (
+            e.number,
+            e.status,
+            text.value(e.value),
+            e.comparison.gain if e.comparison else "—",
+            e.reply.cost or "—",
+            e.description,
+            history.lessons.get(e.number) or e.reason,
+        )
+        for e in stretch.experiments
+    ]
+    return table(["No.", "Status", "Value", "Gain", "Cost", "Description", "Learned"], rows)
+
+
+def pull_request_summary(folder: Folder, history: History) -> str:
+    now, config = history.now, history.config
+    warnings = [f"> **Warning:** {markdown(warning)}" for warning in status.warnings_of(history)]
+    method = [status.summary_line(history) + "."]
+    if config:
+        method += [
+            f"Base {now.segment.base_commit[:12]}. Positive gains are better; intervals are 90%.",
+            "A change's gain is what is lost by taking it out, so these do not add up to the total.",
+            HOLDOUT_SELECTS if config.benchmark.holdout else NO_HOLDOUT,
+        ]
+    sections = {
+        "Changes": _survivors(now),
+        "Dropped": _dropped(now),
+        "Ideas left": bullets(ideas_left(folder)),
+        "Method": bullets(method),
+        "Merge": text.fenced("\n".join(status.merge_commands(now)), "sh") if now.finalized else "",
+    }
+    opening = "\n\n".join([*warnings, f"**{markdown(status.headline(now))}**"])
+    return document((config and config.goal) or now.segment.name, opening, sections)
+
+
+def _settings(config: Config) -> dict[str, str]:
+    b, limits = config.benchmark, config.thresholds
+    metrics = {
+        "Cold metric": b.cold_metric,
+        "Counter": b.counter,
+        "Secondary": ", ".join(b.secondary),
+    }
+    commands = [b.command, *config.checks, *config.final_checks]
+    budget = config.budget.model_dump(exclude_none=True)
+    return {
+        "Metrics": bullets(
+            [f"{b.name}, {b.direction} is better", *(f"{k}: {v}" for k, v in metrics.items() if v)]
+        ),
+        "How to run": "`autoresearch-nb run DIR` carries on, where DIR is this folder, and "
+        "`autoresearch-nb status DIR` shows where it stands. The benchmark, then the checks:\n\n"
+        + text.fenced("\n".join(commands), "sh"),
+        "Scope": bullets(config.scope),
+        "Constraints": bullets(config.constraints),
+        "Guards": bullets(config.guards),
+        "Thresholds": f"A change must gain {limits.min_gain_pct:g}%, or {limits.complex_min_gain_pct:g}% "
+        f"if it adds over {limits.complex_lines} lines or raises a cost flag.",
+        "Budget": bullets(f"{name} = {value:g}" for name, value in budget.items())
+        or "The defaults.",
+    }
+
+
+def write_research(folder: Folder, history: History) -> None:
+    now, config = history.now, history.config
+    spots = [(spot.name, f"{spot.share_pct:g}%") for p in now.profiles[-1:] for spot in p.hotspots]
+    sections = {"Objective": markdown(config.goal), **_settings(config)} if config else {}
+    sections["Baseline and noise"] = bullets(calibration_lines(now.segment))
+    sections["Hotspots"] = table(["Function", "Share"], spots)
+    for index, stretch in enumerate(history.stretches, 1):
+        heading = f"Progress in segment {index}" if len(history.stretches) > 1 else "Progress"
+        sections[heading] = _progress(history, stretch)
+    ending = [
+        status.summary_line(history),
+        now.stopped.reason if now.stopped else "",
+        status.headline(now),
+    ]
+    branches = [
+        f"Branch: {b}" for b in (now.segment.branch, now.finalized and now.finalized.branch) if b
+    ]
+    sections["Summary"] = (
+        f"{bullets([*filter(None, ending), *branches])}\n\n{_survivors(now)}".strip()
+    )
+    opening = "Written from the ledger after every experiment. Only the notes at the end are yours to edit."
+    body = document(now.segment.name, opening, sections).replace(f"\n{NOTES}", f"\n {NOTES}")
+    write_file(
+        folder.research, f"{body}\n{NOTES}\n\n{NOTES_HINT}\n\n{user_notes(folder.research)}\n"
+    )
+
+
+def learnings(history: History) -> str:
+    now, everything = history.now, history.experiments
+    dead = [e for e in everything if e.status in ("discard", "checks_failed", "crash")]
+    statuses = Counter(e.status for e in everything)
+    tried = Counter(file for e in everything for file in e.change.files)
+    won = Counter(file for e in everything if e.kept for file in e.change.files)
+    patterns = [", ".join(f"{n} {name}" for name, n in statuses.most_common())] if statuses else []
+    patterns += [
+        f"{file}: {won[file]} of {n} changes were kept" for file, n in tried.most_common(8)
+    ]
+    sections = {
+        "Validated insights": _survivors(now) or "None: no change has been confirmed by distill.",
+        "Dead ends": f"{bullets(f'{e.description}: {e.reason}' for e in dead)}\n\n{_dropped(now)}".strip(),
+        "Patterns": bullets([*patterns, *history.lessons.values()]),
+    }
+    return document(f"Learnings from {now.segment.name}", markdown(status.headline(now)), sections)
+
+
+def verdict_rows(before: History, after: History) -> list[tuple[str, ...]]:
+    """Old and new verdicts. The name of a replayed change holds its old number."""
+    old, new = {e.number: e for e in before.experiments}, after.now
+    fates = {f.number: f.finding for f in (new.distilled.fates if new.distilled else [])}
+    rows: list[tuple[str, ...]] = []
+    for e in new.experiments:
+        was, fate = old[int(e.reply.source.split("-")[1])], fates.get(e.number)
+        then = was.comparison.gain if was.comparison else text.value(was.value)
+        again = e.comparison.gain if e.comparison else e.reason
+        outcome = "—" if not fate else "stays" if fate.stays else "dropped"
+        rows.append((str(was.number), was.description, was.status, then, e.status, again, outcome))
+    return rows
+
+
+def side_by_side(before: History, after: History, title: str, opening: str) -> str:
+    rows = table(
+        ["No.", "Change", "Was", "With", "Now", "With", "Distill"], verdict_rows(before, after)
+    )
+    return document(title, f"{opening}\n\n{rows}\n\n{markdown(status.headline(after.now))}", {})

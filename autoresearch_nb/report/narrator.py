@@ -1,0 +1,78 @@
+"""Keeping the views up to date as records arrive, and saying what happens."""
+
+from ..campaign.session import Listener
+from ..errors import InputError
+from ..folder import Folder
+from ..history import History
+from ..records import (
+    AnyRecord,
+    Distilled,
+    Experiment,
+    Finalized,
+    Hook,
+    Lesson,
+    Notice,
+    Profile,
+    Segment,
+    Started,
+    Step,
+    Stopped,
+)
+from . import iteration, status
+from .markdown import calibration_lines, write_research
+
+SUMMARY_EVERY = 5
+
+
+class Narrator(Listener):
+    def __init__(self, folder: Folder, quiet: bool = False) -> None:
+        self.folder, self.quiet = folder, quiet
+
+    def say(self, text: str) -> None:
+        if not self.quiet:
+            print(text, flush=True)
+
+    def recorded(self, record: AnyRecord, history: History) -> None:
+        for line in _lines(record, history):
+            self.say(line)
+        if isinstance(record, Experiment):
+            iteration.write_experiment(self.folder, history.now.segment, record, history.config)
+        elif isinstance(record, Step):
+            iteration.write_step(self.folder, history, record, history.step_count)
+        elif isinstance(record, Started):
+            iteration.write_missing(self.folder, history)
+        if isinstance(
+            record, Segment | Profile | Experiment | Lesson | Stopped | Distilled | Finalized
+        ):
+            try:
+                write_research(self.folder, history)
+            except InputError as error:  # the user's notes cannot be read, so leave the file alone
+                self.say(f"Warning: {error}")
+
+
+def _lines(record: AnyRecord, history: History) -> list[str]:
+    match record:
+        case Segment():
+            return calibration_lines(record) + [f"Warning: {w}" for w in record.warnings]
+        case Experiment():
+            lines, runs = [status.experiment_line(record)], record.trial.runs
+            planned = history.now.segment.preflight
+            if (
+                runs
+                and planned
+                and runs.method.pairing != planned.calibration["main"].method.pairing
+            ):
+                lines.append(f"    Measured {runs.method.pairing}, because {runs.method.why}.")
+            due = len(history.now.experiments) % SUMMARY_EVERY == 0
+            return lines + ([f"So far: {status.summary_line(history)}"] if due else [])
+        case Step():
+            return [status.step_line(record)]
+        case Notice() if record.text:
+            return [f"Warning: {record.text}"]
+        case Hook() if record.problem:
+            return [f"Warning: hooks/{record.event}.sh {record.problem}."]
+        case Stopped() if not record.resumable or "user" in record.reason:
+            return [record.reason]
+        case Distilled():
+            return [f"Warning: {w}" for w in record.warnings] + [status.headline(history.now)]
+    return []

@@ -1,0 +1,69 @@
+"""A campaign in a notebook cell or on the dashboard."""
+
+from .. import text
+from ..campaign.stopping import limit
+from ..folder import Folder
+from ..history import History
+from ..records import Experiment
+from . import figures, status
+from .html import render, saved_diff
+from .iteration import stored_plot
+from .markdown import calibration_lines
+
+SHOWN = 200
+
+
+def overview_html(folder: Folder, history: History) -> str:
+    if not history.stretches:
+        return render("parts.message", "Nothing has been measured yet.")
+    now = history.now
+    several_hosts = bool(history.config and history.config.parallel)
+    headings = ["No.", "Status", "Gain", "Change", "Reason"]
+    headings += ["Cost"] * bool(history.cost) + ["Host"] * several_hosts
+    rows = [
+        [
+            e.number,
+            e.status,
+            e.comparison.gain if e.comparison else text.value(e.value),
+            e.description,
+            e.reason,
+        ]
+        + [str(e.reply.cost or "")] * bool(history.cost)
+        + [e.trial.host] * several_hosts
+        for e in now.experiments[::-1][:SHOWN]
+    ]
+    lines = [status.summary_line(history), *([now.stopped.reason] if now.stopped else [])]
+    lines += [status.headline(now), *status.merge_commands(now)[:1]]
+    chart = figures.progress_chart(now) if now.experiments else None
+    return render(
+        "parts.overview",
+        now.segment.name,
+        lines,
+        status.warnings_of(history),
+        chart,
+        headings,
+        rows,
+    )
+
+
+def experiment_html(folder: Folder, history: History, e: Experiment) -> str:
+    diff, lesson = saved_diff(folder, e.patch, 20_000), history.lessons.get(e.number, "")
+    return render("parts.evidence", e, diff, stored_plot(folder, e.number), lesson)
+
+
+def preflight_html(history: History) -> str:
+    segment, config = history.now.segment, history.config
+    if not (segment.preflight and config):
+        return ""
+    main, each_s = segment.preflight.calibration["main"], segment.preflight.experiment_s
+    exact, most = segment.metric in main.method.exact, limit(config, "max_iterations")
+    outlook = (
+        "The metric is exact" if exact else f"Smallest detectable gain {main.detectable_pct:.2g}%"
+    )
+    outlook += f", about {text.duration(each_s)} an experiment"
+    if most:
+        outlook += f", {text.duration(most * each_s)} in all for {most}, plus the proposer's time"
+    profile = history.now.profiles[-1] if history.now.profiles else None
+    chart = figures.hotspot_chart(profile.hotspots) if profile and profile.hotspots else None
+    plot, lines = figures.calibration_plot(main, segment.metric), calibration_lines(segment)[:-1]
+    return render("parts.preflight", segment, config, f"{outlook}.", lines, plot, profile, chart)

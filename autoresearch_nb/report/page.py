@@ -1,0 +1,111 @@
+"""report.ipynb, and from it the one offline file report.html."""
+
+import os
+import shlex
+from pathlib import Path
+
+from .. import text
+from ..errors import InputError
+from ..files import write_file
+from ..folder import Folder
+from ..history import History
+from ..records import Experiment
+from . import figures, markdown, status
+from .html import TEMPLATES, render, saved_diff
+from .iteration import stored_plot
+
+EVIDENCE_BYTES = 1_200_000  # for all diffs together
+MOST_PLOTS = 250
+
+
+def read_for_report(folder: Folder) -> History:
+    history = History.read(folder.ledger)
+    if not history.stretches:
+        raise InputError(f"Nothing has been measured yet. Run: autoresearch-nb run {folder.path}")
+    return history
+
+
+def headline_section(folder: Folder, history: History) -> str:
+    now = history.now
+    title = (history.config and history.config.goal) or now.segment.name
+    return render(
+        "report.headline",
+        title,
+        now,
+        status.warnings_of(history),
+        status.headline(now),
+        status.summary_line(history),
+    )
+
+
+def chart_section(folder: Folder, history: History) -> str:
+    charts = [
+        (stretch, figures.progress_chart(stretch), figures.progress_chart(stretch, narrow=True))
+        for stretch in history.stretches[::-1][:8]
+    ]
+    return render("report.charts", charts, len(history.stretches))
+
+
+def changes_section(folder: Folder, history: History) -> str:
+    now = history.now
+    fates = now.distilled.fates if now.distilled else []
+    size = min(30_000, EVIDENCE_BYTES // 4 // max(len(fates), 1))
+    rows = [(fate, markdown.cost_of(fate), saved_diff(folder, fate.patch, size)) for fate in fates]
+    return render("report.changes", rows, markdown.given_up(now), markdown.ideas_left(folder))
+
+
+def experiments_section(folder: Folder, history: History) -> str:
+    everything = history.experiments
+    size = min(20_000, EVIDENCE_BYTES // 3 // max(len(everything), 1))
+    plotted = {e.number for e in sorted(everything, key=lambda e: (e.kept, e.number))[-MOST_PLOTS:]}
+
+    def evidence(e: Experiment) -> tuple[Experiment, str, bytes | None, str]:
+        plot = None
+        if e.comparison and e.number in plotted:
+            plot = stored_plot(folder, e.number) or figures.pairs_plot(e.comparison)
+        return e, saved_diff(folder, e.patch, size), plot, history.lessons.get(e.number, "")
+
+    segments = [(s.segment, list(map(evidence, s.experiments))) for s in history.stretches]
+    return render("report.experiments", segments)
+
+
+def method_section(folder: Folder, history: History) -> str:
+    now, config = history.now, history.config
+    if config is None:
+        return render("report.imported", now.segment)
+    place = folder.path.parts[-2:] if folder.path.parent.name == "autoresearch" else ("DIR",)
+    where = shlex.quote(os.path.join(*place))
+    commands = [
+        f"autoresearch-nb verify {where}",
+        f"autoresearch-nb replay {where} --into autoresearch/replayed",
+        *status.merge_commands(now),
+    ]
+    holdout = markdown.HOLDOUT_SELECTS if config.benchmark.holdout else markdown.NO_HOLDOUT
+    lines = markdown.calibration_lines(now.segment)
+    hosts = sorted({e.trial.host for e in now.experiments} - {""})
+    return render("report.method", now, config, lines, holdout, hosts, commands, history.last_hash)
+
+
+SECTIONS = {
+    "headline": headline_section,
+    "chart": chart_section,
+    "changes": changes_section,
+    "experiments": experiments_section,
+    "method": method_section,
+}
+
+
+def export_html(folder: Folder, notebook: Path) -> Path:
+    """The notebook's outputs, without its code, under a policy that lets nothing load or run."""
+    import nbformat
+    from nbconvert import TemplateExporter
+
+    history = read_for_report(folder)
+    exporter = TemplateExporter(
+        template_name="base", template_file="page.html.j2", extra_template_paths=[str(TEMPLATES)]
+    )
+    title = text.without_home(history.now.segment.name)
+    page, _ = exporter.from_notebook_node(nbformat.read(notebook, 4), {"title": title})
+    write_file(folder.report, page)
+    write_file(folder.path / "report.md", markdown.pull_request_summary(folder, history))
+    return folder.report

@@ -1,0 +1,183 @@
+"""A campaign at a glance, for programs and for the terminal."""
+
+import shlex
+from pathlib import Path
+from typing import Any
+
+from .. import text
+from ..folder import Folder
+from ..history import History, Stretch
+from ..locks import is_running
+from ..records import Experiment, Step
+
+LISTED = 40
+
+
+def campaigns_in(root: Path) -> list[Folder]:
+    files = [*root.glob("autoresearch/*/campaign.toml"), *root.glob("autoresearch/*/ledger.jsonl")]
+    return [Folder(path) for path in sorted({file.parent for file in files})]
+
+
+def state_of(folder: Folder, history: History, running: bool | None = None) -> str:
+    if is_running(folder) if running is None else running:
+        return "running"
+    if not history.stretches:
+        return "planned"
+    now = history.now
+    done = now.distilled and (now.finalized or not now.distilled.survivors)
+    if now.segment.imported or (done and not now.pending and not history.looping):
+        return "finished"
+    return "stopped" if now.experiments or now.pending or now.stopped else "planned"
+
+
+def warnings_of(history: History) -> list[str]:
+    if not history.stretches:
+        return []
+    now = history.now
+    found = [f"In the ledger, {history.fault}"] if history.fault else []
+    found += now.distilled.warnings if now.distilled else []
+    staying = {fate.number for fate in now.distilled.survivors} if now.distilled else None
+    for e in now.kept:
+        if staying is None or e.number in staying:
+            said = e.comparison.warnings if e.comparison else []
+            found += [f"Experiment {e.number}: {warning}" for warning in said]
+            if (e.gain_pct or 0) > 90:
+                found.append(
+                    f"Experiment {e.number} gained over 90%. Review it: is the work still done?"
+                )
+    return list(dict.fromkeys(found + now.segment.warnings + history.notices))
+
+
+def experiment_row(e: Experiment, history: History) -> dict[str, Any]:
+    found, cost = e.comparison, e.reply.cost
+    return {
+        "number": e.number,
+        "status": e.status,
+        "reason": e.reason,
+        "description": e.description,
+        "value": e.value,
+        "gain_pct": e.gain_pct,
+        "low_pct": found.low_pct if found else None,
+        "high_pct": found.high_pct if found else None,
+        "runs": e.trial.runs.made if e.trial.runs else 0,
+        "commit": e.commit or None,
+        "flags": e.change.flags,
+        "hypothesis": e.reply.hypothesis,
+        "learned": history.lessons.get(e.number, ""),
+        "cost_usd": cost.usd if cost else None,
+        "tokens": cost.tokens if cost else None,
+        "seconds": e.seconds,
+        "host": e.trial.host,
+    }
+
+
+def experiment_rows(history: History) -> list[dict[str, Any]]:
+    return [
+        experiment_row(e, history) | {"segment": index}
+        for index, stretch in enumerate(history.stretches, 1)
+        for e in stretch.experiments
+    ]
+
+
+def status(folder: Folder, history: History) -> dict[str, Any]:
+    now, cost = history.now if history.stretches else None, history.cost
+    return {
+        "name": now.segment.name if now else folder.name,
+        "state": state_of(folder, history),
+        "stop_reason": now.stopped.reason if now and now.stopped else None,
+        "cost_usd": cost.usd if cost else None,
+        "tokens": cost.tokens if cost else None,
+        "branch": (now.segment.branch or None) if now else None,
+        "base_commit": (now.segment.base_commit or None) if now else None,
+        "tip_commit": (now.tip or None) if now else None,
+        "warnings": warnings_of(history),
+        "segments": [
+            s.segment.model_dump(include={"metric", "unit", "direction", "baseline"})
+            | {"best": s.best, "imported": s.segment.imported or None}
+            for s in history.stretches
+        ],
+        "experiments": experiment_rows(history),
+        "distill": _distill(now) if now else None,
+    }
+
+
+def _distill(now: Stretch) -> dict[str, Any] | None:
+    if not now.distilled:
+        return None
+    total = now.distilled.total
+    return {
+        "changes": [
+            {
+                "number": fate.number,
+                **fate.finding.model_dump(include={"outcome", "stays", "reason"}),
+            }
+            for fate in now.distilled.fates
+            if fate.number
+        ],
+        "final_branch": now.finalized.branch if now.finalized else None,
+        "gain_pct": total.main.gain_pct if total and total.main else None,
+        "holdout_gain_pct": total.holdout.gain_pct if total and total.holdout else None,
+        "parts": [part.branch for part in now.finalized.parts] if now.finalized else [],
+    }
+
+
+def experiment_line(e: Experiment) -> str:
+    gain = e.comparison.gain if e.comparison else text.value(e.value)
+    why = "" if e.status == "keep" and not e.trial.verdict.simplification else f"  [{e.reason}]"
+    return f"{e.number:3} {e.status:13} {gain:24} {text.one_line(e.description, 70)}{why * bool(e.trial.host or not e.value)}"
+
+
+def step_line(step: Step) -> str:
+    finding = step.finding
+    label = finding.outcome if step.numbers or step.question == "simplify" else ""
+    gain = finding.main.gain if finding.main else ""
+    return f"    {label:13} {gain:24} {text.one_line(step.title, 70)}  [{finding.reason}]"
+
+
+def summary_line(history: History) -> str:
+    now, segment = history.now, history.now.segment
+    values = [text.value(value, segment.unit) for value in (segment.baseline, now.best)]
+    parts = [f"{text.count(len(now.experiments), 'experiment')}, {len(now.kept)} kept"]
+    parts.append(
+        f"{segment.metric} from {values[0]} to {'about ' * (not segment.imported)}{values[1]}"
+    )
+    parts += [] if segment.imported else [text.duration(now.seconds)]
+    return "; ".join(parts + ([f"cost {history.cost}"] if history.cost else []))
+
+
+def headline(now: Stretch) -> str:
+    if now.segment.imported:
+        return f"Imported from a {now.segment.imported}. Its verdicts are that tool's claims."
+    if not now.distilled:
+        return "Not distilled yet, so there is no gain to quote."
+    total = now.distilled.total
+    if not (total and total.main):
+        return "No change survived, so there is no gain and no final branch."
+    holdout = f" and {total.holdout.gain} on the holdout" if total.holdout else ""
+    return f"Measured afresh, the gain is {total.main.gain} on main{holdout}."
+
+
+def merge_commands(now: Stretch) -> list[str]:
+    if not now.finalized:
+        return []
+    final = shlex.quote(now.finalized.branch)
+    parts = [
+        f"git merge {shlex.quote(part.branch)}  # alone: {part.comparison.gain if part.comparison else 'not measured'}"
+        for part in now.finalized.parts
+    ]
+    return [f"git merge {final}", f"git merge --squash {final} && git commit", *parts]
+
+
+def status_text(folder: Folder, history: History) -> str:
+    state = state_of(folder, history)
+    if not history.stretches:
+        return f"{folder.name}: {state}. Nothing has been measured yet."
+    now = history.now
+    lines = [f"{now.segment.name}: {state}", summary_line(history), ""]
+    if len(now.experiments) > LISTED:
+        lines.append(f"The last {LISTED}; --json has all.")
+    lines += [*map(experiment_line, now.experiments[-LISTED:]), ""]
+    lines += [now.stopped.reason] if now.stopped else []
+    lines += [f"Now: {doing}"] if state == "running" and (doing := folder.doing()) else []
+    lines += [f"Warning: {warning}" for warning in warnings_of(history)]
+    return "\n".join([*lines, headline(now), *(f"  {c}" for c in merge_commands(now))])

@@ -1,0 +1,30 @@
+<?php
+// One sample per process. Fill in the marked places; the rest can stay as it is.
+
+// EDIT: load the code from the tree under test, as in: require getcwd() . '/vendor/autoload.php';
+
+function makeInput(string $scenario): array
+{
+    // EDIT: build realistic input with mt_rand. Give the holdout input of another kind or size.
+    return array_map(fn () => mt_rand(0, 999999), range(1, $scenario === 'main' ? 20000 : 5000));
+}
+
+function target(array $data)
+{
+    // EDIT: call the code that should get faster, and return its result.
+    throw new RuntimeException('Fill in makeInput and target in bench.php.');
+}
+
+mt_srand((int) (getenv('AUTORESEARCH_SEED') ?: 1));
+$times = [];
+$checksum = 0;
+for ($repeat = 0; $repeat < 6; $repeat++) { // the first is the warm-up, and the cold metric
+    $data = makeInput(getenv('AUTORESEARCH_SCENARIO') ?: 'main'); // fresh each time
+    $start = hrtime(true);
+    $result = target($data);
+    $times[] = (hrtime(true) - $start) / 1e6;
+    $checksum = crc32($checksum . serialize($result));
+}
+$cold = array_shift($times);
+sort($times);
+echo "METRIC time_ms={$times[2]}\nMETRIC cold_ms={$cold}\nMETRIC output_crc={$checksum}\n";

@@ -1,0 +1,29 @@
+#!/usr/bin/env bash
+# One sample per process. Fill in the two marked functions. Needs bash 5 for its clock.
+set -euo pipefail
+export LC_NUMERIC=C
+
+make_input() {
+  # EDIT: print realistic input for the seed $1. Give the holdout input of another kind or size.
+  local size=20000
+  [ "${AUTORESEARCH_SCENARIO:-main}" = main ] || size=5000
+  awk -v seed="$1" -v size="$size" 'BEGIN { srand(seed); while (size--) print int(rand() * 1e6) }'
+}
+
+target() {
+  # EDIT: run the program that should get faster, on the file $1.
+  echo "Fill in make_input and target in bench.sh." >&2; return 1
+}
+
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+times=()
+for repeat in 0 1 2 3 4 5; do # the first is the warm-up, and the cold metric
+  make_input $(( ${AUTORESEARCH_SEED:-1} % 100000000 * 6 + repeat )) > "$work/input" # fresh each time
+  start=${EPOCHREALTIME/./}
+  target "$work/input" >> "$work/output"
+  times+=($(( ${EPOCHREALTIME/./} - start )))
+done
+echo "METRIC time_ms=$(printf '%s\n' "${times[@]:1}" | sort -n | sed -n 3p)e-3"
+echo "METRIC cold_ms=${times[0]}e-3"
+echo "METRIC output_crc=$(cksum < "$work/output" | cut -d' ' -f1)"

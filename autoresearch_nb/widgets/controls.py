@@ -1,0 +1,75 @@
+"""Small parts that the form and the dashboard share."""
+
+import json
+import os
+import threading
+from collections.abc import Callable
+from functools import cache
+from html import escape
+from pathlib import Path
+from typing import Any
+
+import ipywidgets as w
+
+from ..report.html import render
+
+
+class Message(w.HTML):  # type: ignore[misc]
+    def show(self, text: str, bad: bool = False) -> "Message":
+        self.value = render("parts.message", text, bad) if text else ""
+        self.layout.display = None if text else "none"
+        return self
+
+    def guard(self, action: Callable[[], object]) -> Callable[..., None]:
+        """An exception in a callback never reaches the page, so show it here."""
+
+        def guarded(*_: object) -> None:
+            try:
+                action()
+            except Exception as error:
+                self.show(str(error) or repr(error), bad=True)
+
+        return guarded
+
+    def button(self, label: str, action: Callable[[], object], **style: Any) -> w.Button:
+        button = w.Button(description=label, layout={"width": "auto", "flex": "none"}, **style)
+        button.on_click(self.guard(action))
+        return button
+
+    def in_background(self, action: Callable[[], object]) -> None:
+        """Clicks wait while the kernel is busy, so slow work must not run in a callback."""
+        threading.Thread(target=self.guard(action), daemon=True).start()
+
+
+def heading(text: str) -> w.HTML:
+    return w.HTML(f'<h3 style="margin:1em 0 .1em">{escape(text)}</h3>')
+
+
+def row(*children: w.Widget) -> w.HBox:
+    return w.HBox(children, layout={"flex_flow": "row wrap", "grid_gap": "4px"})
+
+
+def shown(widget: w.Widget, visible: object) -> None:
+    widget.layout.display = None if visible else "none"
+
+
+def link(path: Path, label: str) -> str:
+    """A link that JupyterLab opens in a tab of its own."""
+    target = os.path.relpath(path, _server_root())
+    arguments = escape(json.dumps({"path": target}))
+    command = "filebrowser:go-to-path" if path.is_dir() else "docmanager:open"
+    return (
+        f'<button class="jupyter-button widget-button" style="width:auto" '
+        f'data-commandlinker-command="{command}" data-commandlinker-args="{arguments}">{escape(label)}</button>'
+    )
+
+
+@cache
+def _server_root() -> str:
+    from jupyter_server.serverapp import list_running_servers
+
+    parent = os.environ.get("JPY_PARENT_PID")
+    roots = (
+        server["root_dir"] for server in list_running_servers() if str(server["pid"]) == parent
+    )
+    return str(next(roots, Path.cwd()))
