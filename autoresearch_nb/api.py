@@ -92,7 +92,7 @@ class Campaign:
         groups: Sequence[Sequence[int]] = (),
         accept_holdout_regression: bool = False,
     ) -> str | None:
-        """Build the final branch and return its name. None if nothing survived, or it is blocked."""
+        """Build the final branch and return its name, or None if there can be none."""
         with self._session() as session:
             final = finalizing.finalize(session, accept_holdout_regression)
             if final and (split or groups):
@@ -121,7 +121,7 @@ class Campaign:
         return HTML(SECTIONS[section](self._folder, history))
 
     def verify(self) -> str:
-        """Say what was verified, or raise CampaignError with the first record that does not hold."""
+        """Say what was verified, or raise CampaignError with the first record that fails."""
         return verify(self._folder)
 
     def stop(self) -> bool:

@@ -62,7 +62,7 @@ class Cluster:
                 )
             except (OSError, ValueError):
                 raise InputError(
-                    f"No Dask scheduler answers at {address}. Start it, or correct parallel.scheduler."
+                    f"No Dask scheduler answers at {address}. Start it, or correct the address."
                 ) from None
         # Threads are enough: a worker only waits for commands, and it dies with the campaign.
         local = distributed.LocalCluster(

@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from ..config_file import load_config, save_settings
@@ -19,13 +20,9 @@ SOURCE_PATCHES = "patches-replayed"
 def derive(source: Folder, into: Folder, base: str, patches: Mapping[str, bytes]) -> None:
     """Calling it again leaves the new campaign as it is, so that it resumes."""
     marker = into.path / SOURCE_PATCHES
-    if (
-        into.config.exists()
-        and marker.is_dir()
-        and {p.name for p in marker.iterdir()} == {*patches}
-    ):
-        if load_config(into.config).base == base:
-            return
+    same = marker.is_dir() and {path.name for path in marker.iterdir()} == {*patches}
+    if same and into.config.exists() and load_config(into.config).base == base:
+        return
     if into.path.exists() and any(into.path.iterdir()):
         raise InputError(f"{into.path} is not empty. Choose a new folder for --into.")
     repository, config = find_repository(source, [base]), load_config(source.config)
@@ -52,16 +49,14 @@ def derive(source: Folder, into: Folder, base: str, patches: Mapping[str, bytes]
 
 def find_repository(source: Folder, commits: list[str]) -> Repository:
     """The campaign's own or, for a folder copied from another machine, the current one."""
-    for attempt in (
-        lambda: open_repository(source, load_config(source.config)),
-        lambda: Repository(Path.cwd(), project=True),
-    ):
-        try:
-            repository = attempt()
-            if any(map(repository.find, commits)):
-                return repository
-        except InputError:
-            continue
+    found = []
+    with suppress(InputError):
+        found.append(open_repository(source, load_config(source.config)))
+    with suppress(InputError):
+        found.append(Repository(Path.cwd(), project=True))
+    for repository in found:
+        if any(map(repository.find, commits)):
+            return repository
     raise InputError("The campaign's commits are not here. Run this in a clone that has them.")
 
 

@@ -219,8 +219,8 @@ class Distillery:
                 continue
             self.current = made.commit
             fields = made.model_dump(include={"number", "parent", "commit", "change"})
-            described = {"description": made.reply.description, "patch": step.patch}
-            self.fates[made.commit] = Fate(**fields, **described, finding=step.finding)
+            fields |= {"description": made.reply.description, "patch": step.patch}
+            self.fates[made.commit] = Fate(**fields, finding=step.finding)
 
     def propose_simpler(self, proposer: Proposer, step: str, failed: list[str]) -> Proposal | None:
         session = self.session
@@ -292,7 +292,7 @@ def total_warnings(config: Config, total: Finding | None) -> list[str]:
         and holdout.high_pct < main.low_pct / 2
     ):
         warnings.append(
-            f"The holdout gains only {text.gain(holdout.gain_pct)}, far less than main. The changes "
-            "may fit the benchmark better than they fit real work."
+            f"The holdout gains only {text.gain(holdout.gain_pct)}, far less than main. The "
+            "changes may fit the benchmark better than they fit real work."
         )
     return warnings

@@ -7,7 +7,7 @@ from ..evidence import Runs
 from ..measure.live import DuetFailed, Live
 from ..measure.runner import RunFailed
 from ..ratchet.tree import CommandFailed
-from ..records import Change, Check, Finding, Question
+from ..records import Change, Check, Finding, Outcome, Question
 from .bench import Bench, base_is_broken, failed
 from .findings import find
 
@@ -28,8 +28,8 @@ def examine(
     checks: list[Check] = []
     draws: dict[str, Live] = {}
 
-    def ended(outcome: str, stays: bool, reason: str) -> Examined:
-        finding = Finding(outcome=outcome, stays=stays, reason=reason)  # type: ignore[arg-type]
+    def ended(outcome: Outcome, stays: bool, reason: str) -> Examined:
+        finding = Finding(outcome=outcome, stays=stays, reason=reason)
         return Examined(finding, checks, host=platform.node())
 
     def draws_of(name: str) -> Live:
@@ -71,6 +71,6 @@ def run_all_checks(bench: Bench, commit: str) -> Examined:
         problem = f"`{check.command}` fails." if (check := failed(checks)) else ""
     except CommandFailed as failure:
         checks, problem = [], str(failure)
-    outcome, reason = ("dropped", problem) if problem else ("kept", "Every check passes.")
-    finding = Finding(outcome=outcome, stays=not problem, reason=reason)  # type: ignore[arg-type]
+    reason = problem or "Every check passes."
+    finding = Finding(outcome="dropped" if problem else "kept", stays=not problem, reason=reason)
     return Examined(finding, checks, host=platform.node())

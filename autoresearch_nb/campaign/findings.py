@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ..config import Config
 from ..measure.draws import Draws
 from ..measure.guards import broken_guard
-from ..records import Change, Finding, Question
+from ..records import Change, Finding, Outcome, Question
 from .verdict import decide, judge_of, required_gain
 
 DrawsOf = Callable[[str], Draws]  # for "main", "holdout" or "serial"
@@ -50,8 +50,8 @@ def _removal(config: Config, required: float, strong: bool, draws: DrawsOf) -> F
             answers["holdout"] = judges["holdout"].earns(required)
     found = {scenario: judge.compare() for scenario, judge in judges.items()}
 
-    def finding(outcome: str, stays: bool, reason: str, small: bool = False) -> Finding:
-        return Finding(outcome=outcome, stays=stays, reason=reason, small=small, **found)  # type: ignore[arg-type]
+    def finding(outcome: Outcome, stays: bool, reason: str, small: bool = False) -> Finding:
+        return Finding(outcome=outcome, stays=stays, reason=reason, small=small, **found)
 
     if harm:
         return finding("dropped", False, harm)

@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+from collections.abc import Mapping
 from typing import Literal
 
 from .. import process
@@ -23,7 +24,7 @@ def before(session: Session, number: int, tree: Tree, tip: str) -> None:
 
 
 def after(session: Session, experiment: Experiment, tree: Tree) -> None:
-    fields: dict[str, object] = {"run_entry": _row(session, experiment)}
+    fields = {"run_entry": _row(session, experiment)}
     _fire(session, "after", experiment.number, tree, session.history.now.tip, fields)
 
 
@@ -44,7 +45,7 @@ def _fire(
     number: int,
     tree: Tree,
     tip: str,
-    fields: dict[str, object],
+    fields: Mapping[str, object],
 ) -> None:
     script, now = session.folder.hooks / f"{event}.sh", session.history.now
     if not (script.is_file() and os.access(script, os.X_OK)):

@@ -86,7 +86,7 @@ def _begin_segment(session: Session, base: str, first: bool) -> None:
     matching = list(session.scope.allowed.match_files(files))
     if matching and not editable:
         raise InputError(
-            f"Nothing in scope may be edited: {matching[0]} {session.scope.objection(matching[0])}. "
+            f"Nothing may be edited: {matching[0]} {session.scope.objection(matching[0])}. "
             "Widen `scope`, or set edit_tests = true."
         )
     fixtures = session.gather_fixtures()

@@ -80,10 +80,10 @@ def canaries(bench: Bench, base: str, editable: list[str]) -> list[Canary]:
     for canary in found[: len(scenarios(bench))]:
         if not canary.noticed:
             raise InputError(
-                f"{canary.subject.capitalize()} still passed with {', '.join(editable[:3])} broken, "
-                "so it is not running this tree's code. An absolute path or an installed copy is "
-                "the usual cause: use relative paths, or set trees.setup or trees.build. To waive "
-                "this test, set benchmark.canary = false."
+                f"{canary.subject.capitalize()} still passed with {', '.join(editable[:3])} "
+                "broken, so it is not running this tree's code. An absolute path or an installed "
+                "copy is the usual cause: use relative paths, or set trees.setup or trees.build. "
+                "To waive the canary, set benchmark.canary = false."
             )
     return found
 

@@ -29,7 +29,7 @@ def limit(config: Config, name: str) -> int | None:
 def stop_reason(
     config: Config, now: Stretch, cost: Cost | None, in_flight: int = 0, since: int = 0
 ) -> str | None:
-    """Failures before the experiment at index `since` were answered by the user, and do not count."""
+    """Failures before the index `since` were answered by the user, and do not count."""
     budget, done = config.budget, now.experiments
     if budget.target is not None and now.best is not None:
         sign = 1 if config.benchmark.direction == "lower" else -1

@@ -1,19 +1,19 @@
 """From a commit to its verdict, on one host: build, checks, compare."""
 
 import platform
+from typing import Any
 
-from ..errors import CampaignError
 from ..measure.runner import RunFailed
 from ..ratchet.tree import CommandFailed
-from ..records import Change, Trial, Verdict
+from ..records import Change, Status, Trial, Verdict
 from .bench import Bench, base_is_broken, failed
 from .verdict import decide
 
 
 def run_trial(bench: Bench, base: str, candidate: str, change: Change) -> Trial:
-    def ended(status: str, reason: str, **more: object) -> Trial:
-        verdict = Verdict(status=status, reason=reason)  # type: ignore[arg-type]
-        return Trial(verdict=verdict, host=platform.node(), **more)  # type: ignore[arg-type]
+    def ended(status: Status, reason: str, **more: Any) -> Trial:
+        verdict = Verdict(status=status, reason=reason)
+        return Trial(verdict=verdict, host=platform.node(), **more)
 
     try:
         checks = bench.check_fairly(base, candidate)
@@ -43,5 +43,4 @@ def _require_build(bench: Bench, base: str, candidate: str) -> None:
     try:
         bench.hold(base, beside=candidate)
     except CommandFailed as failure:
-        error: CampaignError = base_is_broken(str(failure), failure.output)
-        raise error from None
+        raise base_is_broken(str(failure), failure.output) from None

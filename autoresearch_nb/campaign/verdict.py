@@ -6,7 +6,7 @@ from ..measure.draws import Draws
 from ..measure.guards import broken_guard
 from ..measure.judge import Judge
 from ..measure.series import series
-from ..records import Change, Verdict
+from ..records import Change, Status, Verdict
 
 SECONDARY_LOSS_PCT = 20
 SUSPECT_GAIN_PCT = 25
@@ -48,8 +48,8 @@ def objection(config: Config, draws: Draws) -> Verdict | None:
 
 
 def decide(config: Config, change: Change, draws: Draws) -> Verdict:
-    if verdict := objection(config, draws):
-        return verdict
+    if objected := objection(config, draws):
+        return objected
     judge, required = judge_of(config, draws), required_gain(config, change)
     found, cold = judge.compare(), None
     better, gain = found.verdict == "better", found.gain_pct
@@ -57,8 +57,8 @@ def decide(config: Config, change: Change, draws: Draws) -> Verdict:
     if config.benchmark.cold_metric and suspect:
         cold = judge_of(config, draws, cold=True).compare()
 
-    def verdict(status: str, reason: str, **more: bool) -> Verdict:
-        return Verdict(status=status, reason=reason, comparison=found, cold=cold, **more)  # type: ignore[arg-type]
+    def verdict(status: Status, reason: str, **more: bool) -> Verdict:
+        return Verdict(status=status, reason=reason, comparison=found, cold=cold, **more)
 
     if cold and cold.verdict != "better":
         return verdict("discard", f"Warm only: the first call is not shown better, {cold.gain}.")

@@ -4,9 +4,8 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -27,12 +26,7 @@ Checks = Annotated[list[str] | None, typer.Option("--check", help="Must pass. Re
 QUIET_PROGRESS_S = 15
 
 
-class Better(StrEnum):
-    lower = "lower"
-    higher = "higher"
-
-
-Direction = Annotated[Better | None, typer.Option(help="Which way is better.")]
+Direction = Annotated[Literal["lower", "higher"] | None, typer.Option(help="Which way is better.")]
 
 
 def _version(asked: bool) -> None:
@@ -52,8 +46,7 @@ def about(
 
 def given(settings: dict[str, object]) -> dict[str, object]:
     """Without the flags that were left out."""
-    values = {k: v.value if isinstance(v, StrEnum) else v for k, v in settings.items()}
-    return {name: value for name, value in values.items() if value not in (None, [])}
+    return {name: value for name, value in settings.items() if value not in (None, [])}
 
 
 def say(line: str) -> None:

@@ -22,9 +22,7 @@ def _compare_verdicts(place: Path, into: Path, name: str, opening: str) -> None:
     write_file(into / f"{name}.md", side_by_side(before, after, name.capitalize(), opening))
     say(f"\n{opening}\n{'':4}{'was':14}{'now':14}{'gain':25}{'distill':9}")
     for number, description, was, _, now, gain, fate in verdict_rows(before, after):
-        say(
-            f"{number:>3} {was:14}{now:14}{one_line(gain, 24):25}{fate:9}{one_line(description, 50)}"
-        )
+        say(f"{number:>3} {was:14}{now:14}{one_line(gain, 24):25}{fate:9}{description:.50}")
     say(f"Saved as {into / name}.md")
 
 
@@ -49,7 +47,7 @@ def import_log(log: Path, into: Into, metric: Metric = None, direction: Directio
     from ..report.markdown import write_research
 
     folder = Folder(into)
-    logs.import_log(log, folder, metric, direction.value if direction else None)  # type: ignore[arg-type]
+    logs.import_log(log, folder, metric, direction)
     history = History.read(folder.ledger)
     write_research(folder, history)
     say(f"Imported {len(history.experiments)} rows in {len(history.stretches)} segment(s).")

@@ -46,7 +46,7 @@ CARRIED = {
 
 
 def adopt(repository: Repository, into: Folder, given: dict[str, Any]) -> list[str]:
-    """Writes the campaign, and returns what could not be carried over. `given` has the last word."""
+    """Returns what could not be carried over. `given` has the last word."""
     root = repository.root
     found = {
         role: next((n for n in names if (root / n).exists()), "") for role, names in PLACES.items()

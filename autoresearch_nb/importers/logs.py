@@ -33,7 +33,7 @@ def read_log(path: Path, metric: str | None) -> Log:
     log: Log | None = reader.read(text, metric) if reader else None
     if log is None or not log.series:
         raise InputError(
-            f"{path} is not a log that can be imported. It must be JSON Lines with a status on each "
+            f"{path} cannot be imported. It must be JSON Lines with a status on each "
             "line, or a table with a heading row that has a status column."
         )
     return log

@@ -121,7 +121,7 @@ def _warnings(
         warnings.append("The benchmark fails now and then on the base. Such runs are repeated.")
     if run_s > LONGEST_DUET_RUN_S and metric not in method.exact:
         warnings.append(
-            f'A run takes {run_s:.0f} s. effort = "frugal" needs about 3 runs an experiment, not 20.'
+            f'A run takes {run_s:.0f} s. effort = "frugal" needs 3 runs an experiment, not 20.'
         )
     return warnings
 
@@ -130,7 +130,7 @@ def _calibrate_frugally(
     runner: Runner, sides: list[Side], progress: Callable[[str], None]
 ) -> Calibration:
     metric, seeds = runner.benchmark.name, [new_seed() for _ in range(FRUGAL_RUNS)]
-    runs = []
+    runs: list[Run] = []
     for seed in seeds:
         progress(f"{runner.scenario}, run {len(runs) + 1} of {FRUGAL_RUNS}")
         runs += runner.run(sides[:1], seed)

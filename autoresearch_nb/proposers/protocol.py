@@ -59,7 +59,7 @@ class Unavailable(Exception):
 
 
 def raise_if_unreachable(who: str, error: str, cost: Cost | None = None) -> None:
-    """Neither a bad login nor an outage says anything about an idea, so neither is an experiment."""
+    """A bad login or an outage says nothing about an idea, so it is no experiment."""
     for line in reversed(error.splitlines()):
         said = one_line(redact(line), 300)
         if line.lstrip().startswith("at "):  # a stack frame, whose numbers are no status codes

@@ -31,7 +31,7 @@ class Routed(Proposer):
         if plan.complete or plan.failure:
             return plan
         size, hypothesis = _size(plan.source), plan.hypothesis or plan.description
-        task = f"\n\n## Your part\nMake this change, and no other: {plan.description}\nWhy: {hypothesis}"
+        task = f"\n\n## Your part\nMake only this change: {plan.description}\nWhy: {hypothesis}"
         try:
             made = self.team[size].propose(replace(request, brief=request.brief + task))
         except Unavailable as outage:

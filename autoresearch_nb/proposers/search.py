@@ -50,8 +50,8 @@ class Search(Proposer):
 
     def _study(self, request: Request) -> optuna.Study:
         sampler = optuna.samplers.TPESampler(n_startup_trials=6, seed=len(request.tried))
-        direction = "minimize" if request.direction == "lower" else "maximize"
-        study = optuna.create_study(direction=direction, sampler=sampler)
+        lower = request.direction == "lower"
+        study = optuna.create_study(direction="minimize" if lower else "maximize", sampler=sampler)
         for reply, value in request.tried:
             if value is not None and math.isfinite(value):
                 try:

@@ -1,7 +1,7 @@
 """The campaign's refs. One that somebody else has moved or checked out is never overwritten."""
 
 import time
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 
 from ..errors import CampaignError, InputError
@@ -71,7 +71,7 @@ class Branches:
             self.move({renamed[-1]: commit, branch: None}, [commit])
         return renamed
 
-    def _update(self, updates: list[tuple[str, str | None, str | None]]) -> None:
+    def _update(self, updates: Sequence[tuple[str, str | None, str | None]]) -> None:
         """Each is a ref, its new commit, and the commit it must have now ("" for none)."""
         lines = []
         for ref, new, old in updates:

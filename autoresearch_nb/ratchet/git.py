@@ -1,4 +1,4 @@
-"""The one place where git is called. Only GitPython's command wrapper copes with every repository."""
+"""The one place where git is called. GitPython's object API fails on some repositories."""
 
 import os
 import tempfile
@@ -50,7 +50,7 @@ class Git:
         with tempfile.TemporaryFile() as source:
             source.write(stdin)
             source.seek(0)
-            status, output, errors = Wrapper("/").execute(  # type: ignore[call-overload]
+            status, output, errors = Wrapper("/").execute(
                 [*command, *self.options, *arguments],
                 istream=source,
                 with_extended_output=True,

@@ -8,8 +8,8 @@ from ..history import History
 from ..text import one_line
 from .status import experiment_rows
 
-COLUMNS = """number segment status description reason value gain_pct low_pct high_pct runs commit flags
-hypothesis learned cost_usd tokens seconds host""".split()  # noqa: SIM905
+COLUMNS = """number segment status description reason value gain_pct low_pct high_pct runs
+commit flags hypothesis learned cost_usd tokens seconds host""".split()  # noqa: SIM905
 THREE_STATUSES = {"keep": "keep", "tentative": "keep", "baseline": "keep", "crash": "crash"}
 
 

@@ -54,8 +54,9 @@ def calibration_lines(segment: Segment) -> list[str]:
         seen = (
             "any gain shows" if exact else f"smallest detectable gain {found.detectable_pct:.2g}%"
         )
+        value = text.value(found.value, segment.unit)
         lines.append(
-            f"{scenario.capitalize()}: {segment.metric} is {text.value(found.value, segment.unit)}; "
+            f"{scenario.capitalize()}: {segment.metric} is {value}; "
             f"{found.method.pairing} ({found.method.why}); {seen}."
         )
     return [*lines, f"About {text.duration(segment.preflight.experiment_s)} an experiment."]
@@ -123,7 +124,7 @@ def pull_request_summary(folder: Folder, history: History) -> str:
     if config:
         method += [
             f"Base {now.segment.base_commit[:12]}. Positive gains are better; intervals are 90%.",
-            "A change's gain is what is lost by taking it out, so these do not add up to the total.",
+            "A change's gain is what is lost by taking it out, so the gains do not add up.",
             HOLDOUT_SELECTS if config.benchmark.holdout else NO_HOLDOUT,
         ]
     sections = {
@@ -156,8 +157,9 @@ def _settings(config: Config) -> dict[str, str]:
         "Scope": bullets(config.scope),
         "Constraints": bullets(config.constraints),
         "Guards": bullets(config.guards),
-        "Thresholds": f"A change must gain {limits.min_gain_pct:g}%, or {limits.complex_min_gain_pct:g}% "
-        f"if it adds over {limits.complex_lines} lines or raises a cost flag.",
+        "Thresholds": f"A change must gain {limits.min_gain_pct:g}%, or "
+        f"{limits.complex_min_gain_pct:g}% if it adds over {limits.complex_lines} lines or raises "
+        "a cost flag.",
         "Budget": bullets(f"{name} = {value:g}" for name, value in budget.items())
         or "The defaults.",
     }
@@ -183,7 +185,7 @@ def write_research(folder: Folder, history: History) -> None:
     sections["Summary"] = (
         f"{bullets([*filter(None, ending), *branches])}\n\n{_survivors(now)}".strip()
     )
-    opening = "Written from the ledger after every experiment. Only the notes at the end are yours to edit."
+    opening = "Rewritten from the ledger after every experiment, except for the notes at the end."
     body = document(now.segment.name, opening, sections).replace(f"\n{NOTES}", f"\n {NOTES}")
     write_file(
         folder.research, f"{body}\n{NOTES}\n\n{NOTES_HINT}\n\n{user_notes(folder.research)}\n"
@@ -202,7 +204,8 @@ def learnings(history: History) -> str:
     ]
     sections = {
         "Validated insights": _survivors(now) or "None: no change has been confirmed by distill.",
-        "Dead ends": f"{bullets(f'{e.description}: {e.reason}' for e in dead)}\n\n{_dropped(now)}".strip(),
+        "Dead ends": bullets(f"{e.description}: {e.reason}" for e in dead),
+        "Dropped in distill": _dropped(now),
         "Patterns": bullets([*patterns, *history.lessons.values()]),
     }
     return document(f"Learnings from {now.segment.name}", markdown(status.headline(now)), sections)

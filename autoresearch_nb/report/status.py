@@ -123,8 +123,9 @@ def _distill(now: Stretch) -> dict[str, Any] | None:
 
 def experiment_line(e: Experiment) -> str:
     gain = e.comparison.gain if e.comparison else text.value(e.value)
-    why = "" if e.status == "keep" and not e.trial.verdict.simplification else f"  [{e.reason}]"
-    return f"{e.number:3} {e.status:13} {gain:24} {text.one_line(e.description, 70)}{why * bool(e.trial.host or not e.value)}"
+    line = f"{e.number:3} {e.status:13} {gain:24} {text.one_line(e.description, 70)}"
+    obvious = e.status == "keep" and not e.trial.verdict.simplification
+    return line if obvious else f"{line}  [{e.reason}]"
 
 
 def step_line(step: Step) -> str:
@@ -162,7 +163,8 @@ def merge_commands(now: Stretch) -> list[str]:
         return []
     final = shlex.quote(now.finalized.branch)
     parts = [
-        f"git merge {shlex.quote(part.branch)}  # alone: {part.comparison.gain if part.comparison else 'not measured'}"
+        f"git merge {shlex.quote(part.branch)}  # alone: "
+        + (part.comparison.gain if part.comparison else "not measured")
         for part in now.finalized.parts
     ]
     return [f"git merge {final}", f"git merge --squash {final} && git commit", *parts]

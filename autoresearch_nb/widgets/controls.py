@@ -60,7 +60,8 @@ def link(path: Path, label: str) -> str:
     command = "filebrowser:go-to-path" if path.is_dir() else "docmanager:open"
     return (
         f'<button class="jupyter-button widget-button" style="width:auto" '
-        f'data-commandlinker-command="{command}" data-commandlinker-args="{arguments}">{escape(label)}</button>'
+        f'data-commandlinker-command="{command}" data-commandlinker-args="{arguments}">'
+        f"{escape(label)}</button>"
     )
 
 

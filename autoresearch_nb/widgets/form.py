@@ -1,7 +1,6 @@
 """The plan form: from an empty repository to a running campaign, without editing TOML."""
 
 import time
-from functools import reduce
 from pathlib import Path
 from typing import Any
 
@@ -109,10 +108,11 @@ class PlanForm:
         self.plan.selected_index = None if folder and folder.ledger.exists() else 0
         self._watch(folder if folder and folder.ledger.exists() else None)
         self.screen.value, self.start.disabled = "", True
-        fresh = {"name": "campaign", "checks": self.offers.checks[:1] or None}
+        fresh: dict[str, Any] = {"name": "campaign", "checks": self.offers.checks[:1] or None}
         settings = read_settings(folder.config) if folder else fresh
         for key, field in self.fields.items():
-            field.set(reduce(lambda table, name: (table or {}).get(name), key.split("."), settings))  # type: ignore[arg-type]
+            section, _, name = key.rpartition(".")
+            field.set((settings.get(section, {}) if section else settings).get(name))
         self.loaded = {key: field.get() for key, field in self.fields.items()} if folder else {}
         self._fit_proposer()
 

@@ -14,7 +14,7 @@ class SummaryTest(unittest.TestCase):
     def test_counts_people_and_leaves_out_bots(self):
         expected = {
             "visitors": 2,
-            "busiest_minute": "2026-12-25 09:01",
+            "busiest_minute": "09:01",
             "top_pages": [("/", 2), ("/docs", 1)],
             "errors": 1,
             "sent": "1.5 kB",

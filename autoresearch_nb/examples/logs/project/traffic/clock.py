@@ -5,4 +5,4 @@ from datetime import datetime
 
 def minute_of(stamp):
     moment = datetime.strptime(stamp, "%d/%b/%Y:%H:%M:%S")
-    return moment.strftime("%Y-%m-%d %H:%M")
+    return moment.strftime("%H:%M")
