@@ -13,12 +13,13 @@ from .campaign.loop import run_loop
 from .campaign.plan import ensure_planned
 from .campaign.session import Session, open_session
 from .campaign.verify import verify
+from .errors import InputError
+from .facts import Reply
 from .folder import Folder
 from .history import History
 from .proposers import make_proposer
 from .proposers.function import Function, Propose
 from .proposers.protocol import Proposer
-from .records import Reply
 from .report import status
 from .report.narrator import Narrator
 from .text import one_line
@@ -81,7 +82,11 @@ class Campaign:
     def distill(self, proposer: Propose | None = None, *, client: Any = None) -> None:
         """Judge every kept change again on the final tree, and measure the total afresh."""
         with self._session(client) as session:
-            chosen = self._proposer(session, proposer, optional=True)
+            try:
+                chosen = self._proposer(session, proposer)
+            except InputError as error:
+                self._narrator.say(f"Distilling without the proposer. {error}")
+                chosen = None
             ensure_planned(session)
             distill(session, chosen)
 
@@ -152,15 +157,11 @@ class Campaign:
     def _session(self, client: Any = None) -> AbstractContextManager[Session]:
         return open_session(self._folder, self._narrator, client)
 
-    def _proposer(
-        self, session: Session, function: Propose | None, optional: bool = False
-    ) -> Proposer | None:
+    def _proposer(self, session: Session, function: Propose | None) -> Proposer | None:
         settings = session.config.proposer
         if function:
             return Function(function)
-        if settings.kind == "manual" or (optional and settings.kind in ("patches", "search")):
-            return None
-        return make_proposer(settings, self.path)
+        return None if settings.kind == "manual" else make_proposer(settings, self.path)
 
     def __repr__(self) -> str:
         return status.status_text(self._folder, self._history())

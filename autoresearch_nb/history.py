@@ -6,6 +6,7 @@ from pathlib import Path
 
 from . import records as r
 from .config import Config
+from .facts import Cost
 from .ledger import Ledger
 
 
@@ -55,7 +56,7 @@ class History:
         self.lessons: dict[int, str] = {}
         self.hooks: list[r.Hook] = []
         self.notices: list[str] = []
-        self.costs: list[r.Cost] = []
+        self.costs: list[Cost] = []
         self.our_commits: set[str] = set()  # every commit that we have pointed a branch at
         self.step_count = 0
         self.fault = ""
@@ -87,8 +88,8 @@ class History:
         return bool(now.distilled and latest > now.distilled.time and not now.stopped)
 
     @property
-    def cost(self) -> r.Cost | None:
-        return r.Cost.total(self.costs)
+    def cost(self) -> Cost | None:
+        return Cost.total(self.costs)
 
     def add(self, record: r.AnyRecord) -> None:
         if isinstance(record, r.Segment):
@@ -149,7 +150,7 @@ def _with_earlier_cost(proposal: r.Proposal, earlier: r.Proposal | None) -> r.Pr
     """An experiment pays for its repairs too."""
     if earlier is None:
         return proposal
-    cost = r.Cost.total([earlier.reply.cost, proposal.reply.cost])
+    cost = Cost.total([earlier.reply.cost, proposal.reply.cost])
     reply = proposal.reply.model_copy(update={"cost": cost})
     seconds = earlier.seconds + proposal.seconds
     return proposal.model_copy(update={"reply": reply, "seconds": seconds})

@@ -16,11 +16,12 @@ from .campaign.lifecycle import request_stop
 from .campaign.plan import ensure_planned
 from .campaign.session import Session, open_session
 from .errors import CampaignError, InputError, require_extra
+from .facts import Flag, Reply
 from .folder import Folder
 from .history import History
 from .launcher import run_notebook
 from .ratchet.repository import Repository
-from .records import Flag, Reply, Stopped
+from .records import Stopped
 from .report import status as views
 from .report.narrator import Narrator
 from .text import one_line

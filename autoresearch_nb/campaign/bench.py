@@ -6,11 +6,11 @@ from pathlib import Path
 from ..config import Config
 from ..errors import CampaignError
 from ..evidence import Method, Run, Scenario
+from ..facts import Check
 from ..measure.live import Live
 from ..measure.runner import Runner, Side
 from ..ratchet.repository import Repository
 from ..ratchet.tree import CommandFailed, Tree
-from ..records import Check
 
 SLOW_TIMEOUT_S = 4 * 3600  # for setup, build and final_checks
 

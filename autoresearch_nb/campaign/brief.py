@@ -6,8 +6,9 @@ from importlib.resources import files
 from .. import text
 from ..documents import IdeaList, optional_text, user_notes
 from ..errors import InputError
+from ..facts import Trial
 from ..proposers.reply import FORMAT
-from ..records import Experiment, Proposal, Trial
+from ..records import Experiment, Proposal
 from ..store import Memo
 from .attempts import DIVIDER
 from .memory import recall

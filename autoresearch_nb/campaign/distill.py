@@ -9,20 +9,10 @@ from dataclasses import replace
 from .. import text
 from ..config import Config
 from ..errors import InputError
+from ..facts import Change, Fate, Finding, Question, Reply
 from ..files import digest
 from ..proposers.protocol import Proposer
-from ..records import (
-    Change,
-    Distilled,
-    Distilling,
-    Experiment,
-    Fate,
-    Finding,
-    Proposal,
-    Question,
-    Reply,
-    Step,
-)
+from ..records import Distilled, Distilling, Experiment, Proposal, Step
 from .attempts import save_patch
 from .brief import simplify_brief
 from .examining import Examined, examine, run_all_checks
@@ -231,7 +221,11 @@ class Distillery:
         if request.dollars_left is not None and request.dollars_left <= 0:
             return None
         draft = Proposal(number=0, step=step, parent=self.current, reply=Reply())
-        return ask(session, proposer, replace(request, purpose="simplify"), draft, self.current)
+        try:
+            return ask(session, proposer, replace(request, purpose="simplify"), draft, self.current)
+        except (InputError, Paused) as error:
+            self.warnings.append(f"The diff was not simplified. {text.one_line(str(error))}")
+            return None
 
     def passes(self, commit: str) -> bool:
         return self.checked(commit).stays

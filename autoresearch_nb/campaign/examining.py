@@ -4,10 +4,10 @@ import platform
 from typing import NamedTuple
 
 from ..evidence import Runs
+from ..facts import Change, Check, Finding, Outcome, Question
 from ..measure.live import DuetFailed, Live
 from ..measure.runner import RunFailed
 from ..ratchet.tree import CommandFailed
-from ..records import Change, Check, Finding, Outcome, Question
 from .bench import Bench, base_is_broken, failed
 from .findings import find
 

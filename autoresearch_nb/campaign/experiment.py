@@ -6,10 +6,11 @@ from dataclasses import replace
 from statistics import median
 
 from ..evidence import Comparison
+from ..facts import KEPT, Reply, Trial, Verdict
 from ..measure.estimate import estimate
 from ..measure.gate import improved
 from ..proposers.protocol import Proposer
-from ..records import KEPT, Experiment, Lesson, Proposal, Reply, Trial, Verdict
+from ..records import Experiment, Lesson, Proposal
 from ..text import likeness
 from . import hooks, ideas, memory
 from .attempts import save_patch

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from ..errors import CampaignError, InputError
 from ..evidence import Comparison, Runs
+from ..facts import Fate, Part
 from ..measure.runner import RunFailed
-from ..records import Distilled, Fate, Finalized, Part
+from ..records import Distilled, Finalized
 from ..text import count, slug
 from .bench import Bench
 from .examining import run_all_checks

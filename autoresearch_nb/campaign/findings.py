@@ -3,9 +3,9 @@
 from collections.abc import Callable
 
 from ..config import Config
+from ..facts import Change, Finding, Outcome, Question
 from ..measure.draws import Draws
 from ..measure.guards import broken_guard
-from ..records import Change, Finding, Outcome, Question
 from .verdict import decide, judge_of, required_gain
 
 DrawsOf = Callable[[str], Draws]  # for "main", "holdout" or "serial"

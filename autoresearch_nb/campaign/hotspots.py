@@ -8,8 +8,8 @@ from pathlib import Path
 
 from .. import process
 from ..config import Benchmark
+from ..facts import Hotspot
 from ..ratchet.tree import CommandFailed
-from ..records import Hotspot
 from ..text import first_part, one_line, plain
 from .bench import Bench
 

@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from ..errors import InputError
+from ..facts import Reply
 from ..files import write_file
-from ..records import Experiment, Proposal, Reply, Stopped
+from ..records import Experiment, Proposal, Stopped
 from . import hooks
 from .brief import write_brief
 from .experiment import Experiments

@@ -6,11 +6,12 @@ from statistics import median
 
 from ..config import Config, Proposer
 from ..errors import InputError
+from ..facts import Machine, Preflight
 from ..files import digest
 from ..measure.guards import broken_guard
 from ..proposers.agent import PRESETS
-from ..ratchet.scope import named_files
-from ..records import Machine, Preflight, Profile, Segment, Started
+from ..ratchet.scope import command_words
+from ..records import Profile, Segment, Started
 from ..text import count
 from .hotspots import can_profile, take_profile
 from .preflight import preflight
@@ -49,7 +50,7 @@ def benchmark_files(session: Session) -> list[Path]:
     """Files outside the trees that the benchmark's command names, and scripts beside those."""
     folder = session.folder
     command = re.sub(r"\$\{?AUTORESEARCH_CAMPAIGN\}?", "/\0", session.config.benchmark.command)
-    words = [word.replace("/\0", str(folder.path)) for word in named_files(command)]
+    words = [word.replace("/\0", str(folder.path)) for word in command_words(command)]
     named = {path for path in map(Path, words) if path.is_absolute() and path.is_file()}
     named = {path for path in named if path.stat().st_size < 2**20 and path.suffix[1:].isalpha()}
     suffixes = {path.suffix for path in named if path.parent == folder.path}
@@ -89,6 +90,9 @@ def _begin_segment(session: Session, base: str, first: bool) -> None:
             f"Nothing may be edited: {matching[0]} {session.scope.objection(matching[0])}. "
             "Widen `scope`, or set edit_tests = true."
         )
+    protected = [
+        p for p in matching if re.search("benchmark|check$", session.scope.objection(p) or "")
+    ]
     fixtures = session.gather_fixtures()
     found = session.measure(preflight, base, editable=editable)
     places = {"editable": editable[:500], "copied": fixtures.copied[:200]}
@@ -107,13 +111,13 @@ def _begin_segment(session: Session, base: str, first: bool) -> None:
             machine=Machine.here(),
             fingerprint=fingerprint(session),
             preflight=found,
-            warnings=_warnings(session, found),
+            warnings=_warnings(session, found, protected),
         )
     )
     session.folder.cleared.unlink(missing_ok=True)
 
 
-def _warnings(session: Session, found: Preflight) -> list[str]:
+def _warnings(session: Session, found: Preflight, protected: list[str]) -> list[str]:
     config, main = session.config, found.calibration["main"]
     warnings = list(main.warnings)
     if holdout := found.calibration.get("holdout"):
@@ -127,6 +131,11 @@ def _warnings(session: Session, found: Preflight) -> list[str]:
         warnings.append("The scope matches no file yet, so the canary was skipped.")
     elif not config.benchmark.canary:
         warnings.append("The canary is waived: nothing shows that the benchmark runs this code.")
+    for path in protected[:3]:
+        warnings.append(
+            f"{path} is in scope, but {session.scope.objection(path)}. If it is meant to be "
+            "edited, name it in full in `scope`."
+        )
     if not config.checks:
         warnings.append("There are no checks, so a change that breaks the code can be kept.")
     checks = [canary for canary in found.canaries if canary.subject.startswith("`")]

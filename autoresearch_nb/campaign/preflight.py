@@ -5,12 +5,12 @@ from contextlib import suppress
 
 from ..errors import InputError
 from ..evidence import Calibration, Scenario
+from ..facts import Canary, Preflight
 from ..measure.calibrate import calibrate
 from ..measure.judge import Judge
 from ..measure.live import Live, new_seed
 from ..measure.runner import RunFailed, Side
 from ..ratchet.tree import CommandFailed
-from ..records import Canary, Preflight
 from .bench import Bench, failed
 
 # Not valid in any language that we know of. PHP needs its opening tag to notice.

@@ -5,11 +5,12 @@ from contextlib import nullcontext
 from dataclasses import replace
 
 from ..errors import CampaignError
+from ..facts import Change, Reply
 from ..files import write_file
 from ..proposers.protocol import Proposer, Request, Tried, Unavailable
 from ..ratchet.change import inspect
 from ..ratchet.tree import Tree
-from ..records import Change, Notice, Proposal, Reply
+from ..records import Notice, Proposal
 from ..text import duration, redact
 from .session import Session
 from .watch import watching
@@ -24,7 +25,9 @@ def request_for(session: Session, tree: Tree, parent: str, brief: str) -> Reques
         now, spent = session.history.now, session.history.cost
         tried = [Tried(e.reply, e.value) for e in now.experiments]
         tried += [Tried(proposal.reply, None) for proposal in now.pending.values()]
-    ceiling = session.config.budget.max_cost_usd
+    left = session.config.budget.max_cost_usd
+    if left and spent:
+        left = 0 if spent.usd is None else left - spent.usd  # unknown is never taken for zero
     return Request(
         tree=tree,
         parent=parent,
@@ -33,7 +36,7 @@ def request_for(session: Session, tree: Tree, parent: str, brief: str) -> Reques
         brief=brief,
         direction=session.config.benchmark.direction,
         tried=tried,
-        dollars_left=ceiling - ((spent and spent.usd) or 0) if ceiling else None,
+        dollars_left=left,
     )
 
 

@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from itertools import takewhile
 
 from ..config import Config
+from ..facts import Cost
 from ..history import Stretch
-from ..records import Cost, Experiment
+from ..records import Experiment
 
 STUCK = 5
 WINDOW = 5

@@ -3,9 +3,9 @@
 import platform
 from typing import Any
 
+from ..facts import Change, Status, Trial, Verdict
 from ..measure.runner import RunFailed
 from ..ratchet.tree import CommandFailed
-from ..records import Change, Status, Trial, Verdict
 from .bench import Bench, base_is_broken, failed
 from .verdict import decide
 

@@ -2,11 +2,11 @@
 
 from ..config import Config
 from ..evidence import Comparison
+from ..facts import Change, Status, Verdict
 from ..measure.draws import Draws
 from ..measure.guards import broken_guard
 from ..measure.judge import Judge
 from ..measure.series import series
-from ..records import Change, Status, Verdict
 
 SECONDARY_LOSS_PCT = 20
 SUSPECT_GAIN_PCT = 25
@@ -65,6 +65,7 @@ def decide(config: Config, change: Change, draws: Draws) -> Verdict:
     if better and (gain is None or gain >= required):
         return verdict("keep", f"Better by at least the required {required:g}%.")
     if is_simpler(change) and judge.holds(config.thresholds.min_gain_pct):
+        found = judge.compare()  # on the further pairs that this took
         reason = "Simplification: fewer lines, and shown to lose nothing that matters."
         return verdict("keep", reason, simplification=True)
     if better:

@@ -151,9 +151,9 @@ class Audit:
 
 
 def _difference(recorded: Any, recomputed: Any, name: str) -> str | None:
-    """Wording may change between releases, and the last digits between machines."""
+    """Not compared: wording, which may change between releases, and the tally of runs."""
     if isinstance(recorded, dict) and isinstance(recomputed, dict):
-        keys = [key for key in recorded if key not in ("reason", "warnings")]
+        keys = [key for key in recorded if key not in ("reason", "warnings", "runs")]
         found = (_difference(recorded[key], recomputed[key], key) for key in keys)
         return next(filter(None, found), None)
     numbers = isinstance(recorded, float) and isinstance(recomputed, float)

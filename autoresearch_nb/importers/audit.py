@@ -6,10 +6,11 @@ from ..campaign.plan import ensure_planned
 from ..campaign.proposing import commit_message, examine
 from ..campaign.session import Listener, Session, open_session
 from ..errors import InputError
+from ..facts import Reply
 from ..folder import Folder
 from ..history import History
 from ..ratchet.repository import DIFF
-from ..records import Experiment, Proposal, Reply
+from ..records import Experiment, Proposal
 from ..text import count
 
 

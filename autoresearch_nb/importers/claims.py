@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from ..config import TIME, Direction
 from ..errors import InputError
-from ..records import Status
+from ..facts import Status
 
 WORDS: dict[Status, str] = {
     "keep": "keep kept accept accepted improved merged",

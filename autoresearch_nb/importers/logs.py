@@ -7,10 +7,11 @@ from pathlib import Path
 from ..config import Direction
 from ..config_file import save_settings
 from ..errors import InputError
+from ..facts import Cost, Reply, Trial, Verdict
 from ..files import read_text, write_file
 from ..folder import Folder
 from ..ledger import Ledger
-from ..records import AnyRecord, Cost, Experiment, Lesson, Reply, Segment, Trial, Verdict
+from ..records import AnyRecord, Experiment, Lesson, Segment
 from ..text import count, one_line
 from . import jsonl, table
 from .claims import Claim, Log, evident_direction

@@ -90,6 +90,11 @@ def read(text: str, metric: str | None) -> Log:
     for number, cells in _rows(lines, start + 1, separator):
         if not re.search(r"\w", "".join(cells)):
             continue
+        known = [i for i, cell in enumerate(cells) if " " not in cell and Claim(cell, None).status]
+        if known and status not in known and len(cells) != len(names) and any(map(parts, cells)):
+            raise InputError(
+                f"On line {number}, the cells are not under their headings. Correct it."
+            )
         if len(cells) > len(names) and keys[-1] in DESCRIPTION:  # separators inside the last cell
             cells[len(names) - 1 :] = [
                 f"{separator.strip()} ".join(filter(None, cells[len(names) - 1 :]))
@@ -101,13 +106,6 @@ def read(text: str, metric: str | None) -> Log:
         prose = not Claim(said, None).status and not any(parts(cell) for cell in cells)
         if comment or repeated or prose or not said:
             log.skipped.append((number, lines[number - 1]))
-        elif not Claim(said, None).status and any(
-            Claim(c, None).status and " " not in c
-            for c in cells[status + 1 : status + 2] + cells[status - 1 : status]
-        ):
-            raise InputError(
-                f"On line {number}, the cells are not under their headings. Correct it."
-            )
         else:
             rows.append(cells)
     log.series = [_series(text, names, rows, status, metric)]

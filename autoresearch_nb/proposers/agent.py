@@ -10,8 +10,8 @@ from pathlib import Path
 from ..config import Prices
 from ..config import Proposer as Settings
 from ..errors import InputError
+from ..facts import Cost, Reply
 from ..process import Result
-from ..records import Cost, Reply
 from ..text import one_line
 from . import agent_output as output
 from .command import run_in_tree

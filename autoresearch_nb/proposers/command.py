@@ -5,7 +5,7 @@ from pathlib import Path
 from .. import process
 from ..config import Proposer as Settings
 from ..errors import InputError
-from ..records import Reply
+from ..facts import Reply
 from ..text import one_line
 from .protocol import Proposer, Request, Unavailable
 from .reply import read_reply

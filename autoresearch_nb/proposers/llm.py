@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..config import Proposer as Settings
 from ..errors import InputError, require_extra
-from ..records import Cost, Reply
+from ..facts import Cost, Reply
 from ..text import fenced, one_line, redact
 from .agent import cost_of
 from .agent_output import Said

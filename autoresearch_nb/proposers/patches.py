@@ -8,10 +8,10 @@ from typing import get_args
 
 from ..config import Proposer as Settings
 from ..errors import InputError
+from ..facts import Flag, Reply
 from ..files import read_bytes
 from ..ratchet.change import LARGEST_PATCH
 from ..ratchet.repository import Repository
-from ..records import Flag, Reply
 from ..text import one_line
 from .protocol import Proposer, Request
 

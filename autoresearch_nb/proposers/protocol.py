@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from ..errors import InputError
+from ..facts import Cost, Reply
 from ..ratchet.scope import Scope
 from ..ratchet.tree import Tree
-from ..records import Cost, Reply
 from ..text import one_line, redact
 
 REFUSED = re.compile(

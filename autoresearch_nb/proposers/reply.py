@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from typing import Any, get_args
 
-from ..records import Cost, Flag, Reply
+from ..facts import Cost, Flag, Reply
 from ..text import one_line, plain, redact
 
 COMPLETE = "AUTORESEARCH_COMPLETE"

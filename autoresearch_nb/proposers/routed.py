@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..config import Proposer as Settings
-from ..records import Cost, Reply
+from ..facts import Cost, Reply
 from . import make_proposer
 from .protocol import Proposer, Request, Unavailable
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from ..config import Parameter
 from ..config import Proposer as Settings
 from ..errors import InputError, require_extra
-from ..records import Reply, Value
+from ..facts import Reply, Value
 from .protocol import Proposer, Request
 
 require_extra("optuna", "search")

@@ -6,8 +6,8 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
+from ..facts import Change, Flag
 from ..files import digest
-from ..records import Change, Flag
 from ..text import secrets
 from .repository import DIFF, Repository
 from .scope import Scope, is_test

@@ -20,22 +20,29 @@ MACHINERY = GitIgnoreSpec.from_lines(
     [".gitignore", ".gitattributes", ".gitmodules", "sitecustomize*", "usercustomize*", "*.pyc"]
 )
 BENCHMARK_NAME = re.compile(r"(?:^|[/_.-])(?:bench|benches|benchmarks?|autoresearch)(?:$|[/_.-])")
+SCRIPT = re.compile(
+    r"(?:(?:^|[;&|])\s*(?:\w+=\S*\s+)*(?=[\w.-]*/[\w./-]+(?:\s|$))(?!\S*bin/)"
+    r"|\b(?:python[\d.]*|sh|bash|node|php|ruby|perl)\s+(?:-[^mc\s]\S*\s+)*)([\w./-]+)"
+)
 
 
 def is_test(path: str) -> bool:
     return TESTS.match_file(path)
 
 
-def named_files(command: str) -> list[str]:
-    """The words of a command, as the paths that they may stand for."""
+def command_words(command: str) -> list[str]:
     try:
-        words = shlex.split(command)
+        return [word.rstrip(";") for word in shlex.split(command)]
     except ValueError:
-        words = command.split()
-    paths = [str(PurePosixPath(word.rstrip(";"))) for word in words]
-    modules = [name for flag, name in zip(words, words[1:], strict=False) if flag == "-m"]
-    paths += [f"{name.replace('.', '/')}.py" for name in modules]
-    return paths + (["Makefile"] if "make" in words else [])
+        return command.split()
+
+
+def scripts_of(command: str) -> set[str]:
+    """The files that a command runs, as opposed to those that it is merely given."""
+    scripts = {str(PurePosixPath(path)) for path in SCRIPT.findall(re.sub("[\"']", "", command))}
+    scripts |= {f"{name.replace('.', '/')}.py" for name in re.findall(r"-m\s+([\w.]+)", command)}
+    runners = {"make": "Makefile", "just": "justfile", "npm": "package.json"}
+    return scripts | {file for name, file in runners.items() if name in command.split()}
 
 
 class Scope:
@@ -47,9 +54,9 @@ class Scope:
         self.explicit = {pattern.lstrip("/") for pattern in config.scope}
         # Where the harness does the timing, the command names the program under test.
         prints = config.benchmark.metric or config.benchmark.pattern
-        self.benchmark = set(named_files(config.benchmark.command) if prints else [])
+        self.benchmark = scripts_of(config.benchmark.command) if prints else set()
         checks = [*config.checks, *config.final_checks]
-        self.checks = {path for command in checks for path in named_files(command)}
+        self.checks = {path for command in checks for path in scripts_of(command)}
         self.modules = {
             f"{name.partition('.')[0]}{ending}"
             for command in (config.benchmark.command, *checks)
@@ -62,7 +69,7 @@ class Scope:
         inside = campaign != root and campaign.is_relative_to(root)
         scope = cls(config, f"{campaign.relative_to(root)}/" if inside else None)
         if not any(scope.objection(path) is None for path in files):
-            scope.benchmark = set()  # a program that measures itself, and nothing else to edit
+            scope.explicit = set(files)  # a program that measures itself, and nothing else to edit
         return scope
 
     def objection(self, path: str) -> str | None:

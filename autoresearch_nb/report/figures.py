@@ -17,8 +17,9 @@ from matplotlib.transforms import Bbox
 from PIL import Image
 
 from ..evidence import Calibration, Comparison
+from ..facts import Hotspot
 from ..history import Stretch
-from ..records import Experiment, Hotspot
+from ..records import Experiment
 from ..text import one_line
 
 BLUE, GREEN, ORANGE, RED, GREY, INK = (

@@ -8,10 +8,11 @@ from pprint import pformat
 from .. import text
 from ..config import Config
 from ..evidence import Comparison, Pairs, Runs
+from ..facts import Check
 from ..folder import Folder
 from ..history import History
 from ..measure.samples import recompute
-from ..records import Check, Experiment, Segment, Step
+from ..records import Experiment, Segment, Step
 from .html import saved_diff
 from .notebook import Cell, code, picture, prose, write_notebook
 

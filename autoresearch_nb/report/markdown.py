@@ -8,10 +8,11 @@ from .. import text
 from ..config import Config
 from ..documents import NOTES, NOTES_HINT, IdeaList, user_notes
 from ..errors import InputError
+from ..facts import Fate
 from ..files import write_file
 from ..folder import Folder
 from ..history import History, Stretch
-from ..records import Fate, Segment
+from ..records import Segment
 from ..text import markdown
 from . import status
 

@@ -1,0 +1,25 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test test-live lint
+
+demo: .venv/installed
+	$(BIN)/autoresearch-nb demo "$$(mktemp -d)/autoresearch-demo"
+
+test: .venv/installed
+	$(BIN)/python -m pytest -n auto
+
+test-live: .venv/installed
+	tests/live/install
+	$(BIN)/python -m pytest -m live -v tests/live
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --disable-pip-version-check uv
+	$(BIN)/uv pip install --quiet --compile-bytecode --python $(BIN)/python --editable ".[dev]"
+	touch $@

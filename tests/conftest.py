@@ -1,0 +1,29 @@
+import os
+
+import pytest
+from hypothesis import settings
+from sample import Project
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """No test sees the user's git settings, memory, trees or measurement lock."""
+    for name in ("XDG_CACHE_HOME", "XDG_DATA_HOME", "AUTORESEARCH_LOCK", "IPYTHONDIR"):
+        monkeypatch.setenv(name, str(tmp_path / name.lower()))
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
+    monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
+    monkeypatch.setenv("MPLCONFIGDIR", str(tmp_path.parent / "matplotlib"))
+
+
+@pytest.fixture
+def project(tmp_path):
+    return Project(tmp_path / "project", a=100, b=100, c=100).configure()
+
+
+def pytest_sessionfinish(session):
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if os.environ.get("FAIL_ON_SKIP") and reporter and reporter.stats.get("skipped"):
+        session.exitstatus = 1

@@ -1,0 +1,68 @@
+import json
+import shutil
+import subprocess
+import sys
+import urllib.request
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from helpers import ROOT, free_port, needs, wait_for
+
+pytestmark = pytest.mark.live
+LIVE = ROOT / ".live"
+QUADRATIC = """def has_duplicates(items):
+    for i in range(len(items)):
+        for j in range(i + 1, len(items)):
+            if items[i] == items[j]:
+                return True
+    return False
+"""
+
+
+@needs("unshare", "ip", "node")
+@pytest.mark.parametrize("agent", ["claude", "codex"])
+def test_a_real_agent_gets_a_change_kept(tmp_path, agent):
+    """With only loopback, an empty environment and home, and a made-up key."""
+    programs = [LIVE / "node_modules/.bin", Path(shutil.which("node")).parent, "/usr/bin", "/bin"]
+    assert (programs[0] / agent).exists(), "run tests/live/install"
+    env = {"HOME": str(tmp_path), "PATH": ":".join(map(str, programs))}
+    env["PYTHONPATH"] = f"{ROOT}/tests:{ROOT}/benchmarks"
+    env["AUTORESEARCH_LOCK"] = str(tmp_path / "lock")
+    script = Path(__file__).with_name("isolated_campaign.py")
+    inside = ["sh", "-c", f'{shutil.which("ip")} link set lo up && exec "$@"', "-"]
+    command = ["unshare", "--map-root-user", "--net", *inside, sys.executable, script, agent]
+    found = json.loads(subprocess.check_output(command, env=env, cwd=tmp_path))
+    print(found)
+    assert (found["status"], found["description"]) == ("keep", "Halve a") and found["tokens"]
+
+
+def test_a_real_model_gets_a_change_kept(project, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "made-up-key-1")
+    url = f"http://127.0.0.1:{(port := free_port())}"
+    options = ["-m", LIVE / "model.gguf", "--host", "127.0.0.1", "--port", str(port)]
+    command = [LIVE / "llama/bin/llama-server", *options, "-c", "4096", "-n", "300", "-np", "1"]
+    server = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+    def ready():
+        with suppress(OSError):
+            return urllib.request.urlopen(f"{url}/health")
+
+    project.commit({"dups.py": QUADRATIC})
+    use = "python -c 'from dups import has_duplicates as h; "
+    project.set(
+        goal="Rewrite has_duplicates to use a set, so that it is faster",
+        scope=["dups.py"],
+        checks=[use + "assert h([1, 2, 1]) is True and h([1, 2]) is False and not h([])'"],
+        benchmark={"command": use + "h(list(range(2500)))'"},
+        proposer={"kind": "llm", "model": "smol", "base_url": f"{url}/v1", "edits": "whole"},
+        proposer__temperature=0.5,
+        budget={"max_rejections": 12, "max_misses": 12, "target": 40},
+    )
+    try:
+        wait_for(ready)
+        statuses = project.loop()
+    finally:
+        server.kill()
+    print(project.campaign)
+    assert "keep" in statuses

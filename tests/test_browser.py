@@ -1,0 +1,166 @@
+import os
+import re
+import shutil
+import subprocess
+import urllib.request
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+from helpers import free_port, needs, wait_for
+from playwright.sync_api import expect, sync_playwright
+from sample import CLI, Project
+
+pytestmark = needs("chromium")
+expect.set_options(timeout=120_000)
+HOSTILE = "<img src=x onerror=alert(1)></pre><script>alert(2)</script> $a_b_c^ and $x {{7*7}}"
+QUIET = [
+    "--LabApp.expose_app_in_browser=True",
+    "--LabApp.news_url=None",
+    "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+    "--LabApp.extension_manager=readonly",
+]
+
+
+@pytest.fixture
+def page():
+    with sync_playwright() as playwright:
+        options = ["--disable-background-networking", "--disable-component-update"]
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=options)
+        page = browser.new_page(viewport={"width": 1300, "height": 1900})
+        page.set_default_timeout(120_000)
+        page.route(re.compile(r"https?://(?!127\.0\.0\.1)"), lambda route: route.abort())
+        yield page
+        browser.close()
+
+
+def photograph(page, name):
+    if folder := os.environ.get("SCREENSHOTS"):
+        page.screenshot(path=f"{folder}/{name}.png")
+
+
+def test_a_report_is_offline_fits_a_phone_and_keeps_text_as_text(project, page):
+    turns = iter(
+        [("[ $0 = tests/check.sh ] || exit 1", HOSTILE)] * 4 + [(f"a=50 # {HOSTILE}", HOSTILE)]
+    )
+
+    def propose(tree, brief):
+        for line, description in turns:
+            (tree / "src/a.sh").write_text(f"a=100\n{line}\n")
+            return {
+                "description": description,
+                "hypothesis": f"See {Path.home()}/x",
+                "ideas": [HOSTILE],
+            }
+
+    project.set(goal=HOSTILE).loop(propose)
+    assert project.finish() == {2: "kept"}
+    events = []
+    page.on("dialog", lambda dialog: events.append(dialog.message))
+    page.on("request", lambda request: events.append(request.url))
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto((report := project.campaign.report()).as_uri())
+    assert page.locator("h1").inner_text() == HOSTILE and page.locator("script").count() == 0
+    assert [event for event in events if not event.startswith("data:")] == [report.as_uri()]
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
+    assert (
+        "See ~/x" in report.read_text()
+        and "<script" not in (project.folder / "report.md").read_text()
+    )
+
+
+@pytest.fixture
+def lab(tmp_path):
+    project, port = Project(tmp_path / "project", a=100, b=100, c=100), free_port()
+    hold = f"while [ $b = 50 ] && [ -e {tmp_path}/hold ]; do sleep 0.1; done"
+    project.commit({"Makefile": "test:\n\tsh tests/check.sh\n"})
+    project.commit(
+        {"measure.sh": f'for f in src/*; do . ./$f; done; {hold}\necho "METRIC ms=$((a+b+c))"'}
+    )
+    folders = ("CONFIG_DIR", "DATA_DIR", "RUNTIME_DIR")
+    env = os.environ | {f"JUPYTER_{name}": str(tmp_path / name) for name in folders}
+    options = [
+        "--no-browser",
+        "--allow-root",
+        "--ip=127.0.0.1",
+        f"--port={port}",
+        "--IdentityProvider.token=t",
+    ]
+    server = subprocess.Popen([*CLI, "lab", *options, *QUIET], cwd=project.root, env=env)
+    url = f"http://127.0.0.1:{port}"
+
+    def answers():
+        with suppress(OSError):
+            return urllib.request.build_opener(urllib.request.ProxyHandler({})).open(f"{url}/api")
+
+    try:
+        wait_for(answers)
+        yield project, f"{url}/lab/tree/autoresearch/plan.ipynb?token=t"
+    finally:
+        (tmp_path / "hold").unlink(missing_ok=True)
+        server.terminate()
+        server.wait()
+
+
+def run_the_notebook(page):
+    session = "window.jupyterapp?.shell.currentWidget?.sessionContext?.session"
+    page.wait_for_function(f"{session}?.kernel?.status === 'idle'")
+    page.evaluate("window.jupyterapp.commands.execute('notebook:run-all-cells')")
+
+
+def test_plan_start_stop_reattach_resume_and_report_in_jupyterlab(lab, page, tmp_path):
+    project, url = lab
+
+    def click(name):
+        page.get_by_role("button", name=name, exact=True).click()
+
+    def field(name):
+        return page.get_by_label(name, exact=True)
+
+    page.goto(url)
+    run_the_notebook(page)
+    field("Name").fill("c")
+    field("Goal").fill("Add up faster")
+    field("Command").fill("sh measure.sh")
+    click("Try it")
+    expect(field("Metric")).to_have_value("ms")
+    expect(field("Checks")).to_have_value("make test")
+    field("Tracked files").select_option("src/")
+    expect(field("Scope")).to_have_value("/src/")
+    field("Proposer").select_option(label="A folder of patches")
+    field("Guards").fill("not a guard")
+    click("Save")
+    expect(page.get_by_text("Guards: `not a guard` is not a guard")).to_be_visible()
+    photograph(page, "form")
+    field("Guards").fill("memory_mb < 900")
+    click("Run preflight")
+    expect(page.get_by_text("The metric is exact")).to_be_visible()
+    page.get_by_text("The metric is exact").scroll_into_view_if_needed()
+    photograph(page, "preflight")
+
+    project.patch(a=50).patch(b=50).patch(c=150)
+    (tmp_path / "hold").touch()
+    click("Start")
+    expect(page.get_by_role("cell", name="Change 1")).to_be_visible()
+    expect(page.get_by_text("Running: 002 Change 2")).to_be_visible()
+    field("Steer").fill("Look at c")
+    click("Save steering")
+    click("Stop")
+    expect(page.get_by_text("It will stop after")).to_be_visible()
+    page.evaluate("window.jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+    run_the_notebook(page)
+    expect(page.get_by_text("It will stop after")).to_have_count(0)
+    expect(page.get_by_text("Running: 002 Change 2")).to_be_visible()
+    (tmp_path / "hold").unlink()
+    expect(page.get_by_text("Stopped.", exact=True)).to_be_visible()
+    assert project.column("status") == ["keep", "keep"]
+
+    click("Resume")
+    expect(page.get_by_text("Finished.", exact=True)).to_be_visible()
+    field("Experiment").select_option(label="3. Change 3")
+    expect(page.get_by_text("+c=150")).to_be_visible()
+    photograph(page, "dashboard")
+    click("Open report")
+    expect(page.frame_locator(".jp-HTMLViewer iframe").get_by_text("+33.3%").first).to_be_visible()
+    assert (project.folder / "steer.md").read_text() == "Look at c"
+    assert not project.git("status", "--short")

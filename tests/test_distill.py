@@ -1,0 +1,157 @@
+import pytest
+from sample import Project
+
+from autoresearch_nb import CampaignError, InputError
+
+HOLDOUT = "[ $AUTORESEARCH_SCENARIO = main ] && h=0 || h=1"
+
+
+def test_a_change_made_redundant_is_dropped(project):
+    project.configure("(a < b ? a : b) + c").patch(a=50).patch(b=10)
+    assert project.finish() == {1: "dropped", 2: "kept"}
+    assert (project.final("a"), project.final("b")) == ("a=100", "b=10")
+    assert "Gain in ms on main: +45.0%" in project.git("log", "main..autoresearch/c-final")
+    assert project.campaign.status()["distill"]["gain_pct"] == 45
+
+
+def test_of_two_changes_that_do_the_same_one_stays(project):
+    project.configure("(a < b ? a : b) + c").patch(a=51).patch(b=50)
+    assert sorted(project.finish().values()) == ["dropped", "kept"]
+
+
+def test_two_changes_that_help_only_together_both_stay(project):
+    project.configure("a + b + c - (a + b < 199 ? 100 : 0)").patch(a=99).patch(b=99)
+    assert project.loop() == ["tentative", "keep"]
+    assert project.finish() == {1: "kept", 2: "kept"}
+
+
+def test_an_entangled_revert_stays(project):
+    assert project.patch(a=99).patch(a=50).finish() == {1: "entangled", 2: "kept"}
+
+
+def test_a_change_stays_if_the_checks_or_the_benchmark_fail_without_it(project):
+    project.patch(a=99).patch(b=99)
+    needs = "c=10; [ $a = 99 ] || broken=1; [ $b = 99 ] || [ $0 = tests/check.sh ] || exit 1\n"
+    assert project.patch({"src/c.sh": needs}).finish() == {1: "kept", 2: "unmeasured", 3: "kept"}
+
+
+def test_twenty_small_real_gains_come_back_together(tmp_path):
+    values = {f"v{n}": 100000 for n in range(20)}
+    project = Project(tmp_path / "p", **values).configure(
+        "+".join(values), thresholds__min_gain_pct=0.1
+    )
+    for name in values:
+        project.patch(**{name: 99000})
+    assert set(project.loop()) == {"tentative"}
+    assert set(project.finish().values()) == {"kept"}
+    assert project.campaign.status()["distill"]["gain_pct"] == pytest.approx(1)
+
+
+def test_the_report_says_what_was_given_up(project):
+    assert project.patch(a=99).patch(b=50).finish() == {1: "dropped", 2: "kept"}
+    assert "Real gains were given up (+0.40%)" in project.campaign.show("changes").data
+
+
+def test_the_change_that_fails_final_checks_is_dropped(project):
+    project.set(final_checks=["grep -q b=100 src/b.sh"]).patch(a=50).patch(b=50).patch(c=50)
+    assert project.finish() == {1: "kept", 2: "dropped", 3: "kept"} and project.final("c") == "c=50"
+
+
+def test_final_checks_that_fail_on_the_base_blame_no_change(project):
+    with pytest.raises(InputError, match="On the base already"):
+        project.set(final_checks=["false"]).patch(a=50).finish()
+
+
+def test_a_campaign_with_no_keep_has_no_final_branch(project):
+    assert project.patch(a=150).finish() == {}
+    status = project.campaign.status()
+    assert (status["state"], status["distill"]["final_branch"]) == ("finished", None)
+
+
+def test_with_no_fresh_gain_only_simplifications_stay(project):
+    project.files["src/c.sh"] = "c=100\n# one\n# two\n"
+    project.commit({"src/c.sh": project.files["src/c.sh"]})
+    project.configure(script='[ ! -e "$AUTORESEARCH_CAMPAIGN/later" ] || a=100').patch(a=50).patch(
+        c=100
+    )
+    assert project.loop() == ["keep", "keep"]
+    (project.folder / "later").touch()
+    assert project.finish() == {1: "dropped", 2: "kept"}
+    assert (project.final("a"), project.final("c")) == ("a=100", "c=100")
+
+
+def test_the_holdout_drops_what_overfits_and_keeps_what_only_it_needs(project):
+    metric = "h ? a + 300 - 2 * c : (a < b ? a : b) + c"
+    project.configure(metric, HOLDOUT, benchmark__holdout=True).patch(a=50).patch(b=10).patch(c=70)
+    assert project.finish() == {1: "kept", 2: "kept", 3: "dropped"}
+    assert not any("holdout" in str(e) for e in project.records("experiment"))
+
+
+def test_a_change_that_breaks_a_guard_on_the_holdout_is_dropped(project):
+    script = f"{HOLDOUT}; echo METRIC crc=$((h * a))"
+    project.configure(script=script, benchmark__holdout=True, guards=["crc == base"])
+    assert project.patch(a=50).patch(b=50).finish() == {1: "dropped", 2: "kept"}
+
+
+def test_a_holdout_regression_blocks_the_branch_until_it_is_accepted(project):
+    project.configure("h ? (a < 100 ? 200 : 100) : a", HOLDOUT, benchmark__holdout=True)
+    project.patch(a=80).patch(a=50).finish()
+    assert "holdout is worse" in project.campaign.status()["warnings"][0]
+    assert not project.git("branch", "--list", "*-final")
+    project.cli("finalize", project.folder, "--accept-holdout-regression")
+    assert project.final("a") == "a=50"
+
+
+def test_warns_when_the_holdout_gains_far_less(project):
+    project.configure("h ? b : a", HOLDOUT, benchmark__holdout=True).patch(a=5).finish()
+    warnings = " ".join(project.campaign.status()["warnings"])
+    assert "far less than main" in warnings and "over 90%" in warnings
+
+
+def test_a_proposer_may_simplify_but_not_lose_the_gain(project):
+    script = """case $AUTORESEARCH_PURPOSE$(grep -c 'Tried already')$(wc -l < src/a.sh) in
+      change*) printf 'a=50\\n#\\n#\\n' > src/a.sh; echo Halve;;
+      simplify03) echo a=60 > src/a.sh; echo Lossy;;
+      simplify13) echo a=50 > src/a.sh; echo Tidy;;
+    esac"""
+    project.propose_with(script, budget__max_iterations=1).finish()
+    assert project.final("a") == "a=50"
+    assert project.git("log", "--format=%s", "main..autoresearch/c-final") == "Tidy\nHalve"
+
+
+def test_the_loop_goes_on_under_a_raised_budget(project):
+    project.set(budget__max_iterations=1).patch(a=50).patch(b=50)
+    assert project.finish() == {1: "kept"}
+    steps = len(project.records("step"))
+    assert project.finish() == {1: "kept"} and len(project.records("step")) == steps
+    assert project.set(budget__max_iterations=2).finish() == {1: "kept", 2: "kept"}
+    assert project.final("b") == "b=50"
+
+
+def test_split_gives_independent_branches_that_add_up(project):
+    project.patch(a=50).patch(b=50).patch({"src/c.sh": "c=50; [ $a = 50 ] || broken=1\n"})
+    project.finish()
+    assert "Part 3: src/c.sh" in project.cli("finalize", project.folder, "--split", "--preview")
+    assert "git merge autoresearch/c-part-2-change-2" in project.cli(
+        "finalize", project.folder, "--split"
+    )
+    parts = project.records("finalized")[-1]["parts"]
+    assert [part["numbers"] for part in parts] == [[1, 3], [2]]
+    assert parts[1]["comparison"]["gain_pct"] == pytest.approx(100 / 6)
+    project.campaign.finalize(groups=[[1, 2]])
+    assert project.git("branch", "--list", "*-part-*") == "autoresearch/c-part-1-change-1"
+    project.git("merge", *[part["commit"] for part in parts])
+    assert not project.git("diff", "autoresearch/c-final") and project.campaign.verify()
+
+
+def test_a_branch_that_the_user_changed_is_never_overwritten(project):
+    project.patch(a=50).patch(b=50).finish()
+    mine = project.commit({"mine.txt": ""})
+    project.git("branch", "autoresearch/c-part-2-change-2", mine)
+    with pytest.raises(CampaignError, match="left alone"):
+        project.campaign.finalize(split=True)
+    assert not project.git("branch", "--list", "*-part-1-*")
+    project.git("branch", "-f", "autoresearch/c-final", mine)
+    with pytest.raises(CampaignError, match="left alone"):
+        project.campaign.finalize()
+    assert project.git("rev-parse", "autoresearch/c-final") == mine

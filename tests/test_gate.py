@@ -1,0 +1,123 @@
+import random
+
+import pytest
+import simulate
+from hypothesis import given
+from hypothesis import strategies as st
+from noise_models import MODELS, Simulated, gaussian
+
+from autoresearch_nb import InputError, compare
+from autoresearch_nb.evidence import Method, Noise
+from autoresearch_nb.measure.estimate import t_quantile
+from autoresearch_nb.measure.judge import Judge
+from autoresearch_nb.measure.live import why_no_duet
+
+samples = st.lists(st.integers(1, 1000), min_size=40, max_size=40)
+
+
+def compare_lists(base, candidate, factor=1, **options):
+    first, second = (iter([value * factor for value in side]) for side in (base, candidate))
+    return compare(first.__next__, second.__next__, **options)
+
+
+@given(samples, samples, st.sampled_from([1e-9, 1e-3, 1e6]))
+def test_a_unit_changes_nothing(base, candidate, factor):
+    plain, scaled = compare_lists(base, candidate), compare_lists(base, candidate, factor)
+    assert (plain.verdict, plain.runs) == (scaled.verdict, scaled.runs)
+    assert plain.gain_pct == pytest.approx(scaled.gain_pct, abs=1e-6)
+
+
+@given(samples, samples)
+def test_negating_the_metric_and_the_direction_changes_nothing(base, candidate):
+    lower, higher = (
+        compare_lists(base, candidate),
+        compare_lists(base, candidate, -1, direction="higher"),
+    )
+    assert (lower.verdict, lower.gain) == (higher.verdict, higher.gain)
+    assert lower.low_pct <= lower.gain_pct <= lower.high_pct and 6 <= lower.runs <= 80
+
+
+@given(samples, samples)
+def test_no_side_is_better_than_one_that_is_better_than_it(base, candidate):
+    shifted = [value + 1000 for value in candidate]
+    assert compare_lists(shifted, base).verdict == "better"
+    assert compare_lists(base, shifted).verdict != "better"
+    assert compare_lists(base, base).verdict == "no_effect"
+
+
+@pytest.mark.parametrize(
+    ("base", "candidate", "direction", "verdict", "gain"),
+    [
+        (100, 90, "lower", "better", 10),
+        (100, 90, "higher", "worse", -10),
+        (-100, -110, "lower", "better", 10),
+        (-100, -90, "higher", "better", 10),
+        (10, -10, "lower", "better", 200),
+        (10, 0, "lower", "better", 100),
+        (0, 5, "higher", "better", None),
+    ],
+)
+def test_a_gain_is_a_share_of_the_bases_size(base, candidate, direction, verdict, gain):
+    found = compare(lambda: base, lambda: candidate, direction=direction)
+    assert (found.verdict, found.gain_pct) == (verdict, gain)
+
+
+def test_refuses_nan_and_an_unknown_direction():
+    with pytest.raises(InputError, match="finite"):
+        compare(lambda: 1, lambda: float("nan"))
+    with pytest.raises(InputError, match="direction"):
+        compare(lambda: 1, lambda: 1, direction="up")
+
+
+def test_keeps_little_noise_and_most_real_gains():
+    shares = [
+        [simulate.kept(simulate.gate, model, gain, 100)[0] for model in MODELS.values()]
+        for gain in (0, 0.1)
+    ]
+    assert sum(shares[0]) / 9 < 0.05 and min(shares[1]) > 0.9
+
+
+def test_warns_of_a_slow_tail():
+    candidate = [97, 97, 97, 250, *[97] * 36]
+    found = compare_lists([100] * 40, candidate)
+    assert found.verdict == "better" and "Slow tail" in found.warnings[0]
+    assert not compare_lists([100] * 40, [97] * 40).warnings
+
+
+def test_distill_rarely_drops_a_real_gain_or_confirms_none():
+    rng = random.Random(0)
+
+    def answers(gain):
+        return [Judge(Simulated(gaussian(8)(rng), gain), "t").earns(2) for _ in range(150)]
+
+    assert answers(0.05).count("no") <= 3 and answers(0).count("yes") <= 3
+
+
+def test_frugal_screens_with_one_run_and_confirms_with_four():
+    method = Method(noise=Noise(sigma={"t": 1}, degrees=8))
+    worse, better = (
+        Simulated(lambda g: 100 * (1 - g), g, method, stored=100) for g in (-0.01, 0.04)
+    )
+    assert (Judge(worse, "t").compare().verdict, worse.made) == ("unresolved", 1)
+    assert (Judge(better, "t").compare().verdict, better.made) == ("better", 5)
+
+
+@pytest.mark.parametrize(("degrees", "table"), [(1, 12.706), (2, 4.303), (4, 2.776), (19, 2.093)])
+def test_t_quantiles_match_the_table(degrees, table):
+    assert t_quantile(0.975, degrees) == pytest.approx(table, rel=0.005)
+
+
+@pytest.mark.parametrize(
+    ("wall", "cpu", "why"),
+    [
+        (1, 0.99, ""),
+        (1, 0.5, "waits for 50%"),
+        (1, 0.95, "waits more"),
+        (1, 1.8, "more than one CPU"),
+    ],
+)
+def test_a_duet_needs_both_sides_busy_on_one_cpu(wall, cpu, why, monkeypatch):
+    monkeypatch.setattr("sys.platform", "linux")
+    busy = {"_wall_s": 1, "_cpu_s": 1, "_queued_s": 0}
+    said = why_no_duet([(busy, busy | {"_wall_s": wall, "_cpu_s": cpu})])
+    assert why in said and bool(said) == bool(why)
