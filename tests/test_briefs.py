@@ -21,10 +21,11 @@ def play(project, *turns):
 
     def propose(tree, brief):
         briefs.append(brief)
-        if turns:
-            value, reply = turns.pop(0)
-            (tree / "src/a.sh").write_text(f"a={value}\n")
-            return reply
+        if not turns:
+            return None
+        value, reply = turns.pop(0)
+        (tree / "src/a.sh").write_text(f"a={value}\n")
+        return reply
 
     project.loop(propose)
     return briefs

@@ -52,6 +52,7 @@ def test_a_report_is_offline_fits_a_phone_and_keeps_text_as_text(project, page):
                 "hypothesis": f"See {Path.home()}/x",
                 "ideas": [HOSTILE],
             }
+        return None
 
     project.set(goal=HOSTILE).loop(propose)
     assert project.finish() == {2: "kept"}
@@ -134,8 +135,8 @@ def test_plan_start_stop_reattach_resume_and_report_in_jupyterlab(lab, page, tmp
     photograph(page, "form")
     field("Guards").fill("memory_mb < 900")
     click("Run preflight")
-    expect(page.get_by_text("The metric is exact")).to_be_visible()
-    page.get_by_text("The metric is exact").scroll_into_view_if_needed()
+    expect(page.get_by_text("The metric is exact, about")).to_be_visible()
+    page.get_by_text("The metric is exact, about").scroll_into_view_if_needed()
     photograph(page, "preflight")
 
     project.patch(a=50).patch(b=50).patch(c=150)
@@ -160,7 +161,8 @@ def test_plan_start_stop_reattach_resume_and_report_in_jupyterlab(lab, page, tmp
     field("Experiment").select_option(label="3. Change 3")
     expect(page.get_by_text("+c=150")).to_be_visible()
     photograph(page, "dashboard")
-    click("Open report")
-    expect(page.frame_locator(".jp-HTMLViewer iframe").get_by_text("+33.3%").first).to_be_visible()
+    with page.expect_popup() as opened:
+        page.get_by_role("link", name="Open report").click()
+    expect(opened.value.get_by_text("+33.3%").first).to_be_visible()
     assert (project.folder / "steer.md").read_text() == "Look at c"
     assert not project.git("status", "--short")

@@ -177,7 +177,8 @@ def test_a_template_fails_until_it_is_filled_in_and_then_follows_the_seed(tmp_pa
     (project.folder / file).write_text((TEMPLATES / file).read_text().replace(*FILLED[language]))
 
     def checksum(seed, scenario="main"):
-        line = f"AUTORESEARCH_SEED={seed} AUTORESEARCH_SCENARIO={scenario} {program.replace('python', sys.executable)} {file}"
+        line = f"AUTORESEARCH_SEED={seed} AUTORESEARCH_SCENARIO={scenario} "
+        line += f"{program.replace('python', sys.executable)} {file}"
         output = subprocess.check_output(line, shell=True, cwd=project.folder, text=True)
         assert "METRIC time_ms=" in output and "METRIC cold_ms=" in output
         return output.split("output_crc=")[1]

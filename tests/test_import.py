@@ -148,7 +148,8 @@ def test_export_is_safe_in_a_spreadsheet_and_reads_back(project, tmp_path):
 
 
 def test_adopting_a_setup_gives_a_campaign_that_runs(project):
-    prompt = """# Faster\n## Objective\nBe quick.\n## Metrics\n- **Primary**: ms (ms, lower is better)
+    prompt = """# Faster\n## Objective\nBe quick.\n## Metrics
+- **Primary**: ms (ms, lower is better)
 ## Files in Scope\n- `src/` — the code\n## Off Limits\n- `src/c.sh`\n## Constraints\n- No threads
 ## Guards\n- `memory_mb < 900`\n- Stay readable\n## What's Been Tried\n- Nothing\n"""
     measure = 'cd "$(dirname "$0")/.."; . src/a.sh || exit; echo METRIC ms=$a\n'
@@ -172,7 +173,8 @@ def test_adopting_a_setup_gives_a_campaign_that_runs(project):
 def test_an_audit_separates_real_gains_from_noise_that_was_kept(project):
     project.commit(
         {
-            "measure.sh": ". src/a.sh; . src/b.sh; echo METRIC ms=$((a + b + AUTORESEARCH_SEED % 9))\n"
+            "measure.sh": ". src/a.sh; . src/b.sh\n"
+            "echo METRIC ms=$((a + b + AUTORESEARCH_SEED % 9))\n"
         }
     )
     edits = [("c", "100"), ("a", "100 # lucky"), ("a", "50"), ("c", "7"), ("b", "50"), ("b", "60")]

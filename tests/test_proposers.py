@@ -107,7 +107,8 @@ def test_an_agent_gets_its_flags_and_no_key_is_stored(project, tmp_path, monkeyp
     said = '{"type": "result", "result": "Used $SOME_API_KEY", "total_cost_usd": 0.25}'
     project.write(
         {
-            "bin/claude": f'#!/bin/sh\necho "$@" > {tmp_path}/flags; echo a=1 > src/a.sh\ncat <<E\n{said}\nE\n'
+            "bin/claude": f'#!/bin/sh\necho "$@" > {tmp_path}/flags\n'
+            f"echo a=1 > src/a.sh\ncat <<E\n{said}\nE\n"
         },
         tmp_path,
     )

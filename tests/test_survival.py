@@ -180,7 +180,8 @@ def test_odd_paths_names_and_sha_256_work_through_papermill(tmp_path):
 def test_binary_renamed_crlf_and_mode_changed_files_survive(project):
     project.commit({"src/old.txt": "one\r\ntwo\r\n", "src/dos.txt": "x\r\n"})
     script = r"""echo a=50 > src/a.sh; chmod +x src/b.sh; mv src/old.txt 'src/né w.txt'
-    printf '\0\377' > src/blob; printf 'y\r\n' >> src/dos.txt; git add -A; git -c user.name=a -c user.email=a@b commit -qm mine"""
+    printf '\0\377' > src/blob; printf 'y\r\n' >> src/dos.txt
+    git add -A; git -c user.name=a -c user.email=a@b commit -qm mine"""
     assert project.propose_with(script, budget__max_iterations=1).finish() == {1: "kept"}
     assert not project.git("diff", "autoresearch/c", "autoresearch/c-final", "--")
     assert project.git("rev-list", "--count", "main..autoresearch/c") == "1"

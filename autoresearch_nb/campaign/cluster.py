@@ -72,6 +72,8 @@ class Cluster:
             dashboard_address=None,
             scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
             host="127.0.0.1",
+            protocol="tls://",
+            security=True,  # or any user of this machine could send it work
             memory_limit=None,
             silence_logs=logging.ERROR,
         )

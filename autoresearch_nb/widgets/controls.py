@@ -1,6 +1,5 @@
 """Small parts that the form and the dashboard share."""
 
-import json
 import os
 import threading
 from collections.abc import Callable
@@ -8,6 +7,7 @@ from functools import cache
 from html import escape
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import ipywidgets as w
 
@@ -53,24 +53,18 @@ def shown(widget: w.Widget, visible: object) -> None:
     widget.layout.display = None if visible else "none"
 
 
-def link(path: Path, label: str) -> str:
-    """A link that JupyterLab opens in a tab of its own."""
-    target = os.path.relpath(path, _server_root())
-    arguments = escape(json.dumps({"path": target}))
-    command = "filebrowser:go-to-path" if path.is_dir() else "docmanager:open"
-    return (
-        f'<button class="jupyter-button widget-button" style="width:auto" '
-        f'data-commandlinker-command="{command}" data-commandlinker-args="{arguments}">'
-        f"{escape(label)}</button>"
-    )
+def link(path: Path, label: str, view: str = "lab/tree") -> str:
+    """A link into the Jupyter server: to edit in JupyterLab, or with `files` to see as it is."""
+    root, base_url = _server()
+    address = escape(f"{base_url}{view}/{quote(os.path.relpath(path, root))}")
+    look = 'class="jupyter-button widget-button" style="width:auto;text-decoration:none"'
+    return f'<a href="{address}" target="_blank" {look}>{escape(label)}</a>'
 
 
 @cache
-def _server_root() -> str:
+def _server() -> tuple[str, str]:
     from jupyter_server.serverapp import list_running_servers
 
     parent = os.environ.get("JPY_PARENT_PID")
-    roots = (
-        server["root_dir"] for server in list_running_servers() if str(server["pid"]) == parent
-    )
-    return str(next(roots, Path.cwd()))
+    ours = (server for server in list_running_servers() if str(server["pid"]) == parent)
+    return next(((server["root_dir"], server["base_url"]) for server in ours), (".", "/"))

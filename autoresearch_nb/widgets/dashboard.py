@@ -80,7 +80,7 @@ class Dashboard:
             self.resume.disabled = self.distill.disabled = self.attempt.disabled = running
             tree, config = self.folder.path / "tree", self.history.config
             self.report.value = (
-                link(self.folder.report, "Open report") * self.folder.report.exists()
+                link(self.folder.report, "Open report", "files") * self.folder.report.exists()
             )
             self.tree.value = link(tree, "Open the tree") * tree.exists()
             shown(self.by_hand, config and config.proposer.kind == "manual")
@@ -108,8 +108,8 @@ class Dashboard:
         done, chosen = self.history.experiments[::-1], self.which.value
         if len(done) + 1 != len(self.which.options):
             listed = [(f"{e.number}. {text.one_line(e.description, 70)}", e.number) for e in done]
-            self.which.options = [("Choose one to see its diff and pairs", None), *listed]
-            self.which.value = chosen if any(e.number == chosen for e in done) else None
+            self.which.options = [("Choose one to see its diff and pairs", 0), *listed]
+            self.which.value = chosen if any(e.number == chosen for e in done) else 0
 
     def _show_evidence(self) -> None:
         chosen = (e for e in self.history.experiments if e.number == self.which.value)

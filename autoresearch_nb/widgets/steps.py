@@ -44,7 +44,7 @@ def make_steps(offers: Suggestions) -> dict[str, dict[str, Field]]:
             "benchmark.cold_metric": Line("Cold metric", "Optional: the first call's time"),
             "benchmark.counter": Line("Counter", "Optional: an exact count, such as queries"),
             "benchmark.effort": Choice(
-                "Effort", [("normal", None), ("frugal: a run takes minutes", "frugal")], None
+                "Effort", [("normal", ""), ("frugal: a run takes minutes", "frugal")], ""
             ),
             "benchmark.holdout": Switch("It has a holdout scenario"),
         },
