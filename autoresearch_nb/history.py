@@ -25,6 +25,7 @@ class Stretch:
     distilled: r.Distilled | None = None
     finalized: r.Finalized | None = None
     seconds: float = 0
+    answered: int = 0  # how many experiments there were when the user last stepped in
 
     @property
     def kept(self) -> list[r.Experiment]:
@@ -99,7 +100,8 @@ class History:
         elif isinstance(record, r.Started):
             self.config = record.config
         elif self.stretches:
-            self.now.seconds += max(record.time - self._last_time, 0)
+            if not isinstance(record, r.Finalized):  # which may come a night later
+                self.now.seconds += max(record.time - self._last_time, 0)
             self._add_to(self.now, record)
         self._last_time = record.time
 
@@ -133,6 +135,8 @@ class History:
                 self.costs += filter(None, [record.cost])
             case r.Stopped():
                 now.stopped = record
+            case r.Answered():
+                now.stopped, now.answered = None, len(now.experiments)
             case r.Distilling():
                 now.forget_distill()
                 now.distilling = record

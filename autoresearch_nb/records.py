@@ -148,6 +148,12 @@ class Stopped(Record):
     inputs: str = ""  # for a proposer that gave up: a hash of what it had been given
 
 
+class Answered(Record):
+    """The user changed what a stopped campaign was given, so failures in a row count anew."""
+
+    kind: Literal["answered"] = "answered"
+
+
 class Step(Record):
     kind: Literal["step"] = "step"
     key: str
@@ -204,6 +210,7 @@ AnyRecord = Annotated[
     | Hook
     | Notice
     | Stopped
+    | Answered
     | Step
     | Distilling
     | Distilled

@@ -65,7 +65,11 @@ def gain(pct: float | None, low: float | None = None, high: float | None = None)
 def value(number: float | None, unit: str = "") -> str:
     if number is None:
         return "—"
-    return f"{number:.0f} {unit}".strip() if abs(number) >= 1e5 else f"{number:.5g} {unit}".strip()
+    return (
+        f"{number:.0f} {unit}".strip()
+        if abs(number) >= 1e5
+        else f"{number:.{6 if abs(number) < 1 else 5}g} {unit}".strip()
+    )
 
 
 def duration(seconds: float) -> str:

@@ -62,6 +62,44 @@ def test_final_checks_that_fail_on_the_base_blame_no_change(project):
         project.set(final_checks=["false"]).patch(a=50).finish()
 
 
+def test_final_checks_get_another_chance_and_an_outdated_branch_goes(project):
+    project.patch(a=50).finish()
+    with pytest.raises(InputError):
+        project.set(
+            final_checks=['test -e "$AUTORESEARCH_CAMPAIGN/up"', "grep a=100 src/a.sh"]
+        ).finish()
+    (project.folder / "up").touch()
+    assert project.finish() == {1: "dropped"} and not project.git("branch", "--list", "*-final")
+
+
+def test_what_helped_only_beside_a_dropped_change_goes_too(project):
+    project.configure("a + (b == 100 ? 100 : a == 100 ? 200 : 10)").patch(a=50).patch(b=1)
+    assert project.set(final_checks=["grep a=100 src/a.sh"]).finish() == {
+        1: "dropped",
+        2: "dropped",
+    }
+
+
+def test_a_change_stays_if_a_guard_breaks_without_it(project):
+    project.configure(script="echo METRIC crc=$((b == 50 && a == 100))", guards=["crc==base"])
+    assert project.patch(a=99).patch(b=50).finish() == {1: "kept", 2: "kept"}
+
+
+def test_allowances_that_add_up_past_a_guard_are_flagged(project):
+    project.configure(script="echo METRIC size=$((1000 - a - b))", guards=["size <= base * 1.1"])
+    project.patch(a=50).patch(b=50).finish()
+    assert "From base to final" in project.campaign.status()["warnings"][0]
+
+
+def test_only_the_change_that_crashes_the_holdout_is_dropped(project):
+    project.configure(script=f"{HOLDOUT}; [ $h$c != 110 ] || exit 1", benchmark__holdout=True)
+    assert project.patch(a=80).patch(b=70).patch(c=10).finish() == {
+        1: "kept",
+        2: "kept",
+        3: "dropped",
+    }
+
+
 def test_a_campaign_with_no_keep_has_no_final_branch(project):
     assert project.patch(a=150).finish() == {}
     status = project.campaign.status()

@@ -28,7 +28,7 @@ def test_each_change_gets_its_verdict_patch_and_notebook(project, capsys):
     status = project.campaign.status()
     assert (status["segments"][0]["baseline"], status["segments"][0]["best"]) == (300, 249)
     assert project.git("rev-parse", "autoresearch/c") == status["tip_commit"]
-    assert project.column("runs")[:2] == [2, 1] and "uncommitted" in status["warnings"][0]
+    assert project.column("runs")[:2] == [4, 1] and "uncommitted" in status["warnings"][0]
     assert project.checkout_state() == before and project.git("status", "--short") == "M src/a.sh"
     assert len(list(project.folder.glob("patches-tried/*"))) == 7
     assert len(list(project.folder.glob("iterations/*"))) == 8
@@ -134,8 +134,10 @@ def test_a_flaky_base_is_not_blamed_on_the_candidate(project):
     assert project.patch(a=50).patch(b=50).patch(c=50).loop() == ["keep"] * 3
 
 
-def test_a_base_that_breaks_stops_the_campaign_without_a_verdict(project):
-    project.set(checks=['sh tests/check.sh && [ ! -e "$AUTORESEARCH_CAMPAIGN/down" ]'])
+@pytest.mark.parametrize("what", ["check", "benchmark"])
+def test_a_base_that_breaks_stops_the_campaign_without_a_verdict(project, what):
+    down = '[ ! -e "$AUTORESEARCH_CAMPAIGN/down" ] || exit 1'
+    project.set(checks=[down]) if what == "check" else project.configure(script=down)
     project.patch(a=50).campaign.plan()
     (project.folder / "down").touch()
     with pytest.raises(CampaignError, match="no change is blamed"):
@@ -163,7 +165,6 @@ def test_a_changed_benchmark_needs_a_new_segment(project):
     project.configure(metric="2 * a + b").patch(b=50)
     with pytest.raises(InputError, match="bench.sh.*--new-segment"):
         project.loop()
-    (project.folder / "patches" / "1.patch").unlink()
     project.loop(new_segment=True)
     segments = project.campaign.status()["segments"]
     assert [(s["baseline"], s["best"]) for s in segments] == [(300, 250), (200, 150)]
@@ -178,6 +179,38 @@ def test_editing_by_hand_gets_the_same_verdicts(project):
     (project.folder / "tree/src/b.sh").write_text("b=10\n")
     assert "keep" in project.cli("try", project.folder, "Faster")
     assert list(campaign.experiments.value) == [350, 210] and "Faster" in campaign._repr_html_()
+
+
+def test_an_interrupted_try_keeps_newer_edits(project):
+    down = '[ ! -e "$AUTORESEARCH_CAMPAIGN/down" ] || exit 1'
+    campaign = project.configure(script=down, proposer__kind="manual").campaign
+    ((tree := campaign.tree()) / "src/a.sh").write_text("a=50\n")
+    (project.folder / "down").touch()
+    with pytest.raises(CampaignError):
+        campaign.try_change("First")
+    (project.folder / "down").unlink()
+    (tree / "src/b.sh").write_text("b=50\n")
+    assert campaign.try_change("Second")["description"] == "Second"
+    assert project.column("value") == [250, 200]
+
+
+def test_changed_data_does_not_leave_a_stale_base(project):
+    project.write({"data": "0"}, project.folder)
+    project.configure('a + $(cat "$AUTORESEARCH_CAMPAIGN/data")').patch(a=90).loop()
+    project.write({"data": "900"}, project.folder)
+    assert project.patch(a=10).loop() == ["keep", "keep"]
+
+
+def test_a_build_may_rewrite_a_tracked_file(project):
+    project.configure("c", trees__build="sh -n src/a.sh && sed s/a/c/ src/a.sh > src/c.sh")
+    assert project.patch(a=50).loop() == ["keep"]
+
+
+def test_setup_cannot_reach_the_users_venv(project):
+    project.commit({".gitignore": ".venv\n"})
+    project.write({".venv/mine": ""})
+    project.set(trees__setup="mkdir -p .venv; rm -f .venv/mine").campaign.plan()
+    assert (project.root / ".venv/mine").exists()
 
 
 def test_compare_needs_no_campaign(tmp_path):

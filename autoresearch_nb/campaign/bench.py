@@ -5,12 +5,13 @@ from pathlib import Path
 
 from ..config import Config
 from ..errors import CampaignError
-from ..evidence import Method, Run, Scenario
+from ..evidence import Method, Run, Runs, Scenario
 from ..facts import Check
 from ..measure.live import Live
 from ..measure.runner import Runner, Side
 from ..ratchet.repository import Repository
 from ..ratchet.tree import CommandFailed, Tree
+from .priors import Priors
 
 SLOW_TIMEOUT_S = 4 * 3600  # for setup, build and final_checks
 
@@ -27,7 +28,7 @@ class Bench:
     ) -> None:
         self.repository, self.config, self.progress = repository, config, progress
         self.methods: dict[Scenario, Method] = {}
-        self.known: dict[str, list[tuple[int, Run]]] = {}  # stored runs of main, by git tree
+        self.known: dict[str, tuple[int, Run]] = {}  # a stored run of main, by git tree
         timeout_s = max(config.benchmark.timeout_s, SLOW_TIMEOUT_S)
         # Names of one length, so that neither side has the longer paths.
         self.trees = [
@@ -54,10 +55,20 @@ class Bench:
         self, base: str, candidate: str, scenario: Scenario = "main", reuse: bool = False
     ) -> Live:
         method = self.methods[scenario]
-        thrifty = method.noise or self.config.benchmark.name in method.exact
-        known = self.known.get(self.repository.tree_of(base), []) if reuse and thrifty else []
+        known = self.known.get(self.repository.tree_of(base)) if reuse and self.known else None
         first, second = self.sides(base, candidate)
         return Live(self.runner(scenario), first, second, method, known, self.progress)
+
+    def remember(self, commits: tuple[str, str], runs: Runs) -> None:
+        """Exact values hold while this process lives. Later, data or tools may have changed."""
+        if self.config.benchmark.name in runs.method.exact:
+            seed, pair = runs.solo.seeds[-1], runs.solo.at(-1)
+            trees = map(self.repository.tree_of, commits)
+            self.known = {tree: (seed, run) for tree, run in zip(trees, pair, strict=True)}
+
+    def learn(self, priors: Priors) -> None:
+        self.methods = dict(priors.methods)
+        self.known |= priors.runs
 
     def check(self, commit: str, commands: Sequence[str], beside: str | None = None) -> list[Check]:
         """Up to the first that fails."""

@@ -3,6 +3,7 @@
 Every step is looked up in the ledger before it is run, so an interrupted distill resumes.
 """
 
+import time
 from bisect import bisect_left
 from dataclasses import replace
 
@@ -41,6 +42,7 @@ class Distillery:
         self.simplifications = [e for e in self.now.kept if e.trial.verdict.simplification]
         self.gains = [e for e in self.now.kept if not e.trial.verdict.simplification]
         self.warnings: list[str] = []
+        self.began = time.time()
 
     def run(self, proposer: Proposer | None) -> Distilled:
         if self.gains:
@@ -56,6 +58,8 @@ class Distillery:
         total = None
         while self.survivors and not self.passes(self.current):
             self.drop_culprit()
+            self.remove_each()  # others may have earned their place only beside it
+            self.bring_back_small_gains()
         if self.survivors:
             total = self.step("total", "Base against final", [], self.base, self.current).finding
         fates = list(self.fates.values())
@@ -88,8 +92,10 @@ class Distillery:
     ) -> Step:
         session, repository = self.session, self.session.repository
         key = f"{question} {repository.tree_of(base)[:12]} {repository.tree_of(candidate)[:12]}"
-        if key in self.now.steps:
-            return self.now.steps[key]
+        known = self.now.steps.get(key)
+        # A check that failed in an earlier run may have been mended since.
+        if known and (question != "checks" or known.finding.stays or known.time > self.began):
+            return known
         if session.folder.stop_request.exists():
             session.folder.stop_request.unlink()
             raise Paused("Stopped by the user. Run again to resume distill.")
@@ -120,20 +126,21 @@ class Distillery:
             return e.status == "keep", (e.gain_pct or 100) / cost
 
         waiting = [self.fates[e.commit] for e in sorted(self.gains, key=worth)]
+        waiting = [fate for fate in waiting if fate.finding.stays]
         while waiting:
-            before, entangled = self.current, []
+            before, blocked = self.current, []
             for fate in waiting:
                 if (without := self.shift([fate], self.current, undo=True)) is None:
-                    entangled.append(fate)
+                    blocked.append(fate)
+                    self.settle_entangled(fate)
                     continue
                 title = f"Without {fate.number}: {fate.description}"
                 finding = self.step("removal", title, [fate], without, self.current).finding
                 self.settle(fate.commit, finding)
                 self.current = self.current if finding.stays else without
-            for fate in entangled:
-                self.settle_entangled(fate)
-            # What was built on a dropped change may come loose.
-            waiting = entangled if self.current != before else []
+                blocked += [fate] * (finding.outcome == "unmeasured")
+            # What a dropped change held in place may come loose.
+            waiting = blocked if self.current != before else []
 
     def settle_entangled(self, fate: Fate) -> None:
         reason = "Later changes build on it, so it cannot be taken out alone."
@@ -248,9 +255,10 @@ class Distillery:
         taken, mended = (taken, trees[taken]) if taken < len(trees) else (len(survivors), self.base)
         suspects = survivors[-taken:]
         alone = self.shift(suspects[:1], self.current, undo=True)
+        if taken >= len(trees) and len(trees) < len(survivors):  # a conflict hid the culprit
+            alone = alone if alone and self.passes(alone) else None
         for fate in suspects[:1] if alone else suspects:
-            because = "With it" if fate is suspects[0] else "It builds on a change with which"
-            reason = f"{because}, {failure.reason}".replace("which,", "which")
+            reason = f"With it{'' if alone else ' and the changes around it'}, {failure.reason}"
             self.settle(fate.commit, Finding(outcome="dropped", stays=False, reason=reason))
         self.current = alone or mended
 
@@ -272,6 +280,8 @@ def total_warnings(config: Config, total: Finding | None) -> list[str]:
     if main is None or main.gain_pct is None or main.low_pct is None:
         return warnings
     warnings += main.warnings
+    if main.verdict == "worse" and main.gain_pct < -config.thresholds.min_gain_pct:
+        warnings.append(f"The final tree is worse than the base, {main.gain}. Do not merge it.")
     if main.gain_pct > 90:
         warnings.append(
             "The gain is over 90%. Check in the diff that the work is still being done."

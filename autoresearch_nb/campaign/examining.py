@@ -50,7 +50,8 @@ def examine(
                 finding = find(question, bench.config, change, strong, draws_of)
                 break
             except DuetFailed:  # those draws are serial from now on
-                continue
+                for drawn in draws.values():
+                    drawn.used = 0
     except (CommandFailed, RunFailed) as failure:
         holdout = draws.get("holdout")
         if isinstance(failure, RunFailed) and holdout and failure.side is holdout.candidate:

@@ -6,6 +6,7 @@ from ..errors import CampaignError, InputError
 from ..evidence import Comparison, Runs
 from ..facts import Fate, Part
 from ..measure.runner import RunFailed
+from ..ratchet.tree import CommandFailed
 from ..records import Distilled, Finalized
 from ..text import count, slug
 from .bench import Bench
@@ -25,6 +26,12 @@ def finalize(session: Session, accept_holdout_regression: bool = False) -> Final
             f"autoresearch-nb finalize {session.folder.path} --accept-holdout-regression"
         )
     if blocked or not distilled.survivors:
+        # An earlier distill's branches no longer stand; those of an earlier segment do.
+        branches, ours = session.branches, session.history.our_commits - {now.segment.base_commit}
+        outdated = [
+            b for b, head in branches.existing().items() if b != branches.main and head in ours
+        ]
+        branches.move(dict.fromkeys(b for b in outdated if not branches.checked_out(b)), ours)
         return None
     final = now.finalized or Finalized(branch=session.branches.final, commit=_final_commit(session))
     session.branches.keep(final.commit)
@@ -159,8 +166,8 @@ def _require_whole(session: Session, parts: list[Part], final: str) -> None:
 
 
 def _measure_alone(bench: Bench, base: str, part: str) -> tuple[Comparison | None, Runs | None]:
-    draws = bench.draws(base, part)
     try:
+        draws = bench.draws(base, part)
         return draws.ask(lambda drawn: judge_of(bench.config, drawn).summarize()), draws.runs()
-    except RunFailed:
+    except (CommandFailed, RunFailed):
         return None, None

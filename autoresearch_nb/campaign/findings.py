@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from ..config import Config
+from ..evidence import Run
 from ..facts import Change, Finding, Outcome, Question
 from ..measure.draws import Draws
 from ..measure.guards import broken_guard
@@ -37,8 +38,7 @@ def _gain(config: Config, draws: DrawsOf) -> Finding:
 
 def _removal(config: Config, required: float, strong: bool, draws: DrawsOf) -> Finding:
     without, present = draws("main").solo(0)
-    own_limits = [guard for guard in config.guards if "base" not in guard.split()]
-    if broken := broken_guard(own_limits, (present, without)):
+    if broken := _newly_broken(config, present, without):
         return Finding(outcome="kept", stays=True, reason=f"Without it: {broken}")
     judges = {"main": judge_of(config, draws("main"))}
     answers = {"main": judges["main"].earns(required)}
@@ -67,10 +67,14 @@ def _removal(config: Config, required: float, strong: bool, draws: DrawsOf) -> F
     return finding("dropped", False, f"{gives} the required {required:g}%.", small)
 
 
+def _newly_broken(config: Config, before: Run, after: Run) -> str | None:
+    held = [guard for guard in config.guards if not broken_guard([guard], (before, before))]
+    return broken_guard(held, (before, after))
+
+
 def _harm_to_holdout(config: Config, draws: Draws) -> str:
-    limit, (base, _) = config.thresholds.min_gain_pct, draws.solo(0)
-    applies = [guard for guard in config.guards if not broken_guard([guard], (base, base))]
-    if broken := broken_guard(applies, draws.solo(0)):
+    limit = config.thresholds.min_gain_pct
+    if broken := _newly_broken(config, *draws.solo(0)):
         return f"On the holdout: {broken}"
     return f"It costs the holdout over {limit:g}%." if judge_of(config, draws).loses(limit) else ""
 
@@ -91,6 +95,9 @@ def _simplification(question: Question, config: Config, change: Change, draws: D
 
 def _total(config: Config, draws: DrawsOf) -> Finding:
     found = {"main": judge_of(config, draws("main")).summarize()}
+    if broken := _newly_broken(config, *draws("main").solo(0)):  # allowances add up
+        warnings = [*found["main"].warnings, f"From base to final: {broken}"]
+        found["main"] = found["main"].model_copy(update={"warnings": warnings})
     if config.benchmark.cold_metric:
         found["cold"] = judge_of(config, draws("main"), cold=True).summarize()
     if found["main"].pairing == "duet":

@@ -9,7 +9,7 @@ from .. import process
 from ..errors import InputError
 from ..files import digest
 from ..proposers.protocol import Proposer
-from ..records import Stopped
+from ..records import Answered, Stopped
 from .experiment import Experiments
 from .proposing import Paused
 from .session import Session
@@ -22,10 +22,9 @@ USER_STOP = "Stopped by the user."
 def run_loop(session: Session, proposer: Proposer) -> Stopped:
     experiments, now = Experiments(session, proposer), session.history.now
     crew = Crew(session.cluster.width if session.parallel else 1)
-    inputs = _inputs(session)
-    answered = now.stopped and now.stopped.inputs != inputs
-    since = len(now.experiments) if answered else 0
-    gave_up = now.stopped and now.stopped.reason == OUT_OF_IDEAS and not answered
+    if now.stopped and now.stopped.inputs != _inputs(session):
+        session.record(Answered())
+    gave_up = now.stopped and now.stopped.reason == OUT_OF_IDEAS
     out_of_ideas = bool(gave_up) and not proposer.instant
 
     def reason_to_stop() -> str | None:
@@ -34,7 +33,7 @@ def run_loop(session: Session, proposer: Proposer) -> Stopped:
         if now.pending.keys() - experiments.in_flight:
             return None  # already paid for
         cost, in_flight = session.history.cost, len(experiments.in_flight)
-        reason = stop_reason(session.config, now, cost, in_flight, since)
+        reason = stop_reason(session.config, now, cost, in_flight)
         return reason or (OUT_OF_IDEAS if out_of_ideas else None)
 
     def work(number: int, slot: int) -> None:
@@ -53,14 +52,14 @@ def run_loop(session: Session, proposer: Proposer) -> Stopped:
             if crew.busy and (reason or not crew.free):
                 crew.wait()
             elif reason:
-                return _stop(session, reason, _inputs(session), resumable=reason == USER_STOP)
+                return _stop(session, reason, resumable=reason == USER_STOP)
             elif proposer.instant and number not in now.pending:  # here, to keep their order
                 out_of_ideas = not experiments.propose(number, crew.free[-1])
             else:
                 experiments.in_flight.add(number)
                 crew.start(work, number)
     except (Paused, InputError) as error:
-        _stop(session, str(error), inputs, resumable=True)
+        _stop(session, str(error), resumable=True)
         raise
     finally:
         if crew.busy:
@@ -81,9 +80,9 @@ def _inputs(session: Session) -> str:
     return digest(b"\0".join(path.read_bytes() for path in files if path.is_file()))[:16]
 
 
-def _stop(session: Session, reason: str, inputs: str, resumable: bool) -> Stopped:
+def _stop(session: Session, reason: str, resumable: bool) -> Stopped:
     session.folder.stop_request.unlink(missing_ok=True)
-    return session.record(Stopped(reason=reason, resumable=resumable, inputs=inputs))
+    return session.record(Stopped(reason=reason, resumable=resumable, inputs=_inputs(session)))
 
 
 class Crew:

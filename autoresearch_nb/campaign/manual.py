@@ -46,18 +46,30 @@ def next_brief(session: Session) -> str:
 
 def try_change(session: Session, reply: Reply) -> Experiment:
     now, tree = session.history.now, session.proposer_tree()
-    number, experiments = next_number(session, set()), Experiments(session, None)
-    if number not in now.pending:  # otherwise an interrupted call is finished first
-        if reason := reason_to_stop(session):
-            raise InputError(f"{reason} Raise the budget in campaign.toml, or distill.")
-        open_tree(session)
-        draft = Proposal(number=number, parent=tree.open() or now.tip, reply=reply)
-        session.record(commit_edit(session, tree, draft, reply))
+    open_tree(session)
+    for interrupted in sorted(now.pending):
+        experiment, newer_edits = _judge(session, interrupted)
+        if not newer_edits:
+            return experiment
+    if reason := reason_to_stop(session):
+        raise InputError(f"{reason} Raise the budget in campaign.toml, or distill.")
+    draft = Proposal(number=next_number(session, set()), parent=tree.open() or now.tip, reply=reply)
+    session.record(commit_edit(session, tree, draft, reply))
+    return _judge(session, draft.number)[0]
+
+
+def _judge(session: Session, number: int) -> tuple[Experiment, bool]:
+    """The tree goes back to the tip, unless it holds edits that were not part of this one."""
+    now, tree = session.history.now, session.proposer_tree()
+    experiments, proposal, before = Experiments(session, None), now.pending[number], tree.snapshot()
+    judged = session.repository.tree_of(proposal.commit) if proposal.commit else before
     experiment = experiments.run(number, 0)
     assert experiment
-    tree.open()
-    tree.checkout(now.tip)
+    if newer_edits := tree.snapshot() != judged:
+        session.listener.say("The tree holds newer edits, so it was left as it is.")
+    else:
+        tree.checkout(now.tip)
     experiments.follow_up(experiment, 1)
     if reason := reason_to_stop(session):
         session.record(Stopped(reason=reason))
-    return experiment
+    return experiment, newer_edits

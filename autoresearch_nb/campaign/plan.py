@@ -36,8 +36,13 @@ def ensure_planned(session: Session, new_segment: bool = False) -> None:
                 "so new figures would not compare with old ones. Undo that, or start a new "
                 f"segment: autoresearch-nb run {session.folder.path} --new-segment"
             )
-        if new_segment and (changed or now.experiments):
+        if new_segment and (changed or now.distilled):
             _begin_segment(session, now.finalized.commit if now.finalized else now.tip, first=False)
+            if now.kept and not now.finalized:
+                session.warn(
+                    "The base of this segment holds changes that the one before kept but did "
+                    "not distill. They will be in the final branch, unjudged."
+                )
         elif not (session.folder.trees / "fixtures").is_dir():
             session.gather_fixtures()
     session.record(Started(config=config, machine=Machine.here()))
@@ -61,7 +66,9 @@ def benchmark_files(session: Session) -> list[Path]:
 
 
 def fingerprint(session: Session) -> dict[str, str]:
-    ignored = {"unit", "timeout_s", "profile", "canary", "secondary"}
+    ignored = {"unit", "timeout_s", "profile", "canary"}
+    if session.config.benchmark.effort == "normal":  # frugal needs each metric's noise
+        ignored.add("secondary")
     settings = session.config.benchmark.model_dump(exclude=ignored, exclude_defaults=True)
     found = {f"benchmark.{key}": digest(str(value))[:16] for key, value in settings.items()}
     if session.config.trees.build:
@@ -136,6 +143,8 @@ def _warnings(session: Session, found: Preflight, protected: list[str]) -> list[
             f"{path} is in scope, but {session.scope.objection(path)}. If it is meant to be "
             "edited, name it in full in `scope`."
         )
+    if re.search(r"pip3? install", setup := config.trees.setup or "") and "venv" not in setup:
+        warnings.append("trees.setup installs into your own environment. Make a .venv in it first.")
     if not config.checks:
         warnings.append("There are no checks, so a change that breaks the code can be kept.")
     checks = [canary for canary in found.canaries if canary.subject.startswith("`")]

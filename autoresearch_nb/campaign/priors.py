@@ -13,7 +13,7 @@ from ..ratchet.repository import Repository
 class Priors:
     host: str
     methods: dict[Scenario, Method]
-    runs: dict[str, list[tuple[int, Run]]]
+    runs: dict[str, tuple[int, Run]]
 
 
 def priors(history: History, repository: Repository) -> Priors | None:
@@ -26,18 +26,19 @@ def priors(history: History, repository: Repository) -> Priors | None:
     measured = [trial.runs for trial in trials if trial.runs]
     if any(runs.method.flaky for runs in measured):
         methods["main"] = methods["main"].model_copy(update={"flaky": True})
-    if main.method.noise:
-        groups = [side for runs in measured for side in (runs.pairs.base, runs.pairs.candidate)]
-        noise = pooled_noise([main.serial.base, *groups], list(main.method.noise.sigma))
-        methods["main"] = methods["main"].model_copy(update={"noise": noise})
+    if not main.method.noise or now.segment.metric in main.method.exact:
+        return Priors(preflight.host, methods, {})
+    groups = [side for runs in measured for side in (runs.pairs.base, runs.pairs.candidate)]
+    noise = pooled_noise([main.serial.base, *groups], list(main.method.noise.sigma))
+    methods["main"] = methods["main"].model_copy(update={"noise": noise})
     stored = _side(main.serial, 0)
     if kept := now.kept:
         runs = kept[-1].trial.runs if kept[-1].trial.host == preflight.host else None
-        # The run that passed a frugal screen was picked for being good, so it is no fair sample.
-        stored = _side(runs.pairs if runs.method.noise else runs.solo, 1) if runs else []
+        # Not the run that passed the screen: it was picked for being good.
+        stored = _side(runs.pairs, 1) if runs else []
     usable = [(seed, run) for seed, run in stored if all(name in run for name in metrics)]
-    random.shuffle(usable)
-    return Priors(preflight.host, methods, {repository.tree_of(now.tip): usable})
+    tip = {repository.tree_of(now.tip): random.choice(usable)} if usable else {}
+    return Priors(preflight.host, methods, tip)
 
 
 def _side(pairs: Pairs, side: int) -> list[tuple[int, Run]]:

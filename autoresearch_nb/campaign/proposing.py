@@ -24,6 +24,8 @@ def request_for(session: Session, tree: Tree, parent: str, brief: str) -> Reques
     with session.writing:
         now, spent = session.history.now, session.history.cost
         tried = [Tried(e.reply, e.value) for e in now.experiments]
+        earlier = [e for stretch in session.history.stretches[:-1] for e in stretch.kept]
+        tried += [Tried(e.reply, None) for e in earlier]  # they are part of the base now
         tried += [Tried(proposal.reply, None) for proposal in now.pending.values()]
     left = session.config.budget.max_cost_usd
     if left and spent:

@@ -135,7 +135,7 @@ class Session:
         if self.parallel:
             return self.cluster.measure(work, commits, arguments, known)
         if known:
-            self.bench.methods, self.bench.known = known.methods, known.runs
+            self.bench.learn(known)
         with host_lock(self.progress):
             return work(self.bench, *commits, **arguments)
 

@@ -27,23 +27,20 @@ def limit(config: Config, name: str) -> int | None:
     return chosen or (None if exempt else DEFAULTS[name])
 
 
-def stop_reason(
-    config: Config, now: Stretch, cost: Cost | None, in_flight: int = 0, since: int = 0
-) -> str | None:
-    """Failures before the index `since` were answered by the user, and do not count."""
-    budget, done = config.budget, now.experiments
+def stop_reason(config: Config, now: Stretch, cost: Cost | None, in_flight: int = 0) -> str | None:
+    budget, done, latest = config.budget, now.experiments, now.experiments[now.answered :]
     if budget.target is not None and now.best is not None:
         sign = 1 if config.benchmark.direction == "lower" else -1
         if sign * now.best <= sign * budget.target:
             return f"Reached the target of {budget.target:g}."
     counts = {
         "max_iterations": (len(done) + in_flight, "experiments"),
-        "max_crashes": (in_a_row(done[since:], lambda e: e.status == "crash"), "crashes in a row"),
+        "max_crashes": (in_a_row(latest, lambda e: e.status == "crash"), "crashes in a row"),
         "max_rejections": (
-            in_a_row(done[since:], lambda e: e.status == "rejected"),
+            in_a_row(latest, lambda e: e.status == "rejected"),
             "rejected in a row",
         ),
-        "max_misses": (misses(done[since:]), "misses in a row"),
+        "max_misses": (misses(latest), "misses in a row"),
     }
     for name, (reached, what) in counts.items():
         if (most := limit(config, name)) and reached >= most:

@@ -30,6 +30,7 @@ def run_trial(bench: Bench, base: str, candidate: str, change: Change) -> Trial:
         if failure.side is draws.base:
             raise base_is_broken(str(failure), failure.output) from None
         return ended("crash", str(failure), checks=checks, output=failure.output)
+    bench.remember((base, candidate), draws.runs())
     return Trial(
         verdict=verdict,
         checks=checks,

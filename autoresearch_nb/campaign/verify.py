@@ -77,9 +77,7 @@ class Audit:
         elif isinstance(record, Step):
             self._step(record, config)
         elif isinstance(record, Distilled):
-            totals = [s.finding for s in self.history.now.steps.values() if s.question == "total"]
-            if record.total and record.total not in totals:
-                raise Broken("gives a total that no step measured")
+            self._distilled(record)
         elif isinstance(record, Finalized):
             self._finalized(record, config)
 
@@ -110,6 +108,18 @@ class Audit:
         if step.patch:
             parent = next((p.parent for p in proposals if p.commit == step.candidate), "")
             self._patch(step.patch, step.patch_hash, parent, step.candidate)
+
+    def _distilled(self, distilled: Distilled) -> None:
+        steps, repository = self.history.now.steps.values(), self.repository
+        measured = [
+            s.candidate for s in steps if s.question == "total" and s.finding == distilled.total
+        ]
+        if (distilled.survivors or distilled.total) and not measured:
+            raise Broken("gives a total that no step measured")
+        if measured and repository and all(map(repository.find, [*measured, distilled.commit])):
+            trees = set(map(repository.tree_of, measured))
+            if repository.tree_of(distilled.commit) not in trees:
+                raise Broken("names a tree other than the one whose total was measured")
 
     def _finalized(self, final: Finalized, config: Config) -> None:
         distilled, repository = self.history.now.distilled, self.repository

@@ -12,11 +12,13 @@ from typing import Any
 from platformdirs import user_cache_path
 
 from ..config import Config
-from ..errors import CampaignError
+from ..errors import CampaignError, InputError
 from ..files import write_file
 from ..locks import host_lock
+from ..measure.runner import RunFailed
 from ..ratchet.git import Git
 from ..ratchet.repository import Repository
+from ..ratchet.tree import CommandFailed
 from .bench import Bench
 from .preflight import canaries, preflight
 from .priors import Priors
@@ -60,8 +62,9 @@ def serve(packed_luggage: bytes, packed_job: bytes) -> bytes:
     try:
         with host_lock(lambda _: None):
             return pickle.dumps(_work(luggage, job))
-    except CampaignError as error:
-        return pickle.dumps(type(error)(f"On the worker {platform.node()}: {error}"))
+    except (CampaignError, CommandFailed, RunFailed) as error:
+        kind = InputError if isinstance(error, InputError) else CampaignError
+        return pickle.dumps(kind(f"On the worker {platform.node()}: {error}"))
 
 
 def unpack(answer: bytes) -> Any:
@@ -84,7 +87,7 @@ def _work(luggage: Luggage, job: Job) -> Any:
             tree.commit = None
         write_file(user, str(os.getpid()))
     if job.known and job.known.host == platform.node():
-        bench.methods, bench.known = dict(job.known.methods), job.known.runs
+        bench.learn(job.known)
         if fresh:
             canaries(bench, luggage.start, luggage.editable)
     elif job.known and fresh:  # another machine has its own noise, and its own exact values

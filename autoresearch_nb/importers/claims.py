@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from dataclasses import dataclass, field
 
 from ..config import TIME, Direction
@@ -37,7 +38,7 @@ class Claim:
 
     @property
     def status(self) -> Status | None:
-        words = re.findall("[a-z]+", self.said.lower())
+        words = re.findall("[a-z]+", unicodedata.normalize("NFKC", self.said).lower())
         return STATUSES.get("_".join(words[:2])) or STATUSES.get("".join(words[:1]))
 
     @property

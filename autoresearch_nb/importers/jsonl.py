@@ -1,6 +1,7 @@
 """JSON Lines: pi-autoresearch, claude-autoresearch, interlab and their lookalikes."""
 
 import json
+from contextlib import suppress
 from typing import Any
 
 from .claims import Claim, Log, Series, choose_metric, key, read_direction
@@ -14,7 +15,11 @@ def recognizes(text: str) -> bool:
 
 def read(text: str, metric: str | None) -> Log:
     log, marker = Log("JSON Lines log"), None
-    for number, line in enumerate(text.split("\n"), 1):
+    lines = text.split("\n")
+    if text.lstrip().startswith("["):  # saved as one array
+        with suppress(ValueError, RecursionError):
+            lines = [json.dumps(item) for item in json.loads(text)]
+    for number, line in enumerate(lines, 1):
         row = _fields(line)
         kind = key(row.get("type", ""))
         said = row.get("status") or row.get("decision")
@@ -44,7 +49,7 @@ def read(text: str, metric: str | None) -> Log:
 
 def _fields(line: str) -> dict[str, Any]:
     try:
-        found = json.loads(line.strip().rstrip(",").removeprefix("[").removesuffix("]"))
+        found = json.loads(line.strip().rstrip(","))
     except (ValueError, RecursionError):
         return {}
     return {key(name): value for name, value in found.items()} if isinstance(found, dict) else {}

@@ -1,6 +1,7 @@
 """A column of numbers, as people and spreadsheets write them."""
 
 import re
+import unicodedata
 
 from ..errors import InputError
 
@@ -10,7 +11,11 @@ DECIMAL_COMMA = re.compile(r"[-+]?(\d+|\d{1,3}(\.\d{3})+),\d+([eE][-+]?\d+)?")
 
 
 def parts(cell: str) -> re.Match[str] | None:
-    tidy = re.sub(r"(?<=\d)[\s'’](?=\d{3}(?!\d))", "", cell.replace("−", "-").strip("*` '"))
+    tidy = re.sub(
+        r"(?<=\d)[\s'’](?=\d{3}(?!\d))",
+        "",
+        unicodedata.normalize("NFKC", cell).replace("−", "-").strip("*` '"),
+    )
     return CELL.fullmatch(tidy)
 
 

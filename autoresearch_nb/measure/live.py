@@ -45,12 +45,12 @@ class Live(Draws):
         base: Side,
         candidate: Side,
         method: Method,
-        known: Sequence[tuple[int, Run]] = (),
+        known: tuple[int, Run] | None = None,
         progress: Callable[[str], None] = lambda _: None,
     ) -> None:
-        """`known` are stored runs of the base, by seed, which solo pairs may reuse."""
+        """`known` is a stored run of the base with its seed, which the first solo pair reuses."""
         self.runner, self.base, self.candidate, self.method = runner, base, candidate, method
-        self.known, self.progress = list(known), progress
+        self.known, self.progress = known, progress
         self.wrote = False
         self._solo: list[tuple[int, Pair]] = []
         self._pairs: list[tuple[int, Pair]] = []
@@ -72,7 +72,7 @@ class Live(Draws):
     def solo(self, index: int) -> Pair:
         while len(self._solo) <= index:
             self.progress(f"{self.runner.scenario}, solo run {len(self._solo) + 1}")
-            self._solo.append(self._serial(self.known.pop() if self.known else None))
+            self._solo.append(self._serial(None if self._solo else self.known))
         return self._solo[index][1]
 
     def _pair(self, index: int) -> Pair:
@@ -135,7 +135,11 @@ class Live(Draws):
             except RunFailed as failure:
                 attempts += 1
                 blamed = failure.side is self.candidate and not self._base_fails_too(failure, seed)
-                if blamed or attempts == (2 if failure.timed_out else ATTEMPTS):
+                if blamed:
+                    raise
+                if attempts >= (2 if failure.timed_out else ATTEMPTS):
+                    if failure.side is self.candidate and not self._base_works():
+                        self._run([self.base], seed)  # raises the base's own failure
                     raise
                 self.method = self.method.model_copy(update={"flaky": True})
 
@@ -147,6 +151,9 @@ class Live(Draws):
         chances = 20 if erratic and self.method.noise is None else 1
         seeds = [seed, *(new_seed() for _ in range(chances - 1))]
         return not all(self._passes(self.base, each) for each in seeds)
+
+    def _base_works(self) -> bool:
+        return any(self._passes(self.base, new_seed()) for _ in range(3))
 
     def _passes(self, side: Side, seed: int) -> bool:
         try:

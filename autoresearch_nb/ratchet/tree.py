@@ -59,6 +59,8 @@ class Tree:
             env.pop(name, None)
         imports = [str(path) for path in (self.root / "src", self.root) if path.is_dir()]
         programs = [str(self.root / ".venv/bin"), env.get("PATH"), str(Path(sys.executable).parent)]
+        if (self.root / ".venv").is_symlink():
+            env["UV_NO_SYNC"] = "1"  # or `uv run` would install this tree into the user's .venv
         return env | {
             "AUTORESEARCH_CAMPAIGN": str(self.campaign),
             "PYTHONPATH": os.pathsep.join(filter(None, [*imports, env.get("PYTHONPATH")])),
@@ -111,17 +113,23 @@ class Tree:
         if self.settings.build:
             if not (result := self.run(self.settings.build)).ok:
                 raise CommandFailed("The build", result)
-            self._built = self._untracked()
+            self._built = list(self._status())
         self.commit = commit
 
     def tidy(self) -> bool:
         """Undo what a command wrote, other than to ignored files. Says whether there was any."""
-        status = self.git.names("status", "--porcelain", "--no-renames", "-unormal")
-        written = [entry for entry in status if entry[3:].rstrip("/") not in self._built]
+        written = {name: state for name, state in self._status().items() if name not in self._built}
+        if tracked := [name for name, state in written.items() if state != "??"]:
+            self.git("checkout-index", "-fz", "--stdin", stdin=os.fsencode("\0".join(tracked)))
         if written:
-            self.git("read-tree", "--reset", "-u", "HEAD")
             self.git("clean", "-ffdq", *_sparing(self._built))
         return bool(written)
+
+    def _status(self) -> dict[str, str]:
+        entries = self.git.names(
+            "status", "--porcelain", "--no-renames", "--ignore-submodules", "-unormal"
+        )
+        return {entry[3:].rstrip("/"): entry[:2] for entry in entries}
 
     def snapshot(self) -> str | None:
         """The git tree of the files as they are, whatever was committed or staged here."""
@@ -150,10 +158,9 @@ class Tree:
         fixtures = self._add_fixtures()
         for name in self.settings.link:
             self._link(name, required=True)
-        if "venv" not in (setup := self.settings.setup or "") and "install" not in setup:
-            self._link(".venv", required=False)
-        if setup and not (result := self.run(setup)).ok:
+        if self.settings.setup and not (result := self.run(self.settings.setup)).ok:
             raise InputError(f"trees.setup {result.ending}. Correct it.\n{result.tail()}")
+        self._link(".venv", required=False)  # only now, so that setup cannot install into it
         stale = ("__pycache__", ".pyc")
         made = [name for name in self._untracked() if not name.endswith(stale)]
         self.provided = [name for name in made if name not in fixtures]

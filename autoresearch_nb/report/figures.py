@@ -228,17 +228,13 @@ def _interval(e: Experiment, direction: str) -> tuple[float, float] | None:
 
 
 def _labels(axes: Axes, stretch: Stretch, places: dict[int, int], narrow: bool) -> None:
-    """The largest steps first. A label that would cover another, or a keep, is left out."""
+    """The largest steps first. A label that would cover another, or a mark, is left out."""
     axes.figure.draw_without_rendering()  # type: ignore[union-attr]
     axes.figure.set_layout_engine("none")  # type: ignore[union-attr]
     kept = [(e, e.value) for e in stretch.kept if e.value is not None]
     before = [stretch.segment.baseline or 0, *(value for _, value in kept)]
     ranked = sorted(zip(kept, before, strict=False), key=lambda pair: -abs(pair[0][1] - pair[1]))
-    marked = [
-        (places[e.number], e.value)
-        for e in stretch.experiments
-        if e.value is not None and (e.kept or len(places) < 40)
-    ]
+    marked = [(places[e.number], e.value) for e in stretch.experiments if e.value is not None]
     taken = [
         Bbox.from_bounds(x - 5, y - 5, 10, 10) for x, y in map(axes.transData.transform, marked)
     ]
@@ -271,6 +267,8 @@ def _labels(axes: Axes, stretch: Stretch, places: dict[int, int], narrow: bool) 
             ):
                 taken.append(box)
                 line = {"arrowstyle": "-", "color": GREY, "linewidth": 0.5, "shrinkA": 0}
-                axes.annotate("", label.xy, (dx, dy), textcoords="offset points", arrowprops=line)
+                axes.annotate(
+                    "", label.xy, (dx, dy), textcoords="offset points", arrowprops=line, zorder=2
+                )
                 break
             label.remove()

@@ -152,8 +152,10 @@ def headline(now: Stretch) -> str:
     if not now.distilled:
         return "Not distilled yet, so there is no gain to quote."
     total = now.distilled.total
-    if not (total and total.main):
+    if not total:
         return "No change survived, so there is no gain and no final branch."
+    if not total.main:
+        return total.reason
     holdout = f" and {total.holdout.gain} on the holdout" if total.holdout else ""
     return f"Measured afresh, the gain is {total.main.gain} on main{holdout}."
 

@@ -161,7 +161,7 @@ class PlanForm:
             self.metrics.options = [(f"{name} = {text.value(found[name])}", name) for name in names]
             self.metrics.value = current if current in names else names[0]
             shown(self.metrics, True)
-            self.tried.show(f"It works. Choose the metric.")
+            self.tried.show("It works. Choose the metric.")
 
         self.tried.show("Running it once, on the last commit…")
         self.tried.in_background(work)

@@ -40,8 +40,8 @@ def test_a_real_agent_gets_a_change_kept(tmp_path, agent):
 def test_a_real_model_gets_a_change_kept(project, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "made-up-key-1")
     url = f"http://127.0.0.1:{(port := free_port())}"
-    options = ["-m", LIVE / "model.gguf", "--host", "127.0.0.1", "--port", str(port)]
-    command = [LIVE / "llama/bin/llama-server", *options, "-c", "4096", "-n", "300", "-np", "1"]
+    options = ["-m", LIVE / "model.gguf", "--host", "127.0.0.1", "--port", str(port), "-np", "1"]
+    command = [LIVE / "llama/bin/llama-server", *options, "-c", "4096", "-n", "300", "-t", "1"]
     server = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
     def ready():
