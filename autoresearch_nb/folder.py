@@ -52,6 +52,24 @@ class Folder:
             )
         return folder
 
+    def require_unused(self) -> None:
+        """A new campaign must not write over, or later clear, files that are not its own."""
+        if self.path.is_file():
+            raise InputError(f"{self.path} is a file. Name a folder, and quote any pattern.")
+        if self.has_begun or self.cleared.exists():
+            return
+        ours = (self.research, self.report, self.path / "report.md", self.path / "tree")
+        for path in (*ours, self.patches, self.iterations, self.briefs):
+            if path.exists():
+                raise InputError(
+                    f"A campaign would overwrite {path}. Move it, or give the campaign a folder "
+                    "of its own."
+                )
+
+    @property
+    def has_begun(self) -> bool:
+        return self.ledger.exists() and self.ledger.stat().st_size > 0
+
     def doing(self) -> str:
         """What a running campaign is busy with."""
         with suppress(OSError):

@@ -24,6 +24,7 @@ class Stretch:
     step_proposals: dict[str, r.Proposal] = field(default_factory=dict)
     distilled: r.Distilled | None = None
     finalized: r.Finalized | None = None
+    earlier_final: str = ""  # the branch that holds earlier segments' result
     seconds: float = 0
     answered: int = 0  # how many experiments there were when the user last stepped in
 
@@ -94,7 +95,8 @@ class History:
 
     def add(self, record: r.AnyRecord) -> None:
         if isinstance(record, r.Segment):
-            self.stretches.append(Stretch(record))
+            finals = [s.finalized.branch for s in self.stretches if s.finalized]
+            self.stretches.append(Stretch(record, earlier_final="".join(finals[-1:])))
             self.config = record.config
             self.our_commits.add(record.base_commit)
         elif isinstance(record, r.Started):

@@ -75,6 +75,18 @@ def test_bad_input_exits_2_with_the_cause(project, tmp_path):
     assert "Did you mean `scope`" in project.cli("run", project.folder, code=2)
 
 
+def test_a_folder_with_the_users_own_files_is_refused(project):
+    project.write({"notes/briefs/client.md": "mine", "log.tsv": "ms\tstatus\n1\tkeep\n"})
+    flags = ["--scope", "src/", "--command", "true"]
+    assert "would overwrite" in project.cli("init", "notes", *flags, code=2)
+    assert "would overwrite" in project.cli("import", "log.tsv", "--into", "notes", code=2)
+    shutil.copy(project.folder / "campaign.toml", project.root / "notes")
+    for command in (["run", "notes"], ["clear", "notes", "--yes"]):
+        assert "would overwrite" in project.cli(*command, code=2)
+    assert (project.root / "notes/briefs/client.md").read_text() == "mine"
+    assert "Distill first" in project.cli("finalize", project.folder, code=2)
+
+
 def test_a_score_gets_finer_thresholds(project):
     project.cli("init", "--name", "s", "--scope", "src/", "--command", "x", "--metric", "val_loss")
     assert load_config(project.root / "autoresearch/s/campaign.toml").thresholds.min_gain_pct == 0.1

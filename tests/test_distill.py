@@ -85,6 +85,13 @@ def test_a_change_stays_if_a_guard_breaks_without_it(project):
     assert project.patch(a=99).patch(b=50).finish() == {1: "kept", 2: "kept"}
 
 
+def test_a_guard_added_later_drops_the_change_that_breaks_it(project):
+    project.configure(script="echo METRIC size=$((1000 - a))").patch(a=50).patch(b=50).finish()
+    with pytest.raises(InputError, match="Distill again"):
+        project.set(guards=["size < 920"]).campaign.finalize()
+    assert project.finish() == {1: "dropped", 2: "kept"}
+
+
 def test_allowances_that_add_up_past_a_guard_are_flagged(project):
     project.configure(script="echo METRIC size=$((1000 - a - b))", guards=["size <= base * 1.1"])
     project.patch(a=50).patch(b=50).finish()

@@ -194,6 +194,16 @@ def test_an_interrupted_try_keeps_newer_edits(project):
     assert project.column("value") == [250, 200]
 
 
+def test_a_patch_is_tried_again_once_the_scope_allows_it(project):
+    assert project.set(scope=["src/b.sh"]).patch(a=50).loop() == ["rejected"]
+    assert project.set(scope=["src/"]).loop() == project.loop() == ["rejected", "keep"]
+
+
+def test_a_relative_guard_allows_a_negative_metric_its_margin(project):
+    project.configure(script="echo METRIC fit=-$a", guards=["fit <= base * 1.1"])
+    assert project.patch(a=95).patch(a=50).loop() == ["tentative", "checks_failed"]
+
+
 def test_changed_data_does_not_leave_a_stale_base(project):
     project.write({"data": "0"}, project.folder)
     project.configure('a + $(cat "$AUTORESEARCH_CAMPAIGN/data")').patch(a=90).loop()

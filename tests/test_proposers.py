@@ -97,6 +97,8 @@ def test_a_campaign_stops_and_a_second_run_asks_no_more(
 def test_a_missing_program_is_no_experiment(project, monkeypatch):
     with pytest.raises(InputError, match="could not be started"):
         project.propose_with("no-such-program").loop()
+    with pytest.raises(InputError, match="not in the campaign's base"):
+        project.set(proposer__command="sh forgotten.sh").loop()
     assert project.column("status") == []
     monkeypatch.setattr("shutil.which", lambda _: None)
     with pytest.raises(InputError, match="Codex is not installed"):

@@ -111,6 +111,6 @@ def failed(checks: Sequence[Check]) -> Check | None:
 
 def base_is_broken(what: str, output: str) -> CampaignError:
     return CampaignError(
-        f"{what} This happened on the base, which worked before, so no change is blamed. "
-        f"Mend the environment and run again.\n{output}"
+        f"{what} This happened on the base, so no change is blamed. "
+        f"Mend the command or its environment and run again.\n{output}"
     )

@@ -67,6 +67,7 @@ def measures_time(metric: str | None, unit: str, direction: str) -> bool:
 def create(repository: Repository, folder: Folder, settings: Mapping[str, Any]) -> Config:
     """Write campaign.toml from dotted keys, or update the one that is there."""
     repository.resolve("HEAD")
+    folder.require_unused()
     new, changes = not folder.config.exists(), dict(settings)
     if repository.prefix or not folder.path.is_relative_to(repository.top):
         changes = {"repo": os.path.relpath(repository.root, folder.path), **changes}

@@ -65,6 +65,8 @@ def prepare_replay(source: Folder, into: Folder) -> None:
     if not history.stretches or history.now.segment.imported:
         raise InputError("There is nothing to replay. For an imported log, use `audit`.")
     saved = [e.patch for e in history.now.experiments if e.patch]
+    if not saved:
+        raise InputError("The current segment has no saved patches, so there is nothing to replay.")
     if missing := [name for name in saved if not (source.patches / name).is_file()]:
         raise InputError(
             f"{source.patches / missing[0]} is missing. Copy the whole campaign folder."

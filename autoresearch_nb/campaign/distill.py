@@ -25,9 +25,13 @@ SIMPLIFY_ROUNDS = 3
 JUDGING = {"thresholds", "checks", "final_checks", "guards"}
 
 
+def judging_settings(config: Config) -> str:
+    return digest(config.model_dump_json(include=JUDGING))[:16]
+
+
 def distill(session: Session, proposer: Proposer | None) -> Distilled:
     now = session.history.now
-    settings = digest(session.config.model_dump_json(include=JUDGING))[:16]
+    settings = judging_settings(session.config)
     if not now.distilling or now.distilling.settings != settings:
         session.record(Distilling(tip=now.tip, settings=settings))
     return now.distilled or session.record(Distillery(session).run(proposer))

@@ -10,6 +10,7 @@ from ..ratchet.tree import CommandFailed
 from ..records import Distilled, Finalized
 from ..text import count, slug
 from .bench import Bench
+from .distill import judging_settings
 from .examining import run_all_checks
 from .session import Session
 from .verdict import judge_of
@@ -18,7 +19,7 @@ Group = list[Fate]
 
 
 def finalize(session: Session, accept_holdout_regression: bool = False) -> Finalized | None:
-    now, distilled = session.history.now, _distilled(session)
+    distilled, now = _distilled(session), session.history.now
     blocked = distilled.blocked and not (accept_holdout_regression or now.finalized)
     if blocked:
         session.listener.say(
@@ -40,9 +41,15 @@ def finalize(session: Session, accept_holdout_regression: bool = False) -> Final
 
 
 def _distilled(session: Session) -> Distilled:
-    if not session.planned or session.history.now.distilled is None:
-        raise InputError(f"Distill first: autoresearch-nb distill {session.folder.path}")
-    return session.history.now.distilled
+    now, remedy = (
+        session.planned and session.history.now,
+        f"autoresearch-nb distill {session.folder.path}",
+    )
+    if not (now and now.distilled and now.distilling):
+        raise InputError(f"Distill first: {remedy}")
+    if now.distilling.settings != judging_settings(session.config):
+        raise InputError(f"Checks, guards or thresholds have changed. Distill again: {remedy}")
+    return now.distilled
 
 
 def _final_commit(session: Session) -> str:

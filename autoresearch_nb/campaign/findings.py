@@ -40,6 +40,8 @@ def _removal(config: Config, required: float, strong: bool, draws: DrawsOf) -> F
     without, present = draws("main").solo(0)
     if broken := _newly_broken(config, present, without):
         return Finding(outcome="kept", stays=True, reason=f"Without it: {broken}")
+    if broken := _newly_broken(config, without, present):  # a guard that was added later
+        return Finding(outcome="dropped", stays=False, reason=broken)
     judges = {"main": judge_of(config, draws("main"))}
     answers = {"main": judges["main"].earns(required)}
     harm = ""
@@ -95,7 +97,7 @@ def _simplification(question: Question, config: Config, change: Change, draws: D
 
 def _total(config: Config, draws: DrawsOf) -> Finding:
     found = {"main": judge_of(config, draws("main")).summarize()}
-    if broken := _newly_broken(config, *draws("main").solo(0)):  # allowances add up
+    if broken := broken_guard(config.guards, draws("main").solo(0)):  # allowances add up
         warnings = [*found["main"].warnings, f"From base to final: {broken}"]
         found["main"] = found["main"].model_copy(update={"warnings": warnings})
     if config.benchmark.cold_metric:

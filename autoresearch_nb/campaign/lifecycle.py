@@ -8,6 +8,7 @@ from ..errors import InputError
 from ..files import write_file
 from ..folder import Folder
 from ..locks import campaign_lock, is_running
+from ..ratchet.git import Git
 from ..ratchet.tree import forget_worktrees
 from .session import open_repository
 
@@ -19,6 +20,12 @@ def request_stop(folder: Folder) -> bool:
     return running
 
 
+def require_no_untried_edits(folder: Folder) -> None:
+    tree = folder.path / "tree"
+    if tree.exists() and Git(tree).attempt("diff", "--name-only", "HEAD"):
+        raise InputError(f"{tree} holds edits that were not tried. Try them, or undo them.")
+
+
 def remove_trees(folder: Folder) -> None:
     shutil.rmtree(folder.trees, ignore_errors=True)
     (folder.path / "tree").unlink(missing_ok=True)
@@ -28,6 +35,7 @@ def remove_trees(folder: Folder) -> None:
 
 def clear(folder: Folder) -> None:
     """The config, the documents and the branches stay."""
+    folder.require_unused()
     with campaign_lock(folder, "run"), campaign_lock(folder, "write"):
         remove_trees(folder)
         for made in (folder.patches, folder.iterations, folder.briefs):

@@ -65,6 +65,8 @@ def _judge(session: Session, number: int) -> tuple[Experiment, bool]:
     judged = session.repository.tree_of(proposal.commit) if proposal.commit else before
     experiment = experiments.run(number, 0)
     assert experiment
+    if not proposal.change.files:
+        session.listener.say(f"Edits count only in {tree.root}")
     if newer_edits := tree.snapshot() != judged:
         session.listener.say("The tree holds newer edits, so it was left as it is.")
     else:

@@ -45,10 +45,22 @@ def ensure_planned(session: Session, new_segment: bool = False) -> None:
                 )
         elif not (session.folder.trees / "fixtures").is_dir():
             session.gather_fixtures()
+    _mention_what_is_fixed(session)
     session.record(Started(config=config, machine=Machine.here()))
     session.sync_branch()
     if not history.now.profiles:
         profile(session, "baseline")
+
+
+def _mention_what_is_fixed(session: Session) -> None:
+    first, config = session.history.stretches[0].segment, session.config
+    if first.imported:
+        return
+    if session.repository.find(config.base) != first.base_commit:
+        base = first.base_commit[:12]
+        session.listener.say(f"The base stays {base}. To start from a later commit, use `clear`.")
+    if config.name != first.name:
+        session.listener.say(f"The branches keep their name, {first.branch}.")
 
 
 def benchmark_files(session: Session) -> list[Path]:
@@ -129,7 +141,7 @@ def _warnings(session: Session, found: Preflight, protected: list[str]) -> list[
     warnings = list(main.warnings)
     if holdout := found.calibration.get("holdout"):
         warnings += [f"Holdout: {text}" for text in holdout.warnings if text not in main.warnings]
-    if dirty := session.repository.uncommitted():
+    if dirty := [p for p in session.repository.uncommitted() if "autoresearch/" not in p]:
         warnings.append(
             f"The checkout has uncommitted work in {count(len(dirty), 'path')}, such as "
             f"{dirty[0]!a}. It is left alone, and is not part of the base."
@@ -145,6 +157,9 @@ def _warnings(session: Session, found: Preflight, protected: list[str]) -> list[
         )
     if re.search(r"pip3? install", setup := config.trees.setup or "") and "venv" not in setup:
         warnings.append("trees.setup installs into your own environment. Make a .venv in it first.")
+    patches = session.folder.locate(config.proposer.path)
+    if config.proposer.kind == "patches" and patches.is_dir() and not any(patches.iterdir()):
+        session.listener.say(f"There are no patches in {patches} yet.")
     if not config.checks:
         warnings.append("There are no checks, so a change that breaks the code can be kept.")
     checks = [canary for canary in found.canaries if canary.subject.startswith("`")]

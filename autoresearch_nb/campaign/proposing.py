@@ -10,7 +10,7 @@ from ..files import write_file
 from ..proposers.protocol import Proposer, Request, Tried, Unavailable
 from ..ratchet.change import inspect
 from ..ratchet.tree import Tree
-from ..records import Notice, Proposal
+from ..records import Experiment, Notice, Proposal
 from ..text import duration, redact
 from .session import Session
 from .watch import watching
@@ -23,7 +23,7 @@ class Paused(CampaignError):
 def request_for(session: Session, tree: Tree, parent: str, brief: str) -> Request:
     with session.writing:
         now, spent = session.history.now, session.history.cost
-        tried = [Tried(e.reply, e.value) for e in now.experiments]
+        tried = [Tried(e.reply, e.value) for e in now.experiments if not _now_allowed(session, e)]
         earlier = [e for stretch in session.history.stretches[:-1] for e in stretch.kept]
         tried += [Tried(e.reply, None) for e in earlier]  # they are part of the base now
         tried += [Tried(proposal.reply, None) for proposal in now.pending.values()]
@@ -40,6 +40,12 @@ def request_for(session: Session, tree: Tree, parent: str, brief: str) -> Reques
         tried=tried,
         dollars_left=left,
     )
+
+
+def _now_allowed(session: Session, e: Experiment) -> bool:
+    """It was rejected for a scope that the user has since corrected."""
+    refused = e.reason.endswith("outside the scope.") and e.change.files
+    return bool(refused) and not any(map(session.scope.objection, e.change.files))
 
 
 def ask(

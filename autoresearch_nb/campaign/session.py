@@ -53,6 +53,7 @@ class Session:
         self.folder, self.listener, self._stack, self._client = folder, listener, stack, client
         self.config = load_config(folder.config)
         self.repository = open_repository(folder, self.config)
+        folder.require_unused()
         self.repository.hide(folder.path)
         stack.enter_context(campaign_lock(folder, "write"))
         self.ledger = Ledger(folder.ledger)

@@ -1,6 +1,7 @@
 """Commands that take a campaign from elsewhere, or hand one on."""
 
 import sys
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
@@ -43,11 +44,14 @@ def import_log(log: Path, into: Into, metric: Metric = None, direction: Directio
     from ..folder import Folder
     from ..history import History
     from ..importers import logs
+    from ..ratchet.repository import Repository
     from ..report import status
     from ..report.markdown import write_research
 
     folder = Folder(into)
     logs.import_log(log, folder, metric, direction)
+    with suppress(InputError):  # it need not lie in a repository
+        Repository(folder.path).hide(folder.path)
     history = History.read(folder.ledger)
     write_research(folder, history)
     say(f"Imported {len(history.experiments)} rows in {len(history.stretches)} segment(s).")
@@ -108,6 +112,8 @@ def export(
         raise InputError(f"There is no format `{form}`. Choose csv or tsv.")
     if not history.stretches:
         raise InputError("Nothing has been measured yet. Run the campaign first.")
+    if output and output.exists() and output.suffix not in (".csv", ".tsv"):
+        raise InputError(f"{output} exists, and is no table. Name a .csv or .tsv file.")
     table = as_csv(history) if form == "csv" else as_results_tsv(history)
     if output:
         write_file(output, "\ufeff" * (form == "csv") + table)  # the mark tells Excel it is UTF-8

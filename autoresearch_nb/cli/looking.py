@@ -103,7 +103,7 @@ def archive(
 ) -> None:
     """Copy a campaign and its learnings to the archive, and remove its trees."""
     from ..api import Campaign
-    from ..campaign.lifecycle import remove_trees
+    from ..campaign.lifecycle import remove_trees, require_no_untried_edits
     from ..folder import Folder
     from ..locks import campaign_lock
     from ..report import archive as archiving
@@ -111,6 +111,7 @@ def archive(
 
     folder = Folder.existing(place)
     with campaign_lock(folder, "run"), campaign_lock(folder, "write"):
+        require_no_untried_edits(folder)
         Campaign(folder).report()
         target = archiving.archive(
             folder, read_for_report(folder), to or folder.path.parent / "archive"

@@ -81,6 +81,7 @@ def init(
 
     from ..campaign import create
     from ..folder import Folder
+    from ..importers.claims import HIGHER, LOWER
     from ..ratchet.repository import Repository
 
     repository = Repository(Path.cwd(), project=True)
@@ -91,6 +92,8 @@ def init(
         raise InputError(
             "Say what may be edited with --scope, and how to measure with --command or --template."
         )
+    if not direction and HIGHER.search(metric or "") and not LOWER.search(metric or ""):
+        direction = "higher"
     implied = {"agent": agent, "llm": model, "command": proposer_command, "patches": patches}
     settings = given({"name": name, "goal": goal, "scope": scope, "checks": check, "guards": guard})
     settings |= given(create.template_settings(template)) if template else {}
@@ -114,7 +117,7 @@ def init(
     if not template and not create.measures_time(metric, unit or "", direction or "lower"):
         settings |= create.SCORE_THRESHOLDS
     create.create(repository, folder, settings)
-    say(f"Wrote {folder.config}")
+    say(f"Wrote {folder.config}, in which {direction or 'lower'} is better.")
     if template:
         say(f"Fill in the marked places of {create.copy_template(template, folder)}")
     say(f"Next: autoresearch-nb run {os.path.relpath(folder.path)}")

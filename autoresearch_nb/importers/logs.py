@@ -41,7 +41,8 @@ def read_log(path: Path, metric: str | None) -> Log:
 
 
 def import_log(path: Path, into: Folder, metric: str | None, direction: Direction | None) -> None:
-    if into.ledger.exists():
+    into.require_unused()
+    if into.has_begun:
         raise InputError(f"{into.path} already holds a ledger. Choose a new folder for --into.")
     log, records = read_log(path, metric), list[AnyRecord]()
     warnings, number = _warnings(log), 0

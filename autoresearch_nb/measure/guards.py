@@ -20,8 +20,10 @@ def broken_guard(guards: list[str], pair: Pair) -> str | None:
     for written in guards:
         guard = parse_guard(written)
         value = candidate[guard.metric]
-        limit = guard.number * base[guard.metric] if guard.of_base else guard.number
+        limit, before = guard.number, base[guard.metric]
+        if guard.of_base:  # 1.1 is a tenth above the base, also when that is negative
+            limit = before * (guard.number if before >= 0 else 2 - guard.number)
         if not OPERATORS[guard.operator](value, limit):
-            before = f", and {base[guard.metric]:.12g} on the base" if guard.of_base else ""
-            return f"The guard `{written}` is broken: {guard.metric} is {value:.12g}{before}."
+            values = f"{guard.metric} is {value:.12g}, and {before:.12g} on the base"
+            return f"The guard `{written}` is broken: {values}."
     return None

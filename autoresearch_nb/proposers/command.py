@@ -1,16 +1,19 @@
 """Any program that reads the brief on standard input and edits files."""
 
+import re
 from pathlib import Path
 
 from .. import process
 from ..config import Proposer as Settings
 from ..errors import InputError
 from ..facts import Reply
+from ..ratchet.scope import scripts_of
 from ..text import one_line
 from .protocol import Proposer, Request, Unavailable
 from .reply import read_reply
 
 KEPT_OUTPUT = 8 * 2**20
+NO_SCRIPT = re.compile("(?i)no such file|cannot (open|find)|could not open")
 TRY_LATER = 75  # EX_TEMPFAIL
 
 
@@ -32,6 +35,13 @@ class Command(Proposer):
     def propose(self, request: Request) -> Reply:
         result = run_in_tree(self.settings.command or "", request, self.settings.timeout_s)
         said = one_line(result.stderr[-300:], 300)
+        if not result.ok and NO_SCRIPT.search(said):
+            scripts = scripts_of(self.settings.command or "")
+            if lost := [s for s in scripts if s in said and not (request.tree.root / s).exists()]:
+                raise InputError(
+                    f"The proposer's {lost[0]} is not in the campaign's base commit. Put it in the "
+                    'campaign\'s folder, and run it as "$AUTORESEARCH_CAMPAIGN/NAME".'
+                )
         if result.exit_code == TRY_LATER:
             raise Unavailable(f"The proposer asked to be tried later. {said}".strip())
         reply = read_reply(result.stdout)

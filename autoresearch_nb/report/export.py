@@ -43,8 +43,6 @@ def as_results_tsv(history: History) -> str:
     if not segment.imported:
         rows.append([segment.base_commit[:7], segment.baseline, "keep", "baseline"])
     for e in now.experiments:
-        state = (
-            THREE_STATUSES.get(e.status, "discard") if e.value is not None or e.kept else "crash"
-        )
-        rows.append([e.commit[:7], e.value or 0, state, e.description])
+        state = THREE_STATUSES.get(e.status, "discard")
+        rows.append([e.commit[:7], 0 if state == "crash" else e.value, state, e.description])
     return _write(rows, "\t")

@@ -22,6 +22,7 @@ from . import iteration, status
 from .markdown import calibration_lines, write_research
 
 SUMMARY_EVERY = 5
+GO_ON = " To go on, raise it under [budget] and run again."
 
 
 class Narrator(Listener):
@@ -72,7 +73,7 @@ def _lines(record: AnyRecord, history: History) -> list[str]:
         case Hook() if record.problem:
             return [f"Warning: hooks/{record.event}.sh {record.problem}."]
         case Stopped() if not record.resumable or "user" in record.reason:
-            return [record.reason]
+            return [record.reason + GO_ON * record.reason.startswith("Reached max_")]
         case Distilled():
             return [f"Warning: {w}" for w in record.warnings] + [status.headline(history.now)]
     return []

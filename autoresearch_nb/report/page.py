@@ -40,8 +40,14 @@ def headline_section(folder: Folder, history: History) -> str:
 
 def chart_section(folder: Folder, history: History) -> str:
     charts = [
-        (stretch, figures.progress_chart(stretch), figures.progress_chart(stretch, narrow=True))
-        for stretch in history.stretches[::-1][:8]
+        (
+            number,
+            stretch,
+            figures.progress_chart(stretch),
+            figures.progress_chart(stretch, narrow=True),
+        )
+        for number, stretch in list(enumerate(history.stretches, 1))[::-1][:8]
+        if stretch.experiments
     ]
     return render("report.charts", charts, len(history.stretches))
 

@@ -139,10 +139,9 @@ def summary_line(history: History) -> str:
     now, segment = history.now, history.now.segment
     values = [text.value(value, segment.unit) for value in (segment.baseline, now.best)]
     parts = [f"{text.count(len(now.experiments), 'experiment')}, {len(now.kept)} kept"]
-    parts.append(
-        f"{segment.metric} from {values[0]} to {'about ' * (not segment.imported)}{values[1]}"
-    )
-    parts += [] if segment.imported else [text.duration(now.seconds)]
+    moved = f"from {values[0]} to {'about ' * (not segment.imported)}{values[1]}"
+    parts.append(f"{segment.metric} {moved if now.kept else f'is {values[0]}'}")
+    parts += [text.duration(now.seconds)] if now.experiments and not segment.imported else []
     return "; ".join(parts + ([f"cost {history.cost}"] if history.cost else []))
 
 
@@ -152,6 +151,8 @@ def headline(now: Stretch) -> str:
     if not now.distilled:
         return "Not distilled yet, so there is no gain to quote."
     total = now.distilled.total
+    if not total and now.earlier_final:
+        return f"No change of this segment survived. {now.earlier_final} holds the earlier result."
     if not total:
         return "No change survived, so there is no gain and no final branch."
     if not total.main:
