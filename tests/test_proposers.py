@@ -145,7 +145,7 @@ def with_model(project, monkeypatch):
 def test_a_model_edits_after_a_rate_limit(project, with_model, answer, edits):
     server = with_model(429, 503, answer, edits=edits, prices={"input": 1, "output": 10})
     assert project.loop() == ["keep"] and project.column("cost_usd") == [0.002]
-    assert "a=100" in server.requests[0]["messages"][0]["content"]
+    assert "a=100" in server.requests[0]["messages"][-1]["content"]
 
 
 @pytest.mark.parametrize("path", ["../escape.sh", "tests/check.sh", "src/../../escape.sh"])

@@ -36,6 +36,7 @@ def request_for(session: Session, tree: Tree, parent: str, brief: str) -> Reques
         scope=session.scope,
         files=session.scope.editable(session.repository.files(parent)) if brief else [],
         brief=brief,
+        goal=session.config.goal,
         direction=session.config.benchmark.direction,
         tried=tried,
         dollars_left=left,

@@ -1,6 +1,7 @@
 """One request to a model: hosted, or on any server that speaks OpenAI's chat API."""
 
 import asyncio
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -42,9 +43,13 @@ class Model(Proposer):
             raise InputError(f"The model {name} cannot be used: {error}") from None
 
     def propose(self, request: Request) -> Reply:
-        prompt = f"{request.brief}\n\n## Files\n\n{_sources(request)}"
-        if request.purpose != "plan":
-            prompt += f"\n\n{INSTRUCTIONS[self.settings.edits]}"
+        how = "" if request.purpose == "plan" else INSTRUCTIONS[self.settings.edits]
+        # A small model heeds little but the last message, so the files and the goal go there.
+        goal = request.goal if request.purpose == "change" else ""
+        prompt: list[messages.ModelRequestPart] = [
+            messages.SystemPromptPart(f"{request.brief}\n{how}"),
+            messages.UserPromptPart(f"{_sources(request)}\n\n{goal or 'Go ahead.'}"),
+        ]
         # In a thread, because a kernel's own event loop is already running in this one.
         with ThreadPoolExecutor(1) as pool:
             try:
@@ -62,11 +67,11 @@ class Model(Proposer):
             return reply.model_copy(update={"rejection": one_line(str(problem))})
         return reply
 
-    async def _ask(self, prompt: str) -> messages.ModelResponse:
+    async def _ask(self, prompt: Sequence[messages.ModelRequestPart]) -> messages.ModelResponse:
         options = settings.ModelSettings(timeout=self.settings.timeout_s + 5)
         if self.settings.temperature is not None:
             options["temperature"] = self.settings.temperature
-        question = [messages.ModelRequest.user_text_prompt(prompt)]
+        question = [messages.ModelRequest(prompt)]
         try:
             async with asyncio.timeout(self.settings.timeout_s), self._model() as model:
                 return await direct.model_request(model, question, model_settings=options)

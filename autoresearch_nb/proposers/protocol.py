@@ -34,6 +34,7 @@ class Request:
     scope: Scope
     files: Sequence[str]  # those that may be edited
     brief: str
+    goal: str = ""
     purpose: Literal["change", "repair", "simplify", "plan"] = "change"
     direction: Literal["lower", "higher"] = "lower"
     tried: Sequence[Tried] = ()

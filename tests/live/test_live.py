@@ -41,7 +41,7 @@ def test_a_real_model_gets_a_change_kept(project, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", "made-up-key-1")
     url = f"http://127.0.0.1:{(port := free_port())}"
     options = ["-m", LIVE / "model.gguf", "--host", "127.0.0.1", "--port", str(port), "-np", "1"]
-    command = [LIVE / "llama/bin/llama-server", *options, "-c", "4096", "-n", "300", "-t", "1"]
+    command = [LIVE / "llama/bin/llama-server", *options, "-c", "4096", "-n", "150", "-t", "1"]
     server = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
     def ready():
@@ -56,7 +56,7 @@ def test_a_real_model_gets_a_change_kept(project, monkeypatch):
         checks=[use + "assert h([1, 2, 1]) is True and h([1, 2]) is False and not h([])'"],
         benchmark={"command": use + "h(list(range(2500)))'"},
         proposer={"kind": "llm", "model": "smol", "base_url": f"{url}/v1", "edits": "whole"},
-        proposer__temperature=0.5,
+        proposer__temperature=0.3,
         budget={"max_rejections": 12, "max_misses": 12, "target": 40},
     )
     try:
