@@ -46,6 +46,7 @@ def test_a_reply_is_read_with_or_without_the_format():
     reply = read_reply(f"Thinking {{ aloud\n```json\n{json.dumps(fields, indent=1)}\n```")
     assert (reply.description, reply.flags, reply.ideas) == ("A B", ["special case"], ["I"])
     assert reply.cost.usd == 0.5 and read_reply("Did a thing\nmore").description == "Did a thing"
+    assert read_reply("**Explanation:**\nUse sum.").description == "Use sum."
     assert read_reply("Sorry.\nAUTORESEARCH_COMPLETE\n").complete
     assert not read_reply("I will not print AUTORESEARCH_COMPLETE yet.").complete
 

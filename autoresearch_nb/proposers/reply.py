@@ -55,6 +55,7 @@ def read_reply(output: str, cost: Cost | None = None) -> Reply:
 
 def _first_sentence(text: str) -> str:
     prose = re.sub(r"(?s)```.*?(```|\Z)", "", text).replace(COMPLETE, "")
+    prose = re.sub(r"(?m)^[#* ]*\w+:[* ]*$", "", prose)  # a heading such as "Explanation:"
     lines = [line for line in prose.splitlines() if re.search(r"\w", line) and line[0] not in '{"']
     return one_line(lines[0]) if lines else ""
 

@@ -11,12 +11,11 @@ from helpers import ROOT, free_port, needs, wait_for
 
 pytestmark = pytest.mark.live
 LIVE = ROOT / ".live"
-QUADRATIC = """def has_duplicates(items):
-    for i in range(len(items)):
-        for j in range(i + 1, len(items)):
-            if items[i] == items[j]:
-                return True
-    return False
+BY_HAND = """def total(numbers):
+    result = 0
+    for i in range(len(numbers)):
+        result = result + numbers[i]
+    return result
 """
 
 
@@ -38,26 +37,27 @@ def test_a_real_agent_gets_a_change_kept(tmp_path, agent):
 
 
 def test_a_real_model_gets_a_change_kept(project, monkeypatch):
+    """A task that a 135M model can do: this tests the plumbing, not the model."""
     monkeypatch.setenv("OPENAI_API_KEY", "made-up-key-1")
     url = f"http://127.0.0.1:{(port := free_port())}"
     options = ["-m", LIVE / "model.gguf", "--host", "127.0.0.1", "--port", str(port), "-np", "1"]
-    command = [LIVE / "llama/bin/llama-server", *options, "-c", "4096", "-n", "150", "-t", "1"]
+    command = [LIVE / "llama/bin/llama-server", *options, "-c", "4096", "-n", "150", "-t", "2"]
     server = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
 
     def ready():
         with suppress(OSError):
             return urllib.request.urlopen(f"{url}/health")
 
-    project.commit({"dups.py": QUADRATIC})
-    use = "python -c 'from dups import has_duplicates as h; "
+    project.commit({"adding.py": BY_HAND})
+    use = "python -c 'from adding import total; "
     project.set(
-        goal="Rewrite has_duplicates to use a set, so that it is faster",
-        scope=["dups.py"],
-        checks=[use + "assert h([1, 2, 1]) is True and h([1, 2]) is False and not h([])'"],
-        benchmark={"command": use + "h(list(range(2500)))'"},
+        goal="Rewrite total to use sum, so that it is faster",
+        scope=["adding.py"],
+        checks=[use + "assert total([1, 2, 4]) == 7 and total([]) == 0'"],
+        benchmark={"command": use + "total([1] * 3_000_000)'"},
         proposer={"kind": "llm", "model": "smol", "base_url": f"{url}/v1", "edits": "whole"},
         proposer__temperature=0.3,
-        budget={"max_rejections": 12, "max_misses": 12, "target": 40},
+        budget={"max_iterations": 5},
     )
     try:
         wait_for(ready)
