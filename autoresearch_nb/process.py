@@ -15,6 +15,8 @@ from .errors import CampaignError
 from .text import last_part, plain
 
 KEPT_OUTPUT = 64 * 1024
+# The supervisor is loaded as a package of its own, so that none of the rest comes with it.
+BOOT = "import sys; sys.path.append(sys.argv[1]); from supervisor.serve import main; main()"
 GIT_LOCATION = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
 SET_BY_KERNEL = (
     "MPLBACKEND",
@@ -36,7 +38,9 @@ class Command:
     timeout_s: float
     stdin: str = ""
     keep: int = KEPT_OUTPUT
-    pattern: bytes | None = None  # lines that match are kept, however much output follows
+    spool: str = ""  # a file for all of the output, of which `keep` is only the end
+    words: Sequence[bytes] = ()  # past a spool's limit, lines with one of these are still kept
+    sampled: bool = False  # watch for waiting and threads
 
 
 @dataclass(frozen=True)
@@ -45,11 +49,13 @@ class Result:
     timed_out: bool
     wall_s: float
     cpu_s: float
-    queued_s: float  # ready to run while something else had the CPU
     memory_mb: float
     stdout: str
     stderr: str
-    matched: str
+    thinned: bool = False  # the spool holds only some of the lines
+    overflowed: bool = False  # even those were too many
+    waiting_s: float | None = None  # None unless it was sampled
+    parallel_s: float | None = None
 
     @property
     def ok(self) -> bool:
@@ -108,9 +114,10 @@ def _ask(request: object) -> object:
         supervisor = _idle.pop()
     except IndexError:
         supervisor = subprocess.Popen(
-            [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervisor.py"))],
+            [sys.executable, "-I", "-S", "-c", BOOT, str(Path(__file__).parent)],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
             start_new_session=True,
         )
     assert supervisor.stdin and supervisor.stdout
@@ -119,15 +126,28 @@ def _ask(request: object) -> object:
         pickle.dump(request, supervisor.stdin)
         supervisor.stdin.flush()
         answer = pickle.load(supervisor.stdout)
-    except BaseException as error:
+    except (EOFError, BrokenPipeError):
+        raise _why_it_ended(supervisor) from None
+    except BaseException:
         _dismiss(supervisor)
-        if isinstance(error, EOFError | BrokenPipeError):
-            raise CampaignError("A command was ended from outside. Run again to resume.") from None
         raise
     finally:
         _busy.discard(supervisor)
     _idle.append(supervisor)
     return answer
+
+
+def _why_it_ended(supervisor: subprocess.Popen[bytes]) -> CampaignError:
+    said = supervisor.communicate()[1].decode(errors="replace")
+    if (code := supervisor.returncode) < 0 or code > 128:
+        number = -code if code < 0 else code - 128
+        return CampaignError(
+            f"A command was ended from outside, by signal {number}. Run again to resume."
+        )
+    return CampaignError(
+        f"The process that starts commands failed on {sys.executable}. Try autoresearch-nb on "
+        f"another Python, and report this:\n{last_part(plain(said), 2000)}"
+    )
 
 
 def _dismiss(supervisor: subprocess.Popen[bytes]) -> None:

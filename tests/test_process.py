@@ -1,4 +1,5 @@
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -7,7 +8,7 @@ import psutil
 import pytest
 from helpers import free_port, wait_for
 
-from autoresearch_nb import process
+from autoresearch_nb import CampaignError, process
 from autoresearch_nb.config import Benchmark
 from autoresearch_nb.evidence import Method
 from autoresearch_nb.measure import live
@@ -78,3 +79,46 @@ def test_what_a_kernel_adds_does_not_reach_commands(monkeypatch):
     for name in ("JPY_PARENT_PID", "FORCE_COLOR", "GIT_DIR"):
         monkeypatch.setenv(name, "1")
     assert not {"JPY_PARENT_PID", "FORCE_COLOR", "GIT_DIR"} & process.user_environment().keys()
+
+
+def test_commands_start_where_posix_spawn_lacks_setsid(tmp_path, monkeypatch):
+    """As on conda-forge's builds of Python."""
+    crippled = "import os; os.posix_spawn = os.posix_spawnp = None; "
+    monkeypatch.setattr(process, "BOOT", crippled + process.BOOT)
+    monkeypatch.setattr(process, "_idle", [])
+    result = run(f"exec {sys.executable} -c 'import os; print(os.getsid(0) == os.getpid())'", "/")
+    assert result.stdout == "True\n"
+
+
+@pytest.mark.parametrize(
+    ("sabotage", "cause"),
+    [
+        ("import no_such_module; ", "No module named 'no_such_module'"),
+        ("import os; os.wait4 = lambda *_: 1 / 0; ", "ZeroDivisionError"),
+        ("import os; os.kill(os.getpid(), 9); ", "ended from outside, by signal 9"),
+    ],
+)
+def test_a_supervisor_that_fails_gives_the_true_cause(tmp_path, monkeypatch, sabotage, cause):
+    monkeypatch.setattr(process, "BOOT", sabotage + process.BOOT)
+    monkeypatch.setattr(process, "_idle", [])
+    with pytest.raises(CampaignError, match=cause):
+        run("true", tmp_path)
+
+
+def activity(code):
+    line = f"true && sh -c '{sys.executable} -S -c \"$0\"; true' {shlex.quote(code)}"
+    return process.run(process.Command(line, "/", os.environ, 60, sampled=True))
+
+
+WORK = (
+    "import hashlib, threading, time\nwork = lambda: hashlib.pbkdf2_hmac('sha1', b'', b'', 10**6)\n"
+)
+
+
+@linux
+def test_waiting_and_threads_are_seen_behind_shells():
+    """Only what no load can change is asserted: a sleep lasts, and threads are ready together."""
+    busy, asleep = activity(f"{WORK}work()"), activity("import time; time.sleep(1)")
+    two = activity(f"{WORK}t = threading.Thread(target=work); t.start(); work(); t.join()")
+    assert busy.parallel_s < busy.cpu_s / 20 and two.parallel_s > two.cpu_s / 10
+    assert asleep.waiting_s > 0.5 and asleep.parallel_s < 0.05

@@ -28,7 +28,7 @@ def test_every_capture_of_a_real_agent_is_read(run):
     paths = (CAPTURES / f"{run['run']}.{stream}" for stream in ("stdout", "stderr"))
     streams = [path.read_text() if path.exists() else "" for path in paths]
     hung = not run["exit_status"].isdigit()
-    result = Result(-9 if hung else int(run["exit_status"]), hung, 100, 0, 0, 0, *streams, "")
+    result = Result(-9 if hung else int(run["exit_status"]), hung, 100, 0, 0, *streams)
     if case in ("401", "nokey", "untrusted", "429", "down"):
         with pytest.raises(Unavailable if case in ("429", "down") else InputError):
             interpret(PRESETS[agent], result)

@@ -1,0 +1,81 @@
+"""How long a command waits, and how much of its work overlaps, whatever else the machine does.
+
+Clocks cannot tell: on a busy machine a queue looks like waiting, and two threads look like one.
+So the state of every thread under the command is sampled, from Linux's /proc.
+"""
+
+import os
+import time
+from contextlib import suppress
+
+INTERVAL_S = 0.001
+REST = 8  # times as long as a sample took, so that sampling stays light among many threads
+
+
+class Activity:
+    def __init__(self) -> None:
+        self.due = self._sampled = time.perf_counter()
+        self.waiting_s = 0.0  # with no thread ready to run
+        self.parallel_s = 0.0  # CPU time that a second CPU could have taken
+        self._was_waiting, self._interval_s = False, INTERVAL_S
+        self._together: dict[str, tuple[int, int]] = {}  # each thread's first and last CPU time
+
+    def sample(self) -> None:
+        began = time.process_time()
+        # Twice, because a process can hand over to its parent between our two looks at them.
+        ready = _ready_threads() or _ready_threads()
+        now = time.perf_counter()
+        if not ready and self._was_waiting:
+            self.waiting_s += now - self._sampled
+        elif not ready or self._was_waiting:  # if we were kept from looking, credit no more
+            self.waiting_s += min(now - self._sampled, self._interval_s) / 2
+        self._add_overlap(ready)
+        self._interval_s = max(INTERVAL_S, REST * (time.process_time() - began))
+        self._was_waiting, self._sampled, self.due = not ready, now, now + self._interval_s
+
+    def _add_overlap(self, ready: list[str]) -> None:
+        """By CPU time, because under load a thread can queue for long to do next to nothing."""
+        if len(ready) < 2:
+            self.finish()
+            return
+        for thread in ready:
+            if stat := _read(f"{thread}/schedstat"):
+                used = int(stat.split()[0])
+                self._together[thread] = self._together.get(thread, (used, used))[0], used
+
+    def finish(self) -> None:
+        used = [last - first for first, last in self._together.values()]
+        self.parallel_s += (sum(used) - max(used, default=0)) / 1e9
+        self._together = {}
+
+
+def children(thread: str) -> list[int]:
+    return [int(pid) for pid in _read(f"{thread}/children").split()]
+
+
+def own_children() -> list[int]:
+    """Commands, and the orphans that they left to us."""
+    return children(f"/proc/self/task/{os.getpid()}")
+
+
+def can_sample() -> bool:
+    return all(os.path.exists(f"/proc/thread-self/{name}") for name in ("children", "schedstat"))
+
+
+def _ready_threads() -> list[str]:
+    ready, processes = [], own_children()
+    for pid in processes:
+        with suppress(OSError):
+            for number in os.listdir(f"/proc/{pid}/task"):
+                thread = f"/proc/{pid}/task/{number}"
+                if _read(f"{thread}/stat").rpartition(b") ")[2].startswith(b"R"):
+                    ready.append(thread)
+                processes += children(thread)
+    return ready
+
+
+def _read(path: str) -> bytes:
+    """Empty if the thread has ended meanwhile."""
+    with suppress(OSError), open(path, "rb", buffering=0) as file:
+        return file.read(1 << 16)
+    return b""

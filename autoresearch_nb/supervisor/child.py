@@ -1,0 +1,86 @@
+"""One command, in a session of its own."""
+
+import os
+import select
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from typing import Any
+
+from .activity import Activity, can_sample
+from .output import Spool
+
+
+class Child:
+    def __init__(self, request: dict[str, Any]) -> None:
+        self.result: dict[str, Any] | None = None
+        self.timed_out, self.keep = False, request["keep"]
+        self.tails = bytearray(), bytearray()
+        self.spool = Spool(request["spool"], request["words"]) if request["spool"] else None
+        self.activity = Activity() if request["sampled"] and can_sample() else None
+        (out, out_end), (err, err_end) = os.pipe(), os.pipe()
+        self.pipes = {out: False, err: True}  # whether it is standard error
+        with open(request["stdin"], "rb") as stdin:
+            self.started = time.perf_counter()
+            # Not os.posix_spawn, which in conda's builds of Python cannot start a session.
+            self.process = subprocess.Popen(
+                ["/bin/sh", "-c", request["line"]],
+                stdin=stdin,
+                stdout=out_end,
+                stderr=err_end,
+                cwd=request["cwd"],
+                env=request["env"],
+                start_new_session=True,
+            )
+        self.deadline = self.started + request["timeout_s"]
+        os.close(out_end)
+        os.close(err_end)
+
+    def read(self, pipe: int) -> None:
+        chunk, is_error = os.read(pipe, 1 << 16), self.pipes[pipe]
+        tail = self.tails[is_error]
+        tail += chunk
+        del tail[: -self.keep]
+        if self.spool:
+            self.spool.add(is_error, chunk)
+        if not chunk:
+            os.close(pipe)
+            del self.pipes[pipe]
+
+    def collect(self, now: float) -> None:
+        """Take the result if the command has ended."""
+        pid, status, usage = os.wait4(self.process.pid, os.WNOHANG)
+        if pid:
+            self.kill()
+            self.process.returncode = os.waitstatus_to_exitcode(status)
+            self.result = {
+                "exit_code": self.process.returncode,
+                "timed_out": self.timed_out,
+                "wall_s": now - self.started,
+                "cpu_s": usage.ru_utime + usage.ru_stime,
+                "memory_mb": usage.ru_maxrss / (1024 if sys.platform == "linux" else 1024**2),
+            }
+
+    def kill(self) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self.process.pid, signal.SIGKILL)
+
+    def answer(self) -> dict[str, Any]:
+        # Bounded, because a process that escaped may hold a pipe open.
+        until = time.perf_counter() + 1
+        while self.pipes and (left := until - time.perf_counter()) > 0:
+            for pipe in select.select(list(self.pipes), [], [], left)[0]:
+                self.read(pipe)
+        for pipe in self.pipes:
+            os.close(pipe)
+        stdout, stderr = (tail.decode(errors="replace") for tail in self.tails)
+        answer = {**(self.result or {}), "stdout": stdout, "stderr": stderr}
+        if spool := self.spool:
+            spool.file.close()
+            answer |= {"thinned": spool.thinned, "overflowed": spool.overflowed}
+        if activity := self.activity:
+            activity.finish()
+            answer |= {"waiting_s": activity.waiting_s, "parallel_s": activity.parallel_s}
+        return answer

@@ -1,0 +1,107 @@
+"""Serving one request at a time: a command alone, or a duet on one CPU."""
+
+import ctypes
+import os
+import pickle
+import select
+import signal
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from typing import Any
+
+from .activity import own_children
+from .child import Child
+
+FILLER = ["/bin/sh", "-c", "while kill -0 $PPID; do :; done"]
+# Each time we wake on a duet's CPU, the scheduler picks anew. Short turns halve a pair's noise.
+DUET_TURN_S = 0.001
+PR_SET_CHILD_SUBREAPER = 36
+
+
+def main() -> None:
+    if sys.platform == "linux":
+        ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
+    wakeup, wakeup_end = os.pipe()
+    os.set_blocking(wakeup_end, False)
+    signal.set_wakeup_fd(wakeup_end, warn_on_full_buffer=False)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    for ending in (signal.SIGTERM, signal.SIGHUP, signal.SIGINT):
+        signal.signal(ending, lambda number, _: sys.exit(128 + number))
+    with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
+        while True:
+            requests, cpu = pickle.load(sys.stdin.buffer)
+            try:
+                answer: object = serve(requests, cpu, wakeup)
+            except OSError as error:
+                answer = error
+            pickle.dump(answer, sys.stdout.buffer)
+            sys.stdout.buffer.flush()
+
+
+def serve(requests: list[dict[str, Any]], cpu: int | None, wakeup: int) -> list[dict[str, Any]]:
+    """Run the commands at once. With a CPU they share it, and a filler replaces one that ends."""
+    children: list[Child] = []
+    filler = None
+    everywhere = os.sched_getaffinity(0) if sys.platform == "linux" else set()
+    try:
+        if cpu is not None:
+            pin({cpu})
+        children.extend(Child(request) for request in requests)
+        while running := [child for child in children if child.result is None]:
+            if cpu is not None and filler is None and len(running) < len(children):
+                filler = subprocess.Popen(FILLER, stdout=subprocess.DEVNULL, start_new_session=True)
+            watch(children, running, wakeup, 3600 if cpu is None else DUET_TURN_S)
+    finally:
+        if cpu is not None:
+            pin(everywhere)
+        for child in children:
+            if child.result is None:
+                child.kill()
+        if filler is not None:
+            filler.kill()
+            filler.wait()
+        end_strays()
+    return [child.answer() for child in children]
+
+
+def watch(children: list[Child], running: list[Child], wakeup: int, longest: float) -> None:
+    """Wait for one event: output, an exit, a sample, a deadline or the campaign's death."""
+    pipes = {pipe: child for child in children for pipe in child.pipes}
+    now = time.perf_counter()
+    waits = [longest, *(max(child.deadline - now, 0.01) for child in running)]
+    waits += [max(child.activity.due - now, 0) for child in running if child.activity]
+    ready = select.select([0, wakeup, *pipes], [], [], min(waits))[0]
+    now = time.perf_counter()
+    if 0 in ready:
+        sys.exit()
+    if wakeup in ready:
+        os.read(wakeup, 4096)
+        for child in running:
+            child.collect(now)
+    for pipe in pipes.keys() & ready:
+        pipes[pipe].read(pipe)
+    for child in running:
+        if child.result is None and now > child.deadline:
+            child.timed_out = True
+            child.kill()
+        elif child.result is None and child.activity and now >= child.activity.due:
+            child.activity.sample()
+
+
+def end_strays() -> None:
+    """End what left its process group. On Linux such orphans become our children."""
+    while strays := own_children():
+        for pid in strays:
+            try:
+                os.kill(pid, signal.SIGKILL)
+            except PermissionError:  # it runs as another user
+                return
+            os.waitpid(pid, 0)
+
+
+def pin(cpus: set[int]) -> None:
+    """Choose our CPUs, which children inherit."""
+    if sys.platform == "linux":
+        os.sched_setaffinity(0, cpus)
