@@ -30,7 +30,7 @@ def why_no_duet(pairs: Sequence[Pair], longest_s: float = LONGEST_DUET_RUN_S) ->
         if max(run["_cpu_s"] / run["_wall_s"] for run in runs) > 1.05:
             return f"the {name} uses more than one CPU"
         # Interference only adds to waiting, so the least is the truest.
-        waits.append(min(1 - (r["_cpu_s"] + r["_queued_s"]) / r["_wall_s"] for r in runs))
+        waits.append(min(1 - (r["_cpu_s"] + 0) / r["_wall_s"] for r in runs))
         if waits[-1] > 0.1:
             return f"the {name} waits for {waits[-1]:.0%} of its time"
     if abs(max(waits[0], 0) - max(waits[1], 0)) > 0.02:

@@ -1,136 +1,152 @@
 """Finding metrics in what a benchmark printed."""
 
 import json
-import math
 import re
-import zlib
-from collections.abc import Collection
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from ..text import first_part, one_line, plain
-from .formats import DOCUMENTS, go
+from ..text import first_part, one_line
+from . import formats
+from .formats.suite import Suite
+from .output import Output
+from .scanning import json_objects, matches, shortened
+from .units import NUMBER, Quantity, Units, Unreadable, quantity
 
 MOST_METRICS = 40
-METRIC_LINE = re.compile(r"(?:^|[^\w])METRIC[ \t]+(.+=.*)$", re.MULTILINE)
-NAMED_VALUE = re.compile(r"([^\s=][^\s]*?)[ \t]*=[ \t]*([^\s=]*)(?=\s|$)")
-LABELLED = re.compile(r"(?<![\w./-])([^\W\d][\w./@-]{0,80})[ \t]*[:=][ \t]*([^\s|;]+(?: \d{3}\b)?)")
-NUMBER = re.compile(r"([-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)(?:[a-zA-Zµμ/]{1,5}|%)?[,.;)\]]?")
-
-
-class Unreadable(Exception):
-    """The output gives no usable value for a metric. The message says why."""
+BROWSED = 64 * 1024  # how much of the end is searched for labels that nobody has asked for
+METRIC_LINE = re.compile(r"METRIC(?<!\wMETRIC)[ \t]+(.*)")
+NAMED_VALUE = re.compile(r"(?<!\S)([^\s=]\S{0,200}?)[ \t]*=[ \t]*([^\s=]*)(?!\S)")
+LABEL = r"(?<![\w./-])([^\W\d][\w./@-]{0,80})"
+ITS_VALUE = r"[ \t]*[:=][ \t]*([^\s|;]{1,400}(?: \d{3}\b)?)"
+LARGER_PARTS = re.compile(r"(?:\d+h ?)?(?:\d+m(?:in)? ?)?$")  # as before the seconds of 1m30s
 
 
 @dataclass
 class Reading:
-    values: dict[str, float] = field(default_factory=dict)
+    values: dict[str, Quantity] = field(default_factory=dict)
     problems: dict[str, str] = field(default_factory=dict)
+    benchmarks: frozenset[str] = frozenset()  # those that a benchmark tool ran
     metric_lines: int = 0
     miss_report: str = ""
 
-    def add(self, name: str, written: object) -> None:
+    def add(self, name: str, written: object, following: str = "") -> None:
         """The last value of a name wins."""
         try:
-            self.values[name] = number(str(written))
+            self.values[name] = quantity(str(written)[:400], following)
             self.problems.pop(name, None)
         except Unreadable as problem:
             self.values.pop(name, None)
             self.problems[name] = f"printed {name} as `{one_line(str(written), 40)}`, {problem}"
 
+    def add_group(self, name: str, match: re.Match[str], group: int | str) -> None:
+        self.add(name, match[group], match.string[match.end(group) : match.end(group) + 40])
 
-def number(written: str) -> float:
-    written = written.strip().replace("−", "-")
-    if re.match(r"[-+]?\d[\d.]*[, '\u00a0\u202f]\d", written):
-        raise Unreadable("which is ambiguous. Print it with a decimal point and no separators")
-    match = NUMBER.fullmatch(written)
-    if not match or not math.isfinite(value := float(match[1])):
-        raise Unreadable("which is not a finite number")
-    if match[1].isdigit() and value > 2**53:
-        # A long checksum: a float would drop the digits in which two of them may differ.
-        return value * (1 + zlib.crc32(match[1].encode()) % 4096 * 2**-52)
-    return value
+    def select(self, own: dict[str, float], wanted: list[str], units: Units) -> dict[str, float]:
+        """The wanted metrics, the harness's own, and a bounded number of others."""
+        others = [name for name in self.values if not name.startswith("_")][:MOST_METRICS]
+        run = dict(own)
+        for name in wanted:
+            if name in self.problems:
+                raise Unreadable(self.problems[name])
+            if name in self.values:
+                run[name] = units.convert(name, self.values[name])
+            elif name not in own:
+                printed = ", ".join(others)
+                found = f"It printed: {printed}" if printed else f"Print `METRIC {name}=<number>`"
+                raise Unreadable(f"printed no metric `{name}`. {found}")
+        for name in others:
+            with suppress(Unreadable):
+                run[name] = units.convert(name, self.values[name])
+        return {name: run[name] for name in [*wanted, *run]}
 
 
-def line_filter(wanted: Collection[str], pattern: str | None) -> bytes:
-    """Matches the lines that are worth keeping from output of any length."""
-    names = ["METRIC", "Benchmark", '"metric"', *wanted]
-    return "|".join(map(re.escape, names)).encode() if pattern is None else _or(pattern, names)
-
-
-def _or(pattern: str, names: list[str]) -> bytes:
-    flags = re.match(r"(?:\(\?[a-z]+\))*", pattern)
-    assert flags
-    rest = pattern[flags.end() :].removeprefix("^").removesuffix("$")
-    return f"{flags[0]}(?:{rest})|{'|'.join(map(re.escape, names))}".encode()
+def telling_words(wanted: Sequence[str]) -> list[bytes]:
+    """A line that gives a metric, other than by a pattern, holds one of these."""
+    return [word.encode() for word in ("METRIC", '"metric"', *formats.WORDS, *wanted)]
 
 
 def read_metrics(
-    stdout: str, lines: str = "", name: str = "", pattern: str | None = None
+    output: Output, wanted: Sequence[str] = (), name: str = "", pattern: str | None = None
 ) -> Reading:
-    """`lines` are those that passed `line_filter`. A lone or unnamed value gets `name`."""
-    stdout = plain(stdout).replace("\ufeff", "")
-    lines = plain(lines).replace("\ufeff", "") or stdout
+    """Each form overrides those before it. A lone or unnamed value gets `name`."""
     reading = Reading()
-    for label, written in LABELLED.findall(stdout + "\n" + lines):
-        if NUMBER.match(written) or label == name or label in reading.values:
-            reading.add(label, written)
-    for label, value in go.read(lines).items():
-        reading.add(label, value)
-    for document in _documents(lines)[-1:] + _documents(stdout)[-1:]:
-        _read_document(document, reading, name)
-    for rest in METRIC_LINE.findall(lines):
-        reading.metric_lines += 1
-        for label, written in NAMED_VALUE.findall(re.sub(r"(?<=\d) (?=\d{3}\b)", ",", rest)):
-            reading.add(label, written)
+    _read_labels(reading, output, wanted, name)
+    rows = [row for read in formats.TEXTS for row in read(output.lines, wanted)]
+    documents = []
+    for document in (found for stream in output.streams for found in json_objects(stream)):
+        if found := formats.rows_of(document):
+            rows += found
+        else:
+            documents.append(document)
+    _read_suite(reading, Suite(rows))
+    _read_documents(reading, documents, name)
+    _read_metric_lines(reading, output.lines)
     if pattern:
-        for match in re.finditer(pattern, lines, re.MULTILINE):
-            for label, written in (match.groupdict() or {name: match[1]}).items():
-                if written is not None:
-                    reading.add(label, written)
+        _read_pattern(reading, output.lines, pattern, name)
     return reading
 
 
-def _documents(output: str) -> list[dict[str, Any]]:
-    found, end = [], 0
-    for start in re.finditer(r'^[ \t]*(\{)\s*"', output, re.MULTILINE):
-        if start.start(1) >= end:
-            with suppress(ValueError, RecursionError):
-                document, end = json.JSONDecoder().raw_decode(output, start.start(1))
-                found.append(document)
-    with_metric = [document for document in found if "metric" in document]
-    return with_metric or found
+def _read_labels(reading: Reading, output: Output, wanted: Sequence[str], name: str) -> None:
+    for match in re.finditer(LABEL + ITS_VALUE, shortened(output.streams[-1][-BROWSED:])):
+        if re.match(NUMBER, match[2]):
+            reading.add_group(match[1], match, 2)
+    for label in wanted:
+        escaped, last = re.escape(label), None
+        for match in re.finditer(rf"{escaped}(?<![\w./-]{escaped}){ITS_VALUE}", output.lines):
+            if last or label == name or re.match(NUMBER, match[1]):
+                last = match
+        if last:
+            reading.add_group(label, last, 1)
 
 
-def _read_document(document: dict[str, Any], reading: Reading, name: str) -> None:
-    for read in DOCUMENTS:
-        with suppress(LookupError, TypeError, AttributeError, ValueError):
-            if values := read(document):
-                for label, value in values.items():
-                    reading.add(label, value)
-                return
-    nested = document.get("metrics")
-    for label, value in {**(nested if isinstance(nested, dict) else {}), **document}.items():
-        if type(value) in (int, float) or label in ("metric", name):
+def _read_suite(reading: Reading, suite: Suite) -> None:
+    reading.values |= suite.values
+    reading.problems = {n: p for n, p in reading.problems.items() if n not in suite.values}
+    reading.problems |= suite.problems
+    reading.benchmarks = suite.identities
+
+
+def _read_documents(reading: Reading, documents: list[dict[str, Any]], name: str) -> None:
+    """One that holds `metric` is the result, whatever progress is logged around it."""
+    progress: dict[str, Any] = {}
+    result: dict[str, Any] = {}
+    for document in documents:
+        nested = document.get("metrics")
+        flat = {**(nested if isinstance(nested, dict) else {}), **document}
+        (result if "metric" in document else progress).update(flat)
+    fields = {k: v for k, v in progress.items() if not (result and k == name)} | result
+    unit = f" {fields['unit']}" if isinstance(fields.get("unit"), str) else ""
+    for label, value in fields.items():
+        if label in ("metric", name):
+            reading.add(label, value, unit)
+        elif type(value) in (int, float) or (type(value) is str and re.match(NUMBER, value)):
             reading.add(label, value)
-    if "metric" in document and name and name not in reading.values:
-        reading.add(name, document["metric"])
-    if report := document.get("miss_report"):
-        reading.miss_report = first_part(
-            report if type(report) is str else json.dumps(report), 4000
-        )
+    if result and name and name not in reading.values:
+        reading.add(name, result["metric"], unit)
+    if report := fields.get("miss_report"):
+        text = report if type(report) is str else json.dumps(report)
+        reading.miss_report = first_part(text, 4000)
 
 
-def select(reading: Reading, own: dict[str, float], wanted: list[str]) -> dict[str, float]:
-    """The wanted metrics, the harness's own, and a bounded number of others."""
-    known = own | reading.values
-    for name in wanted:
-        if name in reading.problems:
-            raise Unreadable(reading.problems[name])
-        if name not in known:
-            printed = ", ".join(list(reading.values)[:MOST_METRICS])
-            found = f"It printed: {printed}" if printed else f"Print `METRIC {name}=<number>`"
-            raise Unreadable(f"printed no metric `{name}`. {found}")
-    names = [*wanted, *own, *list(reading.values)[:MOST_METRICS]]
-    return {name: known[name] for name in names}
+def _read_metric_lines(reading: Reading, lines: str) -> None:
+    last: dict[str, re.Match[str]] = {}
+    for rest in METRIC_LINE.findall(lines):
+        reading.metric_lines += "=" in rest
+        joined = re.sub(r"(?<=\d) (?=\d{3}\b)", ",", shortened(rest))
+        last |= {match[1]: match for match in NAMED_VALUE.finditer(joined)}
+    for label, match in last.items():
+        reading.add_group(label, match, 2)
+
+
+def _read_pattern(reading: Reading, lines: str, pattern: str, name: str) -> None:
+    groups: dict[str, int] = dict(re.compile(pattern).groupindex) or {name: 1}
+    last: dict[str, re.Match[str]] = {}
+    for match in matches(pattern, shortened(lines)):
+        last |= {label: match for label, group in groups.items() if match[group] is not None}
+    for label, match in last.items():
+        start, end = match.span(groups[label])
+        before = LARGER_PARTS.search(match.string[max(start - 20, 0) : start])
+        written = (before[0] if before else "") + match[groups[label]]
+        reading.add(label, written, match.string[end : end + 40])

@@ -1,22 +1,54 @@
 """go test -bench"""
 
 import re
-from statistics import median
+from collections.abc import Iterator, Sequence
 
-from .times import named_times
+from .suite import Row
 
-LINE = re.compile(r"^(Benchmark\S*?)(?:-\d+)?[ \t]+\d+[ \t]+(\d.*)$", re.MULTILINE)
-VALUE = re.compile(r"(\d+(?:\.\d+)?(?:e[-+]?\d+)?)[ \t]+(\S+)")
+WORDS = ["Benchmark", "ns/op", "pkg: ", "FAIL"]
+# What a benchmark prints comes between its name and its result.
+LINE = re.compile(
+    r"^(?:pkg: (?P<package>\S+)|[ \t]*(?:--- FAIL: |FAIL\t)(?P<failed>\S+)"
+    r"|(?P<name>Benchmark\S*+)?(?:[ \t]*+\d++[ \t]++(?P<results>[\d.e+]++[ \t]++[\w-]+/.*))?)",
+    re.MULTILINE,
+)
+VALUE = re.compile(r"(?<!\S)(\d++(?:\.\d++)?(?:e[-+]?\d+)?)[ \t]+(\S+)")
+SUFFIX = re.compile(r"-\d+$")
 
 
-def read(output: str) -> dict[str, float]:
+def read(output: str, wanted: Sequence[str]) -> list[Row]:
     """Times under the benchmark's name; other units as in `BenchmarkSort:allocs/op`."""
-    times = []
-    others: dict[str, list[float]] = {}
-    for name, rest in LINE.findall(output):
-        for value, unit in VALUE.findall(rest):
+    lines = list(_lines(output)) if "Benchmark" in output and "/op" in output else []
+    suffix = _cpu_suffix([name for _, name, results in lines if results], wanted)
+    rows = []
+    for package, printed, results in lines:
+        name = printed.removesuffix(suffix)
+        if not results:
+            rows.append(Row(name, failure="see its output"))
+        for value, unit in VALUE.findall(results):
             if unit == "ns/op":
-                times.append((name, float(value) / 1e9))
+                rows.append(Row(name, float(value) / 1e9, "s", f"{package}.{name}"))
             else:
-                others.setdefault(f"{name}:{unit}", []).append(float(value))
-    return named_times(times) | {name: median(values) for name, values in others.items()}
+                rows.append(Row(f"{name}:{unit}", float(value), "", f"{package}.{name}:{unit}"))
+    return rows
+
+
+def _lines(output: str) -> Iterator[tuple[str, str, str]]:
+    """Each result with its package and name. One that failed has none."""
+    package = name = ""
+    for line in LINE.finditer(output):
+        package, name = line["package"] or package, line["name"] or name
+        if line["failed"]:
+            yield package, line["failed"], ""
+        elif name and line["results"]:
+            yield package, name, line["results"]
+            name = ""
+
+
+def _cpu_suffix(names: list[str], wanted: Sequence[str]) -> str:
+    """Go ends every name in `-N` for N CPUs, but in nothing for one, as in a duet."""
+    endings = {found[0] if (found := SUFFIX.search(name)) else "" for name in names}
+    # A function's name holds no dash, but that of a sub-benchmark can end in `-1000`.
+    chosen = {metric.rpartition(":")[0] or metric for metric in wanted}
+    meant = all("/" in name for name in names) and any(name in chosen for name in names)
+    return endings.pop() if len(endings) == 1 and not meant else ""

@@ -1,19 +1,29 @@
 """Google Benchmark's --benchmark_format=json"""
 
+from posixpath import basename
 from typing import Any
 
-from .times import named_times
+from ..units import SECONDS
+from .suite import Row
 
-SECONDS = {"ns": 1e-9, "us": 1e-6, "ms": 1e-3, "s": 1.0}
 
-
-def read(document: dict[str, Any]) -> dict[str, float]:
+def read(document: dict[str, Any]) -> list[Row]:
     rows = document["benchmarks"]
-    measured = [row for row in rows if row.get("run_type") != "aggregate"]
-    medians = [row for row in rows if row.get("aggregate_name") == "median"]
-    if any(row.get("error_occurred") for row in rows):
-        return {}
-    return named_times(
-        (row.get("run_name", row["name"]), row["real_time"] * SECONDS[row["time_unit"]])
-        for row in measured or medians
-    )
+    program = basename(document.get("context", {}).get("executable", ""))
+    repeated = {_name(row) for row in rows if row.get("run_type") != "aggregate"}
+    return [
+        Row(
+            _name(row),
+            row["real_time"] * SECONDS[row["time_unit"]],
+            full_name=f"{program}/{row.get('family_index', 0)}/{_name(row)}",
+            skipped=bool(row.get("skipped")),
+            failure=(row.get("error_message") or "an error") if row.get("error_occurred") else "",
+        )
+        for row in rows
+        if row.get("run_type") != "aggregate"
+        or (row.get("aggregate_name") == "median" and _name(row) not in repeated)
+    ]
+
+
+def _name(row: dict[str, Any]) -> str:
+    return str(row.get("run_name", row["name"]))

@@ -2,10 +2,18 @@
 
 from typing import Any
 
-from .times import named_times
+from .suite import Row
 
 
-def read(document: dict[str, Any]) -> dict[str, float]:
-    return named_times(
-        (result["command"], time) for result in document["results"] for time in result["times"]
-    )
+def read(document: dict[str, Any]) -> list[Row]:
+    return [
+        Row(
+            result["command"],
+            float(time),
+            full_name=f"{result['command']} #{position}",
+            identity=f"command {position}",  # its text may hold the seed, or the tree's path
+            failure="it did not exit with 0" if set(result.get("exit_codes", [])) - {0} else "",
+        )
+        for position, result in enumerate(document["results"], 1)
+        for time in result["times"]
+    ]

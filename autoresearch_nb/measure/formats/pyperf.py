@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from .times import named_times
+from .suite import Row
 
 
-def read(document: dict[str, Any]) -> dict[str, float]:
-    return named_times(
-        ({**document.get("metadata", {}), **benchmark.get("metadata", {})}["name"], value)
-        for benchmark in document["benchmarks"]
-        for run in benchmark["runs"]
-        for value in run.get("values", [])  # a calibration run has none
-    )
+def read(document: dict[str, Any]) -> list[Row]:
+    rows = []
+    for benchmark in document["benchmarks"]:
+        about = {**document.get("metadata", {}), **benchmark.get("metadata", {})}
+        unit = "s" if about.get("unit", "second") == "second" else ""
+        for run in benchmark["runs"]:  # a calibration run has no values
+            rows += [Row(about["name"], float(value), unit) for value in run.get("values", [])]
+    return rows

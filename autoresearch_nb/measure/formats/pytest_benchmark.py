@@ -2,8 +2,11 @@
 
 from typing import Any
 
-from .times import named_times
+from .suite import Row
 
 
-def read(document: dict[str, Any]) -> dict[str, float]:
-    return named_times((row["name"], row["stats"]["median"]) for row in document["benchmarks"])
+def read(document: dict[str, Any]) -> list[Row]:
+    return [
+        Row(row["name"], float(row["stats"]["median"]), full_name=row.get("fullname", ""))
+        for row in document["benchmarks"]
+    ]

@@ -1,14 +1,62 @@
-"""The names that every tool's timings get."""
+"""The metrics that a benchmark tool's results give, whichever tool it is."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from statistics import geometric_mean, median
+from typing import NamedTuple
+
+from ...text import one_line
+from ..units import Quantity, Unreadable
+
+OVERALL = "time_ms"
 
 
-def named_times(seconds: Iterable[tuple[str, float]]) -> dict[str, float]:
+class Row(NamedTuple):
+    """One result of one benchmark. Several of the same benchmark are repeats."""
+
+    name: str
+    value: float = 0
+    unit: str = "s"  # any other is no time, and takes no part in `time_ms`
+    full_name: str = ""  # tells benchmarks of one name apart
+    identity: str = ""  # what stays the same from run to run, if the names do not
+    skipped: bool = False
+    failure: str = ""
+
+
+class Suite:
     """Each benchmark's median in milliseconds, and `time_ms`, their geometric mean."""
-    repeats: dict[str, list[float]] = {}
-    for name, value in seconds:
-        repeats.setdefault(name, []).append(1000 * value)
-    medians = {name: median(values) for name, values in repeats.items()}
-    positive = [value for value in medians.values() if value > 0]
-    return {"time_ms": geometric_mean(positive), **medians} if positive else medians
+
+    def __init__(self, rows: Sequence[Row]) -> None:
+        if failed := next((row for row in rows if row.failure), None):
+            raise Unreadable(f"says that {one_line(f'{failed.name} failed: {failed.failure}')}")
+        namesakes: dict[str, dict[str, list[Row]]] = {}
+        for row in rows:
+            namesakes.setdefault(row.name, {}).setdefault(row.full_name or row.name, []).append(row)
+        self.values: dict[str, Quantity] = {}
+        self.problems: dict[str, str] = {}
+        identities = set()
+        for name, benchmarks in namesakes.items():
+            if len(benchmarks) > 1:
+                choices = one_line(" or ".join(benchmarks))
+                self.problems[name] = f"has several benchmarks named {name}. Choose {choices}"
+            for full_name, repeats in benchmarks.items():
+                shown = full_name if len(benchmarks) > 1 else name
+                if any(row.skipped for row in repeats):
+                    self.problems[shown] = f"skipped {shown}"
+                    continue
+                value, unit = median(row.value for row in repeats), repeats[0].unit
+                self.values[shown] = (
+                    Quantity(1000 * value, "ms") if unit == "s" else Quantity(value)
+                )
+                if unit == "s":
+                    identities.add(repeats[0].identity or shown)
+        self.identities = frozenset(identities)
+        self._add_overall(any_rows=bool(rows))
+
+    def _add_overall(self, any_rows: bool) -> None:
+        times = {name: found.number for name, found in self.values.items() if found.unit}
+        if instant := [name for name, time in times.items() if not time > 0]:
+            self.problems |= dict.fromkeys([OVERALL, *instant], f"says {instant[0]} took no time")
+        elif times:
+            self.values = {OVERALL: Quantity(geometric_mean(times.values()), "ms"), **self.values}
+        elif any_rows and not self.values:
+            self.problems[OVERALL] = "skipped every benchmark"

@@ -1,0 +1,50 @@
+"""Searching output of any shape in linear time."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+LONGEST_MATCH = 1000
+LONG_RUN = re.compile(r"([\w.+/=#*-]{100})[\w.+/=#*-]{100,}|([ \t]{100})[ \t]{100,}")
+OBJECT_START = re.compile(r'^[ \t]*(\{)(?=[ \t]*(?:"|\n[ \t]*"))', re.MULTILINE)
+MOST_BROKEN_OBJECTS = 100
+
+
+def shortened(text: str) -> str:
+    """Without the middle of a row of progress dots, or the like."""
+    return LONG_RUN.sub(lambda run: f"{run[1] or run[2]}…{run[0][-50:]}", text)
+
+
+def matches(pattern: str, text: str) -> Iterator[re.Match[str]]:
+    """A user's pattern may take quadratic time, so it is given one window at a time."""
+    search, start = re.compile(pattern, re.MULTILINE).search, 0
+    while start < len(text):
+        match = search(text, start, end := start + 2 * LONGEST_MATCH)
+        if not match:
+            start += LONGEST_MATCH
+        elif match.start() > start + LONGEST_MATCH and end < len(text):
+            start = match.start() - 1  # the window's end may have cut it short
+        else:
+            yield match
+            start = max(match.end(), match.start() + 1)
+
+
+def json_objects(text: str) -> Iterator[dict[str, Any]]:
+    """Those that start a line."""
+    decode, start, broken = json.JSONDecoder().raw_decode, 0, 0
+    while match := OBJECT_START.search(text, start):
+        opening, start = match.start(1), match.end()
+        line_end = text.find("\n", opening) % (len(text) + 1)
+        # A failure costs a pass over all that is given, so try the line alone first.
+        attempts = [(text[opening:line_end], 0), (text, opening)]
+        for source, offset in attempts[: 1 + (broken < MOST_BROKEN_OBJECTS)]:
+            try:
+                found, end = decode(source, offset)
+            except (ValueError, RecursionError):
+                continue
+            start = opening + end - offset
+            yield found
+            break
+        else:
+            broken += 1

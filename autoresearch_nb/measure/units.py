@@ -1,0 +1,123 @@
+"""Numbers as programs print them, and their units. Tools rescale those as a value changes."""
+
+import math
+import re
+import zlib
+from collections.abc import Mapping
+from typing import NamedTuple
+
+SECONDS = {
+    **dict.fromkeys(["ps", "picosecond"], 1e-12),
+    **dict.fromkeys(["ns", "nsec", "nanosecond"], 1e-9),
+    **dict.fromkeys(["us", "µs", "μs", "usec", "µsec", "microsecond"], 1e-6),
+    **dict.fromkeys(["ms", "msec", "millisecond"], 1e-3),
+    **dict.fromkeys(["s", "sec", "second"], 1.0),
+    **dict.fromkeys(["m", "min", "minute"], 60.0),
+    **dict.fromkeys(["h", "hr", "hour"], 3600.0),
+}
+BYTES = {
+    "b": 1.0,
+    "byte": 1.0,
+    **{f"{prefix}b": 1000.0**power for power, prefix in enumerate("kmgt", 1)},
+    **{f"{prefix}ib": 1024.0**power for power, prefix in enumerate("kmgt", 1)},
+}
+NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
+WORD = r"(?:[a-zA-Zµμ°/]+|%)"
+WITH_UNIT = re.compile(rf"({NUMBER})({WORD})?[,.;)\]]?")
+NEXT_WORD = re.compile(rf"[ \t]*({WORD})(?![\w-]|[ \t]*[:=])")
+CLOCK = re.compile(r"(?:(\d+) ?h ?)?(?:(\d+) ?m(?:in)? ?)?(?:(\d+(?:\.\d+)?) ?s(?:ec)?)?(?<!\s)\b")
+SCALED = re.compile(r"(?i)kilo|mega|giga|milli|micro|nano|thousand|billion|percent")
+SHORT_PROSE = "a an and as at but by for in is new no not of ok on or so the to vs was".split()  # noqa: SIM905
+
+
+class Unreadable(Exception):
+    """The output gives no usable value for a metric. The message says why."""
+
+
+class Quantity(NamedTuple):
+    number: float
+    unit: str = ""
+
+
+def quantity(written: str, following: str = "") -> Quantity:
+    """`following` is the text after it, which may begin with its unit."""
+    written = written.strip().replace("−", "-")
+    if re.match(r"[-+]?\d[\d.]*[, '\u00a0\u202f]\d", written):
+        raise Unreadable("which is ambiguous. Print it with a decimal point and no separators")
+    clock = CLOCK.match(written + following)
+    if clock and clock.groups().count(None) < 2:
+        hours, minutes, seconds = (float(part or 0) for part in clock.groups())
+        return Quantity(3600 * hours + 60 * minutes + seconds, "s")
+    first, space, rest = written.partition(" ")
+    match = WITH_UNIT.fullmatch(first)
+    if not match or not _can_be_unit(match[2] or "") or not math.isfinite(value := float(match[1])):
+        hint = ". Print a checksum in decimal" * bool(re.fullmatch(r"(?i)(0x)?[\da-f]+", first))
+        raise Unreadable(f"which is not a finite number{hint}")
+    if match[1].isdigit() and value > 2**53:
+        # A long checksum: a float would drop the digits in which two of them may differ.
+        value *= 1 + zlib.crc32(match[1].encode()) % 4096 * 2**-52
+    bare = first == match[1]
+    return Quantity(value, _unit_after(space + rest + following) if bare else match[2] or "")
+
+
+def _can_be_unit(attached: str) -> bool:
+    in_hex = attached != "B" and re.fullmatch("[a-f]+|[A-F]+", attached)
+    return not in_hex and (len(attached) <= 5 or "/" in attached or _is_known(attached))
+
+
+def _unit_after(text: str) -> str:
+    """The next word, unless it reads as prose."""
+    word = match[1] if (match := NEXT_WORD.match(text)) else ""
+    short = len(word) <= 3 and word.lower() not in SHORT_PROSE
+    return word if short or "/" in word or _is_known(word) or SCALED.match(word) else ""
+
+
+def _measure(unit: str) -> tuple[str, float]:
+    """What a unit measures, and its size."""
+    above, per, below = unit.partition("/")
+    if per:
+        (what, size), (of_what, of_size) = _measure(above), _measure(below)
+        return f"{what}/{of_what}", size / of_size
+    name = unit.removesuffix("s") if len(unit) > 2 else unit
+    if seconds := SECONDS.get(name.lower() if len(name) > 2 else name):
+        return "(time)", seconds
+    in_bits = re.fullmatch("[KMGT]i?b", unit)
+    if not in_bits and (size := BYTES.get(name.lower(), 0)):
+        return "(size)", size
+    return name, 1
+
+
+def _is_known(unit: str) -> bool:
+    return _measure(unit)[0] in ("(time)", "(size)")
+
+
+class Units:
+    """The unit in which each metric is kept: the one declared for it, or else the first printed."""
+
+    def __init__(
+        self, known: Mapping[str, str] | None = None, declared: Mapping[str, str] | None = None
+    ) -> None:
+        self.known, self.declared = dict(known or {}), declared or {}
+
+    def convert(self, metric: str, found: Quantity) -> float:
+        suffix = metric.rpartition("_")[2] if "_" in metric else ""
+        declared = self.declared.get(metric) or (suffix if _is_known(suffix) else "")
+        if metric not in self.known:
+            # A name that ends in `_mb` does not say whether it means MiB.
+            factor = _factor(found.unit, declared)
+            self.known[metric] = declared if factor and not 0.9 < factor < 1.1 else found.unit
+        kept = self.known[metric]
+        if found.unit == kept:
+            return found.number
+        if factor := _factor(found.unit or declared, kept or declared):
+            return float(f"{found.number * factor:.15g}")
+        now, before = (f"the unit `{unit}`" if unit else "no unit" for unit in (found.unit, kept))
+        raise Unreadable(
+            f"printed {metric} with {now}, and earlier with {before}. Only times and sizes are "
+            "converted: print it in one unit"
+        )
+
+
+def _factor(unit: str, into: str) -> float | None:
+    (what, size), (other, other_size) = _measure(unit), _measure(into)
+    return size / other_size if what == other else None
