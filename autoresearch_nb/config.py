@@ -10,6 +10,7 @@ OWN_TIME = "wall_ms"
 TIME = re.compile(
     r"(?i)(?<![a-zµ])([mnuµ]?s|secs?|seconds)(?![a-z])|time|latency|duration|^Benchmark"
 )
+RATE = re.compile(r"(?i)throughput|speed|/s(ec)?\b|(?<![a-z])(ops|[qrft]ps)(?![a-z])")
 GUARD = re.compile(r"\s*([^\s<>=!][^<>!]*?)\s*(<=|>=|==|!=|<|>)\s*(\S.*?)\s*")
 BASE_LIMIT = re.compile(r"base(?:\s*\*\s*([\d.]+))?|([\d.]+)\s*\*\s*base")
 

@@ -11,6 +11,7 @@ Run = dict[str, float]  # by metric; names that start with `_` are the harness's
 Pair = tuple[Run, Run]
 Pairing = Literal["duet", "serial"]
 Scenario = Literal["main", "holdout"]
+RULES = 2  # the ledger version whose rules judge new runs
 
 
 class Frozen(BaseModel):
@@ -47,6 +48,7 @@ class Noise(Frozen):
 
     sigma: dict[str, float]
     degrees: int
+    level: dict[str, float] = {}  # each metric's value where this was seen
 
 
 class Method(Frozen):
@@ -64,6 +66,14 @@ class Runs(Frozen):
     solo: Pairs
     pairs: Pairs
     made: int
+    again: Pairs = Pairs()  # seeds that were run once more, each side alone
+    void: Pairs = Pairs()  # duets from before the comparison went serial
+    rules: int = 1
+
+    def alone(self, metric: str, side: int) -> list[float]:
+        """A side's values with no twin beside it, which are the only absolute ones."""
+        pairs = self.pairs if self.method.pairing == "serial" and self.pairs.seeds else self.solo
+        return (pairs.base, pairs.candidate)[side].get(metric, [])
 
 
 class Comparison(Frozen):
@@ -101,4 +111,5 @@ class Calibration(Frozen):
     run_s: float
     serial: Pairs
     duet: Pairs
+    units: dict[str, str] | None = None  # as the base prints them; version 1 has none
     warnings: list[str] = []

@@ -2,6 +2,8 @@
 
 import argparse
 import random
+from collections import Counter
+from functools import partial
 from statistics import fmean
 
 from noise_models import MODELS, Simulated, gaussian, traces
@@ -9,16 +11,21 @@ from rules import fixed_rule, single_run
 
 from autoresearch_nb import compare
 from autoresearch_nb.evidence import Method
-from autoresearch_nb.measure.calibrate import FRUGAL_RUNS, pooled_noise
+from autoresearch_nb.measure.calibrate import FRUGAL_RUNS
 from autoresearch_nb.measure.judge import Judge
+from autoresearch_nb.measure.noise import pooled_noise
+from autoresearch_nb.measure.samples import Sampled
 
 GAINS = (0.01, 0.02, 0.03, 0.05, 0.10, 0.30)
+VERDICTS = ("better", "worse", "no_effect", "unresolved")
 # How often each true gain turns up in a campaign.
 MIX = {0: 0.5, -0.01: 0.05, -0.03: 0.075, -0.10: 0.075, **dict.fromkeys(GAINS, 0.05)}
 
 
 def gate(base, candidate):
-    return compare(base, candidate, seed=random.getrandbits(32)).verdict == "better"
+    """As the loop asks it."""
+    draws = Sampled(base, candidate, random.getrandbits(32))
+    return Judge(draws, "value").compare().verdict == "better"
 
 
 RULES = {"single run": single_run, "fixed rule": fixed_rule, "gate": gate}
@@ -37,6 +44,31 @@ def kept(rule, model, gain, trials, unit=1):
 
         keeps += rule(lambda: sample(0), lambda: sample(gain))
     return keeps / trials, len(runs) / trials - (rule is single_run)
+
+
+def verdicts(model, gain, trials):
+    """The share of each of `compare`'s verdicts, and under "runs" the mean number of runs."""
+    rng, counts = random.Random(f"both ways {gain}"), Counter()
+    for _ in range(trials):
+        run = model(rng)
+        found = compare(partial(run, 0), partial(run, gain), seed=rng.getrandbits(32))
+        counts.update({found.verdict: 1 / trials, "runs": found.runs / trials})
+    return counts
+
+
+def both_ways_table(trials):
+    def mean(gain, what, trials=trials):
+        return fmean(verdicts(model, gain, trials)[what] for model in MODELS.values())
+
+    print("\n| Change | Gain found | Loss found |\n|---|---|---|")
+    for gain in GAINS:
+        print(f"| {gain:.0%} | {mean(gain, 'better'):.1%} | {mean(-gain, 'worse'):.1%} |")
+    same = {name: verdicts(model, 0, 5 * trials) for name, model in MODELS.items()}
+    same["all"] = {key: fmean(each[key] for each in same.values()) for key in (*VERDICTS, "runs")}
+    print(f"\n| Identical code | {' | '.join(VERDICTS)} | Runs |" + "\n" + "|---" * 6 + "|")
+    for name, shares in same.items():
+        cells = " | ".join(f"{shares[verdict]:.1%}" for verdict in VERDICTS)
+        print(f"| {name} | {cells} | {shares['runs']:.0f} |")
 
 
 def rules_table(trials):
@@ -95,13 +127,12 @@ def frugal(trials):
     rng, results = random.Random(1), {gain: [] for gain in (*MIX, 0.04)}
     for _ in range(trials):
         run = gaussian(1)(rng)
-        groups = [{"t": [run(0) for _ in range(FRUGAL_RUNS)]}]
+        tip = [{"t": run(0)} for _ in range(FRUGAL_RUNS)]
         for gain in rng.choices(list(results), [*MIX.values(), 0.05], k=30):
-            method = Method(noise=pooled_noise(groups, ["t"]))
-            draws = Simulated(run, gain, method, stored=rng.choice(groups[0]["t"]))
+            method = Method(noise=pooled_noise([tip], ["t"]))
+            draws = Simulated(run, gain, method, stored=rng.choice(tip)["t"])
             results[gain].append((Judge(draws, "t").compare().verdict == "better", draws.made))
-            pairs = [draws.pair(index) for index in range(draws.used)]
-            groups += [{"t": [pair[side]["t"] for pair in pairs]} for side in (0, 1)]
+            tip += [draws.pair(index)[0] for index in range(draws.used)]
     share, runs = ({g: fmean(r[i] for r in rows) for g, rows in results.items()} for i in (0, 1))
     print(
         f"\nFrugal: {sum(runs[g] * MIX[g] for g in MIX):.2f} runs an experiment, "
@@ -112,5 +143,5 @@ def frugal(trials):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=400)
-    for table in (rules_table, traces_table, coverage, distill_table, frugal):
+    for table in (rules_table, both_ways_table, traces_table, coverage, distill_table, frugal):
         table(parser.parse_args().trials)

@@ -8,9 +8,9 @@ from noise_models import MODELS, Simulated, gaussian
 
 from autoresearch_nb import InputError, compare
 from autoresearch_nb.evidence import Method, Noise
+from autoresearch_nb.measure.duet import obstacle
 from autoresearch_nb.measure.estimate import t_quantile
 from autoresearch_nb.measure.judge import Judge
-from autoresearch_nb.measure.live import why_no_duet
 
 samples = st.lists(st.integers(1, 1000), min_size=40, max_size=40)
 
@@ -94,7 +94,7 @@ def test_distill_rarely_drops_a_real_gain_or_confirms_none():
 
 
 def test_frugal_screens_with_one_run_and_confirms_with_four():
-    method = Method(noise=Noise(sigma={"t": 1}, degrees=8))
+    method = Method(noise=Noise(sigma={"t": 1}, degrees=8, level={"t": 100}))
     worse, better = (
         Simulated(lambda g: 100 * (1 - g), g, method, stored=100) for g in (-0.01, 0.04)
     )
@@ -107,17 +107,43 @@ def test_t_quantiles_match_the_table(degrees, table):
     assert t_quantile(0.975, degrees) == pytest.approx(table, rel=0.005)
 
 
+@pytest.mark.parametrize("load", [1, 5])
 @pytest.mark.parametrize(
-    ("wall", "cpu", "why"),
+    ("waiting", "parallel", "why"),
     [
-        (1, 0.99, ""),
-        (1, 0.5, "waits for 50%"),
-        (1, 0.95, "waits more"),
-        (1, 1.8, "more than one CPU"),
+        (0.01, 0.01, ""),
+        (1, 0, "waits for 50%"),
+        (0.05, 0, "waits more"),
+        (0, 0.45, "more than one CPU"),
     ],
 )
-def test_a_duet_needs_both_sides_busy_on_one_cpu(wall, cpu, why, monkeypatch):
+def test_a_duet_needs_both_sides_busy_on_one_cpu(load, waiting, parallel, why, monkeypatch):
     monkeypatch.setattr("sys.platform", "linux")
-    busy = {"_wall_s": 1, "_cpu_s": 1, "_queued_s": 0}
-    said = why_no_duet([(busy, busy | {"_wall_s": wall, "_cpu_s": cpu})])
-    assert why in said and bool(said) == bool(why)
+    busy = {"_wall_s": load, "_cpu_s": 1, "_waiting_s": 0, "_parallel_s": 0}
+    found = obstacle([(busy, busy | {"_waiting_s": waiting, "_parallel_s": parallel})])
+    assert why in found.why if why else found is None
+
+
+@pytest.mark.parametrize(("wall", "cpu", "why"), [(1, 0.5, "waits"), (1, 1.8, "more than one")])
+def test_without_samples_the_clocks_decide_on_a_duet(wall, cpu, why, monkeypatch):
+    monkeypatch.setattr("sys.platform", "linux")
+    busy = {"_wall_s": 1, "_cpu_s": 1}
+    assert obstacle([(busy, busy)]) is None
+    assert why in obstacle([(busy, {"_wall_s": wall, "_cpu_s": cpu})]).why
+
+
+def test_compare_shows_a_loss_as_it_shows_a_gain_and_shows_no_effect():
+    def verdicts(gain, sigma=3):
+        return simulate.verdicts(gaussian(sigma), gain, 300)
+
+    assert verdicts(-0.05)["worse"] > 0.97 and verdicts(0.05)["better"] > 0.97
+    assert verdicts(0, sigma=1)["no_effect"] > 0.9 and verdicts(0)["worse"] < 0.05
+    assert verdicts(-0.025)["no_effect"] < 0.02
+
+
+@given(samples, samples)
+def test_swapping_the_sides_swaps_better_and_worse(base, candidate):
+    if compare_lists(base, candidate).verdict == "worse":
+        assert compare_lists(candidate, base).verdict == "better"
+    elif compare_lists(candidate, base).verdict == "better":
+        assert compare_lists(base, candidate).verdict == "better"  # rare: each leads for a while

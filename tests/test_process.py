@@ -65,9 +65,9 @@ def test_a_duet_shares_one_cpu(tmp_path):
 
 
 def test_a_fixed_port_falls_back_to_serial_and_says_why(tmp_path, monkeypatch):
-    monkeypatch.setattr(live, "why_no_duet", lambda *_: "")  # as if both sides were busy
+    monkeypatch.setattr(live.duet, "obstacle", lambda *_: None)  # as if both sides were busy
     bind = "import socket, time; s = socket.socket(); "
-    bind += f"s.bind(('127.0.0.1', {free_port()})); time.sleep(2)"
+    bind += f"s.bind(('127.0.0.1', {free_port()})); time.sleep(1)"
     runner = Runner(Benchmark(command=f'{sys.executable} -S -c "{bind}"'), ["wall_ms"], "main")
     sides = [Side(tmp_path, os.environ) for _ in "ab"]
     draws = live.Live(runner, *sides, Method(pairing="duet"))

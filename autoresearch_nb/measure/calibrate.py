@@ -1,14 +1,16 @@
 """Comparing identical code with itself, to learn how to measure it and what can be seen."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from math import sqrt
-from statistics import fmean, median, variance
+from statistics import median
 
 from ..errors import InputError
-from ..evidence import Calibration, Method, Noise, Pair, Pairs, Run
+from ..evidence import Calibration, Method, Pair, Pairs, Run
 from . import gate
+from .duet import LONGEST_RUN_S
 from .estimate import estimate, noise_pct
-from .live import LONGEST_DUET_RUN_S, Live, new_seed
+from .live import Live, new_seed
+from .noise import pooled_noise, typical_runs
 from .runner import Runner, Side
 
 EXACT_PAIRS = 5
@@ -23,7 +25,7 @@ def calibrate(runner: Runner, sides: list[Side], progress: Callable[[str], None]
     if runner.benchmark.effort == "frugal":
         return _calibrate_frugally(runner, sides, progress)
     metric = runner.benchmark.name
-    alone = Live(runner, sides[0], sides[1], Method(), progress=progress)
+    alone = Live(runner, sides[0], sides[1], Method(), progress=progress, identical=True)
     first = [alone.pair(index) for index in range(EXACT_PAIRS)]
     _require_steady_count(runner, first)
     if metric not in _exact(runner, [run for pair in first for run in pair]):
@@ -36,7 +38,7 @@ def calibrate(runner: Runner, sides: list[Side], progress: Callable[[str], None]
         method = method.model_copy(update={"why": "the metric is exact"})
     elif runner.benchmark.pairing != "serial":
         wish = method.model_copy(update={"pairing": "duet", "why": ""})
-        together = Live(runner, sides[0], sides[1], wish, progress=progress)
+        together = Live(runner, sides[0], sides[1], wish, progress=progress, identical=True)
         together.ask(lambda d: d.pair(0) and d.method.pairing == "duet" and d.pair(PAIRS - 1))
         method = together.method
         if method.pairing == "duet":
@@ -54,6 +56,7 @@ def calibrate(runner: Runner, sides: list[Side], progress: Callable[[str], None]
         )
     return Calibration(
         method=method,
+        units=runner.units.known,
         value=median(serial.base[metric] + serial.candidate[metric]),
         noise_pct=noise_pct(used),
         detectable_pct=DETECTABLE * (noise_pct(used) or _between_seeds(serial, metric)),
@@ -119,7 +122,7 @@ def _warnings(
         )
     if method.flaky:
         warnings.append("The benchmark fails now and then on the base. Such runs are repeated.")
-    if run_s > LONGEST_DUET_RUN_S and metric not in method.exact:
+    if run_s > LONGEST_RUN_S and metric not in method.exact:
         warnings.append(
             f'A run takes {run_s:.0f} s. effort = "frugal" needs 3 runs an experiment, not 20.'
         )
@@ -138,8 +141,11 @@ def _calibrate_frugally(
     if runner.benchmark.counter:
         _require_steady_count(runner, [(runs[0], runner.run(sides[1:], seeds[0])[0])])
     serial = Pairs.of(seeds, [(run, {}) for run in runs])
-    noise = pooled_noise([serial.base], runner.wanted)
-    value = fmean(serial.base[metric])
+    noise, value = pooled_noise([runs], runner.wanted), median(serial.base[metric])
+    flukes = [f"{run[metric]:g}" for run in runs if run not in typical_runs(runs, metric)]
+    # Among five runs, two can look like flukes by chance.
+    odd = len(flukes) == 1 and abs(float(flukes[0]) - value) > 20 * noise.sigma[metric]
+    warning = f"One run of the base gave {''.join(flukes)}, and the others about {value:g}. "
     pair_pct = 100 * sqrt(2) * noise.sigma[metric] / abs(value) if value else 0.0
     return Calibration(
         method=Method(why="effort is frugal", exact=_exact(runner, runs), noise=noise),
@@ -149,15 +155,6 @@ def _calibrate_frugally(
         run_s=median(serial.base["_wall_s"]),
         serial=serial,
         duet=Pairs(),
+        units=runner.units.known,
+        warnings=[f"{warning}It is left out of the noise."] * odd,
     )
-
-
-def pooled_noise(groups: Iterable[dict[str, list[float]]], metrics: list[str]) -> Noise:
-    """Each group holds repeats of one commit under different seeds."""
-    repeated = [g for g in groups if all(len(g.get(name, ())) > 1 for name in metrics)]
-    degrees = sum(len(group[metrics[0]]) - 1 for group in repeated)
-    sigma = {
-        name: sqrt(sum(variance(g[name]) * (len(g[name]) - 1) for g in repeated) / degrees)
-        for name in metrics
-    }
-    return Noise(sigma=sigma, degrees=degrees)

@@ -1,12 +1,20 @@
 """Pairs on demand. A decision that reads only these can be made again from the ledger."""
 
 from abc import ABC, abstractmethod
+from typing import NamedTuple
 
-from ..evidence import Method, Pair, Pairs, Runs
+from ..evidence import RULES, Method, Pair, Pairs, Runs
+
+
+class Drawn(NamedTuple):
+    seed: int
+    pair: Pair
+    duet: bool = False
 
 
 class Draws(ABC):
     method: Method
+    rules = RULES
     made = 0  # runs so far
     used = 0  # pairs that have been looked at
 
@@ -23,22 +31,53 @@ class Draws(ABC):
         return pair
 
 
+class Seeded(Draws):
+    """Draws whose every run is on record, and can be made again."""
+
+    @abstractmethod
+    def runs(self) -> Runs: ...
+
+    @abstractmethod
+    def again(self, seed: int, index: int) -> Pair:
+        """Each side alone once more, under this seed."""
+
+    def drawn(self) -> list[Drawn]:
+        runs = self.runs()
+        if self.rules < 2:  # which looked at the first seed only
+            return _listed(runs.solo)[:1]
+        duet = runs.method.pairing == "duet"
+        return _listed(runs.solo) + _listed(runs.pairs, duet) + _listed(runs.void, True)
+
+
 class TooFewRuns(Exception):
     """The stored runs end before the decision does."""
 
 
-class Stored(Draws):
+class Stored(Seeded):
     def __init__(self, runs: Runs) -> None:
-        self.runs, self.method, self.made = runs, runs.method, runs.made
+        self._runs, self.method, self.made, self.rules = runs, runs.method, runs.made, runs.rules
+
+    def runs(self) -> Runs:
+        return self._runs
 
     def solo(self, index: int) -> Pair:
-        return _at(self.runs.solo, index)
+        return _at(self._runs.solo, index)
 
     def _pair(self, index: int) -> Pair:
-        return _at(self.runs.pairs, index)
+        return _at(self._runs.pairs, index)
+
+    def again(self, seed: int, index: int) -> Pair:
+        repeats = [drawn.pair for drawn in _listed(self._runs.again) if drawn.seed == seed]
+        if index >= len(repeats):
+            raise TooFewRuns
+        return repeats[index]
 
 
 def _at(pairs: Pairs, index: int) -> Pair:
     if index >= len(pairs.seeds):
         raise TooFewRuns
     return pairs.at(index)
+
+
+def _listed(pairs: Pairs, duet: bool = False) -> list[Drawn]:
+    return [Drawn(seed, pairs.at(index), duet) for index, seed in enumerate(pairs.seeds)]

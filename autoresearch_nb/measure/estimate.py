@@ -66,6 +66,12 @@ def estimate_with_noise(pairs: Sequence[Values], sigma: float, t: float) -> Esti
     return _share_of(fmean(base for base, _ in pairs), centre, t * sigma * sqrt(2 / len(pairs)))
 
 
+def estimate_by_mean(pairs: Sequence[Values]) -> Estimate:
+    """From a fixed few pairs, by Student's t."""
+    sigma = stdev(base - candidate for base, candidate in pairs) / sqrt(2)
+    return estimate_with_noise(pairs, sigma, t_quantile(0.95, len(pairs) - 1))
+
+
 def _share_of(base: float, centre: float, width: float) -> Estimate:
     scale = 100 / abs(base) if base else 1
     gain, low, high = (centre * scale, (centre - width) * scale, (centre + width) * scale)

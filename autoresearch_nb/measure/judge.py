@@ -6,14 +6,23 @@ from ..config import Benchmark, Direction
 from ..evidence import Comparison
 from .draws import Draws
 from .estimate import Estimate, estimate, has_slow_tail
+from .frugal import Frugal, FrugalVersion1
 from .gate import Answer
-from .series import series
+from .series import Exact, Series
 
 TOLERATED_TIME_LOSS_PCT = 5
 SLOW_TAIL = (
     "Slow tail: the candidate wins most pairs but is no better on average. "
     "Look at its worst runs before you trust the gain."
 )
+
+
+def series(draws: Draws, metric: str, direction: Direction) -> Series:
+    if metric in draws.method.exact:
+        return Exact(draws, metric, direction)
+    if noise := draws.method.noise:
+        return (Frugal if draws.rules > 1 else FrugalVersion1)(draws, metric, direction, noise)
+    return Series(draws, metric, direction)
 
 
 class Judge:
@@ -61,8 +70,19 @@ class Judge:
         return "yes" if self.saved.gain >= pct and self._count_wins() else self.series.earns(pct)
 
     def compare(self) -> Comparison:
-        """The gate's finding, on as many pairs as it needs."""
+        """Whether it gains, on as many pairs as that needs. A loser is dropped early."""
         return self._comparison(self.saved.gain >= 0 and self.series.gains())
+
+    def compare_both_ways(self) -> Comparison:
+        """A loss, and no effect, are shown with the evidence that a gain needs."""
+        if self.series.gains():
+            return self._comparison(True)
+        verdict = "unresolved"
+        if self.series.loses(0):
+            verdict = "worse"
+        elif self.series.stays_within(self.min_gain_pct) or not any(self.series.estimate()[:3]):
+            verdict = "no_effect"
+        return self._comparison(False).model_copy(update={"verdict": verdict})
 
     def summarize(self) -> Comparison:
         """What a fixed number of pairs shows. It is better if its interval lies above zero."""

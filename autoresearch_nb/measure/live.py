@@ -1,61 +1,51 @@
 """Pairs from real runs, with the duet's safeguards and patience for a flaky base."""
 
 import random
-import sys
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from ..evidence import Method, Pair, Pairs, Run, Runs
+from ..evidence import RULES, Method, Pair, Pairs, Run, Runs
 from ..text import one_line
-from .draws import Draws
-from .runner import RunFailed, Runner, Side
+from . import duet
+from .blame import Attempt, Blame
+from .draws import Drawn, Seeded
+from .runner import Outcome, RunFailed, Runner, Side
 
 T = TypeVar("T")
 ATTEMPTS = 6
-LONGEST_DUET_RUN_S = 30
+MOST_SOLO_PAIRS = 4
+CLASH_RETRIES = 4
 
 
 class DuetFailed(Exception):
     """The pairs so far are void and the next will be serial, so start the decision again."""
 
 
-def why_no_duet(pairs: Sequence[Pair], longest_s: float = LONGEST_DUET_RUN_S) -> str:
-    """A duet is fair only while each side, run alone, keeps exactly one CPU busy."""
-    if sys.platform != "linux":
-        return "a duet needs Linux"
-    if min(run["_wall_s"] for pair in pairs for run in pair) > longest_s:
-        return f"a run takes over {longest_s:.0f} s"
-    waits = []
-    for name, runs in zip(("base", "candidate"), zip(*pairs, strict=True), strict=True):
-        if max(run["_cpu_s"] / run["_wall_s"] for run in runs) > 1.05:
-            return f"the {name} uses more than one CPU"
-        # Interference only adds to waiting, so the least is the truest.
-        waits.append(min(1 - (r["_cpu_s"] + 0) / r["_wall_s"] for r in runs))
-        if waits[-1] > 0.1:
-            return f"the {name} waits for {waits[-1]:.0%} of its time"
-    if abs(max(waits[0], 0) - max(waits[1], 0)) > 0.02:
-        return "one side waits more than the other"
-    return ""
-
-
-class Live(Draws):
+class Live(Seeded):
     def __init__(
         self,
         runner: Runner,
         base: Side,
         candidate: Side,
         method: Method,
-        known: tuple[int, Run] | None = None,
+        known: tuple[int, Run | None] | None = None,
         progress: Callable[[str], None] = lambda _: None,
+        identical: bool = False,
     ) -> None:
-        """`known` is a stored run of the base with its seed, which the first solo pair reuses."""
-        self.runner, self.base, self.candidate, self.method = runner, base, candidate, method
-        self.known, self.progress = known, progress
-        self.wrote = False
-        self._solo: list[tuple[int, Pair]] = []
-        self._pairs: list[tuple[int, Pair]] = []
+        """`known` is the first solo pair's seed, with a stored run of the base if there is one.
 
-    def ask(self, decide: Callable[[Draws], T]) -> T:
+        `identical` says that both sides hold the same code, so that neither can be at fault.
+        """
+        self.runner, self.base, self.candidate, self.method = runner, base, candidate, method
+        self.known, self.progress, self.identical = known, progress, identical
+        self.wrote = self._base_has_run = False
+        self._blame = Blame(method.flaky, frugal=method.noise is not None)
+        self._solo: list[Drawn] = []
+        self._pairs: list[Drawn] = []
+        self._again: list[Drawn] = []
+        self._void: list[Drawn] = []
+
+    def ask(self, decide: Callable[[Seeded], T]) -> T:
         """Decide, and start again serially if the duet turns out not to work."""
         try:
             return decide(self)
@@ -63,103 +53,136 @@ class Live(Draws):
             return decide(self)
 
     def runs(self) -> Runs:
-        solo, pairs = (
-            Pairs.of([seed for seed, _ in drawn], [pair for _, pair in drawn])
-            for drawn in (self._solo, self._pairs)
+        solo, pairs, again, void = (
+            Pairs.of([each.seed for each in drawn], [each.pair for each in drawn])
+            for drawn in (self._solo, self._pairs, self._again, self._void)
         )
-        return Runs(method=self.method, solo=solo, pairs=pairs, made=self.made)
+        method, made = self.method, self.made
+        return Runs(
+            method=method, solo=solo, pairs=pairs, again=again, void=void, made=made, rules=RULES
+        )
 
     def solo(self, index: int) -> Pair:
         while len(self._solo) <= index:
             self.progress(f"{self.runner.scenario}, solo run {len(self._solo) + 1}")
-            self._solo.append(self._serial(None if self._solo else self.known))
-        return self._solo[index][1]
+            seed, stored = (None, None) if self._solo else self.known or (None, None)
+            self._solo.append(self._draw(seed, stored=stored))
+        return self._solo[index].pair
+
+    def again(self, seed: int, index: int) -> Pair:
+        while len(repeats := [each for each in self._again if each.seed == seed]) <= index:
+            self.progress(f"{self.runner.scenario}, seed {seed} again")
+            self._again.append(self._draw(seed, same_seed=True))
+        return repeats[index].pair
 
     def _pair(self, index: int) -> Pair:
         if not self._pairs:
             self._prepare()
         while len(self._pairs) <= index:
             self.progress(f"{self.runner.scenario}, pair {len(self._pairs) + 1}")
-            self._pairs.append(self._duet() if self.method.pairing == "duet" else self._serial())
-        return self._pairs[index][1]
+            self._pairs.append(self._draw(together=self.method.pairing == "duet"))
+        return self._pairs[index].pair
 
     def _prepare(self) -> None:
         if self.method.noise is None:
             self.solo(0)
-        if self.method.pairing == "duet":
-            forced = self.runner.benchmark.pairing == "duet"
-            longest_s = float("inf") if forced else LONGEST_DUET_RUN_S
-            for tries in range(1, 5):
-                why = why_no_duet([self.solo(index) for index in range(tries)], longest_s)
-                if "wait" not in why:
-                    break
-            if why:
-                self.go_serial(why)
+        if self.method.pairing != "duet":
+            return
+        longest_s = float("inf") if self.runner.benchmark.pairing == "duet" else duet.LONGEST_RUN_S
+        for tries in range(1, MOST_SOLO_PAIRS + 1):
+            found = duet.obstacle([self.solo(index) for index in range(tries)], longest_s)
+            if found is None or found.lasting:
+                break
+        if found:
+            self.go_serial(found.why)
+
+    def explain(self, failure: RunFailed) -> str:
+        """A failure after runs that worked needs its seed to be understood."""
+        if not self._solo:
+            return str(failure)
+        return f"{failure} That was with AUTORESEARCH_SEED={failure.seed}; other runs had worked."
 
     def go_serial(self, why: str) -> None:
         self.method = self.method.model_copy(update={"pairing": "serial", "why": why})
-        self._pairs, self.used = [], 0
+        self._void, self._pairs, self.used = self._void + self._pairs, [], 0
 
-    def _run(self, sides: Sequence[Side], seed: int) -> dict[Side, Run]:
-        self.made += len(sides)
-        try:
-            return dict(zip(sides, self.runner.run(sides, seed), strict=True))
-        finally:
-            # Asking git costs more than a short run does, so go on only if the first runs wrote.
-            if self.wrote or not self._solo:
-                self.wrote |= any([side.tidy() for side in sides])  # noqa: C419 (tidy both)
-
-    def _in_any_order(self) -> list[Side]:
-        return random.sample([self.base, self.candidate], 2)
-
-    def _duet(self) -> tuple[int, Pair]:
-        for _ in range(ATTEMPTS if self.method.flaky else 1):
-            seed = new_seed()
-            try:
-                runs = self._run(self._in_any_order(), seed)
-                return seed, (runs[self.base], runs[self.candidate])
-            except RunFailed as failure:
-                said = one_line((failure.output.splitlines() or [str(failure)])[-1], 120)
-        self.go_serial(f"two copies cannot run at once ({said})")
-        raise DuetFailed
-
-    def _serial(self, known: tuple[int, Run] | None = None) -> tuple[int, Pair]:
+    def _draw(
+        self,
+        seed: int | None = None,
+        together: bool = False,
+        stored: Run | None = None,
+        same_seed: bool = False,
+    ) -> Drawn:
+        """A pair in which both sides worked. After a failure that is excused, try another seed."""
         attempts = 0
         while True:
-            seed, runs = (known[0], {self.base: known[1]}) if known else (new_seed(), {})
-            try:
-                for side in self._in_any_order():
-                    if side not in runs:
-                        runs |= self._run([side], seed)
-                return seed, (runs[self.base], runs[self.candidate])
-            except RunFailed as failure:
-                attempts += 1
-                blamed = failure.side is self.candidate and not self._base_fails_too(failure, seed)
-                if blamed:
-                    raise
-                if attempts >= (2 if failure.timed_out else ATTEMPTS):
-                    if failure.side is self.candidate and not self._base_works():
-                        self._run([self.base], seed)  # raises the base's own failure
-                    raise
-                self.method = self.method.model_copy(update={"flaky": True})
+            seed, attempts = seed or new_seed(), attempts + 1
+            base, candidate = attempt = self._attempt(seed, together, stored)
+            if not isinstance(base, RunFailed) and not isinstance(candidate, RunFailed):
+                return Drawn(seed, (base, candidate), together)
+            self._look_into(attempt, seed, together)
+            failure = _failures(attempt)[0]
+            if attempts >= (2 if failure.timed_out else ATTEMPTS):
+                raise failure
+            seed, stored = seed if same_seed else None, None
 
-    def _base_fails_too(self, failure: RunFailed, seed: int) -> bool:
-        if self.method.flaky:
+    def _look_into(self, attempt: Attempt, seed: int, together: bool) -> None:
+        if together:
+            if _failures(alone := self._attempt(seed)):
+                attempt, together = alone, False
+            elif self._clashes(attempt, seed):
+                failure = _failures(attempt)[0]
+                said = one_line((failure.output.splitlines() or [str(failure)])[-1], 120)
+                self.go_serial(f"two copies cannot run at once ({said})")
+                raise DuetFailed
+        if not self.identical:
+            self._blame.settle(attempt, lambda: self._attempt(seed, together))
+        self.method = self.method.model_copy(update={"flaky": True})
+
+    def _clashes(self, first: Attempt, seed: int) -> bool:
+        """Both pass alone. A clash comes back every time, or strikes a base that is sound."""
+        if _failures(first)[0].timed_out:
             return True
-        # A failure that does not repeat may be the benchmark's own, so give the base many chances.
-        erratic = not failure.timed_out and (bool(self._solo) or self._passes(self.candidate, seed))
-        chances = 20 if erratic and self.method.noise is None else 1
-        seeds = [seed, *(new_seed() for _ in range(chances - 1))]
-        return not all(self._passes(self.base, each) for each in seeds)
+        retries = CLASH_RETRIES * (2 if self._blame.flaky else 1)
+        attempts = [first, *(self._attempt(seed, together=True) for _ in range(retries))]
+        base_failures = sum(isinstance(base, RunFailed) for base, _ in attempts)
+        return all(map(_failures, attempts)) or (base_failures > 1 and not self._blame.flaky)
 
-    def _base_works(self) -> bool:
-        return any(self._passes(self.base, new_seed()) for _ in range(3))
+    def _attempt(self, seed: int, together: bool = False, stored: Run | None = None) -> Attempt:
+        order = random.sample([self.base, self.candidate], 2)
+        found: dict[Side, Outcome]
+        if together:
+            found = self._run(order, seed)
+        elif stored:
+            found = self._run([self.candidate], seed)
+            crashed = isinstance(found[self.candidate], RunFailed)
+            found |= self._run([self.base], seed) if crashed else {self.base: stored}
+        elif self._base_has_run:
+            found = self._run(order[:1], seed) | self._run(order[1:], seed)
+        else:  # the base sets the units, and if it is broken there is nothing to compare with
+            found = self._run([self.base], seed)
+            if isinstance(broken := found[self.base], RunFailed):
+                return broken, broken
+            found |= self._run([self.candidate], seed)
+        base, candidate = found[self.base], found[self.candidate]
+        if not isinstance(base, RunFailed) and not isinstance(candidate, RunFailed):
+            unlike = self.runner.other_benchmarks(base, candidate)
+            candidate = RunFailed(self.candidate, unlike, seed) if unlike else candidate
+        self._base_has_run |= not isinstance(base, RunFailed)
+        return base, candidate
 
-    def _passes(self, side: Side, seed: int) -> bool:
-        try:
-            return bool(self._run([side], seed))
-        except RunFailed:
-            return False
+    def _run(self, sides: Sequence[Side], seed: int) -> dict[Side, Outcome]:
+        self.made += len(sides)
+        sampled = len(sides) == 1 and self.method.pairing == "duet" and not self._pairs
+        outcomes = self.runner.attempt(sides, seed, sampled)
+        # Asking git costs more than a short run does, so go on only if the first runs wrote.
+        if self.wrote or not self._solo:
+            self.wrote |= any([side.tidy() for side in sides])  # noqa: C419 (tidy both)
+        return dict(zip(sides, outcomes, strict=True))
+
+
+def _failures(attempt: Attempt) -> list[RunFailed]:
+    return [outcome for outcome in attempt if isinstance(outcome, RunFailed)]
 
 
 def new_seed() -> int:

@@ -30,10 +30,12 @@ class Side:
 
 
 class RunFailed(Exception):
-    def __init__(self, side: Side, what: str, output: str = "", timed_out: bool = False) -> None:
+    def __init__(
+        self, side: Side, what: str, seed: int = 0, output: str = "", timed_out: bool = False
+    ) -> None:
         super().__init__(f"The benchmark {what}.")
-        self.side, self.what, self.output, self.timed_out = side, what, output, timed_out
-        self.seed = 0  # known once the failure has been looked into
+        self.side, self.what, self.seed = side, what, seed
+        self.output, self.timed_out = output, timed_out
 
 
 Outcome = Run | RunFailed
@@ -72,7 +74,7 @@ class Runner:
             commands = [self._command(side, folder, seed, sampled) for side, folder in placed]
             results = process.run_together(commands, cpu)
             return [
-                self._outcome(side, folder, result, duet=len(sides) > 1)
+                self._outcome(side, folder, seed, result, duet=len(sides) > 1)
                 for (side, folder), result in zip(placed, results, strict=True)
             ]
 
@@ -113,15 +115,17 @@ class Runner:
             sampled=sampled,
         )
 
-    def _outcome(self, side: Side, scratch: Path, result: process.Result, duet: bool) -> Outcome:
+    def _outcome(
+        self, side: Side, scratch: Path, seed: int, result: process.Result, duet: bool
+    ) -> Outcome:
         if not result.ok:
-            return RunFailed(side, result.ending, result.tail(), result.timed_out)
+            return RunFailed(side, result.ending, seed, result.tail(), result.timed_out)
         try:
             reading = self._reading(scratch, result)
             self.miss_reports[side] = reading.miss_report
             return reading.select(self._own(reading, result, duet), self.wanted, self.units)
         except Unreadable as problem:
-            return RunFailed(side, str(problem), result.tail())
+            return RunFailed(side, str(problem), seed, result.tail())
 
     def _reading(self, scratch: Path, result: process.Result) -> Reading:
         metric, pattern = self.benchmark.metric, self.benchmark.pattern

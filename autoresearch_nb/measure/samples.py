@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from ..config import Direction
 from ..errors import InputError
-from ..evidence import Comparison, Method, Noise, Pair, Pairing, Pairs, Runs
+from ..evidence import RULES, Comparison, Method, Noise, Pair, Pairing, Pairs, Runs
 from .draws import Draws, Stored
 from .judge import Judge
 
@@ -40,11 +40,11 @@ def compare(
     *,
     min_gain_pct: float = 2,
 ) -> Comparison:
-    """Call both in random order, pair by pair, until the gate has its answer."""
+    """Call both in random order, pair by pair, until a gain, a loss or no effect is shown."""
     if direction not in ("lower", "higher"):
         raise InputError(f'direction must be "lower" or "higher", not {direction!r}.')
     draws = Sampled(sample_base, sample_candidate, seed)
-    return Judge(draws, "value", direction, min_gain_pct).compare()
+    return Judge(draws, "value", direction, min_gain_pct).compare_both_ways()
 
 
 def recompute(
@@ -59,17 +59,22 @@ def recompute(
     noise: tuple[float, int] | None = None,
     counts: tuple[float, float] | None = None,
     filled: bool = False,
+    noise_at: float | None = None,
 ) -> Comparison:
-    """A comparison from the raw (base, candidate) values that an iteration notebook holds."""
+    """A comparison from the raw (base, candidate) values that an iteration notebook holds.
+
+    `noise_at` is the metric's level where `noise` was seen. Notebooks of version 1 have none.
+    """
 
     def table(values: Sequence[tuple[float, float]]) -> Pairs:
         extra = [{"count": count} for count in counts] if counts else [{}, {}]
         rows = [({"value": b, **extra[0]}, {"value": c, **extra[1]}) for b, c in values]
         return Pairs.of([0] * len(rows), rows)
 
-    known = Noise(sigma={"value": noise[0]}, degrees=noise[1]) if noise else None
+    level = {} if noise_at is None else {"value": noise_at}
+    known = Noise(sigma={"value": noise[0]}, degrees=noise[1], level=level) if noise else None
     method = Method(pairing=pairing, exact=["value"] if exact else [], noise=known)
     draws = Stored(Runs(method=method, solo=table(solo), pairs=table(pairs), made=runs))
-    draws.used = len(pairs)
+    draws.used, draws.rules = len(pairs), RULES if level else 1
     judge = Judge(draws, "value", direction, min_gain_pct, "count" if counts else None)
     return judge.summarize() if filled else judge.compare()

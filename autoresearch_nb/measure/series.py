@@ -1,13 +1,13 @@
-"""Questions about one metric, answered in the way that suits it: exact, frugal or by the gate."""
+"""Questions about one metric, answered by the gate or, where the metric is exact, by one run."""
 
 from collections.abc import Iterator
 from itertools import count
 
 from ..config import Direction
-from ..evidence import Noise, Pair
+from ..evidence import Pair
 from . import gate
 from .draws import Draws
-from .estimate import Estimate, estimate, estimate_with_noise, t_quantile
+from .estimate import Estimate, estimate
 from .gate import Answer, Values, improved
 
 
@@ -53,6 +53,10 @@ class Series:
         """Shown to lose less than this."""
         return self.gains(-pct)
 
+    def stays_within(self, pct: float) -> bool:
+        """Shown to gain less than this, and to lose less."""
+        return self.holds(pct) and self.loses(-pct)
+
     def earns(self, pct: float) -> Answer:
         return gate.earns(self._stream(), pct)
 
@@ -94,50 +98,3 @@ class Exact(Series):
         if found.gain <= 0 or (found.relative and found.gain < pct):
             return "no"
         return "yes" if self._confirmed() else super().earns(pct)
-
-
-class Frugal(Series):
-    """One run screens; two fresh pairs confirm, one-sided at 90%, with the pooled noise."""
-
-    def __init__(self, draws: Draws, metric: str, direction: Direction, noise: Noise) -> None:
-        super().__init__(draws, metric, direction)
-        self.sigma, self.degrees = noise.sigma.get(metric, 0.0), noise.degrees
-
-    def _bounds(self, pairs: int) -> Estimate:
-        values = [self.pair(index) for index in range(pairs)]
-        return estimate_with_noise(values, self.sigma, t_quantile(0.9, self.degrees))
-
-    def estimate(self) -> Estimate:
-        return estimate_with_noise(self.seen(), self.sigma, t_quantile(0.95, self.degrees))
-
-    def fill(self) -> None:
-        self.pair(3)
-
-    def gains(self, pct: float = 0) -> bool:
-        base, candidate = self.solo()
-        return candidate < improved(base, pct) - self.sigma / 2 and self._bounds(2).low > pct
-
-    def loses(self, pct: float) -> bool:
-        base, candidate = self.solo()
-        return candidate > improved(base, -pct) + self.sigma / 2 and self._bounds(2).high < -pct
-
-    def holds(self, pct: float) -> bool:
-        base, candidate = self.solo()
-        return candidate <= improved(base, -pct) + self.sigma and self._bounds(2).low >= -pct
-
-    def earns(self, pct: float) -> Answer:
-        for pairs in (2, 4):
-            found = self._bounds(pairs)
-            if found.low > pct or found.high < pct or found.high <= 0:
-                return "yes" if found.low > pct else "no"
-        if found.low > 0:
-            return "yes" if found.gain >= pct else "no"
-        return "unresolved"
-
-
-def series(draws: Draws, metric: str, direction: Direction) -> Series:
-    if metric in draws.method.exact:
-        return Exact(draws, metric, direction)
-    if draws.method.noise:
-        return Frugal(draws, metric, direction, draws.method.noise)
-    return Series(draws, metric, direction)

@@ -1,0 +1,134 @@
+"""Guards and failures hold on every run, and only the side at fault is blamed."""
+
+import random
+from contextlib import suppress
+from pathlib import Path
+
+import pytest
+
+from autoresearch_nb.campaign.verdict import decide
+from autoresearch_nb.config import Benchmark, Config
+from autoresearch_nb.evidence import Method
+from autoresearch_nb.facts import Change
+from autoresearch_nb.measure import live
+from autoresearch_nb.measure.draws import Stored
+from autoresearch_nb.measure.runner import RunFailed, Runner, Side
+
+BASE, CANDIDATE = Side(Path("base"), {}), Side(Path("candidate"), {})
+BUSY = {"_wall_s": 1, "_cpu_s": 1, "_waiting_s": 0, "_parallel_s": 0, "_metric_lines": 1}
+
+
+class Scripted(Runner):
+    """`script(is_candidate, seed, in_duet)` gives further metrics, or None for a crash."""
+
+    def __init__(self, script):
+        super().__init__(Benchmark(command="x", metric="ms"), ["ms"], "main")
+        self.script, self.saw_crash = script, False
+
+    def attempt(self, sides, seed, sampled=False):
+        return [self.outcome(side, seed, len(sides) > 1) for side in sides]
+
+    def outcome(self, side, seed, duet):
+        if (metrics := self.script(side is CANDIDATE, seed, duet)) is None:
+            self.saw_crash |= side is CANDIDATE
+            return RunFailed(side, "exited with 1")
+        ms = random.gauss(90 if side is CANDIDATE else 100, 3) * (1 + duet)
+        return BUSY | {"ms": ms} | metrics
+
+
+@pytest.fixture(autouse=True)
+def seeded(monkeypatch):
+    random.seed(1)
+    monkeypatch.setattr(live, "new_seed", lambda: random.randrange(1, 2**31))
+    monkeypatch.setattr("sys.platform", "linux")
+
+
+def trials(script, guards=(), count=200, **method):
+    """The verdict (None for a crash) and the draws of each trial of a change that gains 10%."""
+    config = Config(
+        scope=["src"],
+        guards=list(guards),
+        benchmark={"command": "x", "metric": "ms"},
+        proposer={"kind": "manual"},
+    )
+    for _ in range(count):
+        draws, verdict = live.Live(Scripted(script), BASE, CANDIDATE, Method(**method)), None
+        with suppress(RunFailed):
+            verdict = draws.ask(lambda drawn: decide(config, Change(), drawn))
+            assert decide(config, Change(), Stored(draws.runs())).status == verdict.status
+        yield verdict, draws
+
+
+def kept_share(found):
+    found = list(found)
+    return sum(bool(verdict and verdict.status == "keep") for verdict, _ in found) / len(found)
+
+
+def crashing(by, candidate, base=0.0):
+    def script(is_candidate, seed, _):
+        chance = seed % 100 / 100 if by == "seed" and is_candidate else random.random()
+        return None if chance < (candidate if is_candidate else base) else {}
+
+    return script
+
+
+@pytest.mark.parametrize("pairing", ["duet", "serial"])
+@pytest.mark.parametrize("by", ["seed", "chance"])
+def test_a_candidate_that_was_seen_to_crash_is_never_kept(pairing, by):
+    seen = [t for t in trials(crashing(by, 0.1), pairing=pairing) if t[1].runner.saw_crash]
+    assert len(seen) > 50 and kept_share(seen) == 0
+
+
+@pytest.mark.parametrize("pairing", ["duet", "serial"])
+@pytest.mark.parametrize(("by", "share"), [("seed", 0.1), ("seed", 0.4), ("chance", 0.4)])
+def test_a_flaky_base_is_no_cover_for_a_candidate_that_fails_more(pairing, by, share):
+    found = trials(crashing(by, share, base=0.05), pairing=pairing, flaky=True)
+    assert kept_share(t for t in found if t[1].runner.saw_crash) < 0.1
+
+
+@pytest.mark.parametrize("pairing", ["duet", "serial"])
+@pytest.mark.parametrize(
+    "script", [crashing("chance", 0.15, 0.15), lambda _, seed, __: {} if seed % 7 else None]
+)
+def test_a_candidate_that_fails_as_the_base_does_is_not_blamed(pairing, script):
+    assert kept_share(trials(script, pairing=pairing, flaky=True)) > 0.93
+
+
+@pytest.mark.parametrize("victim", [lambda is_candidate: is_candidate, lambda is_candidate: True])
+def test_what_fails_only_beside_its_twin_is_measured_serially(victim):
+    found = list(trials(lambda c, _, duet: None if duet and victim(c) else {}, pairing="duet"))
+    assert kept_share(found) > 0.97
+    assert all("two copies" in draws.method.why for _, draws in found)
+
+
+@pytest.mark.parametrize("pairing", ["duet", "serial"])
+@pytest.mark.parametrize("guard", ["size == base", "size <= base * 1.1", "size < 15"])
+def test_a_guard_holds_on_every_run(pairing, guard):
+    def script(is_candidate, seed, _):
+        return {"size": 20 if is_candidate and seed % 10 == 0 else 10}
+
+    for verdict, draws in trials(script, [guard], 60, pairing=pairing):
+        seeds = [drawn.seed for drawn in draws.drawn()]
+        assert (verdict.status == "checks_failed") == any(seed % 10 == 0 for seed in seeds)
+
+
+def test_a_breach_that_does_not_repeat_counts_where_noise_cannot_explain_it():
+    def script(is_candidate, *_):
+        return {"errors": int(is_candidate and random.random() < 0.2)}
+
+    for verdict, draws in trials(script, ["errors <= 0"], 60, pairing="duet", exact=["errors"]):
+        broke = any(drawn.pair[1]["errors"] for drawn in draws.drawn())
+        assert (verdict.status == "checks_failed") == broke
+
+
+@pytest.mark.parametrize("guard", ["ms < 120", "p99_ms <= base * 1.1"])
+def test_neither_a_duets_doubled_times_nor_noise_break_a_guard(guard):
+    found = trials(lambda *_: {"p99_ms": random.gauss(100, 4)}, [guard], pairing="duet")
+    assert kept_share(found) > 0.97
+
+
+def test_an_extra_metric_line_is_noticed_on_any_run():
+    def script(is_candidate, _, duet):
+        return {"_metric_lines": 1 + (is_candidate and duet)}
+
+    assert {v.status for v, _ in trials(script, count=5, pairing="duet")} == {"rejected"}
