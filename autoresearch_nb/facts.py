@@ -13,7 +13,9 @@ Outcome = Literal["kept", "dropped", "entangled", "unmeasured", "unresolved"]
 Flag = Literal["cache", "special case", "duplicate"]
 Value = bool | int | float | str
 KEPT = ("keep", "tentative")
-Question = Literal["gain", "removal", "together", "harmless", "simplify", "checks", "total"]
+Question = Literal[
+    "gain", "removal", "together", "harmless", "simplify", "checks", "fault", "total"
+]
 
 
 class Machine(Frozen):
@@ -70,6 +72,14 @@ class Reply(Frozen):
     failure: str = ""
 
 
+class CodeGrowth(Frozen):
+    """Net, outside tests. Comments, docstrings, blank lines and prose are not code."""
+
+    lines: int = 0
+    words: int = 0
+    notices: int = 0  # mentions of a copyright or licence
+
+
 class Change(Frozen):
     files: list[str] = []
     added: int = 0
@@ -77,6 +87,7 @@ class Change(Frozen):
     growth: int = 0  # net lines outside tests
     flags: list[Flag] = []
     identity: str = ""
+    code: CodeGrowth | None = None  # version 1 did not count it
 
 
 class Check(Frozen):
@@ -92,6 +103,7 @@ class Verdict(Frozen):
     comparison: Comparison | None = None
     cold: Comparison | None = None
     simplification: bool = False
+    seed: int | None = None  # under which it crashed or broke a guard
 
 
 class Trial(Frozen):
@@ -111,6 +123,18 @@ class Canary(Frozen):
     detail: str
 
 
+class Program(Frozen):
+    """What a word in the commands stands for."""
+
+    name: str
+    path: str
+    version: str = ""
+    borrowed: bool = False  # found only among the programs installed beside this tool
+
+    def __str__(self) -> str:
+        return f"`{self.name}` is {f'Python {self.version}, at ' * bool(self.version)}{self.path}."
+
+
 class Preflight(Frozen):
     checks: list[Check]
     canaries: list[Canary]
@@ -121,12 +145,20 @@ class Preflight(Frozen):
     editable: list[str] = []
     copied: list[str] = []
     left_out: list[str] = []
+    programs: list[Program] = []
 
 
 class Hotspot(Frozen):
     name: str
     share_pct: float
     calls: int | None = None
+
+
+class Fault(Frozen):
+    """Something wrong with a whole tree, and how to look for it in another."""
+
+    seed: int | None = None  # under which it crashes or breaks a guard
+    secondary: str = ""  # or the metric that has lost too much
 
 
 class Finding(Frozen):
@@ -140,6 +172,8 @@ class Finding(Frozen):
     cold: Comparison | None = None
     serial: Comparison | None = None
     small: bool = False  # real, but under its required gain
+    secondary: dict[str, Comparison] = {}
+    fault: Fault | None = None
 
 
 class Fate(Frozen):

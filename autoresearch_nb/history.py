@@ -3,9 +3,10 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import median
 
 from . import records as r
-from .config import Config
+from .config import RATE, Config
 from .facts import Cost
 from .ledger import Ledger
 
@@ -25,6 +26,7 @@ class Stretch:
     distilled: r.Distilled | None = None
     finalized: r.Finalized | None = None
     earlier_final: str = ""  # the branch that holds earlier segments' result
+    units: dict[str, str] | None = None  # in which each metric is kept
     seconds: float = 0
     answered: int = 0  # how many experiments there were when the user last stepped in
 
@@ -45,6 +47,43 @@ class Stretch:
         if values and self.segment.imported:
             return min(values) if self.segment.direction == "lower" else max(values)
         return values[-1] if values else None
+
+    @property
+    def measured_ends(self) -> tuple[float, float] | None:
+        """The values of the base and of the final tree, each run alone, when distill ended."""
+        total = self.distilled and self.distilled.total
+        for step in self.steps.values():
+            if step.question == "total" and step.finding == total and step.runs:
+                runs = step.runs.get("serial") or step.runs["main"]
+                base, final = (median(runs.alone(self.segment.metric, side)) for side in (0, 1))
+                return base, final
+        return None
+
+    @property
+    def drifts(self) -> bool:
+        """Whether the metric is a noisy timing, whose values shift with the machine's speed."""
+        config, preflight = self.segment.config, self.segment.preflight
+        if (
+            not (config and preflight)
+            or self.segment.metric in preflight.calibration["main"].method.exact
+        ):
+            return False
+        rate = RATE.search(f"{self.segment.metric} {self.segment.unit}")
+        timed = config.benchmark.model_copy(update={"unit": self.segment.unit}).is_time
+        return timed or bool(rate)
+
+    def comparable_values(self) -> dict[int, float | None]:
+        """By experiment. A timing is corrected for drift: its parent's value, moved by its gain."""
+        values = {e.number: e.value for e in self.experiments}
+        if not self.drifts:
+            return values
+        by_commit = {self.segment.base_commit: self.segment.baseline}
+        for e in self.experiments:
+            if e.comparison and (before := by_commit.get(e.parent)):
+                ratios = [c / b for b, c in e.comparison.pairs if b]
+                values[e.number] = before * median(ratios or [1])
+            by_commit[e.commit] = values[e.number]
+        return values
 
     def forget_distill(self) -> None:
         self.distilling = self.distilled = self.finalized = None
@@ -97,10 +136,14 @@ class History:
         if isinstance(record, r.Segment):
             finals = [s.finalized.branch for s in self.stretches if s.finalized]
             self.stretches.append(Stretch(record, earlier_final="".join(finals[-1:])))
+            if record.preflight:
+                self.now.units = record.preflight.calibration["main"].units
             self.config = record.config
             self.our_commits.add(record.base_commit)
         elif isinstance(record, r.Started):
             self.config = record.config
+            if record.units is not None:
+                self.now.units = record.units
         elif self.stretches:
             if not isinstance(record, r.Finalized):  # which may come a night later
                 self.now.seconds += max(record.time - self._last_time, 0)
@@ -120,6 +163,8 @@ class History:
             case r.Experiment():
                 if now.pending.pop(record.number, None) is None:  # imported
                     self.costs += filter(None, [record.reply.cost])
+                if record.version < 2 and record.trial.runs:  # its value was scaled, not measured
+                    record = record.model_copy(update={"value": r.measured_value(record.trial)})
                 now.experiments.append(record)
                 if record.kept:
                     self.our_commits.add(record.commit)

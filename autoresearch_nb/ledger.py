@@ -12,11 +12,12 @@ from typing import Any
 from pydantic import TypeAdapter, ValidationError
 
 from .errors import CampaignError, InputError
+from .evidence import RULES
 from .files import digest, write_file
 from .records import AnyRecord
 from .text import redact, secrets
 
-LEDGER_VERSION = 1
+LEDGER_VERSION = RULES
 HEAD = re.compile(rb'\{"version":(\d+),"previous":"(\w*)",')
 TAIL = re.compile(rb',"hash":"(\w{64})"\}')
 TAIL_SIZE = len(',"hash":""}') + 64
@@ -117,7 +118,9 @@ class Ledger:
         write_file(self.path, b"".join(lines))
 
     def _line(self, record: AnyRecord) -> tuple[bytes, str]:
-        fields = _without_keys(record.model_dump(mode="json", exclude_defaults=True), secrets())
+        fields = _without_keys(
+            record.model_dump(mode="json", exclude={"version"}, exclude_defaults=True), secrets()
+        )
         whole = {"version": LEDGER_VERSION, "previous": self.last_hash, "kind": record.kind}
         whole |= {"time": record.time, **fields}
         written = json.dumps(whole, separators=(",", ":"), ensure_ascii=False)

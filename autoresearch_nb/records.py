@@ -1,18 +1,20 @@
 """The ledger's records. Add fields with defaults; anything else needs a new format version."""
 
+from statistics import median
 from time import time as now
 from typing import Annotated, Literal
 
 from pydantic import Field
 
 from .config import Config, Direction
-from .evidence import Comparison, Frozen, Runs
+from .evidence import RULES, Comparison, Frozen, Runs
 from .facts import (
     KEPT,
     Change,
     Check,
     Cost,
     Fate,
+    Fault,
     Finding,
     Hotspot,
     Machine,
@@ -27,6 +29,7 @@ from .facts import (
 
 class Record(Frozen):
     time: float = Field(default_factory=now)
+    version: int = RULES  # every line states it
 
 
 class Segment(Record):
@@ -52,6 +55,7 @@ class Started(Record):
     kind: Literal["started"] = "started"
     config: Config
     machine: Machine
+    units: dict[str, str] | None = None  # of the base, for a segment that began in version 1
 
 
 class Proposal(Record):
@@ -79,7 +83,7 @@ class Experiment(Record):
     change: Change = Change()
     patch: str = ""
     patch_hash: str = ""
-    value: float | None = None
+    value: float | None = None  # measured, or another tool's claim
     strategy: str = ""
     repairs: int = 0
     seconds: float = 0
@@ -108,6 +112,17 @@ class Experiment(Record):
     @property
     def gain_pct(self) -> float | None:
         return self.comparison.gain_pct if self.comparison else None
+
+    @property
+    def is_progress(self) -> bool:
+        """Kept for a gain, and not only for being simpler."""
+        gained = bool(self.comparison and self.comparison.verdict == "better")
+        return self.kept and (gained or not self.trial.verdict.simplification)
+
+
+def measured_value(trial: Trial) -> float | None:
+    found, runs = trial.verdict.comparison, trial.runs
+    return median(runs.alone(found.metric, 1)) if found and runs else None
 
 
 class Lesson(Record):
@@ -163,6 +178,7 @@ class Step(Record):
     base: str = ""
     candidate: str = ""
     change: Change = Change()
+    fault: Fault | None = None  # the one that it looked for
     finding: Finding
     checks: list[Check] = []
     runs: dict[str, Runs] = {}

@@ -198,3 +198,10 @@ def test_a_template_fails_until_it_is_filled_in_and_then_follows_the_seed(tmp_pa
     assert (
         checksum(5) == checksum(5) and len({checksum(5), checksum(6), checksum(5, "holdout")}) == 3
     )
+
+
+@needs("bash")
+def test_the_shell_template_keeps_time_without_the_clock_of_bash_5(tmp_path):
+    script = (TEMPLATES / "bench.sh").read_text().replace(FILLED["shell"][0], "sleep 0.05")
+    output = subprocess.check_output(["bash", "-c", f"unset EPOCHREALTIME\n{script}"], text=True)
+    assert 50 <= float(output.split("time_ms=")[1].split()[0]) < 50_000

@@ -114,7 +114,7 @@ def test_a_campaign_with_no_keep_has_no_final_branch(project):
 
 
 def test_with_no_fresh_gain_only_simplifications_stay(project):
-    project.files["src/c.sh"] = "c=100\n# one\n# two\n"
+    project.files["src/c.sh"] = "c=100\none=1\ntwo=2\n"
     project.commit({"src/c.sh": project.files["src/c.sh"]})
     project.configure(script='[ ! -e "$AUTORESEARCH_CAMPAIGN/later" ] || a=100').patch(a=50).patch(
         c=100
@@ -155,7 +155,7 @@ def test_warns_when_the_holdout_gains_far_less(project):
 
 def test_a_proposer_may_simplify_but_not_lose_the_gain(project):
     script = """case $AUTORESEARCH_PURPOSE$(grep -c 'Tried already')$(wc -l < src/a.sh) in
-      change*) printf 'a=50\\n#\\n#\\n' > src/a.sh; echo Halve;;
+      change*) printf 'a=50\\nx=1\\ny=2\\n' > src/a.sh; echo Halve;;
       simplify03) echo a=60 > src/a.sh; echo Lossy;;
       simplify13) echo a=50 > src/a.sh; echo Tidy;;
     esac"""

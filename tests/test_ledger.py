@@ -1,12 +1,15 @@
 import json
 import shutil
+import subprocess
 import tempfile
 from pathlib import Path
 
+import nbformat
 import pytest
 from helpers import DATA
 from hypothesis import given
 from hypothesis import strategies as st
+from sample import Project
 
 from autoresearch_nb import Campaign, CampaignError, InputError, store
 from autoresearch_nb.files import digest
@@ -48,8 +51,12 @@ def test_any_changed_byte_is_noticed(notes, place):
         data[11 + 1 + place % (len(data) - 13)] ^= 1
         path.write_bytes(data)
         ledger = Ledger(path)
-        list(ledger.read())
-        assert ledger.fault
+        try:
+            list(ledger.read())
+        except InputError as error:
+            assert "version 3" in str(error)
+        else:
+            assert ledger.fault
 
 
 def forge(path, edit):
@@ -85,6 +92,7 @@ def test_verify_names_the_first_record_that_was_edited(finished):
     [
         ("experiment", "trial.verdict.comparison.gain_pct", 50.0, "gain_pct is recorded as 50"),
         ("experiment", "trial.verdict.status", "tentative", "status is recorded"),
+        ("experiment", "value", 1.0, "a value that its runs do not"),
         ("experiment", "change.added", 7, "size or cost flags"),
         ("step", "finding.main.gain_pct", 99.0, "raw runs"),
         ("distilled", "total.main.gain_pct", 99.0, "no step measured"),
@@ -125,7 +133,31 @@ def test_a_stored_version_1_campaign_and_memory_open_whole(tmp_path):
     assert [memo.new_best for memo in store.load(None)] == [1, 0, 0, 1]
 
 
+@pytest.mark.parametrize(("name", "kept"), [("noisy", [1, 2, 3, 4]), ("frugal", [1, 3])])
+def test_a_version_1_campaign_verifies_under_its_own_rules_and_resumes(
+    tmp_path, capsys, name, kept
+):
+    stored, project = DATA / "version-1" / name, Project(tmp_path / "p", e=100)
+    with (stored / "repository.fast-export").open() as history:
+        import_ = ["git", "fast-import", "--quiet", "--force"]
+        subprocess.run(import_, cwd=project.root, stdin=history, check=True)
+    project.git("reset", "-q", "--hard")
+    shutil.copytree(stored / "campaign", project.folder)
+    before, status = (project.folder / "ledger.jsonl").read_bytes(), project.campaign.status()
+    assert [c["number"] for c in status["distill"]["changes"] if c["stays"]] == kept
+    assert status["distill"]["base_value"] == pytest.approx(50_000, abs=200)
+    assert "not in this repository" not in project.campaign.verify()
+    cell = nbformat.read(stored / "001.ipynb", 4).cells[-1]
+    exec(cell["source"], {})
+    assert capsys.readouterr().out == cell["outputs"][0]["text"]
+
+    project.patch(e=50).finish()
+    assert project.column("status")[-1] == "keep" and project.final("e") == "e=50"
+    after = (project.folder / "ledger.jsonl").read_bytes()
+    assert after.startswith(before) and after[len(before) :].startswith(b'{"version":2,')
+
+
 def test_a_newer_ledger_is_refused(project):
-    project.write({"ledger.jsonl": '{"version":2,"kind":"new"}\n'}, project.folder)
-    with pytest.raises(InputError, match="version 2.*Upgrade"):
+    project.write({"ledger.jsonl": '{"version":3,"kind":"new"}\n'}, project.folder)
+    with pytest.raises(InputError, match="version 3.*Upgrade"):
         project.campaign.status()

@@ -28,11 +28,11 @@ def config(kind="command", budget=None, **benchmark):
 
 def verdict(candidate, change=None, exact=False, **benchmark):
     pairs = Pairs.of([0] * 40, [(BASE, BASE | candidate)] * 40)
-    runs = Runs(method=Method(exact=list(BASE) * exact), solo=pairs, pairs=pairs, made=0)
+    runs = Runs(method=Method(exact=list(BASE) * exact), solo=pairs, pairs=pairs, made=0, rules=2)
     return decide(config(**benchmark), Change(**change or {}), Stored(runs))
 
 
-SHORTER = {"added": 1, "removed": 5, "growth": -4}
+SHORTER = {"added": 1, "removed": 5, "growth": -4, "code": {"lines": -4, "words": -9}}
 COLD, COUNTER = {"cold_metric": "cold"}, {"counter": "queries"}
 
 
@@ -48,6 +48,8 @@ COLD, COUNTER = {"cold_metric": "cold"}, {"counter": "queries"}
         ({"ms": 160}, {}, {}, "discard", "Slower"),
         ({"ms": 160}, {}, {"direction": "higher"}, "keep", ""),
         ({}, SHORTER, {}, "keep", "Simplification"),
+        ({}, SHORTER | {"code": {}}, {}, "discard", "No effect"),
+        ({"ms": 145}, {"code": {"lines": 16}}, {}, "tentative", "required 5%"),
         ({"ms": 160}, SHORTER, {}, "discard", "Slower"),
         ({}, SHORTER | {"flags": ["duplicate"]}, {}, "discard", "No effect"),
         ({"ms": 1, "crc": 2}, {}, {}, "checks_failed", "crc is 2"),
@@ -106,15 +108,30 @@ def test_cost_flags_are_found_in_the_diff(added, flags):
 
 
 def stretch(story):
-    """k keeps, d discards, n is a near miss, c crashes and r is rejected."""
-    statuses = {"k": "keep", "d": "discard", "n": "discard", "c": "crash", "r": "rejected"}
+    """k keeps, d discards, n is a near miss, c crashes and r is rejected.
+
+    s is kept as a simplification, and t for a tiny gain.
+    """
+    statuses = {
+        "k": "keep",
+        "s": "keep",
+        "t": "tentative",
+        "d": "discard",
+        "n": "discard",
+        "c": "crash",
+        "r": "rejected",
+    }
     now = Stretch(Segment(name="", metric="ms", direction="lower", baseline=100))
     for number, letter in enumerate(story, 1):
-        gain = {"k": 10, "n": 1}.get(letter, -1)
+        gain = {"k": 10, "n": 1, "s": 0.5, "t": 0.1}.get(letter, -1)
         found = Comparison(
             verdict="unresolved", gain_pct=gain, low_pct=0, high_pct=0, runs=0, pairing="serial"
         )
-        trial = Trial(verdict=Verdict(status=statuses[letter], reason="", comparison=found))
+        trial = Trial(
+            verdict=Verdict(
+                status=statuses[letter], reason="", comparison=found, simplification=letter == "s"
+            )
+        )
         now.experiments.append(Experiment(number=number, reply=Reply(), trial=trial, value=90))
     return now
 
@@ -137,6 +154,11 @@ def stretch(story):
         ("kdddddd", "command", {"plateau_pct": 1}, "Plateau"),
         ("kdddddk", "command", {"plateau_pct": 1}, None),
         ("kdddddd", "command", {"converged_pct": 1}, "Converged"),
+        ("sdsdsd", "command", {"plateau_pct": 1}, "Plateau"),
+        ("tdtdtd", "command", {"plateau_pct": 1}, "Plateau"),
+        ("tttttt", "command", {"converged_pct": 1}, "Converged"),
+        ("kkkkkk", "command", {"converged_pct": 1}, None),
+        ("sd" * 5, "command", {}, "max_misses"),
     ],
 )
 def test_stop_rules(story, kind, budget, reason):

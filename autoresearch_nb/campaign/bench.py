@@ -28,6 +28,7 @@ class Bench:
     ) -> None:
         self.repository, self.config, self.progress = repository, config, progress
         self.methods: dict[Scenario, Method] = {}
+        self.units: dict[str, str] = {}
         self.known: dict[str, tuple[int, Run]] = {}  # a stored run of main, by git tree
         timeout_s = max(config.benchmark.timeout_s, SLOW_TIMEOUT_S)
         # Names of one length, so that neither side has the longer paths.
@@ -35,6 +36,10 @@ class Bench:
             Tree(repository, home / name, config.trees, campaign, timeout_s, origin)
             for name in ("one", "two")
         ]
+
+    @property
+    def scenarios(self) -> list[Scenario]:
+        return ["main", "holdout"] if self.config.benchmark.holdout else ["main"]
 
     def hold(self, commit: str, beside: str | None = None) -> Tree:
         """A built tree of this commit. A kept candidate becomes the base without a new build."""
@@ -49,15 +54,21 @@ class Bench:
         return [Side(tree.root, tree.env, tree.tidy) for tree in (first, second)]
 
     def runner(self, scenario: Scenario = "main") -> Runner:
-        return Runner(self.config.benchmark, self.config.metrics, scenario)
+        return Runner(self.config.benchmark, self.config.metrics, scenario, self.units)
 
     def draws(
-        self, base: str, candidate: str, scenario: Scenario = "main", reuse: bool = False
+        self,
+        base: str,
+        candidate: str,
+        scenario: Scenario = "main",
+        reuse: bool = False,
+        seed: int | None = None,
     ) -> Live:
         method = self.methods[scenario]
         known = self.known.get(self.repository.tree_of(base)) if reuse and self.known else None
         first, second = self.sides(base, candidate)
-        return Live(self.runner(scenario), first, second, method, known, self.progress)
+        start = (seed, None) if seed else known
+        return Live(self.runner(scenario), first, second, method, start, self.progress)
 
     def remember(self, commits: tuple[str, str], runs: Runs) -> None:
         """Exact values hold while this process lives. Later, data or tools may have changed."""
@@ -69,6 +80,7 @@ class Bench:
     def learn(self, priors: Priors) -> None:
         self.methods = dict(priors.methods)
         self.known |= priors.runs
+        self.units = priors.units
 
     def check(self, commit: str, commands: Sequence[str], beside: str | None = None) -> list[Check]:
         """Up to the first that fails."""

@@ -13,7 +13,7 @@ from ..store import Memo
 from .attempts import DIVIDER
 from .memory import recall
 from .session import Session
-from .stopping import STUCK, misses
+from .stopping import is_stuck
 from .strategy import ADVICE, choose_strategy, near_misses
 
 LARGEST_BRIEF = 30_000  # leaves room for what a routed proposer adds
@@ -38,7 +38,7 @@ def write_brief(session: Session, number: int, in_flight: Collection[int] = ()) 
         hooks = [h for h in session.history.hooks if h.number == number - (h.event == "after")]
         said = {hook.event: f"{hook.output}\n{hook.problem}".strip() for hook in hooks}
         sections: list[Section] = [
-            ("Strategy", advice + f"\n{UNSTICK}" * (misses(done) >= STUCK), 600),
+            ("Strategy", advice + f"\n{UNSTICK}" * is_stuck(session.config.budget, done), 600),
             ("Steering from the user", _user(session, lambda: optional_text(folder.steer)), 2500),
             ("The user's notes", _user(session, lambda: user_notes(folder.research)), 2000),
             ("More from the user", _user(session, lambda: optional_text(folder.extra_brief)), 3000),
@@ -73,7 +73,8 @@ def repair_brief(session: Session, crashed: Proposal, trial: Trial) -> str:
 def simplify_brief(session: Session, diff: bytes, failed: list[str]) -> str:
     task = (
         "The diff below is everything that the campaign has changed, and it is in the tree. Make "
-        "it simpler in one step: remove more lines than you add, and lose none of the gain."
+        "it simpler in one step: remove more code than you add, and lose none of the gain. "
+        "Removing comments, docstrings or blank lines does not count."
     )
     sections = [
         ("Simplify", task, 400),
@@ -106,7 +107,8 @@ def _task(session: Session) -> str:
         f"Metric: {segment.metric}, {segment.direction} is better. "
         + "It was {} and is now {}.".format(*values),
         f"A change must gain {limits.min_gain_pct:g}%, or {limits.complex_min_gain_pct:g}% if it "
-        f"adds over {limits.complex_lines} lines or a cost flag. Shorter code at no loss is kept.",
+        f"adds over {limits.complex_lines} lines or a cost flag. Less code at no loss is kept; "
+        "fewer comments are not.",
         f"Scope, the only paths that you may change: {', '.join(config.scope)}",
         *([] if config.edit_tests else ["Tests and the benchmark are off limits."]),
         *([f"{config.benchmark.counter} must not rise."] if config.benchmark.counter else []),

@@ -10,7 +10,8 @@ from dataclasses import replace
 from .. import text
 from ..config import Config
 from ..errors import InputError
-from ..facts import Change, Fate, Finding, Question, Reply
+from ..evidence import RULES
+from ..facts import Change, Fate, Fault, Finding, Question, Reply
 from ..files import digest
 from ..proposers.protocol import Proposer
 from ..records import Distilled, Distilling, Experiment, Proposal, Step
@@ -22,6 +23,7 @@ from .session import Session
 from .verdict import is_simpler, required_gain
 
 SIMPLIFY_ROUNDS = 3
+MOST_ELUSIVE_FAULTS = 2
 JUDGING = {"thresholds", "checks", "final_checks", "guards"}
 
 
@@ -32,7 +34,8 @@ def judging_settings(config: Config) -> str:
 def distill(session: Session, proposer: Proposer | None) -> Distilled:
     now = session.history.now
     settings = judging_settings(session.config)
-    if not now.distilling or now.distilling.settings != settings:
+    begun = now.distilling
+    if not begun or begun.settings != settings or (begun.version < RULES and not now.distilled):
         session.record(Distilling(tip=now.tip, settings=settings))
     return now.distilled or session.record(Distillery(session).run(proposer))
 
@@ -46,12 +49,15 @@ class Distillery:
         self.simplifications = [e for e in self.now.kept if e.trial.verdict.simplification]
         self.gains = [e for e in self.now.kept if not e.trial.verdict.simplification]
         self.warnings: list[str] = []
+        self.faults: list[Fault] = []  # which no tree may show
         self.began = time.time()
 
     def run(self, proposer: Proposer | None) -> Distilled:
         if self.gains:
             gain = self.step("gain", "Base against tip", [], self.base, self.current)
-            if gain.finding.stays:
+            if gain.finding.fault:
+                self.trace(gain.finding)
+            if gain.finding.stays or gain.finding.fault:
                 self.remove_each()
             else:
                 self.keep_only_simplifications(gain.finding)
@@ -59,16 +65,43 @@ class Distillery:
         self.bring_back_small_gains()
         if proposer and proposer.takes_brief and self.survivors:
             self.simplify(proposer)
-        total = None
-        while self.survivors and not self.passes(self.current):
-            self.drop_culprit()
-            self.remove_each()  # others may have earned their place only beside it
-            self.bring_back_small_gains()
-        if self.survivors:
-            total = self.step("total", "Base against final", [], self.base, self.current).finding
+        total = self.measure_sound_tree()
         fates = list(self.fates.values())
         warnings = self.warnings + total_warnings(self.config, total)
         return Distilled(commit=self.current, fates=fates, total=total, warnings=warnings)
+
+    def measure_sound_tree(self) -> Finding | None:
+        """Drop changes until the checks pass and the total shows no fault. None if all go."""
+        elusive = 0
+        while self.survivors:
+            if not self.passes(self.current):
+                self.drop_culprit()
+                self.remove_each()  # others may have earned their place only beside it
+                self.bring_back_small_gains()
+                continue
+            total = self.step("total", "Base against final", [], self.base, self.current).finding
+            if not total.fault:
+                return total
+            elusive += not self.trace(total)
+            if elusive >= MOST_ELUSIVE_FAULTS:
+                reason = f"The changes fail now and then, and no one can be blamed. {total.reason}"
+                for fate in self.survivors:
+                    self.settle(fate.commit, Finding(outcome="dropped", stays=False, reason=reason))
+                self.current = self.base
+        return None
+
+    def trace(self, found: Finding) -> bool:
+        """Hold every tree to this fault from now on. Returns whether it shows again."""
+        assert found.fault
+        self.faults.append(found.fault)
+        if not self.look_for(found.fault, self.current).stays:
+            return True
+        self.warnings.append(f"This happened once in distill, and did not repeat: {found.reason}")
+        return False
+
+    def look_for(self, fault: Fault, commit: str) -> Finding:
+        title = f"{fault.secondary or f'Seed {fault.seed}'}, on {commit[:7]}"
+        return self.step("fault", title, [], self.base, commit, fault=fault).finding
 
     @property
     def survivors(self) -> list[Fate]:
@@ -93,9 +126,12 @@ class Distillery:
         base: str,
         candidate: str,
         made: Proposal | None = None,
+        fault: Fault | None = None,
     ) -> Step:
         session, repository = self.session, self.session.repository
         key = f"{question} {repository.tree_of(base)[:12]} {repository.tree_of(candidate)[:12]}"
+        if fault or (question == "total" and self.faults):
+            key += f" {fault.seed or fault.secondary}" if fault else f" after {len(self.faults)}"
         known = self.now.steps.get(key)
         # A check that failed in an earlier run may have been mended since.
         if known and (question != "checks" or known.finding.stays or known.time > self.began):
@@ -111,14 +147,14 @@ class Distillery:
             found = session.measure(run_all_checks, candidate)
         else:
             strong = question == "removal" and was_keep(self.now.experiments, numbers)
-            arguments = {"question": question, "change": change, "strong": strong}
+            arguments = {"question": question, "change": change, "strong": strong, "fault": fault}
             found = session.measure(examine, base, candidate, **arguments)
         for commit in (base, candidate):
             session.branches.keep(commit)
         label = f"distill{session.history.step_count + 1:03}-simplify"
         patch, patch_hash = save_patch(session, label, made) if made else ("", "")
         where = {"key": key, "base": base, "candidate": candidate, "change": change}
-        what = {"question": question, "title": title, "numbers": numbers}
+        what = {"question": question, "title": title, "numbers": numbers, "fault": fault}
         saved = {"patch": patch, "patch_hash": patch_hash}
         return session.record(Step.model_validate(where | what | saved | found._asdict()))
 
@@ -243,7 +279,10 @@ class Distillery:
 
     def checked(self, commit: str) -> Finding:
         title = "All checks" if commit == self.current else f"All checks, on {commit[:7]}"
-        return self.step("checks", title, [], commit, commit).finding
+        checks = self.step("checks", title, [], commit, commit).finding
+        faults = self.faults if checks.stays and commit != self.base else []
+        looks = (self.look_for(fault, commit) for fault in faults)
+        return next((found for found in looks if not found.stays), checks)
 
     def drop_culprit(self) -> None:
         """Take changes off, newest first. The one whose removal mends the checks broke them."""
@@ -262,7 +301,8 @@ class Distillery:
         if taken >= len(trees) and len(trees) < len(survivors):  # a conflict hid the culprit
             alone = alone if alone and self.passes(alone) else None
         for fate in suspects[:1] if alone else suspects:
-            reason = f"With it{'' if alone else ' and the changes around it'}, {failure.reason}"
+            company = "" if alone or len(suspects) == 1 else " and the changes around it"
+            reason = f"With it{company}: {failure.reason}"
             self.settle(fate.commit, Finding(outcome="dropped", stays=False, reason=reason))
         self.current = alone or mended
 

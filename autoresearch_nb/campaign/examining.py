@@ -4,12 +4,14 @@ import platform
 from typing import NamedTuple
 
 from ..evidence import Runs
-from ..facts import Change, Check, Finding, Outcome, Question
+from ..facts import Change, Check, Fault, Finding, Outcome, Question
 from ..measure.live import DuetFailed, Live
 from ..measure.runner import RunFailed
 from ..ratchet.tree import CommandFailed
 from .bench import Bench, base_is_broken, failed
 from .findings import find
+
+WHOLE_TREE = ("gain", "total", "fault")  # against the base, and not about one change
 
 
 class Examined(NamedTuple):
@@ -20,7 +22,13 @@ class Examined(NamedTuple):
 
 
 def examine(
-    bench: Bench, base: str, candidate: str, question: Question, change: Change, strong: bool
+    bench: Bench,
+    base: str,
+    candidate: str,
+    question: Question,
+    change: Change,
+    strong: bool,
+    fault: Fault | None,
 ) -> Examined:
     # The side that distill has just made; the other is known to work.
     adds = question in ("together", "simplify")
@@ -28,8 +36,8 @@ def examine(
     checks: list[Check] = []
     draws: dict[str, Live] = {}
 
-    def ended(outcome: Outcome, stays: bool, reason: str) -> Examined:
-        finding = Finding(outcome=outcome, stays=stays, reason=reason)
+    def ended(outcome: Outcome, stays: bool, reason: str, fault: Fault | None = None) -> Examined:
+        finding = Finding(outcome=outcome, stays=stays, reason=reason, fault=fault)
         return Examined(finding, checks, host=platform.node())
 
     def draws_of(name: str) -> Live:
@@ -40,23 +48,28 @@ def examine(
         return draws[name]
 
     try:
-        if question not in ("gain", "total"):
+        if question not in WHOLE_TREE:
             checks = bench.check_fairly(known, new)
         if check := failed(checks):
             reason = f"{'With' if adds else 'Without'} it, `{check.command}` fails."
             return ended("dropped" if adds else "kept", not adds, reason)
         while True:
             try:
-                finding = find(question, bench.config, change, strong, draws_of)
+                finding = find(question, bench.config, change, strong, fault, draws_of)
                 break
             except DuetFailed:  # those draws are serial from now on
                 for drawn in draws.values():
                     drawn.used = 0
     except (CommandFailed, RunFailed) as failure:
-        holdout = draws.get("holdout")
-        if isinstance(failure, RunFailed) and holdout and failure.side is holdout.candidate:
+        blamed = [n for n, d in draws.items() if getattr(failure, "side", None) is d.candidate]
+        if "holdout" in blamed:
             return ended("dropped", False, f"With it, the holdout crashes: {failure}")
-        if question in ("gain", "total"):
+        if blamed and isinstance(failure, RunFailed):
+            reason = f"The benchmark {failure.what}, with AUTORESEARCH_SEED={failure.seed}."
+            return ended("dropped", False, reason, fault or Fault(seed=failure.seed))
+        if question == "fault" and isinstance(failure, CommandFailed):
+            return ended("dropped", False, str(failure), fault)
+        if question in WHOLE_TREE:
             raise base_is_broken(str(failure), failure.output) from None
         return ended("dropped" if adds else "unmeasured", not adds, f"Not measured. {failure}")
     runs = {name: drawn.runs() for name, drawn in draws.items()}

@@ -3,22 +3,19 @@
 import threading
 import time
 from dataclasses import replace
-from statistics import median
 
-from ..evidence import Comparison
 from ..facts import KEPT, Reply, Trial, Verdict
-from ..measure.estimate import estimate
-from ..measure.gate import improved
 from ..proposers.protocol import Proposer
-from ..records import Experiment, Lesson, Proposal
+from ..records import Experiment, Lesson, Proposal, measured_value
 from ..text import likeness
 from . import hooks, ideas, memory
 from .attempts import save_patch
 from .brief import repair_brief, write_brief
 from .plan import profile
 from .proposing import ask, commit_message, examine, request_for
+from .secondary import allowances
 from .session import Session
-from .stopping import STUCK, misses
+from .stopping import is_stuck
 from .strategy import choose_strategy
 from .trial import run_trial
 
@@ -41,7 +38,7 @@ class Experiments:
         started = time.monotonic()
         trial = self.judge(proposal)
         while repaired := self.repair(proposal, trial, slot):
-            proposal, trial = repaired, self.judge(repaired)
+            proposal, trial = repaired, self.judge(repaired, trial.verdict.seed)
         ordered = bool(self.proposer and self.proposer.ordered)
         if not ordered and trial.verdict.status not in KEPT:
             return self.land(proposal, trial, started)
@@ -70,7 +67,8 @@ class Experiments:
         """As the history has it, with the cost of earlier attempts."""
         return proposal and self.now.pending[proposal.number]
 
-    def judge(self, proposal: Proposal) -> Trial:
+    def judge(self, proposal: Proposal, seed: int | None = None) -> Trial:
+        """`seed` is one under which an earlier form of this change failed."""
         reply, change = proposal.reply, proposal.change
         same = (e for e in self.now.experiments if e.change.identity == change.identity)
         decided = next((e for e in same if e.status != "rejected" and not e.reply.failure), None)
@@ -83,7 +81,9 @@ class Experiments:
             )
             return Trial(verdict=Verdict(status="rejected", reason=why))
         self.session.doing(f"{proposal.number:03} {reply.description}")
-        return self.session.measure(run_trial, proposal.parent, proposal.commit, change=change)
+        allowed = allowances(self.session.config.benchmark, self.now.kept)
+        arguments = {"change": change, "allowances": allowed, "seed": seed}
+        return self.session.measure(run_trial, proposal.parent, proposal.commit, **arguments)
 
     def repair(self, crashed: Proposal, trial: Trial, slot: int) -> Proposal | None:
         session, proposer = self.session, self.proposer
@@ -132,7 +132,7 @@ class Experiments:
                     trial=trial,
                     patch=patch,
                     patch_hash=patch_hash,
-                    value=self._value(proposal, trial),
+                    value=measured_value(trial),
                     seconds=round(proposal.seconds + time.monotonic() - started, 3),
                     repeats=self._same_hypothesis(reply),
                 )
@@ -145,20 +145,12 @@ class Experiments:
         return experiment
 
     def follow_up(self, experiment: Experiment, slot: int) -> None:
+        budget, done = self.session.config.budget, self.now.experiments
         hooks.after(self.session, experiment, self.session.proposer_tree(slot))
         if experiment.kept and (experiment.gain_pct or 0) >= LARGE_GAIN_PCT:
             profile(self.session, f"after experiment {experiment.number}")
-        elif misses(self.now.experiments) == STUCK:
+        elif is_stuck(budget, done) and not is_stuck(budget, done[:-1]):
             profile(self.session, "stuck")
-
-    def _value(self, proposal: Proposal, trial: Trial) -> float | None:
-        """A timing drifts by the minute, so it is the parent's value moved by the gain."""
-        found, runs, benchmark = trial.verdict.comparison, trial.runs, self.session.config.benchmark
-        if not (found and runs):
-            return None
-        kept = (e.value for e in self.now.experiments if e.commit == proposal.parent)
-        before = next(kept, self.now.segment.baseline)
-        return candidate_value(found, before, benchmark.direction, direct=not runs.pairs.seeds)
 
     def _same_hypothesis(self, reply: Reply) -> int | None:
         earlier = (e for e in self.now.experiments if reply.hypothesis and e.reply.hypothesis)
@@ -169,14 +161,6 @@ class Experiments:
 
 
 CARRIED_OVER = ("number", "reply", "parent", "commit", "change", "strategy", "repairs")
-
-
-def candidate_value(found: Comparison, before: float | None, direction: str, direct: bool) -> float:
-    sign = 1 if direction == "lower" else -1
-    gain = estimate([(sign * base, sign * candidate) for base, candidate in found.pairs])
-    if direct or not before or not gain.relative:
-        return median(candidate for _, candidate in found.pairs)
-    return sign * improved(sign * before, gain.gain)
 
 
 def learn(session: Session, number: int, text: str) -> None:

@@ -34,7 +34,9 @@ def finalize(session: Session, accept_holdout_regression: bool = False) -> Final
         ]
         branches.move(dict.fromkeys(b for b in outdated if not branches.checked_out(b)), ours)
         return None
-    final = now.finalized or Finalized(branch=session.branches.final, commit=_final_commit(session))
+    final = now.finalized or Finalized(
+        branch=session.branches.final, commit=final_commit(session, distilled)
+    )
     session.branches.keep(final.commit)
     session.branches.move({final.branch: final.commit}, session.history.our_commits)
     return now.finalized or session.record(final)
@@ -52,33 +54,24 @@ def _distilled(session: Session) -> Distilled:
     return now.distilled
 
 
-def _final_commit(session: Session) -> str:
-    repository, distilled = session.repository, _distilled(session)
-    measured = repository.tree_of(distilled.commit)
-    commit = _stack(session, distilled.survivors)
-    if commit is None or repository.tree_of(commit) != measured:
-        return _squash(session, distilled.survivors, measured)
-    return commit
+def final_commit(session: Session, distilled: Distilled) -> str:
+    return _commits_for(session, distilled.survivors, session.repository.tree_of(distilled.commit))
 
 
-def _stack(session: Session, fates: Group) -> str | None:
-    commit: str | None = session.history.now.segment.base_commit
+def _commits_for(session: Session, fates: Group, tree: str) -> str:
+    """One commit for each change if that gives this tree, and otherwise one for all."""
+    repository, now = session.repository, session.history.now
+    assert now.distilled
+    base, time = now.segment.base_commit, now.distilled.time
+    commit: str | None = base
     for fate in fates:
-        message, time = (
-            f"{fate.description}\n\n{_contribution(session, fate)}",
-            _distilled(session).time,
-        )
-        commit = commit and session.repository.replay(
-            fate.parent, fate.commit, commit, message, time
-        )
-    return commit
-
-
-def _squash(session: Session, fates: Group, tree: str) -> str:
+        message = f"{fate.description}\n\n{_contribution(session, fate)}"
+        commit = commit and repository.replay(fate.parent, fate.commit, commit, message, time)
+    if commit and repository.tree_of(commit) == tree:
+        return commit
     title = session.config.goal.partition("\n")[0] or count(len(fates), "measured change")
     body = "\n\n".join(f"* {fate.description}\n{_contribution(session, fate)}" for fate in fates)
-    base = session.history.now.segment.base_commit
-    return session.repository.commit(tree, base, f"{title}\n\n{body}", _distilled(session).time)
+    return repository.commit(tree, base, f"{title}\n\n{body}", time)
 
 
 def _contribution(session: Session, fate: Fate) -> str:
@@ -157,10 +150,7 @@ def _part_commit(session: Session, group: Group, final: str) -> str:
     paths = {repository.prefix + file for fate in group for file in fate.change.files}
     tree = repository.apply(repository.diff(base, final, sorted(paths)), base)
     assert tree
-    commit = _stack(session, group)
-    return (
-        commit if commit and repository.tree_of(commit) == tree else _squash(session, group, tree)
-    )
+    return _commits_for(session, group, tree)
 
 
 def _require_whole(session: Session, parts: list[Part], final: str) -> None:

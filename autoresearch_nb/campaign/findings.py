@@ -2,20 +2,30 @@
 
 from collections.abc import Callable
 
-from ..config import Config
-from ..evidence import Run
-from ..facts import Change, Finding, Outcome, Question
-from ..measure.draws import Draws
-from ..measure.guards import broken_guard
+from ..config import Config, parse_guard
+from ..facts import Change, Fault, Finding, Outcome, Question
+from ..measure.draws import Seeded
+from ..measure.guards import breach_of_seed, find_breach
+from ..measure.judge import Judge
+from .secondary import MOST_LOSS_PCT
 from .verdict import decide, judge_of, required_gain
 
-DrawsOf = Callable[[str], Draws]  # for "main", "holdout" or "serial"
+DrawsOf = Callable[[str], Seeded]  # for "main", "holdout" or "serial"
+REPLAYS = 20  # of a seed, since a failure need not come every time
+FRUGAL_REPLAYS = 2
 
 
 def find(
-    question: Question, config: Config, change: Change, strong: bool, draws: DrawsOf
+    question: Question,
+    config: Config,
+    change: Change,
+    strong: bool,
+    fault: Fault | None,
+    draws: DrawsOf,
 ) -> Finding:
-    """`strong` says that the loop's verdict was `keep`."""
+    """`strong` says that the loop's verdict was `keep`. `fault` is one to look for."""
+    if fault:
+        return _fault(config, fault, draws("main"))
     if question == "gain":
         return _gain(config, draws)
     if question == "total":
@@ -37,11 +47,9 @@ def _gain(config: Config, draws: DrawsOf) -> Finding:
 
 
 def _removal(config: Config, required: float, strong: bool, draws: DrawsOf) -> Finding:
-    without, present = draws("main").solo(0)
-    if broken := _newly_broken(config, present, without):
-        return Finding(outcome="kept", stays=True, reason=f"Without it: {broken}")
-    if broken := _newly_broken(config, without, present):  # a guard that was added later
-        return Finding(outcome="dropped", stays=False, reason=broken)
+    draws("main").solo(0)
+    if guarded := _by_guards(config, draws("main")):
+        return guarded
     judges = {"main": judge_of(config, draws("main"))}
     answers = {"main": judges["main"].earns(required)}
     harm = ""
@@ -51,9 +59,20 @@ def _removal(config: Config, required: float, strong: bool, draws: DrawsOf) -> F
         if not harm and answers["main"] != "yes":
             answers["holdout"] = judges["holdout"].earns(required)
     found = {scenario: judge.compare() for scenario, judge in judges.items()}
+    if guarded := _by_guards(config, draws("main")):
+        return guarded
+    if config.benchmark.holdout:
+        harm = harm or _breach_on_holdout(config, draws("holdout"))
 
     def finding(outcome: Outcome, stays: bool, reason: str, small: bool = False) -> Finding:
-        return Finding(outcome=outcome, stays=stays, reason=reason, small=small, **found)
+        return Finding(
+            outcome=outcome,
+            stays=stays,
+            reason=reason,
+            small=small,
+            main=found["main"],
+            holdout=found.get("holdout"),
+        )
 
     if harm:
         return finding("dropped", False, harm)
@@ -69,16 +88,26 @@ def _removal(config: Config, required: float, strong: bool, draws: DrawsOf) -> F
     return finding("dropped", False, f"{gives} the required {required:g}%.", small)
 
 
-def _newly_broken(config: Config, before: Run, after: Run) -> str | None:
-    held = [guard for guard in config.guards if not broken_guard([guard], (before, before))]
-    return broken_guard(held, (before, after))
+def _by_guards(config: Config, draws: Seeded) -> Finding | None:
+    if breach := find_breach(config.guards, draws, newly=True, swapped=True):
+        return Finding(outcome="kept", stays=True, reason=f"Without it: {breach.message}")
+    if breach := find_breach(config.guards, draws, newly=True):
+        return Finding(outcome="dropped", stays=False, reason=breach.message)
+    return None
 
 
-def _harm_to_holdout(config: Config, draws: Draws) -> str:
+def _breach_on_holdout(config: Config, draws: Seeded) -> str:
+    breach = find_breach(config.guards, draws, newly=True)
+    return f"On the holdout: {breach.message}" if breach else ""
+
+
+def _harm_to_holdout(config: Config, draws: Seeded) -> str:
     limit = config.thresholds.min_gain_pct
-    if broken := _newly_broken(config, *draws.solo(0)):
-        return f"On the holdout: {broken}"
-    return f"It costs the holdout over {limit:g}%." if judge_of(config, draws).loses(limit) else ""
+    draws.solo(0)
+    if breach := _breach_on_holdout(config, draws):
+        return breach
+    loses = judge_of(config, draws).loses(limit)
+    return _breach_on_holdout(config, draws) or f"It costs the holdout over {limit:g}%." * loses
 
 
 def _simplification(question: Question, config: Config, change: Change, draws: DrawsOf) -> Finding:
@@ -96,17 +125,59 @@ def _simplification(question: Question, config: Config, change: Change, draws: D
 
 
 def _total(config: Config, draws: DrawsOf) -> Finding:
-    found = {"main": judge_of(config, draws("main")).summarize()}
-    if broken := broken_guard(config.guards, draws("main").solo(0)):  # allowances add up
-        warnings = [*found["main"].warnings, f"From base to final: {broken}"]
-        found["main"] = found["main"].model_copy(update={"warnings": warnings})
-    if config.benchmark.cold_metric:
-        found["cold"] = judge_of(config, draws("main"), cold=True).summarize()
-    if found["main"].pairing == "duet":
-        found["serial"] = judge_of(config, draws("serial")).summarize()
-    harm = ""
-    if config.benchmark.holdout:
-        found["holdout"] = judge_of(config, draws("holdout")).summarize()
+    benchmark, on_main = config.benchmark, draws("main")
+    main = judge_of(config, on_main).summarize()
+    cold = judge_of(config, on_main, cold=True).summarize() if benchmark.cold_metric else None
+    serial = judge_of(config, draws("serial")).summarize() if main.pairing == "duet" else None
+    watched = benchmark.secondary if on_main.rules > 1 else {}
+    secondary = {name: Judge(on_main, name, way).summarize() for name, way in watched.items()}
+    measured = [on_main, draws("serial")] if serial else [on_main]
+    if on_main.rules > 1 and (faulty := _new_fault(config, measured)):
+        return faulty
+    if breach := find_breach(config.guards, on_main):  # allowances add up
+        warnings = [*main.warnings, f"From base to final: {breach.message}"]
+        main = main.model_copy(update={"warnings": warnings})
+    holdout, harm = None, ""
+    if benchmark.holdout:
+        holdout = judge_of(config, draws("holdout")).summarize()
         harm = _harm_to_holdout(config, draws("holdout"))
-    reason = harm or "Base against final, on fresh runs."
-    return Finding(outcome="dropped" if harm else "kept", stays=not harm, reason=reason, **found)  # type: ignore[arg-type]
+    return Finding(
+        outcome="dropped" if harm else "kept",
+        stays=not harm,
+        reason=harm or "Base against final, on fresh runs.",
+        main=main,
+        holdout=holdout,
+        cold=cold,
+        serial=serial,
+        secondary=secondary,
+    )
+
+
+def _new_fault(config: Config, measured: list[Seeded]) -> Finding | None:
+    for name in config.benchmark.secondary:
+        if not (found := _fault(config, Fault(secondary=name), measured[0])).stays:
+            return found
+    for draws in measured:
+        if breach := find_breach(_lasting_guards(config), draws, newly=True):
+            fault = Fault(seed=breach.seed)
+            return Finding(outcome="dropped", stays=False, reason=breach.message, fault=fault)
+    return None
+
+
+def _lasting_guards(config: Config) -> list[str]:
+    """Those that hold from base to final if they hold at each step. `base * 1.1` does not."""
+    guards = {written: parse_guard(written) for written in config.guards}
+    return [written for written, g in guards.items() if not g.of_base or g.number == 1]
+
+
+def _fault(config: Config, fault: Fault, draws: Seeded) -> Finding:
+    """A crash under the fault's seed is raised by the draws."""
+    problem, name = "", fault.secondary
+    if name and Judge(draws, name, config.benchmark.secondary[name]).loses(MOST_LOSS_PCT):
+        problem = f"{name} is over {MOST_LOSS_PCT}% worse than on the base."
+    for index in range(FRUGAL_REPLAYS if draws.method.noise else REPLAYS):
+        if fault.seed and not problem:
+            problem = breach_of_seed(_lasting_guards(config), draws, fault.seed, index)
+    if problem:
+        return Finding(outcome="dropped", stays=False, reason=problem, fault=fault)
+    return Finding(outcome="kept", stays=True, reason="The fault does not show here.")

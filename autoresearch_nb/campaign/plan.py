@@ -1,20 +1,22 @@
 """Getting a campaign ready: a segment whose benchmark is the one in force."""
 
+import platform
 import re
-from pathlib import Path
 from statistics import median
 
 from ..config import Config, Proposer
 from ..errors import InputError
+from ..evidence import Pairs
 from ..facts import Machine, Preflight
-from ..files import digest
 from ..measure.guards import broken_guard
 from ..proposers.agent import PRESETS
-from ..ratchet.scope import command_words
 from ..records import Profile, Segment, Started
 from ..text import count
+from .finalize import final_commit
+from .fingerprint import fingerprint
 from .hotspots import can_profile, take_profile
-from .preflight import preflight
+from .preflight import preflight, units_of
+from .programs import borrowed_warnings, changed_pythons
 from .session import Session
 
 SMALL_QUERY_SHARE = 0.2
@@ -23,6 +25,7 @@ SMALL_QUERY_SHARE = 0.2
 def ensure_planned(session: Session, new_segment: bool = False) -> None:
     config, history = session.config, session.history
     _require_prices(config)
+    resumed = session.planned and not new_segment
     if not session.planned:
         _begin_segment(session, session.repository.resolve(config.base), first=True)
     else:
@@ -37,8 +40,8 @@ def ensure_planned(session: Session, new_segment: bool = False) -> None:
                 f"segment: autoresearch-nb run {session.folder.path} --new-segment"
             )
         if new_segment and (changed or now.distilled):
-            _begin_segment(session, now.finalized.commit if now.finalized else now.tip, first=False)
-            if now.kept and not now.finalized:
+            _begin_segment(session, _next_base(session), first=False)
+            if now.kept and not now.distilled:
                 session.warn(
                     "The base of this segment holds changes that the one before kept but did "
                     "not distill. They will be in the final branch, unjudged."
@@ -46,10 +49,29 @@ def ensure_planned(session: Session, new_segment: bool = False) -> None:
         elif not (session.folder.trees / "fixtures").is_dir():
             session.gather_fixtures()
     _mention_what_is_fixed(session)
-    session.record(Started(config=config, machine=Machine.here()))
+    base, units = history.now.segment.base_commit, None
+    if history.now.units is None:
+        units = session.measure(units_of, base)
+    session.record(Started(config=config, machine=Machine.here(), units=units))
     session.sync_branch()
+    if (found := history.now.segment.preflight) and resumed and found.host == platform.node():
+        for warning in changed_pythons(
+            found.programs, session.repository.root, session.folder.path
+        ):
+            session.warn(warning)
     if not history.now.profiles:
         profile(session, "baseline")
+
+
+def _next_base(session: Session) -> str:
+    """What distill dropped or held back does not come in again through a new segment."""
+    now = session.history.now
+    if now.finalized:
+        return now.finalized.commit
+    if not now.distilled:
+        return now.tip
+    stands = now.distilled.survivors and not now.distilled.blocked
+    return final_commit(session, now.distilled) if stands else now.segment.base_commit
 
 
 def _mention_what_is_fixed(session: Session) -> None:
@@ -61,31 +83,6 @@ def _mention_what_is_fixed(session: Session) -> None:
         session.listener.say(f"The base stays {base}. To start from a later commit, use `clear`.")
     if config.name != first.name:
         session.listener.say(f"The branches keep their name, {first.branch}.")
-
-
-def benchmark_files(session: Session) -> list[Path]:
-    """Files outside the trees that the benchmark's command names, and scripts beside those."""
-    folder = session.folder
-    command = re.sub(r"\$\{?AUTORESEARCH_CAMPAIGN\}?", "/\0", session.config.benchmark.command)
-    words = [word.replace("/\0", str(folder.path)) for word in command_words(command)]
-    named = {path for path in map(Path, words) if path.is_absolute() and path.is_file()}
-    named = {path for path in named if path.stat().st_size < 2**20 and path.suffix[1:].isalpha()}
-    suffixes = {path.suffix for path in named if path.parent == folder.path}
-    others = " ".join([session.config.proposer.model_dump_json(), *session.config.checks])
-    beside = {p for p in folder.support_files() if p.parent == folder.path and p.suffix in suffixes}
-    texts = " ".join(path.read_text(errors="replace") for path in named)
-    return sorted(named | {p for p in beside if p.stem in texts and p.name not in others})
-
-
-def fingerprint(session: Session) -> dict[str, str]:
-    ignored = {"unit", "timeout_s", "profile", "canary"}
-    if session.config.benchmark.effort == "normal":  # frugal needs each metric's noise
-        ignored.add("secondary")
-    settings = session.config.benchmark.model_dump(exclude=ignored, exclude_defaults=True)
-    found = {f"benchmark.{key}": digest(str(value))[:16] for key, value in settings.items()}
-    if session.config.trees.build:
-        found["trees.build"] = digest(session.config.trees.build)[:16]
-    return found | {path.name: digest(path.read_bytes())[:16] for path in benchmark_files(session)}
 
 
 def profile(session: Session, why: str) -> None:
@@ -116,14 +113,15 @@ def _begin_segment(session: Session, base: str, first: bool) -> None:
     found = session.measure(preflight, base, editable=editable)
     places = {"editable": editable[:500], "copied": fixtures.copied[:200]}
     found = found.model_copy(update=places | {"left_out": fixtures.left_out[:200]})
+    main = found.calibration["main"]
     session.branches.keep(base)
     session.record(
         Segment(
             name=config.name,
             metric=config.benchmark.name,
-            unit=config.benchmark.shown_unit,
+            unit=(main.units or {}).get(config.benchmark.name) or config.benchmark.shown_unit,
             direction=config.benchmark.direction,
-            baseline=found.calibration["main"].value,
+            baseline=main.value,
             base_commit=base,
             branch=session.branches.main,
             config=config,
@@ -138,7 +136,7 @@ def _begin_segment(session: Session, base: str, first: bool) -> None:
 
 def _warnings(session: Session, found: Preflight, protected: list[str]) -> list[str]:
     config, main = session.config, found.calibration["main"]
-    warnings = list(main.warnings)
+    warnings = [*borrowed_warnings(found.programs), *main.warnings]
     if holdout := found.calibration.get("holdout"):
         warnings += [f"Holdout: {text}" for text in holdout.warnings if text not in main.warnings]
     if dirty := [p for p in session.repository.uncommitted() if "autoresearch/" not in p]:
@@ -168,9 +166,7 @@ def _warnings(session: Session, found: Preflight, protected: list[str]) -> list[
         for canary in checks
         if not canary.noticed
     ]
-    run = main.serial.at(0)[0]
-    if broken := broken_guard(config.guards, (run, run)):
-        warnings.append(f"On the base already: {broken}")
+    warnings += _guard_warnings(config.guards, main.serial)
     if "query_ms" in main.serial.base and config.benchmark.is_time and main.value > 0:
         share = median(main.serial.base["query_ms"]) / main.value
         if share < SMALL_QUERY_SHARE:
@@ -186,6 +182,19 @@ def _warnings(session: Session, found: Preflight, protected: list[str]) -> list[
     for proposer in _members(config.proposer):
         if proposer.agent and not PRESETS[proposer.agent].confined:
             warnings.append(f"{proposer.agent} can write outside its tree. Run it in a container.")
+    return warnings
+
+
+def _guard_warnings(guards: list[str], calibration: Pairs) -> list[str]:
+    """Every run must keep a guard, so one that identical code breaks will fail good changes."""
+    pairs = [calibration.at(index) for index in range(len(calibration.seeds))]
+    warnings = []
+    for guard in guards:
+        found = [broken_guard([guard], (one, other or one)) for one, other in pairs]
+        if broken := [message for message in found if message]:
+            warnings.append(
+                f"On the base already, in {len(broken)} of {len(pairs)} runs: {broken[0]}"
+            )
     return warnings
 
 

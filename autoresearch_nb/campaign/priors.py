@@ -1,45 +1,67 @@
 """What earlier runs tell the next measurement: how to pair, the noise, and the tip's runs."""
 
 import random
+from collections import defaultdict
 from dataclasses import dataclass
 
-from ..evidence import Method, Pairs, Run, Scenario
-from ..history import History
-from ..measure.calibrate import pooled_noise
+from ..evidence import Calibration, Method, Pairs, Run, Scenario
+from ..history import History, Stretch
+from ..measure.noise import pooled_noise, typical_runs
 from ..ratchet.repository import Repository
+
+SeededRun = tuple[int, Run]
 
 
 @dataclass(frozen=True)
 class Priors:
     host: str
     methods: dict[Scenario, Method]
-    runs: dict[str, tuple[int, Run]]
+    runs: dict[str, SeededRun]
+    units: dict[str, str]
 
 
 def priors(history: History, repository: Repository) -> Priors | None:
     now, preflight = history.now, history.now.segment.preflight
     if preflight is None or history.config is None:
         return None
-    methods = {scenario: found.method for scenario, found in preflight.calibration.items()}
-    main, metrics = preflight.calibration["main"], history.config.metrics
+    methods = {
+        scenario: _with_noise(found.method, [_side(found.serial, 0)])
+        for scenario, found in preflight.calibration.items()
+    }
     trials = [e.trial for e in now.experiments if e.trial.host == preflight.host]
-    measured = [trial.runs for trial in trials if trial.runs]
-    if any(runs.method.flaky for runs in measured):
+    if any(trial.runs and trial.runs.method.flaky for trial in trials):
         methods["main"] = methods["main"].model_copy(update={"flaky": True})
-    if not main.method.noise or now.segment.metric in main.method.exact:
-        return Priors(preflight.host, methods, {})
-    groups = [side for runs in measured for side in (runs.pairs.base, runs.pairs.candidate)]
-    noise = pooled_noise([main.serial.base, *groups], list(main.method.noise.sigma))
-    methods["main"] = methods["main"].model_copy(update={"noise": noise})
-    stored = _side(main.serial, 0)
-    if kept := now.kept:
-        runs = kept[-1].trial.runs if kept[-1].trial.host == preflight.host else None
-        # Not the run that passed the screen: it was picked for being good.
-        stored = _side(runs.pairs, 1) if runs else []
-    usable = [(seed, run) for seed, run in stored if all(name in run for name in metrics)]
+    main, metric, units = preflight.calibration["main"], now.segment.metric, now.units or {}
+    if not main.method.noise or metric in main.method.exact:
+        return Priors(preflight.host, methods, {}, units)
+    tips = _runs_of_tips(now, main, preflight.host)
+    methods["main"] = _with_noise(methods["main"], list(tips.values()))
+    stored = tips.get(now.tip, [])
+    typical = typical_runs([run for _, run in stored], metric)
+    usable = [s for s in stored if s[1] in typical and s[1].keys() >= {*history.config.metrics}]
     tip = {repository.tree_of(now.tip): random.choice(usable)} if usable else {}
-    return Priors(preflight.host, methods, tip)
+    return Priors(preflight.host, methods, tip, units)
 
 
-def _side(pairs: Pairs, side: int) -> list[tuple[int, Run]]:
+def _runs_of_tips(now: Stretch, main: Calibration, host: str) -> dict[str, list[SeededRun]]:
+    """By commit, oldest first. A discard's runs say nothing about the tip, and may be wild."""
+    runs = defaultdict(list, {now.segment.base_commit: _side(main.serial, 0)})
+    for e in now.experiments:
+        if e.trial.runs and e.trial.host == host:
+            # Not the solo run that passed the screen: it was picked for being good.
+            if e.parent in runs:
+                runs[e.parent] += _side(e.trial.runs.pairs, 0)
+            if e.kept:
+                runs[e.commit] += _side(e.trial.runs.pairs, 1)
+    return runs
+
+
+def _with_noise(method: Method, tips: list[list[SeededRun]]) -> Method:
+    if not method.noise:
+        return method
+    noise = pooled_noise([[run for _, run in runs] for runs in tips], list(method.noise.sigma))
+    return method.model_copy(update={"noise": noise})
+
+
+def _side(pairs: Pairs, side: int) -> list[SeededRun]:
     return [(seed, pairs.at(index)[side]) for index, seed in enumerate(pairs.seeds)]

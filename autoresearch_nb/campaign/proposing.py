@@ -23,7 +23,9 @@ class Paused(CampaignError):
 def request_for(session: Session, tree: Tree, parent: str, brief: str) -> Request:
     with session.writing:
         now, spent = session.history.now, session.history.cost
-        tried = [Tried(e.reply, e.value) for e in now.experiments if not _now_allowed(session, e)]
+        values = now.comparable_values()
+        done = [e for e in now.experiments if not _now_allowed(session, e)]
+        tried = [Tried(e.reply, values[e.number]) for e in done]
         earlier = [e for stretch in session.history.stretches[:-1] for e in stretch.kept]
         tried += [Tried(e.reply, None) for e in earlier]  # they are part of the base now
         tried += [Tried(proposal.reply, None) for proposal in now.pending.values()]

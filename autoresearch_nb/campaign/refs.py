@@ -40,11 +40,11 @@ def compare_refs(
         bench.methods["main"] = Method(pairing="serial" if serial else "duet")
         try:
             draws = bench.draws(first, second)
-            found = draws.ask(lambda drawn: judge_of(config, drawn).compare())
+            found = draws.ask(lambda drawn: judge_of(config, drawn).compare_both_ways())
         except CommandFailed as failure:
             raise InputError(f"{failure}\n{failure.output}") from None
         except RunFailed as failure:
             ref = base if failure.side is draws.base else candidate
-            raise InputError(f"At {ref}: {failure}\n{failure.output}") from None
+            raise InputError(f"At {ref}: {draws.explain(failure)}\n{failure.output}") from None
     notes = [f"Measured serially, because {draws.method.why}."] if draws.method.why else []
     return found.model_copy(update={"warnings": [*found.warnings, *notes]})

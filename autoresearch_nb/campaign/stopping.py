@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Sequence
 from itertools import takewhile
+from math import inf
 
-from ..config import Config
+from ..config import Budget, Config
 from ..facts import Cost
 from ..history import Stretch
 from ..records import Experiment
@@ -18,7 +19,32 @@ def in_a_row(experiments: Sequence[Experiment], test: Callable[[Experiment], boo
 
 
 def misses(experiments: Sequence[Experiment]) -> int:
-    return in_a_row(experiments, lambda experiment: not experiment.kept)
+    return in_a_row(experiments, lambda experiment: not experiment.is_progress)
+
+
+def _on_plateau(budget: Budget, experiments: Sequence[Experiment]) -> bool:
+    last = experiments[-WINDOW:]
+    # A gain from a base of 0 has no size, and is never too small.
+    gains = [inf if e.gain_pct is None else e.gain_pct for e in last if e.is_progress]
+    return len(last) == WINDOW and sum(gains) < (budget.plateau_pct or -inf)
+
+
+def _converged(budget: Budget, experiments: Sequence[Experiment]) -> bool:
+    last = experiments[-WINDOW:]
+    if not budget.converged_pct or len(last) < WINDOW:
+        return False
+    # By the gains, which compare with the tip of their time and so do not drift.
+    behind = 0.0
+    for e in reversed(last):
+        if e.gain_pct is None or abs(behind + (0 if e.kept else e.gain_pct)) > budget.converged_pct:
+            return False
+        behind -= e.gain_pct if e.kept else 0
+    return True
+
+
+def is_stuck(budget: Budget, experiments: Sequence[Experiment]) -> bool:
+    levelled = _on_plateau(budget, experiments) or _converged(budget, experiments)
+    return levelled or misses(experiments) >= STUCK
 
 
 def limit(config: Config, name: str) -> int | None:
@@ -52,22 +78,18 @@ def stop_reason(config: Config, now: Stretch, cost: Cost | None, in_flight: int 
             return "The cost is unknown, so max_cost_usd cannot be kept. Set proposer.prices."
         if cost.usd * (1 + in_flight / max(len(done), 1)) >= budget.max_cost_usd:
             return f"Reached max_cost_usd: ${cost.usd:.2f} of ${budget.max_cost_usd:.2f}."
-    return _levelled(config, now) if _tried_unsticking(done) else None
+    return _levelled(budget, done) if _tried_unsticking(budget, done) else None
 
 
-def _tried_unsticking(done: Sequence[Experiment]) -> bool:
+def _tried_unsticking(budget: Budget, done: Sequence[Experiment]) -> bool:
     """Whether one of the latest experiments was proposed while the campaign was stuck."""
     latest = range(max(len(done) - WINDOW, 0), len(done))
-    return any(misses(done[:index]) >= STUCK for index in latest)
+    return any(is_stuck(budget, done[:index]) for index in latest)
 
 
-def _levelled(config: Config, now: Stretch) -> str | None:
-    budget, last, best = config.budget, now.experiments[-WINDOW:], now.best
-    net = sum(experiment.gain_pct or 0 for experiment in last if experiment.kept)
-    if budget.plateau_pct and net < budget.plateau_pct:
+def _levelled(budget: Budget, done: Sequence[Experiment]) -> str | None:
+    if _on_plateau(budget, done):
         return f"Plateau: the last {WINDOW} experiments gained under {budget.plateau_pct:g}%."
-    if budget.converged_pct and best is not None:
-        near = abs(best) * budget.converged_pct / 100
-        if all(e.value is not None and abs(e.value - best) <= near for e in last):
-            return f"Converged: the last {WINDOW} are within {budget.converged_pct:g}% of the best."
+    if _converged(budget, done):
+        return f"Converged: the last {WINDOW} are within {budget.converged_pct:g}% of the best."
     return None

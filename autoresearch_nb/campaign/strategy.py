@@ -25,7 +25,7 @@ def near_misses(experiments: Sequence[Experiment]) -> list[Experiment]:
 
 def choose_strategy(experiments: Sequence[Experiment]) -> Strategy:
     last, missed = experiments[-10:], misses(experiments)
-    crashed, kept = sum(e.status == "crash" for e in last), sum(e.kept for e in last)
+    crashed, kept = sum(e.status == "crash" for e in last), sum(e.is_progress for e in last)
     if len(experiments) < 5:
         return Strategy("explore", "the campaign has just begun")
     if crashed > len(last) / 2:
@@ -35,5 +35,5 @@ def choose_strategy(experiments: Sequence[Experiment]) -> Strategy:
     if missed >= STUCK:
         return Strategy("ablation", f"{missed} misses in a row")
     if kept > 0.3 * len(last):
-        return Strategy("exploit", f"{kept} of the last {len(last)} were kept")
-    return Strategy("explore", f"only {kept} of the last {len(last)} were kept")
+        return Strategy("exploit", f"{kept} of the last {len(last)} gained")
+    return Strategy("explore", f"only {kept} of the last {len(last)} gained")

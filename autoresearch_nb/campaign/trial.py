@@ -10,9 +10,16 @@ from .bench import Bench, base_is_broken, failed
 from .verdict import decide
 
 
-def run_trial(bench: Bench, base: str, candidate: str, change: Change) -> Trial:
-    def ended(status: Status, reason: str, **more: Any) -> Trial:
-        verdict = Verdict(status=status, reason=reason)
+def run_trial(
+    bench: Bench,
+    base: str,
+    candidate: str,
+    change: Change,
+    allowances: dict[str, float],
+    seed: int | None,
+) -> Trial:
+    def ended(status: Status, reason: str, seed: int | None = None, **more: Any) -> Trial:
+        verdict = Verdict(status=status, reason=reason, seed=seed)
         return Trial(verdict=verdict, host=platform.node(), **more)
 
     try:
@@ -23,13 +30,15 @@ def run_trial(bench: Bench, base: str, candidate: str, change: Change) -> Trial:
     if check := failed(checks):
         return ended("checks_failed", f"`{check.command}` failed.", checks=checks)
     _require_build(bench, base, candidate)
-    draws = bench.draws(base, candidate, reuse=True)
+    draws = bench.draws(base, candidate, reuse=True, seed=seed)
     try:
-        verdict = draws.ask(lambda drawn: decide(bench.config, change, drawn))
+        verdict = draws.ask(lambda drawn: decide(bench.config, change, drawn, allowances))
     except RunFailed as failure:
         if failure.side is draws.base:
             raise base_is_broken(str(failure), failure.output) from None
-        return ended("crash", str(failure), checks=checks, output=failure.output)
+        return ended(
+            "crash", draws.explain(failure), failure.seed, checks=checks, output=failure.output
+        )
     bench.remember((base, candidate), draws.runs())
     return Trial(
         verdict=verdict,

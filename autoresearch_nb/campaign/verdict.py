@@ -1,55 +1,81 @@
 """The verdict on a measured change. It reads only the draws, so it can be reached again."""
 
+from collections.abc import Mapping
+
 from ..config import Config
 from ..evidence import Comparison
-from ..facts import Change, Status, Verdict
-from ..measure.draws import Draws
-from ..measure.guards import broken_guard
-from ..measure.judge import Judge
-from ..measure.series import series
+from ..facts import KEPT, Change, Status, Verdict
+from ..measure.draws import Draws, Seeded
+from ..measure.guards import find_breach
+from ..measure.judge import Judge, series
+from .secondary import MOST_LOSS_PCT
 
-SECONDARY_LOSS_PCT = 20
 SUSPECT_GAIN_PCT = 25
+SOLO_PAIRS_OF_A_KEEP = 3
 
 
 def required_gain(config: Config, change: Change) -> float:
     limits = config.thresholds
-    is_complex = change.flags or change.growth > limits.complex_lines
+    growth = max(change.growth, change.code.lines) if change.code else change.growth
+    is_complex = change.flags or growth > limits.complex_lines
     return limits.complex_min_gain_pct if is_complex else limits.min_gain_pct
 
 
 def is_simpler(change: Change) -> bool:
-    return change.removed > change.added and not change.flags
+    if change.flags:
+        return False
+    if change.code is None:  # version 1 counted any line
+        return change.removed > change.added
+    return change.code.lines < 0 and change.code.words < 0 and change.code.notices >= 0
 
 
 def judge_of(config: Config, draws: Draws, cold: bool = False) -> Judge:
     return Judge.of(draws, config.benchmark, config.thresholds.min_gain_pct, cold)
 
 
-def objection(config: Config, draws: Draws) -> Verdict | None:
-    """The rules that come before any gain."""
-    base, candidate = pair = draws.solo(0)
-    if candidate["_metric_lines"] > base["_metric_lines"]:
-        counts = (
-            f"{candidate['_metric_lines']:.0f} METRIC lines, the base {base['_metric_lines']:.0f}"
-        )
-        return Verdict(status="rejected", reason=f"The candidate printed {counts}.")
-    if broken := broken_guard(config.guards, pair):
-        return Verdict(status="checks_failed", reason=broken)
-    for name, direction in config.benchmark.secondary.items():
-        secondary = series(draws, name, direction)
-        before, after = secondary.solo()
-        # Where one run decides the metric, spend no pairs on a secondary that looks fine.
-        if config.benchmark.name in draws.method.exact and after <= before + abs(before) / 10:
-            continue
-        if secondary.loses(SECONDARY_LOSS_PCT):
-            return Verdict(status="discard", reason=f"{name} is over {SECONDARY_LOSS_PCT}% worse.")
+def decide(
+    config: Config, change: Change, draws: Seeded, allowances: Mapping[str, float] | None = None
+) -> Verdict:
+    """`allowances` are what each secondary metric may still lose, if not the whole 20%."""
+    draws.solo(0)
+    if objected := _objection(config, draws):
+        return objected
+    verdict = _secondary_loss(config, draws, allowances or {}) or _by_gain(config, change, draws)
+    if verdict.status in KEPT and draws.method.pairing == "duet" and draws.rules > 1:
+        draws.solo(SOLO_PAIRS_OF_A_KEEP - 1)  # the tip's value should not rest on the warm-up
+    return _objection(config, draws) or verdict
+
+
+def _objection(config: Config, draws: Seeded) -> Verdict | None:
+    """The rules that hold on every run so far, whatever the gain."""
+    for base, candidate in (drawn.pair for drawn in draws.drawn()):
+        if (printed := candidate["_metric_lines"]) > (usual := base["_metric_lines"]):
+            reason = f"The candidate printed {printed:.0f} METRIC lines, the base {usual:.0f}."
+            return Verdict(status="rejected", reason=reason)
+    if breach := find_breach(config.guards, draws):
+        return Verdict(status="checks_failed", reason=breach.message, seed=breach.seed)
     return None
 
 
-def decide(config: Config, change: Change, draws: Draws) -> Verdict:
-    if objected := objection(config, draws):
-        return objected
+def _secondary_loss(
+    config: Config, draws: Draws, allowances: Mapping[str, float]
+) -> Verdict | None:
+    for name, direction in config.benchmark.secondary.items():
+        allowed = allowances.get(name, MOST_LOSS_PCT) if draws.rules > 1 else MOST_LOSS_PCT
+        secondary = series(draws, name, direction)
+        before, after = secondary.solo()
+        # Where one run decides the metric, spend no pairs on a secondary that looks fine.
+        looks_fine = after <= before + abs(before) * allowed / 200
+        if looks_fine and config.benchmark.name in draws.method.exact:
+            continue
+        if secondary.loses(allowed):
+            added_up = " than on the base, with the changes kept so far" * (allowed < MOST_LOSS_PCT)
+            reason = f"{name} is over {MOST_LOSS_PCT}% worse{added_up}."
+            return Verdict(status="discard", reason=reason)
+    return None
+
+
+def _by_gain(config: Config, change: Change, draws: Draws) -> Verdict:
     judge, required = judge_of(config, draws), required_gain(config, change)
     found, cold = judge.compare(), None
     better, gain = found.verdict == "better", found.gain_pct
@@ -57,8 +83,10 @@ def decide(config: Config, change: Change, draws: Draws) -> Verdict:
     if config.benchmark.cold_metric and suspect:
         cold = judge_of(config, draws, cold=True).compare()
 
-    def verdict(status: Status, reason: str, **more: bool) -> Verdict:
-        return Verdict(status=status, reason=reason, comparison=found, cold=cold, **more)
+    def verdict(status: Status, reason: str, simplification: bool = False) -> Verdict:
+        return Verdict(
+            status=status, reason=reason, comparison=found, cold=cold, simplification=simplification
+        )
 
     if cold and cold.verdict != "better":
         return verdict("discard", f"Warm only: the first call is not shown better, {cold.gain}.")
@@ -66,7 +94,7 @@ def decide(config: Config, change: Change, draws: Draws) -> Verdict:
         return verdict("keep", f"Better by at least the required {required:g}%.")
     if is_simpler(change) and judge.holds(config.thresholds.min_gain_pct):
         found = judge.compare()  # on the further pairs that this took
-        reason = "Simplification: fewer lines, and shown to lose nothing that matters."
+        reason = "Simplification: less code, and shown to lose nothing that matters."
         return verdict("keep", reason, simplification=True)
     if better:
         return verdict("tentative", f"Better, but by less than the required {required:g}%.")
@@ -78,4 +106,8 @@ def _why_not(found: Comparison, config: Config) -> str:
         return f"{config.benchmark.counter} rose from {found.counts[0]:g} to {found.counts[1]:g}."
     if found.verdict == "worse":
         return "Slower." if config.benchmark.is_time else "Worse."
-    return "No effect." if found.verdict == "no_effect" else "Could not tell it from noise."
+    if found.verdict == "no_effect":
+        return "No effect."
+    if (found.gain_pct or 0) < -config.thresholds.min_gain_pct:
+        return "It looked worse, and was dropped before that was shown."
+    return "Could not tell it from noise."

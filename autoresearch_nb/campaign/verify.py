@@ -14,13 +14,14 @@ from ..folder import Folder
 from ..history import History
 from ..ledger import Ledger, name_record
 from ..measure.draws import Stored, TooFewRuns
-from ..ratchet.change import summarize
+from ..ratchet.change import code_growth, summarize
 from ..ratchet.repository import Repository
-from ..records import AnyRecord, Distilled, Experiment, Finalized, Step
+from ..records import AnyRecord, Distilled, Experiment, Finalized, Step, measured_value
 from ..text import count
 from .attempts import DIVIDER
 from .distill import was_keep
 from .findings import find
+from .secondary import allowances
 from .session import open_repository
 from .verdict import decide, judge_of
 
@@ -87,13 +88,28 @@ class Audit:
         ):
             raise Broken("was kept, though it failed a check or was not made on the tip")
         if e.trial.runs:
-            self._require_same(e.trial.verdict, decide(config, e.change, Stored(e.trial.runs)))
+            allowed = allowances(config.benchmark, self.history.now.kept)
+            self._require_same(
+                e.trial.verdict, decide(config, e.change, Stored(e.trial.runs), allowed)
+            )
+            if e.version > 1 and e.value != measured_value(e.trial):
+                raise Broken("gives a value that its runs do not")
         elif e.kept:
             raise Broken("was kept without any runs")
         if e.patch:
             diff = self._patch(e.patch, e.patch_hash, e.parent, e.commit)
-            if summarize(diff, e.change.files, e.reply.flags) != e.change:
+            if summarize(diff, e.change.files, e.reply.flags) != e.change.model_copy(
+                update={"code": None}
+            ):
                 raise Broken("gives a size or cost flags that its patch does not have")
+            if e.trial.verdict.simplification and e.change.code and self._adds_code(e):
+                raise Broken("is said to remove code, and its commit does not")
+
+    def _adds_code(self, e: Experiment) -> bool:
+        repository = self.repository
+        if not (repository and repository.find(e.parent) and repository.find(e.commit)):
+            return False
+        return code_growth(repository, e.parent, e.commit).lines >= 0
 
     def _step(self, step: Step, config: Config) -> None:
         if step.runs:
@@ -102,7 +118,8 @@ class Audit:
                 self.history.now.experiments, step.numbers
             )
             self._require_same(
-                step.finding, find(step.question, config, step.change, strong, draws.__getitem__)
+                step.finding,
+                find(step.question, config, step.change, strong, step.fault, draws.__getitem__),
             )
         proposals = self.history.now.step_proposals.values()
         if step.patch:
@@ -163,8 +180,8 @@ class Audit:
 def _difference(recorded: Any, recomputed: Any, name: str) -> str | None:
     """Not compared: wording, which may change between releases, and the tally of runs."""
     if isinstance(recorded, dict) and isinstance(recomputed, dict):
-        keys = [key for key in recorded if key not in ("reason", "warnings", "runs")]
-        found = (_difference(recorded[key], recomputed[key], key) for key in keys)
+        keys = [key for key in recorded if key not in ("reason", "warnings", "runs", "seed")]
+        found = (_difference(recorded[key], recomputed.get(key), key) for key in keys)
         return next(filter(None, found), None)
     numbers = isinstance(recorded, float) and isinstance(recomputed, float)
     if recorded == recomputed or (numbers and isclose(recorded, recomputed, abs_tol=1e-6)):

@@ -8,7 +8,7 @@ from pathlib import Path
 from ..errors import CampaignError
 from ..files import digest
 from ..records import Notice
-from .plan import benchmark_files
+from .fingerprint import benchmark_files
 from .session import Session
 
 

@@ -20,7 +20,8 @@ from ..ratchet.git import Git
 from ..ratchet.repository import Repository
 from ..ratchet.tree import CommandFailed
 from .bench import Bench
-from .preflight import canaries, preflight
+from .canary import canaries
+from .preflight import preflight
 from .priors import Priors
 
 
@@ -92,6 +93,8 @@ def _work(luggage: Luggage, job: Job) -> Any:
             canaries(bench, luggage.start, luggage.editable)
     elif job.known and fresh:  # another machine has its own noise, and its own exact values
         preflight(bench, luggage.start, luggage.editable)
+    if job.known:
+        bench.units = job.known.units
     _benches[luggage.name] = luggage.stamp, bench
     return job.work(bench, *job.commits, **job.arguments)
 

@@ -6,9 +6,10 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from ..facts import Change, Flag
+from ..facts import Change, CodeGrowth, Flag
 from ..files import digest
 from ..text import secrets
+from .code import code_size
 from .repository import DIFF, Repository
 from .scope import Scope, is_test
 
@@ -76,11 +77,27 @@ def summarize(patch: bytes, files: list[str], declared: list[Flag]) -> Change:
     )
 
 
+def code_growth(repository: Repository, parent: str, commit: str) -> CodeGrowth:
+    totals = Counter[str]()
+    for info, name in _entries(repository, parent, commit):
+        sides = zip((-1, 1), (info[0][1:], info[1]), info[2:4], strict=True)
+        for sign, mode, blob in sides:
+            if mode.startswith("100") and not is_test(name):
+                size = code_size(name, repository.git.raw("cat-file", "blob", blob))
+                totals.update({field: sign * count for field, count in size._asdict().items()})
+    return CodeGrowth(**totals)
+
+
+def _entries(repository: Repository, parent: str, commit: str) -> list[tuple[list[str], str]]:
+    """Each changed path, after its old and new mode and its old and new blob."""
+    fields = repository.git(*DIFF, "-z", "--raw", "--no-renames", parent, commit).split("\0")
+    return [(info.split(), name) for info, name in zip(fields[::2], fields[1::2], strict=False)]
+
+
 def inspect(
     repository: Repository, scope: Scope, parent: str, commit: str, declared: list[Flag]
 ) -> Inspection:
-    fields = repository.git(*DIFF, "-z", "--raw", "--no-renames", parent, commit).split("\0")
-    entries = [(info.split(), name) for info, name in zip(fields[::2], fields[1::2], strict=False)]
+    entries = _entries(repository, parent, commit)
     files = [posixpath.relpath(f"/{name}", f"/{repository.prefix}") for _, name in entries]
     shown = [os.fsencode(name).decode(errors="replace") for name in files]
     blobs = "".join(f"{info[3]}\n" for info, _ in entries if info[1].startswith("100"))
@@ -96,6 +113,7 @@ def inspect(
     for (info, name), path, label in zip(entries, files, shown, strict=True):
         if objection := scope.objection(path) or _odd_entry(repository, info, name):
             return Inspection(change, patch, f"{label} {objection}.")
+    change = change.model_copy(update={"code": code_growth(repository, parent, commit)})
     return Inspection(change, patch, "" if files else "No change was made.")
 
 

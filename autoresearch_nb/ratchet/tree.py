@@ -3,16 +3,18 @@
 import json
 import os
 import shutil
-import sys
 from pathlib import Path
 
 from .. import process
 from ..config import Trees
 from ..errors import InputError
 from ..files import write_file
+from .environment import tree_environment
 from .fixtures import LITTER
 from .git import Git
 from .repository import Repository, literal_pattern
+
+LONG_AGO = (10**9, 10**9)  # older than any source or build
 
 
 class CommandFailed(Exception):
@@ -42,6 +44,7 @@ class Tree:
         self._built: list[str] = []
         self._state = path.with_suffix(".json")
         self._excludes = path.with_suffix(".excludes")
+        self._builds = path.with_suffix(".builds")
         self._git_dir: Path | None = None
 
     @property
@@ -54,19 +57,24 @@ class Tree:
 
     @property
     def env(self) -> dict[str, str]:
-        env = process.user_environment()
-        for name in ("PYTHONDONTWRITEBYTECODE", "PYTHONPYCACHEPREFIX"):
-            env.pop(name, None)
-        imports = [str(path) for path in (self.root / "src", self.root) if path.is_dir()]
-        programs = [str(self.root / ".venv/bin"), env.get("PATH"), str(Path(sys.executable).parent)]
-        if (self.root / ".venv").is_symlink():
-            env["UV_NO_SYNC"] = "1"  # or `uv run` would install this tree into the user's .venv
-        return env | {
-            "AUTORESEARCH_CAMPAIGN": str(self.campaign),
-            "PYTHONPATH": os.pathsep.join(filter(None, [*imports, env.get("PYTHONPATH")])),
-            "PATH": os.pathsep.join(filter(None, programs)),
-            "PWD": str(self.root),
-        }
+        return tree_environment(self.root, self._builds, self.campaign)
+
+    def products(self) -> list[str]:
+        """What may be built and yet outlasts a checkout: setup's, fixtures, and rewritten files."""
+        made = [name for name in self.provided if not (self.path / name).is_symlink()]
+        checked_out = self._state.stat().st_mtime_ns
+        tracked = [name for name in self.git.names("ls-files") if (self.path / name).is_file()]
+        rewritten = [n for n in tracked if (self.path / n).stat().st_mtime_ns > checked_out]
+        return [*made, *self._add_fixtures(), *rewritten]
+
+    def strip(self, names: list[str]) -> None:
+        """Delete these. The tree must be removed afterwards."""
+        self._state.unlink(missing_ok=True)  # so that nobody takes it over as whole
+        for path in (self.path / name for name in names):
+            shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+
+    def forget_builds(self) -> None:
+        shutil.rmtree(self._builds, ignore_errors=True)
 
     def run(self, line: str, timeout_s: float | None = None) -> process.Result:
         return process.run(process.Command(line, self.root, self.env, timeout_s or self.timeout_s))
@@ -139,6 +147,7 @@ class Tree:
         """Not by `git worktree prune`, which would also forget the user's unmounted worktrees."""
         self._state.unlink(missing_ok=True)
         shutil.rmtree(self.path, ignore_errors=True)
+        self.forget_builds()
         forget_worktrees(self.repository, self.path)
         self._git_dir = self.commit = None
 
@@ -184,7 +193,7 @@ class Tree:
             if not os.path.lexists(copy := self.path / name):
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copy(file, copy)
-                os.utime(copy, (10**9, 10**9))  # older than any source, so that make rebuilds it
+                os.utime(copy, LONG_AGO)  # so that make rebuilds it
         return names
 
     def _untracked(self) -> list[str]:

@@ -5,6 +5,7 @@ import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from statistics import median
 from threading import RLock
 
@@ -117,7 +118,9 @@ def hotspot_chart(hotspots: Sequence[Hotspot]) -> bytes:
 
 
 def progress_chart(stretch: Stretch, narrow: bool = False) -> bytes:
-    segment, experiments = stretch.segment, stretch.experiments
+    values = stretch.comparable_values()
+    experiments = [e.model_copy(update={"value": values[e.number]}) for e in stretch.experiments]
+    segment, stretch = stretch.segment, replace(stretch, experiments=experiments)
     first = min((e.number for e in experiments), default=1)
     places = {e.number: first + index for index, e in enumerate(experiments)}  # in landing order
     with _axes(*((4.3, 4.4) if narrow else (9.4, 4.5)), 170 if narrow else 150) as axes:
@@ -125,7 +128,10 @@ def progress_chart(stretch: Stretch, narrow: bool = False) -> bytes:
         _tip_line(axes, stretch, places, first)
         _marks(axes, stretch, places, (bottom, top))
         unit = f", {segment.unit}" if segment.unit and segment.unit != segment.metric else ""
-        axes.set_ylabel(f"{one_line(segment.metric + unit, 44)} ({segment.direction} is better)")
+        label = f"{one_line(segment.metric + unit, 44)} ({segment.direction} is better)"
+        axes.set_ylabel(
+            label + "\ncorrected for the machine's drift, by the gains" * stretch.drifts
+        )
         axes.set_xlabel("experiment")
         axes.set_xlim(first - 1.3, first + max(len(experiments), 3) * 1.02 - 0.4)
         axes.xaxis.set_major_locator(MaxNLocator(6 if narrow else 12, integer=True))
@@ -146,9 +152,8 @@ def progress_chart(stretch: Stretch, narrow: bool = False) -> bytes:
 def _limits(axes: Axes, stretch: Stretch) -> tuple[float, float]:
     """A disaster is drawn at the edge, so that it shows without flattening the rest."""
     values = [e.value for e in stretch.experiments if e.value is not None]
-    core = [
-        v for v in (stretch.segment.baseline, *(e.value for e in stretch.kept)) if v is not None
-    ]
+    marks = (stretch.segment.baseline, _final_value(stretch), *(e.value for e in stretch.kept))
+    core = [value for value in marks if value is not None]
     core = core or values or [0]
     centre = median(core)
     usual = median([abs(value - centre) for value in values] or [0])
@@ -160,6 +165,17 @@ def _limits(axes: Axes, stretch: Stretch) -> tuple[float, float]:
     return top, bottom
 
 
+def _final_value(stretch: Stretch) -> float | None:
+    total = stretch.distilled and stretch.distilled.total
+    if not (total and total.main and stretch.measured_ends):
+        return None
+    if not stretch.drifts:
+        return stretch.measured_ends[1]
+    return (stretch.segment.baseline or 0) * median(
+        [c / b for b, c in total.main.pairs if b] or [1]
+    )
+
+
 def _tip_line(axes: Axes, stretch: Stretch, places: dict[int, int], first: int) -> None:
     baseline, experiments = stretch.segment.baseline, stretch.experiments
     if baseline is None:
@@ -168,7 +184,11 @@ def _tip_line(axes: Axes, stretch: Stretch, places: dict[int, int], first: int) 
     end = first + max(len(experiments), 1) - 0.6
     xs, ys = zip((first - 1, baseline), *steps, strict=True)
     axes.axhline(baseline, color=GREY, linewidth=0.8, linestyle=":", label="start")
-    axes.step([*xs, end], [*ys, ys[-1]], where="post", color=BLUE, linewidth=1.6, label="tip")
+    axes.step(
+        [*xs, end], [*ys, ys[-1]], where="post", color=BLUE, linewidth=1.6, label="loop's tip"
+    )
+    if (final := _final_value(stretch)) is not None:
+        axes.axhline(final, color=GREEN, linewidth=1, linestyle="--", label="final tree")
     if end - xs[-1] >= 5:
         axes.axvspan(xs[-1] + 0.5, end, color="#f1f3f5", zorder=0, label="plateau")
 

@@ -126,6 +126,7 @@ def _evidence(
         "pairing": method.pairing,
         "exact": found.metric in method.exact,
         "noise": (noise.sigma.get(found.metric, 0), noise.degrees) if noise else None,
+        "noise_at": noise.level.get(found.metric) if noise else None,
         "counts": found.counts,
         "filled": filled,
     }

@@ -49,7 +49,7 @@ def document(title: str, opening: str, sections: dict[str, str]) -> str:
 def calibration_lines(segment: Segment) -> list[str]:
     if not segment.preflight:
         return []
-    lines = []
+    lines = [str(program) for program in segment.preflight.programs]
     for scenario, found in segment.preflight.calibration.items():
         exact = segment.metric in found.method.exact
         seen = (

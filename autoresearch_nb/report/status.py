@@ -105,6 +105,7 @@ def _distill(now: Stretch) -> dict[str, Any] | None:
     if not now.distilled:
         return None
     total = now.distilled.total
+    base_value, final_value = now.measured_ends or (None, None)
     return {
         "changes": [
             {
@@ -117,6 +118,8 @@ def _distill(now: Stretch) -> dict[str, Any] | None:
         "final_branch": now.finalized.branch if now.finalized else None,
         "gain_pct": total.main.gain_pct if total and total.main else None,
         "holdout_gain_pct": total.holdout.gain_pct if total and total.holdout else None,
+        "base_value": base_value,
+        "final_value": final_value,
         "parts": [part.branch for part in now.finalized.parts] if now.finalized else [],
     }
 
@@ -137,12 +140,29 @@ def step_line(step: Step) -> str:
 
 def summary_line(history: History) -> str:
     now, segment = history.now, history.now.segment
-    values = [text.value(value, segment.unit) for value in (segment.baseline, now.best)]
     parts = [f"{text.count(len(now.experiments), 'experiment')}, {len(now.kept)} kept"]
-    moved = f"from {values[0]} to {'about ' * (not segment.imported)}{values[1]}"
-    parts.append(f"{segment.metric} {moved if now.kept else f'is {values[0]}'}")
+    if now.distilled and now.kept:
+        parts[0] += f", {sum(bool(fate.number) for fate in now.distilled.survivors)} after distill"
+    parts.append(f"{segment.metric} {_movement(now)}")
     parts += [text.duration(now.seconds)] if now.experiments and not segment.imported else []
     return "; ".join(parts + ([f"cost {history.cost}"] if history.cost else []))
+
+
+def _movement(now: Stretch) -> str:
+    start, tip = (text.value(v, now.segment.unit) for v in (now.segment.baseline, now.best))
+    if now.measured_ends:
+        base, final = (text.value(value, now.segment.unit) for value in now.measured_ends)
+        return f"from {base} to {final}"
+    if not now.kept or now.distilled:
+        return f"is {start} on the base" if now.kept else f"is {start}"
+    return f"from {start} to {tip}" + " at the loop's tip" * (not now.segment.imported)
+
+
+def values_sentence(now: Stretch) -> str:
+    if not now.measured_ends:
+        return ""
+    base, final = (text.value(value, now.segment.unit) for value in now.measured_ends)
+    return f"Run alone, {now.segment.metric} is {base} on the base and {final} on the final tree."
 
 
 def headline(now: Stretch) -> str:
@@ -158,7 +178,8 @@ def headline(now: Stretch) -> str:
     if not total.main:
         return total.reason
     holdout = f" and {total.holdout.gain} on the holdout" if total.holdout else ""
-    return f"Measured afresh, the gain is {total.main.gain} on main{holdout}."
+    gain = f"Measured afresh, the gain is {total.main.gain} on main{holdout}."
+    return f"{gain} {values_sentence(now)}".strip()
 
 
 def merge_commands(now: Stretch) -> list[str]:

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
-# One sample per process. Fill in the two marked functions. Needs bash 5 for its clock.
+# One sample per process. Fill in the two marked functions.
 set -euo pipefail
-export LC_NUMERIC=C
 
 make_input() {
   # EDIT: print realistic input for the seed $1. Give the holdout input of another kind or size.
@@ -15,14 +14,25 @@ target() {
   echo "Fill in make_input and target in bench.sh." >&2; return 1
 }
 
-work=$(mktemp -d)
+timed() { # sets `took` to the microseconds that target takes
+  if [ -n "${EPOCHREALTIME:-}" ]; then
+    local start=${EPOCHREALTIME/[.,]/}
+    target "$1"
+    took=$(( ${EPOCHREALTIME/[.,]/} - start ))
+  else # before bash 5, as on macOS, the clock counts whole milliseconds
+    local TIMEFORMAT=%3R
+    { time target "$1" 2>&3; } 3>&2 2> "$work/time"
+    took=$(( 10#$(tr -dc 0-9 < "$work/time") * 1000 ))
+  fi
+}
+
+work=$(mktemp -d "${TMPDIR:-/tmp}/bench.XXXXXX")
 trap 'rm -rf "$work"' EXIT
 times=()
 for repeat in 0 1 2 3 4 5; do # the first is the warm-up, and the cold metric
   make_input $(( ${AUTORESEARCH_SEED:-1} % 100000000 * 6 + repeat )) > "$work/input" # fresh each time
-  start=${EPOCHREALTIME/./}
-  target "$work/input" >> "$work/output"
-  times+=($(( ${EPOCHREALTIME/./} - start )))
+  timed "$work/input" >> "$work/output"
+  times[repeat]=$took
 done
 echo "METRIC time_ms=$(printf '%s\n' "${times[@]:1}" | sort -n | sed -n 3p)e-3"
 echo "METRIC cold_ms=${times[0]}e-3"

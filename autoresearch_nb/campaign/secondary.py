@@ -1,0 +1,31 @@
+"""Secondary metrics, which may lose only so much from the base to the final tree."""
+
+from collections.abc import Sequence
+
+from ..config import Benchmark
+from ..measure.draws import Stored
+from ..measure.gate import improved
+from ..measure.judge import series
+from ..records import Experiment
+
+MOST_LOSS_PCT = 20
+
+
+def allowances(benchmark: Benchmark, kept: Sequence[Experiment]) -> dict[str, float]:
+    """What each may still lose against the tip, in percent, after the changes kept so far."""
+    found = {}
+    for name, direction in benchmark.secondary.items():
+        start = standing = 0.0
+        for runs in (e.trial.runs for e in kept):
+            if runs and name in runs.solo.base:
+                draws = Stored(runs)
+                draws.used = len(runs.pairs.seeds)
+                measured = series(draws, name, direction)
+                if not start:
+                    start = standing = measured.solo()[0]
+                if (step := measured.estimate()).relative:
+                    standing = improved(standing, step.gain)
+        room = improved(start, -MOST_LOSS_PCT) - standing
+        left = 100 * room / abs(standing) if standing else MOST_LOSS_PCT
+        found[name] = round(min(max(left, 0), MOST_LOSS_PCT), 9)
+    return found
