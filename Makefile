@@ -1,13 +1,16 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test test-live lint
+.PHONY: demo test test-conda test-live lint
 
 demo: .venv/installed
 	$(BIN)/autoresearch-nb demo "$$(mktemp -d)/autoresearch-demo"
 
 test: .venv/installed
 	$(BIN)/python -m pytest -n auto
+
+test-conda: .venv/installed
+	$(BIN)/python -m pytest -n auto -m conda
 
 test-live: .venv/installed
 	tests/live/install

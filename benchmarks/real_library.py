@@ -12,6 +12,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from burners import burning
+
 SETUP = """set -e
 {python} -m venv env && env/bin/pip -q download --no-binary humanize --no-deps humanize==4.11.0
 tar xzf humanize-4.11.0.tar.gz --no-same-owner && cd humanize-4.11.0
@@ -55,10 +57,12 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("case", type=Path)
     parser.add_argument("--campaigns", type=int, default=5)
+    parser.add_argument("--burners", type=int, default=0)
     options = parser.parse_args()
     if not (options.case / "bench.py").exists():
         sys.exit(f"Skipped: {options.case} holds no bench.py.")
     work = Path(tempfile.mkdtemp(prefix="humanize-"))
     shell(SETUP.format(python=sys.executable), work)
-    for number in range(1, options.campaigns + 1):
-        campaign(work / "humanize-4.11.0", options.case.resolve(), f"run-{number}")
+    with burning(options.burners):
+        for number in range(1, options.campaigns + 1):
+            campaign(work / "humanize-4.11.0", options.case.resolve(), f"run-{number}")

@@ -7,6 +7,7 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
+from burners import burning
 from sample import Project
 
 from autoresearch_nb.campaign.refs import compare_refs
@@ -15,12 +16,13 @@ from autoresearch_nb.config import Config
 HEAD = "import hashlib, socket, threading, time\n"
 HEAD += "def work(share): hashlib.pbkdf2_hmac('sha256', b'a', b'b', int(300_000 * share))\n"
 # It sleeps for longer than the half that it leaves out would have taken.
-SLEEP = "start = time.perf_counter(); work(0.5); time.sleep(1.4 * (time.perf_counter() - start))"
+SLEEP = "start = time.process_time(); work(0.5); time.sleep(1.4 * (time.process_time() - start))"
 THREAD = "other = threading.Thread(target=work, args=[0.5]); other.start(); work(0.5); other.join()"
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=10)
+    parser.add_argument("--burners", type=int, default=0)
     with socket.create_server(("127.0.0.1", 0)) as probe:
         bind = f"server = socket.create_server({probe.getsockname()}); "
     cases = {
@@ -28,9 +30,9 @@ if __name__ == "__main__":
         "a second thread": ("work(1)", THREAD),
         "a fixed port, 30% less work": (f"{bind}work(1)", f"{bind}work(0.7)"),
     }
-    benchmark = {"command": f"exec {sys.executable} -S app.py"}
+    benchmark = {"command": f"{sys.executable} -S app.py && true"}
     config = Config(scope=["app.py"], benchmark=benchmark, proposer={"kind": "manual"})
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, burning(parser.parse_args().burners):
         project = Project(Path(scratch, "p"), a=1)
         for name, versions in cases.items():
             commits = [project.commit({"app.py": HEAD + version}) for version in versions]
