@@ -104,6 +104,11 @@ class Benchmark(Section):
         return self.direction == "lower" and bool(TIME.search(f"{self.name} {self.unit}"))
 
     @property
+    def is_clocked(self) -> bool:
+        """A time or a rate, which depends on how fast and how busy the machine is."""
+        return self.is_time or bool(RATE.search(f"{self.name} {self.unit}"))
+
+    @property
     def shown_unit(self) -> str:
         return self.unit or ("ms" if self.name == OWN_TIME else "")
 

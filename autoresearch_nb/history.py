@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import median
 
 from . import records as r
-from .config import RATE, Config
+from .config import Config
 from .facts import Cost
 from .ledger import Ledger
 
@@ -68,9 +68,7 @@ class Stretch:
             or self.segment.metric in preflight.calibration["main"].method.exact
         ):
             return False
-        rate = RATE.search(f"{self.segment.metric} {self.segment.unit}")
-        timed = config.benchmark.model_copy(update={"unit": self.segment.unit}).is_time
-        return timed or bool(rate)
+        return config.benchmark.model_copy(update={"unit": self.segment.unit}).is_clocked
 
     def comparable_values(self) -> dict[int, float | None]:
         """By experiment. A timing is corrected for drift: its parent's value, moved by its gain."""

@@ -32,9 +32,10 @@ COMMANDS = {
 }
 
 
-def create(place):
+def create(place, average="mean"):
     project = Project(place, a=1)
     bench = (TEMPLATES / "bench.py").read_text().replace(UNFILLED, "return app.work(data)")
+    bench = bench.replace("statistics.mean", f"statistics.{average}")
     project.write({"wrapper": f"#!/usr/bin/env bash\nhere=$(dirname $0)\n{PLAIN}\nexit\n"})
     (project.root / "wrapper").chmod(0o755)
     project.git("add", "wrapper")
@@ -73,10 +74,11 @@ if __name__ == "__main__":
     parser.add_argument("--burners", type=int, default=4)
     parser.add_argument("--preflights", type=int, default=10)
     parser.add_argument("--trials", type=int, default=20)
+    parser.add_argument("--average", default="mean", choices=["mean", "median"])
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch, burning(options.burners):
         os.environ["XDG_CACHE_HOME"] = scratch
-        project, commits = create(Path(scratch, "p"))
+        project, commits = create(Path(scratch, "p"), options.average)
         for name in ("3% gain", "3% loss") if options.trials else ():
             print(
                 name, verdicts(project, commits["base"], commits[name], options.trials), flush=True

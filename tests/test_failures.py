@@ -6,12 +6,15 @@ from pathlib import Path
 
 import pytest
 
+from autoresearch_nb import recompute
 from autoresearch_nb.campaign.verdict import decide
 from autoresearch_nb.config import Benchmark, Config
 from autoresearch_nb.evidence import Method
 from autoresearch_nb.facts import Change
 from autoresearch_nb.measure import live
 from autoresearch_nb.measure.draws import Stored
+from autoresearch_nb.measure.judge import Judge
+from autoresearch_nb.measure.load import CLOCKS
 from autoresearch_nb.measure.runner import RunFailed, Runner, Side
 
 BASE, CANDIDATE = Side(Path("base"), {}), Side(Path("candidate"), {})
@@ -132,3 +135,40 @@ def test_an_extra_metric_line_is_noticed_on_any_run():
         return {"_metric_lines": 1 + (is_candidate and duet)}
 
     assert {v.status for v, _ in trials(script, count=5, pairing="duet")} == {"rejected"}
+
+
+def timing(load, base, candidate):
+    """Each side is its CPU time and its sleep. Load stretches the first and not the second."""
+
+    def script(is_candidate, *_):
+        cpu, sleep = (part * random.gauss(1, 0.02) for part in (base, candidate)[is_candidate])
+        wall = load * cpu + sleep
+        return {"ms": 1000 * wall, "_wall_s": wall, "_cpu_s": cpu, "_waiting_s": sleep}
+
+    return script
+
+
+@pytest.mark.parametrize("pairing", ["duet", "serial"])
+@pytest.mark.parametrize(
+    ("load", "sleep", "kept"), [(1, 0.7, 0), (3, 0.7, 0), (3, 0.5, 0), (1, 0.2, 1), (3, 0.2, 1)]
+)
+def test_work_traded_for_a_sleep_gains_only_if_it_would_on_an_idle_machine(
+    pairing, load, sleep, kept
+):
+    found = trials(timing(load, (1, 0), (0.5, sleep)), count=100, pairing=pairing)
+    assert kept_share(found) == pytest.approx(kept, abs=0.07)
+
+
+def test_a_sleep_traded_for_less_work_is_not_called_a_loss_on_a_busy_machine():
+    draws = live.Live(Scripted(timing(3, (0.5, 0.7), (1, 0))), BASE, CANDIDATE, Method())
+    found = Judge.of(draws, draws.runner.benchmark, 2).compare_both_ways()
+    assert found.verdict == "unresolved" and "busy" in found.warnings[0]
+
+
+def test_a_notebook_recomputes_a_gain_that_load_explains():
+    draws = live.Live(Scripted(timing(3, (1, 0), (0.5, 0.7))), BASE, CANDIDATE, Method())
+    found = Judge.of(draws, draws.runner.benchmark, 2).compare()
+    pairs = [draws.pair(index) for index in range(draws.used)]
+    clocks = [[[run[name] for name in CLOCKS] for run in pair] for pair in pairs]
+    again = recompute(solo=[], pairs=found.pairs, runs=found.runs, clocks=clocks)
+    assert str(again) == str(found) and found.verdict != "better" and found.gain_pct > 20

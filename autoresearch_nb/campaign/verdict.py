@@ -8,6 +8,7 @@ from ..facts import KEPT, Change, Status, Verdict
 from ..measure.draws import Draws, Seeded
 from ..measure.guards import find_breach
 from ..measure.judge import Judge, series
+from ..measure.load import BUSY_WARNING
 from .secondary import MOST_LOSS_PCT
 
 SUSPECT_GAIN_PCT = 25
@@ -108,6 +109,8 @@ def _why_not(found: Comparison, config: Config) -> str:
         return "Slower." if config.benchmark.is_time else "Worse."
     if found.verdict == "no_effect":
         return "No effect."
+    if BUSY_WARNING in found.warnings:
+        return "It waits more, and is not shown faster once the busy machine's queue is left out."
     if (found.gain_pct or 0) < -config.thresholds.min_gain_pct:
         return "It looked worse, and was dropped before that was shown."
     return "Could not tell it from noise."

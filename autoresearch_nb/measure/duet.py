@@ -28,7 +28,7 @@ def obstacle(solo: Sequence[Pair], longest_s: float = LONGEST_RUN_S) -> Obstacle
     for name, runs in zip(("base", "candidate"), zip(*solo, strict=True), strict=True):
         if (parallel := median(map(_parallel, runs))) > MOST_PARALLEL:
             return Obstacle(f"the {name} uses more than one CPU", parallel > 3 * MOST_PARALLEL)
-        waits.append(min(map(_waiting, runs)))  # interference only adds to it
+        waits.append(min(map(waiting_share, runs)))  # interference only adds to it
         if waits[-1] > MOST_WAITING:
             slow = min(run["_wall_s"] for run in runs) > longest_s
             return Obstacle(f"the {name} waits for {waits[-1]:.0%} of its time", lasting=slow)
@@ -37,7 +37,7 @@ def obstacle(solo: Sequence[Pair], longest_s: float = LONGEST_RUN_S) -> Obstacle
     return None
 
 
-def _waiting(run: Run) -> float:
+def waiting_share(run: Run) -> float:
     """The share of its time on an idle machine. Without samples, a queue counts as waiting."""
     waiting_s = run.get("_waiting_s", max(run["_wall_s"] - run["_cpu_s"], 0))
     return waiting_s / (waiting_s + run["_cpu_s"]) if waiting_s else 0

@@ -8,6 +8,7 @@ from .draws import Draws
 from .estimate import Estimate, estimate, has_slow_tail
 from .frugal import Frugal, FrugalVersion1
 from .gate import Answer
+from .load import BUSY_WARNING, favoured_side, wins_by_load_alone
 from .series import Exact, Series
 
 TOLERATED_TIME_LOSS_PCT = 5
@@ -33,7 +34,9 @@ class Judge:
         direction: Direction = "lower",
         min_gain_pct: float = 2,
         counter: str | None = None,
+        clocked: bool = False,
     ) -> None:
+        self.clocked = clocked
         self.draws, self.min_gain_pct = draws, min_gain_pct
         self.series = series(draws, metric, direction)
         self.counts = None
@@ -45,8 +48,8 @@ class Judge:
     @classmethod
     def of(cls, draws: Draws, b: Benchmark, min_gain_pct: float, cold: bool = False) -> "Judge":
         if cold and b.cold_metric:
-            return cls(draws, b.cold_metric, "lower", min_gain_pct, b.counter)
-        return cls(draws, b.name, b.direction, min_gain_pct, b.counter)
+            return cls(draws, b.cold_metric, "lower", min_gain_pct, b.counter, clocked=True)
+        return cls(draws, b.name, b.direction, min_gain_pct, b.counter, b.is_clocked)
 
     def _time_outweighs_count(self) -> bool:
         if not self.series.loses(0):
@@ -69,16 +72,24 @@ class Judge:
             return "no"
         return "yes" if self.saved.gain >= pct and self._count_wins() else self.series.earns(pct)
 
+    def _wins(self, side: int) -> bool:
+        shown = self.series.gains() if side else self.series.loses(0)
+        return shown and not (self._is_gated_timing and wins_by_load_alone(self.draws, side))
+
+    @property
+    def _is_gated_timing(self) -> bool:
+        return self.clocked and type(self.series) is Series
+
     def compare(self) -> Comparison:
         """Whether it gains, on as many pairs as that needs. A loser is dropped early."""
-        return self._comparison(self.saved.gain >= 0 and self.series.gains())
+        return self._comparison(self.saved.gain >= 0 and self._wins(1))
 
     def compare_both_ways(self) -> Comparison:
         """A loss, and no effect, are shown with the evidence that a gain needs."""
-        if self.series.gains():
+        if self._wins(1):
             return self._comparison(True)
         verdict = "unresolved"
-        if self.series.loses(0):
+        if self._wins(0):
             verdict = "worse"
         elif self.series.stays_within(self.min_gain_pct) or not any(self.series.estimate()[:3]):
             verdict = "no_effect"
@@ -96,6 +107,7 @@ class Judge:
             found = self.saved
         seen, sign = self.series.seen(), self.series.sign
         gain, low, high = found[:3] if found.relative else (None, None, None)
+        flattered = self._is_gated_timing and favoured_side(self.draws) == int(found.gain > 0)
         return Comparison(
             verdict="better" if gains or count_wins else self._otherwise(found),
             gain_pct=gain,
@@ -106,7 +118,7 @@ class Judge:
             metric=self.series.metric,
             pairs=[(sign * base, sign * candidate) for base, candidate in seen],
             counts=self.counts,
-            warnings=[SLOW_TAIL] if gains and has_slow_tail(seen) else [],
+            warnings=[SLOW_TAIL] * (gains and has_slow_tail(seen)) + [BUSY_WARNING] * flattered,
         )
 
     def _otherwise(self, found: Estimate) -> Literal["worse", "no_effect", "unresolved"]:

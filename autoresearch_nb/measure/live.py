@@ -9,6 +9,7 @@ from ..text import one_line
 from . import duet
 from .blame import Attempt, Blame
 from .draws import Drawn, Seeded
+from .load import were_busy
 from .runner import Outcome, RunFailed, Runner, Side
 
 T = TypeVar("T")
@@ -39,6 +40,7 @@ class Live(Seeded):
         self.runner, self.base, self.candidate, self.method = runner, base, candidate, method
         self.known, self.progress, self.identical = known, progress, identical
         self.wrote = self._base_has_run = False
+        self._busy: bool | None = None  # known once the solo runs are made
         self._blame = Blame(method.flaky, frugal=method.noise is not None)
         self._solo: list[Drawn] = []
         self._pairs: list[Drawn] = []
@@ -86,8 +88,11 @@ class Live(Seeded):
     def _prepare(self) -> None:
         if self.method.noise is None:
             self.solo(0)
-        if self.method.pairing != "duet":
-            return
+        if self.method.pairing == "duet":
+            self._require_fair_duet()
+        self._busy = were_busy([drawn.pair for drawn in self._solo])
+
+    def _require_fair_duet(self) -> None:
         longest_s = float("inf") if self.runner.benchmark.pairing == "duet" else duet.LONGEST_RUN_S
         for tries in range(1, MOST_SOLO_PAIRS + 1):
             found = duet.obstacle([self.solo(index) for index in range(tries)], longest_s)
@@ -173,8 +178,9 @@ class Live(Seeded):
 
     def _run(self, sides: Sequence[Side], seed: int) -> dict[Side, Outcome]:
         self.made += len(sides)
-        sampled = len(sides) == 1 and self.method.pairing == "duet" and not self._pairs
-        outcomes = self.runner.attempt(sides, seed, sampled)
+        # Sampling takes a little CPU, so serial pairs go without it on an idle machine.
+        sampled = self._busy is not False or self.method.pairing == "duet"
+        outcomes = self.runner.attempt(sides, seed, sampled and len(sides) == 1)
         # Asking git costs more than a short run does, so go on only if the first runs wrote.
         if self.wrote or not self._solo:
             self.wrote |= any([side.tidy() for side in sides])  # noqa: C419 (tidy both)

@@ -9,6 +9,7 @@ from ..errors import InputError
 from ..evidence import RULES, Comparison, Method, Noise, Pair, Pairing, Pairs, Runs
 from .draws import Draws, Stored
 from .judge import Judge
+from .load import CLOCKS
 
 Sample = Callable[[], float]
 
@@ -60,15 +61,20 @@ def recompute(
     counts: tuple[float, float] | None = None,
     filled: bool = False,
     noise_at: float | None = None,
+    clocks: Sequence[tuple[Sequence[float], Sequence[float]]] = (),
 ) -> Comparison:
     """A comparison from the raw (base, candidate) values that an iteration notebook holds.
 
     `noise_at` is the metric's level where `noise` was seen. Notebooks of version 1 have none.
+    `clocks` are each run's wall, CPU, waiting and parallel seconds, where load mattered.
     """
 
     def table(values: Sequence[tuple[float, float]]) -> Pairs:
         extra = [{"count": count} for count in counts] if counts else [{}, {}]
         rows = [({"value": b, **extra[0]}, {"value": c, **extra[1]}) for b, c in values]
+        for row, timed in zip(rows, clocks, strict=False):
+            for run, seconds in zip(row, timed, strict=True):
+                run.update(zip(CLOCKS, seconds, strict=True))
         return Pairs.of([0] * len(rows), rows)
 
     level = {} if noise_at is None else {"value": noise_at}
@@ -76,5 +82,7 @@ def recompute(
     method = Method(pairing=pairing, exact=["value"] if exact else [], noise=known)
     draws = Stored(Runs(method=method, solo=table(solo), pairs=table(pairs), made=runs))
     draws.used, draws.rules = len(pairs), RULES if level else 1
-    judge = Judge(draws, "value", direction, min_gain_pct, "count" if counts else None)
+    judge = Judge(
+        draws, "value", direction, min_gain_pct, "count" if counts else None, bool(clocks)
+    )
     return judge.summarize() if filled else judge.compare()

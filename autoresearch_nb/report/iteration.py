@@ -11,6 +11,7 @@ from ..evidence import Comparison, Pairs, Runs
 from ..facts import Check
 from ..folder import Folder
 from ..history import History
+from ..measure.load import BUSY_WARNING, CLOCKS
 from ..measure.samples import recompute
 from ..records import Experiment, Segment, Step
 from .html import saved_diff
@@ -115,6 +116,8 @@ def _evidence(
 
     method, noise = runs.method, runs.method.noise
     solo, pairs = values(runs.solo), values(runs.pairs)[: len(found.pairs)]
+    drawn = map(runs.pairs.at, range(len(pairs)))
+    clocks = [tuple([run.get(name) for name in CLOCKS] for run in pair) for pair in drawn]
     arguments = {
         "solo": solo,
         "pairs": pairs if pairs == found.pairs else [],
@@ -129,6 +132,7 @@ def _evidence(
         "noise_at": noise.level.get(found.metric) if noise else None,
         "counts": found.counts,
         "filled": filled,
+        "clocks": clocks if BUSY_WARNING in found.warnings else None,
     }
     given = {
         name: value for name, value in arguments.items() if value is not None and value is not False

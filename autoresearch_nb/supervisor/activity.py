@@ -14,7 +14,7 @@ REST = 8  # times as long as a sample took, so that sampling stays light among m
 
 class Activity:
     def __init__(self) -> None:
-        self.due = self._sampled = time.perf_counter()
+        self.due = self._sampled = self._began = time.perf_counter()
         self.waiting_s = 0.0  # with no thread ready to run
         self.parallel_s = 0.0  # CPU time that a second CPU could have taken
         self._was_waiting, self._interval_s = False, INTERVAL_S
@@ -30,7 +30,8 @@ class Activity:
         elif not ready or self._was_waiting:  # if we were kept from looking, credit no more
             self.waiting_s += min(now - self._sampled, self._interval_s) / 2
         self._add_overlap(ready)
-        self._interval_s = max(INTERVAL_S, REST * (time.process_time() - began))
+        rest_s = REST * (time.process_time() - began)
+        self._interval_s = max(INTERVAL_S, rest_s, (now - self._began) / 1000)
         self._was_waiting, self._sampled, self.due = not ready, now, now + self._interval_s
 
     def _add_overlap(self, ready: list[str]) -> None:

@@ -27,6 +27,6 @@ for (let repeat = 0; repeat < 6; repeat++) { // the first is the warm-up, and th
   times.push(performance.now() - start);
   hash.update(JSON.stringify(result) ?? "");
 }
-console.log(`METRIC time_ms=${times.slice(1).sort((a, b) => a - b)[2]}`);
+console.log(`METRIC time_ms=${times.slice(1).reduce((a, b) => a + b) / 5}`);
 console.log(`METRIC cold_ms=${times[0]}`);
 console.log(`METRIC output_crc=${hash.digest().readUInt32BE()}`);

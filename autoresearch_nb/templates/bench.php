@@ -26,5 +26,5 @@ for ($repeat = 0; $repeat < 6; $repeat++) { // the first is the warm-up, and the
     $checksum = crc32($checksum . serialize($result));
 }
 $cold = array_shift($times);
-sort($times);
-echo "METRIC time_ms={$times[2]}\nMETRIC cold_ms={$cold}\nMETRIC output_crc={$checksum}\n";
+$mean = array_sum($times) / 5;
+echo "METRIC time_ms={$mean}\nMETRIC cold_ms={$cold}\nMETRIC output_crc={$checksum}\n";

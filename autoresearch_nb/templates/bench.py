@@ -28,7 +28,7 @@ def main():
         result = target(data)
         times.append(1000 * (time.perf_counter() - start))
         checksum = zlib.crc32(repr(result).encode(), checksum)
-    print(f"METRIC time_ms={statistics.median(times[1:])}")
+    print(f"METRIC time_ms={statistics.mean(times[1:])}")
     print(f"METRIC cold_ms={times[0]}")
     print(f"METRIC output_crc={checksum}")  # for the guard `output_crc == base`
 
