@@ -27,7 +27,11 @@ def obstacle(solo: Sequence[Pair], longest_s: float = LONGEST_RUN_S) -> Obstacle
     waits = []
     for name, runs in zip(("base", "candidate"), zip(*solo, strict=True), strict=True):
         if (parallel := median(map(_parallel, runs))) > MOST_PARALLEL:
-            return Obstacle(f"the {name} uses more than one CPU", parallel > 3 * MOST_PARALLEL)
+            crowded = all(
+                run["_wall_s"] > 1.2 * run["_cpu_s"] + run.get("_waiting_s", 0) for run in runs
+            )
+            why = f"the {name} uses more than one CPU{', though none is free here' * crowded}"
+            return Obstacle(why, lasting=parallel > 3 * MOST_PARALLEL)
         waits.append(min(map(waiting_share, runs)))  # interference only adds to it
         if waits[-1] > MOST_WAITING:
             slow = min(run["_wall_s"] for run in runs) > longest_s

@@ -162,7 +162,9 @@ def values_sentence(now: Stretch) -> str:
     if not now.measured_ends:
         return ""
     base, final = (text.value(value, now.segment.unit) for value in now.measured_ends)
-    return f"Run alone, {now.segment.metric} is {base} on the base and {final} on the final tree."
+    rough = " (the machine's speed sways these more than it does the gain)" * now.drifts
+    values = f"{base} on the base and {final} on the final tree"
+    return f"Run alone, {now.segment.metric} is {values}{rough}."
 
 
 def headline(now: Stretch) -> str:
