@@ -215,7 +215,7 @@ def test_a_time_is_the_same_in_any_unit(ms, unit, spaced):
     assert value(f"t_ms: {ms / size!r}{' ' * spaced}{unit}", "t_ms") == pytest.approx(ms)
 
 
-@pytest.mark.parametrize("written", ["123abcde", "123ab", "12F", "0x1f", "123abcdefg", "1.2.3"])
+@pytest.mark.parametrize("written", ["123abcde", "123ab", "12FF", "0x1f", "123abcdefg", "1.2.3"])
 def test_a_checksum_in_hex_is_no_number(written):
     with pytest.raises(Unreadable, match="not a finite number"):
         value(f"METRIC t={written}")
@@ -335,3 +335,45 @@ def test_a_pattern_finds_the_whole_number_anywhere_in_a_long_line(before, after)
     chatter = "ab c " * 1200
     output = f"{chatter[:before]} 12345.678 ms {chatter[:after]}"
     assert value(output, pattern=r"([\d.]+) ms") == 12345.678
+
+
+@pytest.mark.parametrize(
+    ("output", "pattern", "expected"),
+    [
+        ("rows=10m 250 ms", r"([\d.]+) ms", 250),
+        ("gpt2-124m 3.28", r"gpt2-124m ([\d.]+)", 3.28),
+        ("sort 10m 0.80s", r"([\d.]+)s$", 0.8),
+        ("took 1.5 s\nworkers 8\nshutting down", r"([\d.]+)\s*s", 1.5),
+        ("score 0.91\nscore saved\n3 files", r"score\D*([\d.]+)", 0.91),
+        ("total\n0.5\n7", r"total\n(\S+)", 0.5),
+    ],
+)
+def test_a_pattern_takes_nothing_from_around_its_match(output, pattern, expected):
+    assert value(output, pattern=pattern) == expected
+
+
+@pytest.mark.parametrize(
+    ("output", "name", "expected"),
+    [
+        ("t_min: 12ms", "t_min", 12),
+        ("t_ms: 12.5 min 10.1 max 15.2", "t_ms", 12.5),
+        (pytest_benchmark(("a.py::test_seconds", 0.012)), "test_seconds", 12),
+        ('{"size": 1, "unit": "s"}\n{"t_ms": 12}', "t_ms", 12),
+        ("t: 512b", "t", 512),
+        ("t: 61.5C", "t", 61.5),
+        ("BenchmarkA-2 9 1e6 ns/op\nBenchmarkB 9 1 ns/op", "BenchmarkA", 1),
+        ("BenchmarkA-2 9 3.2 ratio", "BenchmarkA:ratio", 3.2),
+        ('{"no": json}\n' * 200 + '{\n "t": 3\n}', "t", 3),
+    ],
+    ids=range(9),
+)
+def test_no_unit_is_guessed_and_no_odd_value_is_lost(output, name, expected):
+    assert value(output, name) == expected
+
+
+def test_a_word_after_a_number_is_not_always_its_unit():
+    assert in_turn("t: 2 rows", "t: 1 row", "t: 5 down", "t: 7 up") == [2, 1, 5, 7]
+
+
+def test_a_printed_document_counts_beside_an_output_file():
+    assert run("""echo '{"metric": 5}'; echo log > "$AUTORESEARCH_OUTPUT" """)["t"] == 5

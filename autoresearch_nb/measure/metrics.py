@@ -20,7 +20,7 @@ METRIC_LINE = re.compile(r"METRIC(?<!\wMETRIC)[ \t]+(.*)")
 NAMED_VALUE = re.compile(r"(?<!\S)([^\s=]\S{0,200}?)[ \t]*=[ \t]*([^\s=]*)(?!\S)")
 LABEL = r"(?<![\w./-])([^\W\d][\w./@-]{0,80})"
 ITS_VALUE = r"[ \t]*[:=][ \t]*([^\s|;]{1,400}(?: \d{3}\b)?)"
-LARGER_PARTS = re.compile(r"(?:\d+h ?)?(?:\d+m(?:in)? ?)?$")  # as before the seconds of 1m30s
+LARGER_PARTS = re.compile(r"(?<![\w.-])(?:\d+h)?(?:\d+m)?$")  # as before the seconds of 1m30s
 
 
 @dataclass
@@ -115,16 +115,16 @@ def _read_documents(reading: Reading, documents: list[dict[str, Any]], name: str
     for document in documents:
         nested = document.get("metrics")
         flat = {**(nested if isinstance(nested, dict) else {}), **document}
+        if isinstance(unit := document.get("unit"), str):
+            flat |= {label: f"{flat[label]} {unit}" for label in ("metric", name) if label in flat}
         (result if "metric" in document else progress).update(flat)
     fields = {k: v for k, v in progress.items() if not (result and k == name)} | result
-    unit = f" {fields['unit']}" if isinstance(fields.get("unit"), str) else ""
     for label, value in fields.items():
-        if label in ("metric", name):
-            reading.add(label, value, unit)
-        elif type(value) in (int, float) or (type(value) is str and re.match(NUMBER, value)):
+        numeric = type(value) in (int, float) or (type(value) is str and re.match(NUMBER, value))
+        if numeric or label in ("metric", name):
             reading.add(label, value)
     if result and name and name not in reading.values:
-        reading.add(name, result["metric"], unit)
+        reading.add(name, result["metric"])
     if report := fields.get("miss_report"):
         text = report if type(report) is str else json.dumps(report)
         reading.miss_report = first_part(text, 4000)
@@ -148,5 +148,6 @@ def _read_pattern(reading: Reading, lines: str, pattern: str, name: str) -> None
     for label, match in last.items():
         start, end = match.span(groups[label])
         before = LARGER_PARTS.search(match.string[max(start - 20, 0) : start])
-        written = (before[0] if before else "") + match[groups[label]]
+        in_seconds = match.string.startswith("s", end)
+        written = (before[0] if before and in_seconds else "") + match[groups[label]]
         reading.add(label, written, match.string[end : end + 40])

@@ -41,7 +41,7 @@ def read_output(result: Result, spool: Path, file: Path, whole: bool) -> Output:
     if written is None:
         return Output(_text(lines), [stderr, stdout + f"\n{result.stdout}" * result.thinned])
     saved = _text(file.read_bytes())
-    return Output(f"{_text(lines)}\n{saved}", [stderr, saved])
+    return Output(f"{_text(lines)}\n{saved}", [stderr, stdout, saved])
 
 
 def _text(data: bytes | bytearray) -> str:

@@ -19,12 +19,16 @@ def shortened(text: str) -> str:
 def matches(pattern: str, text: str) -> Iterator[re.Match[str]]:
     """A user's pattern may take quadratic time, so it is given one window at a time."""
     search, start = re.compile(pattern, re.MULTILINE).search, 0
+    spans_lines = re.search(r"\n|\\n|\(\?[a-z]*s", pattern)
     while start < len(text):
         match = search(text, start, end := start + 2 * LONGEST_MATCH)
         if not match:
             start += LONGEST_MATCH
         elif match.start() > start + LONGEST_MATCH and end < len(text):
             start = match.start() - 1  # the window's end may have cut it short
+        elif not spans_lines and (line_end := text.find("\n", *match.span())) >= 0:
+            yield from filter(None, [search(text, match.start(), line_end)])
+            start = line_end + 1
         else:
             yield match
             start = max(match.end(), match.start() + 1)
@@ -36,15 +40,14 @@ def json_objects(text: str) -> Iterator[dict[str, Any]]:
     while match := OBJECT_START.search(text, start):
         opening, start = match.start(1), match.end()
         line_end = text.find("\n", opening) % (len(text) + 1)
-        # A failure costs a pass over all that is given, so try the line alone first.
-        attempts = [(text[opening:line_end], 0), (text, opening)]
-        for source, offset in attempts[: 1 + (broken < MOST_BROKEN_OBJECTS)]:
-            try:
-                found, end = decode(source, offset)
-            except (ValueError, RecursionError):
-                continue
-            start = opening + end - offset
-            yield found
-            break
-        else:
+        try:
+            try:  # the line alone first, since a failure costs a pass over all that is given
+                found, _ = decode(line := text[opening:line_end])
+            except json.JSONDecodeError as error:
+                if error.pos < len(line.rstrip()) or broken >= MOST_BROKEN_OBJECTS:
+                    continue
+                found, start = decode(text, opening)
+        except (ValueError, RecursionError):
             broken += 1
+            continue
+        yield found

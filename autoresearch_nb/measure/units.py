@@ -27,7 +27,10 @@ WITH_UNIT = re.compile(rf"({NUMBER})({WORD})?[,.;)\]]?")
 NEXT_WORD = re.compile(rf"[ \t]*({WORD})(?![\w-]|[ \t]*[:=])")
 CLOCK = re.compile(r"(?:(\d+) ?h ?)?(?:(\d+) ?m(?:in)? ?)?(?:(\d+(?:\.\d+)?) ?s(?:ec)?)?(?<!\s)\b")
 SCALED = re.compile(r"(?i)kilo|mega|giga|milli|micro|nano|thousand|billion|percent")
-SHORT_PROSE = "a an and as at but by for in is new no not of ok on or so the to vs was".split()  # noqa: SIM905
+SYMBOL = re.compile(
+    r"(?!OK$)(?=.*[A-Zµμ°%]).{1,3}|[kmc]?[mg]|k|mi|ft|[kmgKMG]?(bps|bits?)|[qrf]ps|ops"
+)
+NAMED_UNIT = re.compile(r"(?i)_([num]?s|secs?|seconds|[kmg]i?b|bytes)$")
 
 
 class Unreadable(Exception):
@@ -61,15 +64,17 @@ def quantity(written: str, following: str = "") -> Quantity:
 
 
 def _can_be_unit(attached: str) -> bool:
-    in_hex = attached != "B" and re.fullmatch("[a-f]+|[A-F]+", attached)
+    in_hex = re.fullmatch("[a-f]{2,}|[A-F]{2,}", attached)
     return not in_hex and (len(attached) <= 5 or "/" in attached or _is_known(attached))
 
 
 def _unit_after(text: str) -> str:
     """The next word, unless it reads as prose."""
     word = match[1] if (match := NEXT_WORD.match(text)) else ""
-    short = len(word) <= 3 and word.lower() not in SHORT_PROSE
-    return word if short or "/" in word or _is_known(word) or SCALED.match(word) else ""
+    if word == "min" and re.match(r"\s*min\s+[-\d]", text):  # the least of some values
+        return ""
+    known = "/" in word or _is_known(word) or SCALED.match(word) or SYMBOL.fullmatch(word)
+    return word if known else ""
 
 
 def _measure(unit: str) -> tuple[str, float]:
@@ -95,16 +100,20 @@ class Units:
     """The unit in which each metric is kept: the one declared for it, or else the first printed."""
 
     def __init__(
-        self, known: Mapping[str, str] | None = None, declared: Mapping[str, str] | None = None
+        self,
+        known: Mapping[str, str] | None = None,
+        declared: Mapping[str, str] | None = None,
+        as_printed: bool = False,
     ) -> None:
         self.known, self.declared = dict(known or {}), declared or {}
+        self.as_printed = as_printed
 
     def convert(self, metric: str, found: Quantity) -> float:
-        suffix = metric.rpartition("_")[2] if "_" in metric else ""
-        declared = self.declared.get(metric) or (suffix if _is_known(suffix) else "")
+        named = NAMED_UNIT.search(metric)
+        declared = self.declared.get(metric) or (named[1].lower() if named else "")
         if metric not in self.known:
             # A name that ends in `_mb` does not say whether it means MiB.
-            factor = _factor(found.unit, declared)
+            factor = None if self.as_printed else _factor(found.unit, declared)
             self.known[metric] = declared if factor and not 0.9 < factor < 1.1 else found.unit
         kept = self.known[metric]
         if found.unit == kept:

@@ -1,6 +1,7 @@
 """go test -bench"""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from .suite import Row
@@ -9,7 +10,7 @@ WORDS = ["Benchmark", "ns/op", "pkg: ", "FAIL"]
 # What a benchmark prints comes between its name and its result.
 LINE = re.compile(
     r"^(?:pkg: (?P<package>\S+)|[ \t]*(?:--- FAIL: |FAIL\t)(?P<failed>\S+)"
-    r"|(?P<name>Benchmark\S*+)?(?:[ \t]*+\d++[ \t]++(?P<results>[\d.e+]++[ \t]++[\w-]+/.*))?)",
+    r"|(?P<name>Benchmark\S*+)?(?:[ \t]*+\d++[ \t]++(?P<results>[\d.e+]++[ \t]++[^\d\s].*))?)",
     re.MULTILINE,
 )
 VALUE = re.compile(r"(?<!\S)(\d++(?:\.\d++)?(?:e[-+]?\d+)?)[ \t]+(\S+)")
@@ -18,11 +19,11 @@ SUFFIX = re.compile(r"-\d+$")
 
 def read(output: str, wanted: Sequence[str]) -> list[Row]:
     """Times under the benchmark's name; other units as in `BenchmarkSort:allocs/op`."""
-    lines = list(_lines(output)) if "Benchmark" in output and "/op" in output else []
-    suffix = _cpu_suffix([name for _, name, results in lines if results], wanted)
-    rows = []
-    for package, printed, results in lines:
-        name = printed.removesuffix(suffix)
+    lines = list(_lines(output)) if "Benchmark" in output else []
+    names = _without_cpu_count({name for _, name, results in lines if results}, wanted)
+    rows: list[Row] = []
+    for package, printed, results in lines if any(results for *_, results in lines) else []:
+        name = names.get(printed, printed)
         if not results:
             rows.append(Row(name, failure="see its output"))
         for value, unit in VALUE.findall(results):
@@ -40,15 +41,18 @@ def _lines(output: str) -> Iterator[tuple[str, str, str]]:
         package, name = line["package"] or package, line["name"] or name
         if line["failed"]:
             yield package, line["failed"], ""
-        elif name and line["results"]:
+        elif name and line["results"] and (line["name"] or "/op" in line["results"]):
             yield package, name, line["results"]
             name = ""
 
 
-def _cpu_suffix(names: list[str], wanted: Sequence[str]) -> str:
+def _without_cpu_count(names: set[str], wanted: Sequence[str]) -> dict[str, str]:
     """Go ends every name in `-N` for N CPUs, but in nothing for one, as in a duet."""
-    endings = {found[0] if (found := SUFFIX.search(name)) else "" for name in names}
+    short = {name: SUFFIX.sub("", name) for name in names}
     # A function's name holds no dash, but that of a sub-benchmark can end in `-1000`.
     chosen = {metric.rpartition(":")[0] or metric for metric in wanted}
-    meant = all("/" in name for name in names) and any(name in chosen for name in names)
-    return endings.pop() if len(endings) == 1 and not meant else ""
+    meant = all("/" in name for name in names) and bool(names & chosen)
+    if len({name.removeprefix(short[name]) for name in names}) == 1 and not meant:
+        return short
+    uses = Counter(short.values())
+    return {name: cut for name, cut in short.items() if "/" not in name and uses[cut] == 1}

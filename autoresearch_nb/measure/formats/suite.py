@@ -33,7 +33,7 @@ class Suite:
             namesakes.setdefault(row.name, {}).setdefault(row.full_name or row.name, []).append(row)
         self.values: dict[str, Quantity] = {}
         self.problems: dict[str, str] = {}
-        identities = set()
+        identities, times = set(), {}
         for name, benchmarks in namesakes.items():
             if len(benchmarks) > 1:
                 choices = one_line(" or ".join(benchmarks))
@@ -43,20 +43,18 @@ class Suite:
                 if any(row.skipped for row in repeats):
                     self.problems[shown] = f"skipped {shown}"
                     continue
-                value, unit = median(row.value for row in repeats), repeats[0].unit
-                self.values[shown] = (
-                    Quantity(1000 * value, "ms") if unit == "s" else Quantity(value)
-                )
-                if unit == "s":
+                value = median(row.value for row in repeats)
+                if repeats[0].unit == "s":
+                    times[shown] = value = 1000 * value
                     identities.add(repeats[0].identity or shown)
+                self.values[shown] = Quantity(value)
         self.identities = frozenset(identities)
-        self._add_overall(any_rows=bool(rows))
+        self._add_overall(times, any_rows=bool(rows))
 
-    def _add_overall(self, any_rows: bool) -> None:
-        times = {name: found.number for name, found in self.values.items() if found.unit}
+    def _add_overall(self, times: dict[str, float], any_rows: bool) -> None:
         if instant := [name for name, time in times.items() if not time > 0]:
             self.problems |= dict.fromkeys([OVERALL, *instant], f"says {instant[0]} took no time")
         elif times:
-            self.values = {OVERALL: Quantity(geometric_mean(times.values()), "ms"), **self.values}
+            self.values = {OVERALL: Quantity(geometric_mean(times.values())), **self.values}
         elif any_rows and not self.values:
             self.problems[OVERALL] = "skipped every benchmark"
