@@ -56,6 +56,7 @@ class Method(Frozen):
     why: str = ""
     exact: list[str] = []
     noise: Noise | None = None
+    metric_lines: float = 0  # the most that the base prints, if that varies
     flaky: bool = False  # the base has been seen to fail now and then
 
 
@@ -68,6 +69,7 @@ class Runs(Frozen):
     made: int
     again: Pairs = Pairs()  # seeds that were run once more, each side alone
     void: Pairs = Pairs()  # duets from before the comparison went serial
+    prepared: int = 0  # how many solo pairs came before the first pair
     rules: int = 1
 
     def alone(self, metric: str, side: int) -> list[float]:

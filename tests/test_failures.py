@@ -58,7 +58,9 @@ def trials(script, guards=(), count=200, **method):
         draws, verdict = live.Live(Scripted(script), BASE, CANDIDATE, Method(**method)), None
         with suppress(RunFailed):
             verdict = draws.ask(lambda drawn: decide(config, Change(), drawn))
-            assert decide(config, Change(), Stored(draws.runs())).status == verdict.status
+            stored = Stored(draws.runs())
+            again = decide(config, Change(), stored)
+            assert (again.reason, stored.drawn()) == (verdict.reason, draws.drawn())
         yield verdict, draws
 
 

@@ -255,3 +255,31 @@ def test_compare_shows_a_loss_and_no_effect_between_refs(tmp_path):
     command = ["--command", ". src/a.sh; echo t: $((a + AUTORESEARCH_SEED % 9))", "--metric", "t"]
     assert project.cli("compare", "HEAD~", "HEAD", *command).startswith("worse: -5.0%")
     assert project.cli("compare", "HEAD", "HEAD", *command).startswith("no effect")
+
+
+@pytest.mark.parametrize("at", [20, 50, 70, 90, 110])
+def test_one_failure_that_does_not_repeat_costs_distill_no_change(project, at):
+    once = f'[ ! -e "$AUTORESEARCH_CAMPAIGN/n" ] || {{ {COUNT}; [ $n != {at} ] || exit 1; }}'
+    project.configure(f"10 * (a + b + c) + {JITTER}", once, benchmark__pairing="serial")
+    assert project.patch(a=50).patch(b=50).loop() == ["keep", "keep"]
+    assert counting(project).finish() == {1: "kept", 2: "kept"}
+
+
+def test_verify_follows_a_breach_on_the_holdout(project):
+    memory = "[ $AUTORESEARCH_SCENARIO$a = holdout50 ] && m=200 || m=100"
+    memory += f"; echo METRIC m=$((m + {JITTER}))"
+    project.configure(f"10 * (a + b + c) + {JITTER}", memory, guards=["m <= base * 1.1"])
+    project.set(benchmark__holdout=True).patch(a=50).patch(b=50)
+    assert project.finish() == {1: "dropped", 2: "kept"}
+
+
+def test_a_count_of_metric_lines_that_varies_on_the_base_rejects_nothing(project):
+    extra = f"{COUNT}; [ $((n % 3)) != 0 ] || echo METRIC note=1"
+    counting(project).configure(f"10 * (a + b + c) + {JITTER}", extra)
+    assert project.patch(a=50).patch(b=50).patch(c=50).loop() == ["keep"] * 3
+
+
+def test_a_frugal_campaign_goes_on_without_a_guard_that_it_began_with(project):
+    frugal(project, "100 * (a + b + c) + n * 7 % 20", "echo size: 1 >&2").set(guards=["size < 2"])
+    project.patch(a=50).loop()
+    assert project.set(guards=None).patch(b=50).patch(c=50).loop() == ["keep"] * 3

@@ -23,7 +23,6 @@ from .session import Session
 from .verdict import is_simpler, required_gain
 
 SIMPLIFY_ROUNDS = 3
-MOST_ELUSIVE_FAULTS = 2
 JUDGING = {"thresholds", "checks", "final_checks", "guards"}
 
 
@@ -54,13 +53,11 @@ class Distillery:
 
     def run(self, proposer: Proposer | None) -> Distilled:
         if self.gains:
-            gain = self.step("gain", "Base against tip", [], self.base, self.current)
-            if gain.finding.fault:
-                self.trace(gain.finding)
-            if gain.finding.stays or gain.finding.fault:
+            gain = self.measure("gain", "Base against tip", [], self.base)
+            if gain.stays or gain.fault:
                 self.remove_each()
             else:
-                self.keep_only_simplifications(gain.finding)
+                self.keep_only_simplifications(gain)
         self.test_simplifications()
         self.bring_back_small_gains()
         if proposer and proposer.takes_brief and self.survivors:
@@ -72,32 +69,34 @@ class Distillery:
 
     def measure_sound_tree(self) -> Finding | None:
         """Drop changes until the checks pass and the total shows no fault. None if all go."""
-        elusive = 0
         while self.survivors:
-            if not self.passes(self.current):
-                self.drop_culprit()
-                self.remove_each()  # others may have earned their place only beside it
-                self.bring_back_small_gains()
-                continue
-            total = self.step("total", "Base against final", [], self.base, self.current).finding
-            if not total.fault:
-                return total
-            elusive += not self.trace(total)
-            if elusive >= MOST_ELUSIVE_FAULTS:
-                reason = f"The changes fail now and then, and no one can be blamed. {total.reason}"
-                for fate in self.survivors:
-                    self.settle(fate.commit, Finding(outcome="dropped", stays=False, reason=reason))
-                self.current = self.base
+            if self.passes(self.current):
+                total = self.measure("total", "Base against final", [], self.base)
+                if not total.fault:
+                    return total
+            self.drop_culprit()
+            self.remove_each()  # others may have earned their place only beside it
+            self.bring_back_small_gains()
         return None
 
-    def trace(self, found: Finding) -> bool:
-        """Hold every tree to this fault from now on. Returns whether it shows again."""
-        assert found.fault
-        self.faults.append(found.fault)
-        if not self.look_for(found.fault, self.current).stays:
-            return True
-        self.warnings.append(f"This happened once in distill, and did not repeat: {found.reason}")
-        return False
+    def measure(self, question: Question, title: str, about: list[Fate], base: str) -> Finding:
+        """Against the current tree. A fault that shows again is held against every later tree."""
+        attempt = failed_now = 0
+        while True:
+            step = self.step(question, title, about, base, self.current, attempt=attempt)
+            if not (fault := step.finding.fault):
+                return step.finding
+            if not self.look_for(fault, self.current).stays:
+                self.faults += [fault] * (fault not in self.faults)
+                return step.finding
+            reason = step.finding.reason
+            self.warnings.append(f"This happened in distill, and did not repeat: {reason}")
+            attempt, failed_now = attempt + 1, failed_now + (step.time > self.began)
+            if failed_now > 1:
+                raise Paused(
+                    f"The kept changes fail now and then, and none can be blamed. {reason} Look "
+                    "for the cause, and run again."
+                )
 
     def look_for(self, fault: Fault, commit: str) -> Finding:
         title = f"{fault.secondary or f'Seed {fault.seed}'}, on {commit[:7]}"
@@ -127,11 +126,11 @@ class Distillery:
         candidate: str,
         made: Proposal | None = None,
         fault: Fault | None = None,
+        attempt: int = 0,
     ) -> Step:
         session, repository = self.session, self.session.repository
         key = f"{question} {repository.tree_of(base)[:12]} {repository.tree_of(candidate)[:12]}"
-        if fault or (question == "total" and self.faults):
-            key += f" {fault.seed or fault.secondary}" if fault else f" after {len(self.faults)}"
+        key += f" {fault.seed or fault.secondary}" if fault else f" again {attempt}" * bool(attempt)
         known = self.now.steps.get(key)
         # A check that failed in an earlier run may have been mended since.
         if known and (question != "checks" or known.finding.stays or known.time > self.began):
@@ -175,7 +174,7 @@ class Distillery:
                     self.settle_entangled(fate)
                     continue
                 title = f"Without {fate.number}: {fate.description}"
-                finding = self.step("removal", title, [fate], without, self.current).finding
+                finding = self.measure("removal", title, [fate], without)
                 self.settle(fate.commit, finding)
                 self.current = self.current if finding.stays else without
                 blocked += [fate] * (finding.outcome == "unmeasured")
@@ -213,7 +212,7 @@ class Distillery:
         ]
         if loose and (without := self.shift(loose, self.current, undo=True)):
             title = "Without the simplifications"
-            finding = self.step("harmless", title, loose, without, self.current).finding
+            finding = self.measure("harmless", title, loose, without)
             alone = {"main": finding.main if len(loose) == 1 else None}
             for fate in loose:
                 self.settle(fate.commit, finding.model_copy(update=alone))

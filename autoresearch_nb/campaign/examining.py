@@ -59,14 +59,17 @@ def examine(
                 break
             except DuetFailed:  # those draws are serial from now on
                 for drawn in draws.values():
-                    drawn.used = 0
+                    drawn.used = drawn.solos_used = 0
     except (CommandFailed, RunFailed) as failure:
         blamed = [n for n, d in draws.items() if getattr(failure, "side", None) is d.candidate]
         if "holdout" in blamed:
             return ended("dropped", False, f"With it, the holdout crashes: {failure}")
         if blamed and isinstance(failure, RunFailed):
             reason = f"The benchmark {failure.what}, with AUTORESEARCH_SEED={failure.seed}."
-            return ended("dropped", False, reason, fault or Fault(seed=failure.seed))
+            # The tree with the change holds others too, so distill must find the one at fault.
+            stays = question in ("removal", "harmless")
+            outcome: Outcome = "unmeasured" if stays else "dropped"
+            return ended(outcome, stays, reason, fault or Fault(seed=failure.seed))
         if question == "fault" and isinstance(failure, CommandFailed):
             return ended("dropped", False, str(failure), fault)
         if question in WHOLE_TREE:

@@ -81,7 +81,7 @@ class Experiments:
             )
             return Trial(verdict=Verdict(status="rejected", reason=why))
         self.session.doing(f"{proposal.number:03} {reply.description}")
-        allowed = allowances(self.session.config.benchmark, self.now.kept)
+        allowed = allowances(self.session.config.benchmark, self.now.kept, proposal.parent)
         arguments = {"change": change, "allowances": allowed, "seed": seed}
         return self.session.measure(run_trial, proposal.parent, proposal.commit, **arguments)
 

@@ -8,7 +8,8 @@ from ..evidence import Calibration, Scenario
 from ..facts import Preflight, Program
 from ..measure.calibrate import calibrate
 from ..measure.live import new_seed
-from ..measure.runner import RunFailed, Runner, Side
+from ..measure.runner import RunFailed, Side
+from ..measure.units import Units
 from ..ratchet.tree import CommandFailed
 from .bench import Bench, failed
 from .canary import canaries
@@ -63,7 +64,8 @@ def _on_what(programs: list[Program]) -> str:
 
 def units_of(bench: Bench, base: str) -> dict[str, str] | None:
     """As the base prints them, which is how version 1 kept its values."""
-    runner = Runner(bench.config.benchmark.model_copy(update={"unit": ""}), [], "main")
+    runner = bench.runner()
+    runner.units = Units(as_printed=True)
     with suppress(CommandFailed, RunFailed):  # an experiment will say what is wrong
         tree = bench.hold(base)
         runner.run([Side(tree.root, tree.env)], new_seed())

@@ -25,7 +25,7 @@ def priors(history: History, repository: Repository) -> Priors | None:
     if preflight is None or history.config is None:
         return None
     methods = {
-        scenario: _with_noise(found.method, [_side(found.serial, 0)])
+        scenario: _with_noise(_with_lines(found), [_side(found.serial, 0)])
         for scenario, found in preflight.calibration.items()
     }
     trials = [e.trial for e in now.experiments if e.trial.host == preflight.host]
@@ -54,6 +54,12 @@ def _runs_of_tips(now: Stretch, main: Calibration, host: str) -> dict[str, list[
             if e.kept:
                 runs[e.commit] += _side(e.trial.runs.pairs, 1)
     return runs
+
+
+def _with_lines(found: Calibration) -> Method:
+    sides = [side for pairs in (found.serial, found.duet) for side in (pairs.base, pairs.candidate)]
+    counts = {count for side in sides for count in side.get("_metric_lines", [])}
+    return found.method.model_copy(update={"metric_lines": max(counts) * (len(counts) > 1)})
 
 
 def _with_noise(method: Method, tips: list[list[SeededRun]]) -> Method:

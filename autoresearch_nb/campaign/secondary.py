@@ -11,8 +11,10 @@ from ..records import Experiment
 MOST_LOSS_PCT = 20
 
 
-def allowances(benchmark: Benchmark, kept: Sequence[Experiment]) -> dict[str, float]:
-    """What each may still lose against the tip, in percent, after the changes kept so far."""
+def allowances(benchmark: Benchmark, kept: Sequence[Experiment], parent: str) -> dict[str, float]:
+    """What each may still lose against `parent`, in percent, after the changes kept up to it."""
+    commits = [e.commit for e in kept]
+    kept = kept[: commits.index(parent) + 1] if parent in commits else []
     found = {}
     for name, direction in benchmark.secondary.items():
         start = standing = 0.0

@@ -49,10 +49,11 @@ def decide(
 
 def _objection(config: Config, draws: Seeded) -> Verdict | None:
     """The rules that hold on every run so far, whatever the gain."""
-    for base, candidate in (drawn.pair for drawn in draws.drawn()):
-        if (printed := candidate["_metric_lines"]) > (usual := base["_metric_lines"]):
-            reason = f"The candidate printed {printed:.0f} METRIC lines, the base {usual:.0f}."
-            return Verdict(status="rejected", reason=reason)
+    pairs = [drawn.pair for drawn in draws.drawn()]
+    usual, printed = (max(pair[side]["_metric_lines"] for pair in pairs) for side in (0, 1))
+    if printed > max(usual, draws.method.metric_lines):
+        reason = f"The candidate printed {printed:.0f} METRIC lines, the base {usual:.0f}."
+        return Verdict(status="rejected", reason=reason)
     if breach := find_breach(config.guards, draws):
         return Verdict(status="checks_failed", reason=breach.message, seed=breach.seed)
     return None

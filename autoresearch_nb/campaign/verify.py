@@ -88,7 +88,7 @@ class Audit:
         ):
             raise Broken("was kept, though it failed a check or was not made on the tip")
         if e.trial.runs:
-            allowed = allowances(config.benchmark, self.history.now.kept)
+            allowed = allowances(config.benchmark, self.history.now.kept, e.parent)
             self._require_same(
                 e.trial.verdict, decide(config, e.change, Stored(e.trial.runs), allowed)
             )

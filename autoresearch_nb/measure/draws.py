@@ -34,6 +34,8 @@ class Draws(ABC):
 class Seeded(Draws):
     """Draws whose every run is on record, and can be made again."""
 
+    solos_used = 0
+
     @abstractmethod
     def runs(self) -> Runs: ...
 
@@ -41,12 +43,24 @@ class Seeded(Draws):
     def again(self, seed: int, index: int) -> Pair:
         """Each side alone once more, under this seed."""
 
+    @abstractmethod
+    def _solo_pair(self, index: int) -> Pair: ...
+
+    def solo(self, index: int) -> Pair:
+        pair = self._solo_pair(index)
+        self.solos_used = max(self.solos_used, index + 1)
+        return pair
+
     def drawn(self) -> list[Drawn]:
+        """What had been run by this point of the decision, whether it is live or made again."""
         runs = self.runs()
         if self.rules < 2:  # which looked at the first seed only
             return _listed(runs.solo)[:1]
-        duet = runs.method.pairing == "duet"
-        return _listed(runs.solo) + _listed(runs.pairs, duet) + _listed(runs.void, True)
+        if not self.used:
+            return _listed(runs.solo)[: self.solos_used]
+        solo = _listed(runs.solo)[: max(self.solos_used, runs.prepared)]
+        pairs = _listed(runs.pairs, runs.method.pairing == "duet")[: self.used]
+        return solo + pairs + _listed(runs.void, True)
 
 
 class TooFewRuns(Exception):
@@ -60,7 +74,7 @@ class Stored(Seeded):
     def runs(self) -> Runs:
         return self._runs
 
-    def solo(self, index: int) -> Pair:
+    def _solo_pair(self, index: int) -> Pair:
         return _at(self._runs.solo, index)
 
     def _pair(self, index: int) -> Pair:

@@ -41,6 +41,7 @@ class Live(Seeded):
         self.known, self.progress, self.identical = known, progress, identical
         self.wrote = self._base_has_run = False
         self._busy: bool | None = None  # known once the solo runs are made
+        self._prepared = 0
         self._blame = Blame(method.flaky, frugal=method.noise is not None)
         self._solo: list[Drawn] = []
         self._pairs: list[Drawn] = []
@@ -52,6 +53,7 @@ class Live(Seeded):
         try:
             return decide(self)
         except DuetFailed:
+            self.used = self.solos_used = 0
             return decide(self)
 
     def runs(self) -> Runs:
@@ -61,10 +63,17 @@ class Live(Seeded):
         )
         method, made = self.method, self.made
         return Runs(
-            method=method, solo=solo, pairs=pairs, again=again, void=void, made=made, rules=RULES
+            method=method,
+            solo=solo,
+            pairs=pairs,
+            again=again,
+            void=void,
+            made=made,
+            prepared=self._prepared,
+            rules=RULES,
         )
 
-    def solo(self, index: int) -> Pair:
+    def _solo_pair(self, index: int) -> Pair:
         while len(self._solo) <= index:
             self.progress(f"{self.runner.scenario}, solo run {len(self._solo) + 1}")
             seed, stored = (None, None) if self._solo else self.known or (None, None)
@@ -90,6 +99,7 @@ class Live(Seeded):
             self.solo(0)
         if self.method.pairing == "duet":
             self._require_fair_duet()
+        self._prepared = len(self._solo)
         self._busy = were_busy([drawn.pair for drawn in self._solo])
 
     def _require_fair_duet(self) -> None:

@@ -32,7 +32,8 @@ def pooled_noise(tips: Sequence[Sequence[Run]], metrics: Sequence[str]) -> Noise
     """Each tip's runs under different seeds, oldest first. The first metric is the one judged."""
     judged = metrics[0]
     repeated = [typical_runs(runs, judged) for runs in reversed(tips)]
-    repeated = [r for r in repeated if len(r) > 1 and all(run.keys() >= {*metrics} for run in r)]
+    repeated = [runs for runs in repeated if len(runs) > 1]
+    metrics = [name for name in metrics if all(name in run for runs in repeated for run in runs)]
     level = {name: median(run[name] for run in repeated[0]) for name in metrics}
     pool, degrees = [], 0
     for runs in repeated:
