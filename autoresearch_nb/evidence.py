@@ -57,6 +57,7 @@ class Method(Frozen):
     exact: list[str] = []
     noise: Noise | None = None
     metric_lines: float = 0  # the most that the base prints, if that varies
+    loose_guards: list[str] = []  # those that the base breaks now and then
     flaky: bool = False  # the base has been seen to fail now and then
 
 
@@ -115,3 +116,9 @@ class Calibration(Frozen):
     duet: Pairs
     units: dict[str, str] | None = None  # as the base prints them; version 1 has none
     warnings: list[str] = []
+
+    def identical_pairs(self) -> list[Pair]:
+        """The serial ones. Frugal effort runs one side only, which then stands for both."""
+        return [
+            (one, other or one) for one, other in map(self.serial.at, range(len(self.serial.seeds)))
+        ]

@@ -26,6 +26,7 @@ class Stretch:
     distilled: r.Distilled | None = None
     finalized: r.Finalized | None = None
     earlier_final: str = ""  # the branch that holds earlier segments' result
+    inherits: bool = False  # its base holds changes of earlier segments
     units: dict[str, str] | None = None  # in which each metric is kept
     seconds: float = 0
     answered: int = 0  # how many experiments there were when the user last stepped in
@@ -134,6 +135,8 @@ class History:
         if isinstance(record, r.Segment):
             finals = [s.finalized.branch for s in self.stretches if s.finalized]
             self.stretches.append(Stretch(record, earlier_final="".join(finals[-1:])))
+            bases = [s.segment.base_commit for s in self.stretches if not s.segment.imported]
+            self.now.inherits = bool(bases) and bases[0] != record.base_commit
             if record.preflight:
                 self.now.units = record.preflight.calibration["main"].units
             self.config = record.config

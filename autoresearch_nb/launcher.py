@@ -14,7 +14,7 @@ from typing import Any
 from .errors import CampaignError, InputError
 from .folder import Folder
 
-ERRORS = {"InputError": InputError, "ConfigError": InputError}
+ERRORS = {"InputError": InputError, "ConfigError": InputError, "Unnoticed": InputError}
 EXPECTED = ("CampaignError", "Paused", "GitError")
 
 

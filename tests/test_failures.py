@@ -174,3 +174,26 @@ def test_a_notebook_recomputes_a_gain_that_load_explains():
     clocks = [[[run[name] for name in CLOCKS] for run in pair] for pair in pairs]
     again = recompute(solo=[], pairs=found.pairs, runs=found.runs, clocks=clocks)
     assert str(again) == str(found) and found.verdict != "better" and found.gain_pct > 20
+
+
+@pytest.mark.parametrize("guard", ["errors == 0", "errors == base", "errors < 1"])
+@pytest.mark.parametrize(("share", "known"), [(0.03, True), (0.2, False)])
+def test_a_guard_that_the_base_breaks_as_often_blames_no_change(guard, share, known):
+    found = trials(
+        lambda *_: {"errors": int(random.random() < share)}, [guard], loose_guards=[guard] * known
+    )
+    assert kept_share(found) > (0.97 if known else 0.7)
+
+
+def test_a_seed_on_which_the_base_breaks_a_guard_too_blames_no_change():
+    def script(_, seed, __):
+        return {"size": 80 if seed % 5 == 0 else 10}
+
+    assert kept_share(trials(script, ["size < 50"], loose_guards=["size < 50"])) > 0.97
+
+
+def test_a_guard_that_the_base_breaks_now_and_then_still_catches_a_change():
+    def script(is_candidate, seed, _):
+        return {"errors": int(is_candidate or random.random() < 0.03)}
+
+    assert kept_share(trials(script, ["errors == 0"], loose_guards=["errors == 0"])) == 0

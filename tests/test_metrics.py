@@ -377,3 +377,17 @@ def test_a_word_after_a_number_is_not_always_its_unit():
 
 def test_a_printed_document_counts_beside_an_output_file():
     assert run("""echo '{"metric": 5}'; echo log > "$AUTORESEARCH_OUTPUT" """)["t"] == 5
+
+
+@pytest.mark.parametrize(
+    "form", ["t: {} ± 3 {}", "METRIC t={} +- 0.1 {}", "t: {} ({})", "t={} [{}]"]
+)
+def test_a_unit_is_found_after_a_spread_or_in_brackets(form):
+    assert in_turn(form.format(950, "ms"), form.format(1.2, "s")) == [950, 1200]
+
+
+@pytest.mark.parametrize("pattern", [r"ops ([\d.]+)", r"([\d.]+) done"])
+def test_a_pattern_does_not_take_a_part_of_a_number_with_separators(pattern):
+    with pytest.raises(Unreadable, match="ambiguous"):
+        value("ops 1,200 done", pattern=pattern)
+    assert value("7,200,3", pattern=r"^7,(\d+),") == 200

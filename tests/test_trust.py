@@ -283,3 +283,26 @@ def test_a_frugal_campaign_goes_on_without_a_guard_that_it_began_with(project):
     frugal(project, "100 * (a + b + c) + n * 7 % 20", "echo size: 1 >&2").set(guards=["size < 2"])
     project.patch(a=50).loop()
     assert project.set(guards=None).patch(b=50).patch(c=50).loop() == ["keep"] * 3
+
+
+def test_compare_says_when_the_command_does_not_run_the_changed_code(tmp_path):
+    project = Project(tmp_path / "plain", a=100)
+    project.commit({"src/a.sh": "a=200\n"})
+    flags = ["--build", f"cp src/a.sh {tmp_path}", "--metric", "t", "--command"]
+    said = project.cli("compare", "HEAD~", "HEAD", *flags, f". {project.root}/src/a.sh; echo t: $a")
+    assert "not running this tree's code" in said and "t, where lower is better" in said
+
+
+def test_preflight_warns_of_a_guard_that_the_base_breaks_now_and_then(project):
+    script = f"{COUNT}; echo METRIC errors=$((n == 4))"
+    counting(project).configure(script=script, guards=["errors == 0"]).campaign.plan()
+    assert "On the base already, in 1 of" in project.campaign.status()["warnings"][0]
+
+
+def test_the_result_names_what_distill_dropped_and_what_earlier_segments_left(project):
+    project.patch(a=99).patch(b=50).finish()
+    assert "Change 1  [dropped in distill: Its gain is real" in repr(project.campaign)
+    project.patch(c=50).loop(new_segment=True)
+    project.finish()
+    assert "also holds the changes of earlier segments" in repr(project.campaign)
+    assert "also holds the changes of earlier segments" in project.campaign.show("headline").data

@@ -28,7 +28,14 @@ def config(kind="command", budget=None, **benchmark):
 
 def verdict(candidate, change=None, exact=False, **benchmark):
     pairs = Pairs.of([0] * 40, [(BASE, BASE | candidate)] * 40)
-    runs = Runs(method=Method(exact=list(BASE) * exact), solo=pairs, pairs=pairs, made=0, rules=2)
+    runs = Runs(
+        method=Method(exact=list(BASE) * exact),
+        solo=pairs,
+        pairs=pairs,
+        again=pairs,
+        made=0,
+        rules=2,
+    )
     return decide(config(**benchmark), Change(**change or {}), Stored(runs))
 
 

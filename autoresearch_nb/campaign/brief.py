@@ -30,7 +30,8 @@ Section = tuple[str, str, int]  # heading, body, limit in bytes
 def write_brief(session: Session, number: int, in_flight: Collection[int] = ()) -> str:
     with session.writing:
         now, folder = session.history.now, session.folder
-        done, strategy = now.experiments, choose_strategy(now.experiments)
+        done, stuck = now.experiments, is_stuck(session.config.budget, now.experiments)
+        strategy = choose_strategy(done, stuck)
         advice = f"{strategy.name}, because {strategy.reason}. {ADVICE[strategy.name]}"
         wins, dead_ends = recall(session)
         near = sorted(near_misses(done), key=lambda e: -(e.gain_pct or 0))[:2]
@@ -38,7 +39,7 @@ def write_brief(session: Session, number: int, in_flight: Collection[int] = ()) 
         hooks = [h for h in session.history.hooks if h.number == number - (h.event == "after")]
         said = {hook.event: f"{hook.output}\n{hook.problem}".strip() for hook in hooks}
         sections: list[Section] = [
-            ("Strategy", advice + f"\n{UNSTICK}" * is_stuck(session.config.budget, done), 600),
+            ("Strategy", advice + f"\n{UNSTICK}" * stuck, 600),
             ("Steering from the user", _user(session, lambda: optional_text(folder.steer)), 2500),
             ("The user's notes", _user(session, lambda: user_notes(folder.research)), 2000),
             ("More from the user", _user(session, lambda: optional_text(folder.extra_brief)), 3000),

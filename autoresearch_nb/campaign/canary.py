@@ -19,6 +19,17 @@ FAILED = "failed, as it should"
 USUAL = ("PWD", "PATH", "SHELL", "TMPDIR", "AUTORESEARCH_CAMPAIGN")
 
 
+class Unnoticed(InputError):
+    """The benchmark does not run the files that were broken."""
+
+    def __init__(self, finding: str) -> None:
+        self.finding = finding
+        super().__init__(
+            f"{finding} Use relative paths, or set trees.setup or trees.build. To waive the "
+            "canary, set benchmark.canary = false."
+        )
+
+
 def canaries(bench: Bench, base: str, editable: list[str]) -> list[Canary]:
     if not editable or not bench.config.benchmark.canary:
         return []
@@ -39,7 +50,7 @@ def canaries(bench: Bench, base: str, editable: list[str]) -> list[Canary]:
                 built = _break(bench, tree, base, editable, backdated=False)
                 found = _benchmarks(bench, intact, tree) if built else found
         if unmoved := [canary.subject for canary in found if not canary.noticed]:
-            raise InputError(_refusal(bench, unmoved[0], editable))
+            raise Unnoticed(_refusal(bench, unmoved[0], editable))
         if not built:
             return [Canary(subject="the build", noticed=True, detail=FAILED)]
         for name in editable:
@@ -99,6 +110,5 @@ def _refusal(bench: Bench, subject: str, editable: list[str]) -> str:
     return (
         f"{subject.capitalize()} still passed with {', '.join(editable[:3])} broken, so it is not "
         "running this tree's code. The usual causes are an absolute path, an installed copy, and "
-        f"a build folder that all trees share.{hint} Use relative paths, or set trees.setup or "
-        "trees.build. To waive the canary, set benchmark.canary = false."
+        f"a build folder that all trees share.{hint}"
     )

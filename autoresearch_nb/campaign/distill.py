@@ -64,7 +64,7 @@ class Distillery:
             self.simplify(proposer)
         total = self.measure_sound_tree()
         fates = list(self.fates.values())
-        warnings = self.warnings + total_warnings(self.config, total)
+        warnings = [*dict.fromkeys(self.warnings), *total_warnings(self.config, total)]
         return Distilled(commit=self.current, fates=fates, total=total, warnings=warnings)
 
     def measure_sound_tree(self) -> Finding | None:

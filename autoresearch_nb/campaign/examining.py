@@ -65,10 +65,11 @@ def examine(
         if "holdout" in blamed:
             return ended("dropped", False, f"With it, the holdout crashes: {failure}")
         if blamed and isinstance(failure, RunFailed):
-            reason = f"The benchmark {failure.what}, with AUTORESEARCH_SEED={failure.seed}."
+            reason = f"The benchmark {failure.what} under AUTORESEARCH_SEED={failure.seed}."
             # The tree with the change holds others too, so distill must find the one at fault.
             stays = question in ("removal", "harmless")
             outcome: Outcome = "unmeasured" if stays else "dropped"
+            reason = f"With the kept changes: {reason}" if stays else reason
             return ended(outcome, stays, reason, fault or Fault(seed=failure.seed))
         if question == "fault" and isinstance(failure, CommandFailed):
             return ended("dropped", False, str(failure), fault)

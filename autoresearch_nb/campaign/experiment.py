@@ -55,7 +55,8 @@ class Experiments:
         assert self.proposer
         session, tip = self.session, self.now.tip
         hooks.before(session, number, session.proposer_tree(slot), tip)
-        strategy = choose_strategy(self.now.experiments)
+        done = self.now.experiments
+        strategy = choose_strategy(done, is_stuck(session.config.budget, done))
         brief = write_brief(session, number, self.in_flight) if self.proposer.takes_brief else ""
         request = request_for(session, session.proposer_tree(slot), tip, brief)
         draft = Proposal(

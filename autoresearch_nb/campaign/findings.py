@@ -78,7 +78,9 @@ def _removal(config: Config, required: float, strong: bool, draws: DrawsOf) -> F
         return finding("dropped", False, harm)
     if "yes" in answers.values():
         where = "on main" if answers["main"] == "yes" else "on the holdout only"
-        return finding("kept", True, f"It earns the required {required:g}% {where}.")
+        earned = found["main" if answers["main"] == "yes" else "holdout"].gain_pct
+        how = "earns" if earned is None or earned >= required else "has a real gain of about"
+        return finding("kept", True, f"It {how} the required {required:g}% {where}.")
     small = found["main"].verdict == "better"
     if "unresolved" in answers.values():
         then = "It was a keep, so it stays." if strong else "It was tentative, so it goes."
@@ -175,9 +177,9 @@ def _fault(config: Config, fault: Fault, draws: Seeded) -> Finding:
     problem, name = "", fault.secondary
     if name and Judge(draws, name, config.benchmark.secondary[name]).loses(MOST_LOSS_PCT):
         problem = f"{name} is over {MOST_LOSS_PCT}% worse than on the base."
-    for index in range(FRUGAL_REPLAYS if draws.method.noise else REPLAYS):
-        if fault.seed and not problem:
-            problem = breach_of_seed(_lasting_guards(config), draws, fault.seed, index)
+    if fault.seed:
+        repeats = FRUGAL_REPLAYS if draws.method.noise else REPLAYS
+        problem = breach_of_seed(_lasting_guards(config), draws, fault.seed, repeats)
     if problem:
         return Finding(outcome="dropped", stays=False, reason=problem, fault=fault)
     return Finding(outcome="kept", stays=True, reason="The fault does not show here.")

@@ -6,9 +6,9 @@ from statistics import median
 
 from ..config import Config, Proposer
 from ..errors import InputError
-from ..evidence import Pairs
+from ..evidence import Calibration
 from ..facts import Machine, Preflight
-from ..measure.guards import broken_guard
+from ..measure.guards import base_breaches
 from ..proposers.agent import PRESETS
 from ..records import Profile, Segment, Started
 from ..text import count
@@ -166,7 +166,7 @@ def _warnings(session: Session, found: Preflight, protected: list[str]) -> list[
         for canary in checks
         if not canary.noticed
     ]
-    warnings += _guard_warnings(config.guards, main.serial)
+    warnings += _guard_warnings(config.guards, main)
     if "query_ms" in main.serial.base and config.benchmark.is_time and main.value > 0:
         share = median(main.serial.base["query_ms"]) / main.value
         if share < SMALL_QUERY_SHARE:
@@ -185,17 +185,10 @@ def _warnings(session: Session, found: Preflight, protected: list[str]) -> list[
     return warnings
 
 
-def _guard_warnings(guards: list[str], calibration: Pairs) -> list[str]:
-    """Every run must keep a guard, so one that identical code breaks will fail good changes."""
-    pairs = [calibration.at(index) for index in range(len(calibration.seeds))]
-    warnings = []
-    for guard in guards:
-        found = [broken_guard([guard], (one, other or one)) for one, other in pairs]
-        if broken := [message for message in found if message]:
-            warnings.append(
-                f"On the base already, in {len(broken)} of {len(pairs)} runs: {broken[0]}"
-            )
-    return warnings
+def _guard_warnings(guards: list[str], calibration: Calibration) -> list[str]:
+    pairs = calibration.identical_pairs()
+    found = (base_breaches(guard, pairs) for guard in guards)
+    return [f"On the base already, in {len(b)} of {len(pairs)} pairs: {b[0]}" for b in found if b]
 
 
 def _members(proposer: Proposer) -> list[Proposer]:

@@ -4,11 +4,14 @@ import random
 from collections import defaultdict
 from dataclasses import dataclass
 
+from ..config import parse_guard
 from ..evidence import Calibration, Method, Pairs, Run, Scenario
 from ..history import History, Stretch
+from ..measure.guards import base_breaches
 from ..measure.noise import pooled_noise, typical_runs
 from ..ratchet.repository import Repository
 
+RECENT = 20  # experiments
 SeededRun = tuple[int, Run]
 
 
@@ -28,6 +31,9 @@ def priors(history: History, repository: Repository) -> Priors | None:
         scenario: _with_noise(_with_lines(found), [_side(found.serial, 0)])
         for scenario, found in preflight.calibration.items()
     }
+    for scenario, found in preflight.calibration.items():
+        loose = _loose_guards(history.config.guards, found, now if scenario == "main" else None)
+        methods[scenario] = methods[scenario].model_copy(update={"loose_guards": loose})
     trials = [e.trial for e in now.experiments if e.trial.host == preflight.host]
     if any(trial.runs and trial.runs.method.flaky for trial in trials):
         methods["main"] = methods["main"].model_copy(update={"flaky": True})
@@ -54,6 +60,21 @@ def _runs_of_tips(now: Stretch, main: Calibration, host: str) -> dict[str, list[
             if e.kept:
                 runs[e.commit] += _side(e.trial.runs.pairs, 1)
     return runs
+
+
+def _loose_guards(guards: list[str], found: Calibration, now: Stretch | None) -> list[str]:
+    """Those that the base, or a later tip, has been seen to keep and to break."""
+    pairs = found.identical_pairs()
+    for runs in (e.trial.runs for e in (now.experiments[-RECENT:] if now else []) if e.trial.runs):
+        serial = [runs.pairs] if runs.method.pairing == "serial" else []
+        pairs += [
+            (run, run) for table in (runs.solo, runs.again, *serial) for _, run in _side(table, 0)
+        ]
+    loose = []
+    for guard in guards:
+        usable = [pair for pair in pairs if all(parse_guard(guard).metric in run for run in pair)]
+        loose += [guard] * (0 < len(base_breaches(guard, usable)) < len(usable))
+    return loose
 
 
 def _with_lines(found: Calibration) -> Method:

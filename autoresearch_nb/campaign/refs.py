@@ -15,6 +15,7 @@ from ..ratchet.fixtures import gather
 from ..ratchet.repository import Repository
 from ..ratchet.tree import CommandFailed, forget_worktrees
 from .bench import Bench
+from .canary import Unnoticed, canaries
 from .verdict import judge_of
 
 
@@ -27,6 +28,18 @@ def temporary_bench(repository: Repository, config: Config, campaign: Path) -> I
     finally:
         shutil.rmtree(home, ignore_errors=True)
         forget_worktrees(repository, home)
+
+
+def _unrun_code(bench: Bench, base: str, candidate: str) -> list[str]:
+    """No difference is also what two trees show when they run one and the same code."""
+    repository = bench.repository
+    changed = repository.git.names("diff-tree", "-r", "--name-only", base, candidate)
+    files = [name for name in repository.files(candidate) if repository.prefix + name in changed]
+    try:
+        canaries(bench, candidate, files)
+    except Unnoticed as refusal:
+        return [refusal.finding]
+    return []
 
 
 def compare_refs(
@@ -46,5 +59,10 @@ def compare_refs(
         except RunFailed as failure:
             ref = base if failure.side is draws.base else candidate
             raise InputError(f"At {ref}: {draws.explain(failure)}\n{failure.output}") from None
-    notes = [f"Measured serially, because {draws.method.why}."] if draws.method.why else []
+        notes = [f"Measured serially, because {draws.method.why}."] if draws.method.why else []
+        if found.verdict in ("no_effect", "unresolved"):
+            notes += _unrun_code(bench, first, second)
+    notes += ["The gain is over 90%. Check that the work is still being done."] * (
+        (found.gain_pct or 0) > 90
+    )
     return found.model_copy(update={"warnings": [*found.warnings, *notes]})

@@ -23,7 +23,7 @@ def near_misses(experiments: Sequence[Experiment]) -> list[Experiment]:
     return [e for e in experiments if e.status == "discard" and (e.gain_pct or 0) > 0]
 
 
-def choose_strategy(experiments: Sequence[Experiment]) -> Strategy:
+def choose_strategy(experiments: Sequence[Experiment], stuck: bool = False) -> Strategy:
     last, missed = experiments[-10:], misses(experiments)
     crashed, kept = sum(e.status == "crash" for e in last), sum(e.is_progress for e in last)
     if len(experiments) < 5:
@@ -34,6 +34,8 @@ def choose_strategy(experiments: Sequence[Experiment]) -> Strategy:
         return Strategy("combine", f"{missed} misses in a row, and some came near")
     if missed >= STUCK:
         return Strategy("ablation", f"{missed} misses in a row")
+    if stuck:
+        return Strategy("explore", "the gains have levelled off")
     if kept > 0.3 * len(last):
         return Strategy("exploit", f"{kept} of the last {len(last)} gained")
     return Strategy("explore", f"only {kept} of the last {len(last)} gained")

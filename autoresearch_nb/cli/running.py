@@ -168,7 +168,9 @@ def compare(
     doing = [""]
     with nullcontext() if as_json else progress_line(lambda: doing[-1]):
         found = compare_refs(Path.cwd(), base, candidate, config, doing.append)
-    say(json.dumps(found.model_dump()) if as_json else str(found))
+    what = metric or ("the pattern's value" if pattern else "the whole command's time")
+    legend = f"Compared: {what}, where {config.benchmark.direction} is better."
+    say(json.dumps(found.model_dump()) if as_json else f"{found}\n{legend}")
 
 
 @app.command()

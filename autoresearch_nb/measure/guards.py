@@ -2,10 +2,11 @@
 
 import operator
 from collections.abc import Sequence
+from itertools import count, islice
 from typing import NamedTuple
 
 from ..config import RATE, TIME, Guard, parse_guard
-from ..evidence import Pair
+from ..evidence import Method, Pair
 from .draws import Drawn, Seeded
 
 OPERATORS = {
@@ -16,8 +17,9 @@ OPERATORS = {
     "==": operator.eq,
     "!=": operator.ne,
 }
-MOST_DOUBTS = 3  # the worst of the breaches that noise could explain are looked into
+MOST_DOUBTS = 3  # the worst breaches are looked into
 REPEATS = 2
+BASE_CHANCES = 20  # to show that it, too, breaks a guard now and then
 
 
 class Breach(NamedTuple):
@@ -53,50 +55,80 @@ def find_breach(
     return None
 
 
-def breach_of_seed(guards: Sequence[str], draws: Seeded, seed: int, index: int) -> str:
-    """Run the seed once more. A breach that noise could explain must be there from the start."""
-    drawn = Drawn(seed, draws.again(seed, index))
-    for written in guards:
-        doubtful = _may_be_noise(parse_guard(written), drawn, draws.method.exact)
-        pairs = [draws.again(seed, n) for n in range(REPEATS)] if doubtful else [drawn.pair]
-        if all(_newly_broken(written, pair) for pair in pairs):
-            return _newly_broken(written, pairs[0]) or ""
+def breach_of_seed(guards: Sequence[str], draws: Seeded, seed: int, repeats: int) -> str:
+    """Run the seed again, until a guard is broken that the base keeps."""
+    for index in range(repeats):
+        drawn = Drawn(seed, draws.again(seed, index))
+        for written in guards:
+            message = (
+                None if _base_breaks(written, drawn.pair) else broken_guard([written], drawn.pair)
+            )
+            if message and _is_the_changes_doing(written, draws, drawn, 1):
+                return message
     return ""
 
 
-def _newly_broken(written: str, pair: Pair) -> str | None:
-    return None if broken_guard([written], (pair[0], pair[0])) else broken_guard([written], pair)
+def _base_breaks(written: str, pair: Pair) -> bool:
+    return bool(broken_guard([written], (pair[0], pair[0])))
 
 
 def _find_breach(written: str, draws: Seeded, newly: bool, order: int) -> Breach | None:
-    guard = parse_guard(written)
+    guard, everything = parse_guard(written), draws.drawn()
+    on_base = [_base_breaks(written, _ordered(drawn.pair, order)) for drawn in everything]
+    # A guard that the base never keeps is one for the change to mend.
+    must_mend = not newly and all(on_base) and written not in draws.method.loose_guards
+    broken = [
+        (drawn, message)
+        for drawn, excused in zip(everything, on_base, strict=True)
+        if must_mend or not excused
+        if (message := broken_guard([written], _ordered(drawn.pair, order)))
+    ]
 
-    def broken(pair: Pair) -> str | None:
-        before, after = pair[::order]
-        if newly:
-            return _newly_broken(written, (before, after))
-        return broken_guard([written], (before, after))
+    def excess(found: tuple[Drawn, str]) -> float:
+        pair = _ordered(found[0].pair, order)
+        return abs(pair[1][guard.metric] - _limit(guard, pair))
 
-    def excess(drawn: Drawn) -> float:
-        before, after = drawn.pair[::order]
-        return abs(after[guard.metric] - _limit(guard, (before, after)))
-
-    doubts = []
-    for drawn in draws.drawn():
-        if message := broken(drawn.pair):
-            if draws.rules < 2 or not _may_be_noise(guard, drawn, draws.method.exact):
-                return Breach(written, drawn.seed, message)
-            doubts.append(drawn)
-    for drawn in sorted(doubts, key=excess, reverse=True)[:MOST_DOUBTS]:
-        repeats = range(1 if draws.method.noise else REPEATS)
-        if all(broken(draws.again(drawn.seed, index)) for index in repeats):
-            return Breach(written, drawn.seed, broken(draws.again(drawn.seed, 0)) or "")
+    for drawn, message in sorted(broken, key=excess, reverse=True)[:MOST_DOUBTS]:
+        certain = draws.rules < 2 or (must_mend and not _may_be_noise(guard, drawn, draws.method))
+        if certain or _is_the_changes_doing(written, draws, drawn, order, loose=any(on_base)):
+            return Breach(written, drawn.seed, message)
     return None
 
 
-def _may_be_noise(guard: Guard, drawn: Drawn, exact: list[str]) -> bool:
+def _is_the_changes_doing(
+    written: str, draws: Seeded, drawn: Drawn, order: int, loose: bool = False
+) -> bool:
+    """Look into a breach by running its seed on each side alone."""
+    frugal, first = draws.method.noise is not None, _ordered(drawn.pair, order)
+    repeats = (_ordered(draws.again(drawn.seed, index), order) for index in count())
+    loose = loose or written in draws.method.loose_guards
+    if loose or _may_be_noise(parse_guard(written), drawn, draws.method):
+        return all(broken_guard([written], pair) for pair in islice(repeats, REPEATS - frugal))
+    breaches = 0
+    for pair in islice(repeats, 0 if frugal else BASE_CHANCES):
+        if broken_guard([written], (first[0], pair[0])):  # the base against its own earlier run
+            return False
+        breaches += bool(broken_guard([written], pair))
+        if breaches > REPEATS:
+            break
+    return True
+
+
+def _ordered(pair: Pair, order: int) -> Pair:
+    return pair if order > 0 else (pair[1], pair[0])
+
+
+def base_breaches(written: str, identical: Sequence[Pair]) -> list[str]:
+    """Of pairs that hold the base on both sides."""
+    found = (
+        broken_guard([written], pair) or broken_guard([written], pair[::-1]) for pair in identical
+    )
+    return [message for message in found if message]
+
+
+def _may_be_noise(guard: Guard, drawn: Drawn, method: Method) -> bool:
     """Or be the work of a duet, which doubles any time that is read from a clock."""
-    if guard.operator in ("==", "!=") or guard.metric in exact:
+    if guard.operator in ("==", "!=") or guard.metric in method.exact:
         return False
     clocked = TIME.search(guard.metric) or RATE.search(guard.metric)
     return guard.of_base or bool(clocked) or (drawn.duet and guard.metric != "memory_mb")

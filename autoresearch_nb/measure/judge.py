@@ -1,5 +1,6 @@
 """What better and worse mean: one metric, and the counter beside it if there is one."""
 
+from math import prod
 from typing import Literal
 
 from ..config import Benchmark, Direction
@@ -7,7 +8,7 @@ from ..evidence import Comparison
 from .draws import Draws
 from .estimate import Estimate, estimate, has_slow_tail
 from .frugal import Frugal, FrugalVersion1
-from .gate import Answer
+from .gate import MOST_PAIRS, Answer
 from .load import BUSY_WARNING, favoured_side, wins_by_load_alone
 from .series import Exact, Series
 
@@ -86,14 +87,15 @@ class Judge:
 
     def compare_both_ways(self) -> Comparison:
         """A loss, and no effect, are shown with the evidence that a gain needs."""
-        if self._wins(1):
-            return self._comparison(True)
         verdict = "unresolved"
-        if self._wins(0):
-            verdict = "worse"
+        if (gains := self._wins(1)) or self._wins(0):
+            verdict = "better" if gains else "worse"
+            # Ranks can be sure before the size is, and the two should agree.
+            while self.draws.used < MOST_PAIRS and prod(self.series.estimate()[1:3]) < 0:
+                self.series.pair(self.draws.used)
         elif self.series.stays_within(self.min_gain_pct) or not any(self.series.estimate()[:3]):
             verdict = "no_effect"
-        return self._comparison(False).model_copy(update={"verdict": verdict})
+        return self._comparison(gains).model_copy(update={"verdict": verdict})
 
     def summarize(self) -> Comparison:
         """What a fixed number of pairs shows. It is better if its interval lies above zero."""

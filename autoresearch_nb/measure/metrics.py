@@ -20,6 +20,7 @@ METRIC_LINE = re.compile(r"METRIC(?<!\wMETRIC)[ \t]+(.*)")
 NAMED_VALUE = re.compile(r"(?<!\S)([^\s=]\S{0,200}?)[ \t]*=[ \t]*([^\s=]*)(?!\S)")
 LABEL = r"(?<![\w./-])([^\W\d][\w./@-]{0,80})"
 ITS_VALUE = r"[ \t]*[:=][ \t]*([^\s|;]{1,400}(?: \d{3}\b)?)"
+SEPARATED = re.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3})+(?:\.\d+)?(?![\d,])")
 LARGER_PARTS = re.compile(r"(?<![\w.-])(?:\d+h)?(?:\d+m)?$")  # as before the seconds of 1m30s
 
 
@@ -150,4 +151,12 @@ def _read_pattern(reading: Reading, lines: str, pattern: str, name: str) -> None
         before = LARGER_PARTS.search(match.string[max(start - 20, 0) : start])
         in_seconds = match.string.startswith("s", end)
         written = (before[0] if before and in_seconds else "") + match[groups[label]]
-        reading.add(label, written, match.string[end : end + 40])
+        # A pattern that ends at a thousands separator would give a part of the number.
+        around = match.string[max(start - 8, 0) : end + 5]
+        whole = next((n[0] for n in SEPARATED.finditer(around) if written in n[0].split(",")), "")
+        cut = whole and "," not in match[0] and _touches_comma(match.string, start, end)
+        reading.add(label, whole if cut else written, match.string[end : end + 40])
+
+
+def _touches_comma(text: str, start: int, end: int) -> bool:
+    return text.startswith(",", end) or text.endswith(",", 0, start)

@@ -24,7 +24,9 @@ BYTES = {
 NUMBER = r"[-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 WORD = r"(?:[a-zA-Zµμ°/]+|%)"
 WITH_UNIT = re.compile(rf"({NUMBER})({WORD})?[,.;)\]]?")
-NEXT_WORD = re.compile(rf"[ \t]*({WORD})(?![\w-]|[ \t]*[:=])")
+NEXT_WORD = re.compile(
+    rf"(?:[ \t]*(?:±|\+/?-)[ \t]*{NUMBER})?[ \t]*[(\[]?({WORD})(?![\w-]|[ \t]*[:=])"
+)
 CLOCK = re.compile(r"(?:(\d+) ?h ?)?(?:(\d+) ?m(?:in)? ?)?(?:(\d+(?:\.\d+)?) ?s(?:ec)?)?(?<!\s)\b")
 SCALED = re.compile(r"(?i)kilo|mega|giga|milli|micro|nano|thousand|billion|percent")
 SYMBOL = re.compile(

@@ -208,7 +208,7 @@ def _marks(
     for e in stretch.experiments:
         if e.value is None or e.status not in MARKS:
             worst = top - edge if stretch.segment.direction == "lower" else bottom + edge
-            key, y = ("failed or rejected", "x", RED, 26.0), worst
+            key, y = ("failed or refused", "x", RED, 26.0), worst
         elif not bottom <= e.value <= top:
             above = e.value > top
             key, y = (

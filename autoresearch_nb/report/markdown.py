@@ -95,7 +95,7 @@ def _survivors(now: Stretch) -> str:
 
 
 def _dropped(now: Stretch) -> str:
-    fates = [f for f in (now.distilled.fates if now.distilled else []) if not f.finding.stays]
+    fates = status.dropped_fates(now)
     rows = table(
         ["No.", "Change", "Why"], [(f.number, f.description, f.finding.reason) for f in fates]
     )

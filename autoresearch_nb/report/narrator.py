@@ -75,5 +75,11 @@ def _lines(record: AnyRecord, history: History) -> list[str]:
         case Stopped() if not record.resumable or "user" in record.reason:
             return [record.reason + GO_ON * record.reason.startswith("Reached max_")]
         case Distilled():
-            return [f"Warning: {w}" for w in record.warnings] + [status.headline(history.now)]
+            gone = status.dropped_fates(history.now)
+            lines = [f"Dropped {f.number}, {f.description}. {f.finding.reason}" for f in gone]
+            return [
+                *lines,
+                *(f"Warning: {w}" for w in record.warnings),
+                status.headline(history.now),
+            ]
     return []

@@ -35,7 +35,7 @@ def headline_section(folder: Folder, history: History) -> str:
         status.warnings_of(history),
         status.headline(now),
         status.summary_line(history),
-        status.values_sentence(now),
+        status.particulars(now),
     )
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from .. import text
+from ..facts import Fate
 from ..folder import Folder
 from ..history import History, Stretch
 from ..locks import is_running
@@ -124,11 +125,18 @@ def _distill(now: Stretch) -> dict[str, Any] | None:
     }
 
 
-def experiment_line(e: Experiment) -> str:
+def experiment_line(e: Experiment, dropped: str = "") -> str:
+    """`dropped` is distill's reason, if it took the change out."""
     gain = e.comparison.gain if e.comparison else text.value(e.value)
     line = f"{e.number:3} {e.status:13} {gain:24} {text.one_line(e.description, 70)}"
+    if dropped:
+        return f"{line}  [dropped in distill: {dropped}]"
     obvious = e.status == "keep" and not e.trial.verdict.simplification
     return line if obvious else f"{line}  [{e.reason}]"
+
+
+def dropped_fates(now: Stretch) -> list[Fate]:
+    return [f for f in (now.distilled.fates if now.distilled else []) if not f.finding.stays]
 
 
 def step_line(step: Step) -> str:
@@ -158,13 +166,22 @@ def _movement(now: Stretch) -> str:
     return f"from {start} to {tip}" + " at the loop's tip" * (not now.segment.imported)
 
 
-def values_sentence(now: Stretch) -> str:
-    if not now.measured_ends:
-        return ""
-    base, final = (text.value(value, now.segment.unit) for value in now.measured_ends)
-    rough = " (the machine's speed sways these more than it does the gain)" * now.drifts
-    values = f"{base} on the base and {final} on the final tree"
-    return f"Run alone, {now.segment.metric} is {values}{rough}."
+def particulars(now: Stretch) -> str:
+    """What stands beside the headline's gain."""
+    total, segment, said = now.distilled and now.distilled.total, now.segment, []
+    if now.measured_ends:
+        base, final = (text.value(value, segment.unit) for value in now.measured_ends)
+        rough = " (the machine's speed sways these more than it does the gain)" * now.drifts
+        values = f"{base} on the base and {final} on the final tree"
+        said.append(f"Run alone, {segment.metric} is {values}{rough}.")
+    for name, found in total.secondary.items() if total else ():
+        said.append(f"The secondary metric {name} gains {found.gain}.")
+    if now.inherits:
+        said.append(
+            "The branch also holds the changes of earlier segments. These figures leave them out: "
+            f"their base is {segment.base_commit[:12]}."
+        )
+    return " ".join(said)
 
 
 def headline(now: Stretch) -> str:
@@ -181,7 +198,7 @@ def headline(now: Stretch) -> str:
         return total.reason
     holdout = f" and {total.holdout.gain} on the holdout" if total.holdout else ""
     gain = f"Measured afresh, the gain is {total.main.gain} on main{holdout}."
-    return f"{gain} {values_sentence(now)}".strip()
+    return f"{gain} {particulars(now)}".strip()
 
 
 def merge_commands(now: Stretch) -> list[str]:
@@ -204,7 +221,11 @@ def status_text(folder: Folder, history: History) -> str:
     lines = [f"{now.segment.name}: {state}", summary_line(history), ""]
     if len(now.experiments) > LISTED:
         lines.append(f"The last {LISTED}; --json has all.")
-    lines += [*map(experiment_line, now.experiments[-LISTED:]), ""]
+    dropped = {fate.number: fate.finding.reason for fate in dropped_fates(now)}
+    lines += [
+        *(experiment_line(e, dropped.get(e.number, "")) for e in now.experiments[-LISTED:]),
+        "",
+    ]
     lines += [now.stopped.reason] if now.stopped else []
     lines += [f"Now: {doing}"] if state == "running" and (doing := folder.doing()) else []
     lines += [f"Warning: {warning}" for warning in warnings_of(history)]
