@@ -40,6 +40,7 @@ def run(command, metric="t", where=Path("/"), **settings):
         "epoch=3, t=1.5, lr=0.1",
         '{"metric": 1.5, "miss_report": ["a"]}',
         'log line\n{\n  "t": 1.5\n}\n',
+        '{\n  \n\n  "t": 1.5\n}\n',
     ],
 )
 def test_reads(output):

@@ -7,7 +7,7 @@ from typing import Any
 
 LONGEST_MATCH = 1000
 LONG_RUN = re.compile(r"([\w.+/=#*-]{100})[\w.+/=#*-]{100,}|([ \t]{100})[ \t]{100,}")
-OBJECT_START = re.compile(r'^[ \t]*(\{)(?=[ \t]*(?:"|\n[ \t]*"))', re.MULTILINE)
+OBJECT_START = re.compile(r'^[ \t]*(\{)(?=\s{0,200}")', re.MULTILINE)
 MOST_BROKEN_OBJECTS = 100
 
 
