@@ -6,23 +6,24 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .campaign import finalize as finalizing
-from .campaign import lifecycle, manual
-from .campaign.distill import distill
-from .campaign.loop import run_loop
-from .campaign.plan import ensure_planned
+from .campaign import lifecycle
+from .campaign.distill import finalize as finalizing
+from .campaign.distill.pruning import distill
+from .campaign.experiment import manual
+from .campaign.experiment.loop import run_loop
 from .campaign.session import Session, open_session
-from .campaign.verify import verify
-from .errors import InputError
-from .facts import Reply
-from .folder import Folder
-from .history import History
+from .campaign.setup.plan import ensure_planned
+from .config.folder import Folder
+from .core.errors import InputError
+from .core.text import one_line
+from .ledger.facts import Reply
+from .ledger.history import History
 from .proposers import make_proposer
 from .proposers.function import Function, Propose
 from .proposers.protocol import Proposer
 from .report import status
 from .report.narrator import Narrator
-from .text import one_line
+from .rules.verify import verify
 
 if TYPE_CHECKING:
     import pandas
@@ -107,7 +108,7 @@ class Campaign:
 
     def report(self) -> Path:
         """Write report.ipynb, report.html and report.md, and return the HTML file's path."""
-        from .launcher import run_notebook
+        from .jupyter.launcher import run_notebook
         from .report.page import export_html, read_for_report
 
         read_for_report(self._folder)

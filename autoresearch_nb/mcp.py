@@ -10,21 +10,22 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from .api import Campaign
-from .campaign import create, manual
-from .campaign.experiment import learn
+from .campaign.experiment import manual
+from .campaign.experiment.steps import learn
 from .campaign.lifecycle import request_stop
-from .campaign.plan import ensure_planned
 from .campaign.session import Session, open_session
-from .errors import CampaignError, InputError, require_extra
-from .facts import Flag, Reply
-from .folder import Folder
-from .history import History
-from .launcher import run_notebook
-from .ratchet.repository import Repository
-from .records import Stopped
+from .campaign.setup import create
+from .campaign.setup.plan import ensure_planned
+from .config.folder import Folder
+from .core.errors import CampaignError, InputError, require_extra
+from .core.git.repository import Repository
+from .core.text import one_line
+from .jupyter.launcher import run_notebook
+from .ledger.facts import Flag, Reply
+from .ledger.history import History
+from .ledger.records import Stopped
 from .report import status as views
 from .report.narrator import Narrator
-from .text import one_line
 
 require_extra("mcp", "mcp")
 

@@ -17,8 +17,8 @@ from pathlib import Path
 
 from rules import fixed_rule, single_run
 
-from autoresearch_nb.campaign.refs import compare_refs
-from autoresearch_nb.config import Config
+from autoresearch_nb.config.settings import Config
+from autoresearch_nb.core.compare import compare_refs
 
 HERE = Path(__file__).resolve().parent
 GAINS = (0, 1, 3, 10)

@@ -15,9 +15,9 @@ from statistics import median
 from burners import burning
 from sample import Project
 
-from autoresearch_nb.campaign.create import TEMPLATES
-from autoresearch_nb.campaign.refs import compare_refs
-from autoresearch_nb.config import Config
+from autoresearch_nb.campaign.setup.create import TEMPLATES
+from autoresearch_nb.config.settings import Config
+from autoresearch_nb.core.compare import compare_refs
 
 APP = """def work(data):
     return sum(len(f"{{n:,}}".replace(",", " ")) for n in (data * 4)[:{count}])

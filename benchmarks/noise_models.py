@@ -4,8 +4,8 @@ import csv
 from math import exp, sqrt
 from pathlib import Path
 
-from autoresearch_nb.evidence import Method
-from autoresearch_nb.measure.draws import Draws
+from autoresearch_nb.core.stats.draws import Draws
+from autoresearch_nb.core.stats.runs import Method
 
 RECORDED = Path(__file__).with_name("noise")
 

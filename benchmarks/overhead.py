@@ -11,10 +11,10 @@ from statistics import median
 import psutil
 from sample import CLI, Project
 
-from autoresearch_nb.config import Benchmark
-from autoresearch_nb.evidence import Method
-from autoresearch_nb.measure.live import Live
-from autoresearch_nb.measure.runner import Runner, Side
+from autoresearch_nb.config.settings import Benchmark
+from autoresearch_nb.core.measure.live import Live
+from autoresearch_nb.core.measure.runner import Runner, Side
+from autoresearch_nb.core.stats.runs import Method
 
 # Noise from the seed, so that experiments hold as many pairs and plots as real ones.
 NOISY = "a + b + c + (AUTORESEARCH_SEED % 9973 + $$ * 7919) % 97"

@@ -10,11 +10,11 @@ from noise_models import MODELS, Simulated, gaussian, traces
 from rules import fixed_rule, single_run
 
 from autoresearch_nb import compare
-from autoresearch_nb.evidence import Method
-from autoresearch_nb.measure.calibrate import FRUGAL_RUNS
-from autoresearch_nb.measure.judge import Judge
-from autoresearch_nb.measure.noise import pooled_noise
-from autoresearch_nb.measure.samples import Sampled
+from autoresearch_nb.core.measure.calibrate import FRUGAL_RUNS
+from autoresearch_nb.core.stats.judge import Judge
+from autoresearch_nb.core.stats.noise import pooled_noise
+from autoresearch_nb.core.stats.runs import Method
+from autoresearch_nb.core.stats.samples import Sampled
 
 GAINS = (0.01, 0.02, 0.03, 0.05, 0.10, 0.30)
 VERDICTS = ("better", "worse", "no_effect", "unresolved")

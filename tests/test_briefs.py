@@ -7,12 +7,12 @@ import sqlite3
 import pytest
 from sample import Project
 
-from autoresearch_nb import store
-from autoresearch_nb.campaign import hooks
-from autoresearch_nb.campaign.brief import write_brief
-from autoresearch_nb.campaign.create import TEMPLATES
+from autoresearch_nb.campaign.experiment import hooks
+from autoresearch_nb.campaign.knowledge import store
+from autoresearch_nb.campaign.knowledge.brief import write_brief
 from autoresearch_nb.campaign.session import Listener, open_session
-from autoresearch_nb.folder import Folder
+from autoresearch_nb.campaign.setup.create import TEMPLATES
+from autoresearch_nb.config.folder import Folder
 
 
 def play(project, *turns):

@@ -8,9 +8,9 @@ from helpers import ROOT, needs
 from sample import Project
 
 from autoresearch_nb import Campaign
-from autoresearch_nb.campaign.create import BENCHMARKS, TEMPLATES
-from autoresearch_nb.config_file import load_config
-from autoresearch_nb.demo import create_example
+from autoresearch_nb.campaign.setup.create import BENCHMARKS, TEMPLATES
+from autoresearch_nb.campaign.setup.demo import create_example
+from autoresearch_nb.config.file import load_config
 
 
 def test_from_init_to_replay_archive_and_clear(project, tmp_path):

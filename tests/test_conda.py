@@ -11,8 +11,8 @@ from helpers import ROOT, needs
 pytestmark = [pytest.mark.conda, needs("micromamba")]
 LOOP = """
 import sys, pathlib
-from autoresearch_nb.demo import create_example
-from autoresearch_nb.launcher import run_notebook
+from autoresearch_nb.campaign.setup.demo import create_example
+from autoresearch_nb.jupyter.launcher import run_notebook
 run_notebook("loop", create_example("logs", pathlib.Path(sys.argv[1])), print)
 """
 

@@ -1,8 +1,8 @@
 import pytest
 
 from autoresearch_nb import InputError
-from autoresearch_nb.campaign.create import suggest
-from autoresearch_nb.config_file import load_config, save_settings
+from autoresearch_nb.campaign.setup.create import suggest
+from autoresearch_nb.config.file import load_config, save_settings
 
 MINIMAL = 'scope = ["src/"]\n[benchmark]\ncommand = "true"\n[proposer]\nkind = "manual"\n'
 

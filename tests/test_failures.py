@@ -7,15 +7,15 @@ from pathlib import Path
 import pytest
 
 from autoresearch_nb import recompute
-from autoresearch_nb.campaign.verdict import decide
-from autoresearch_nb.config import Benchmark, Config
-from autoresearch_nb.evidence import Method
-from autoresearch_nb.facts import Change
-from autoresearch_nb.measure import live
-from autoresearch_nb.measure.draws import Stored
-from autoresearch_nb.measure.judge import Judge
-from autoresearch_nb.measure.load import CLOCKS
-from autoresearch_nb.measure.runner import RunFailed, Runner, Side
+from autoresearch_nb.config.settings import Benchmark, Config
+from autoresearch_nb.core.measure import live
+from autoresearch_nb.core.measure.runner import RunFailed, Runner, Side
+from autoresearch_nb.core.stats.draws import Stored
+from autoresearch_nb.core.stats.judge import Judge
+from autoresearch_nb.core.stats.load import CLOCKS
+from autoresearch_nb.core.stats.runs import Method
+from autoresearch_nb.ledger.facts import Change
+from autoresearch_nb.rules.verdict import decide
 
 BASE, CANDIDATE = Side(Path("base"), {}), Side(Path("candidate"), {})
 BUSY = {"_wall_s": 1, "_cpu_s": 1, "_waiting_s": 0, "_parallel_s": 0, "_metric_lines": 1}

@@ -1,4 +1,4 @@
-from autoresearch_nb.config_file import load_config
+from autoresearch_nb.config.file import load_config
 from autoresearch_nb.widgets import plan_form
 from autoresearch_nb.widgets.form import PlanForm
 

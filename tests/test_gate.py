@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from noise_models import MODELS, Simulated, gaussian
 
 from autoresearch_nb import InputError, compare
-from autoresearch_nb.evidence import Method, Noise
-from autoresearch_nb.measure.duet import obstacle
-from autoresearch_nb.measure.estimate import t_quantile
-from autoresearch_nb.measure.judge import Judge
+from autoresearch_nb.core.stats.duet import obstacle
+from autoresearch_nb.core.stats.estimate import t_quantile
+from autoresearch_nb.core.stats.judge import Judge
+from autoresearch_nb.core.stats.runs import Method, Noise
 
 samples = st.lists(st.integers(1, 1000), min_size=40, max_size=40)
 

@@ -8,8 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from autoresearch_nb import Campaign, InputError
-from autoresearch_nb.config_file import load_config
-from autoresearch_nb.folder import Folder
+from autoresearch_nb.config.file import load_config
+from autoresearch_nb.config.folder import Folder
 from autoresearch_nb.importers.logs import import_log
 from autoresearch_nb.importers.numbers import read_column
 

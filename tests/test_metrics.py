@@ -7,13 +7,14 @@ from helpers import DATA, needs
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autoresearch_nb.config import Benchmark
-from autoresearch_nb.evidence import Method
-from autoresearch_nb.measure.live import Live
-from autoresearch_nb.measure.metrics import Output, read_metrics
-from autoresearch_nb.measure.runner import RunFailed, Runner, Side
-from autoresearch_nb.measure.units import Units, Unreadable
-from autoresearch_nb.text import plain
+from autoresearch_nb.config.settings import Benchmark
+from autoresearch_nb.core.measure.live import Live
+from autoresearch_nb.core.measure.metrics import read_metrics
+from autoresearch_nb.core.measure.output import Output
+from autoresearch_nb.core.measure.runner import RunFailed, Runner, Side
+from autoresearch_nb.core.measure.units import Units, Unreadable
+from autoresearch_nb.core.stats.runs import Method
+from autoresearch_nb.core.text import plain
 
 
 def value(output, name="t", **options):

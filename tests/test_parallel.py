@@ -9,7 +9,7 @@ from distributed import Client
 from helpers import free_port, wait_for
 
 from autoresearch_nb import CampaignError, InputError
-from autoresearch_nb.campaign import cluster
+from autoresearch_nb.campaign.parallel import cluster
 
 # All three are proposed on the base before any of them lands.
 RIVALS = """brief=$(cat); n=$(echo "$brief" | head -1 | tr -dc 0-9); cd "$PWD"

@@ -8,11 +8,12 @@ import psutil
 import pytest
 from helpers import free_port, wait_for
 
-from autoresearch_nb import CampaignError, process
-from autoresearch_nb.config import Benchmark
-from autoresearch_nb.evidence import Method
-from autoresearch_nb.measure import live
-from autoresearch_nb.measure.runner import Runner, Side
+from autoresearch_nb import CampaignError
+from autoresearch_nb.config.settings import Benchmark
+from autoresearch_nb.core.measure import live
+from autoresearch_nb.core.measure.runner import Runner, Side
+from autoresearch_nb.core.run import process
+from autoresearch_nb.core.stats.runs import Method
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 
@@ -45,7 +46,7 @@ def test_children_that_leave_the_group_are_ended_too(tmp_path):
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGHUP, signal.SIGKILL])
 def test_no_command_outlives_the_campaign(tmp_path, ending):
     code = (
-        "import os, pathlib; from autoresearch_nb import process as p; "
+        "import os, pathlib; from autoresearch_nb.core.run import process as p; "
         "p.run(p.Command('sleep 600 & echo $! > pid; wait', pathlib.Path.cwd(), os.environ, 600))"
     )
     owner = subprocess.Popen([sys.executable, "-c", code], cwd=tmp_path)

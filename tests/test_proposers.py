@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from model_server import ModelServer
 
 from autoresearch_nb import CampaignError, InputError
-from autoresearch_nb.config import Parameter
-from autoresearch_nb.process import Result
+from autoresearch_nb.config.settings import Parameter
+from autoresearch_nb.core.run.process import Result
 from autoresearch_nb.proposers.agent import PRESETS, interpret
 from autoresearch_nb.proposers.protocol import Unavailable
 from autoresearch_nb.proposers.reply import read_reply

@@ -13,7 +13,7 @@ from helpers import wait_for
 from sample import CLI, Project
 
 from autoresearch_nb import CampaignError, InputError
-from autoresearch_nb.folder import Folder
+from autoresearch_nb.config.folder import Folder
 
 GATE = '[ ! -e "$AUTORESEARCH_CAMPAIGN/hold" ] || touch "$AUTORESEARCH_CAMPAIGN/held"'
 GATE += '; while [ -e "$AUTORESEARCH_CAMPAIGN/hold" ]; do sleep 0.05; done'

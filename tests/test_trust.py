@@ -10,7 +10,7 @@ from helpers import needs
 from sample import Project
 
 from autoresearch_nb import InputError
-from autoresearch_nb.ratchet.code import code_size
+from autoresearch_nb.rules.code import code_size
 
 COUNT = 'n=$(($(cat "$AUTORESEARCH_CAMPAIGN/n") + 1)); echo $n > "$AUTORESEARCH_CAMPAIGN/n"'
 JITTER = "AUTORESEARCH_SEED % 7 + $$ * 7919 % 11"

@@ -2,16 +2,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autoresearch_nb.campaign.stopping import stop_reason
-from autoresearch_nb.campaign.strategy import choose_strategy
-from autoresearch_nb.campaign.verdict import decide
-from autoresearch_nb.config import Config
-from autoresearch_nb.evidence import Comparison, Method, Pairs, Runs
-from autoresearch_nb.facts import Change, Cost, Reply, Trial, Verdict
-from autoresearch_nb.history import Stretch
-from autoresearch_nb.measure.draws import Stored
-from autoresearch_nb.ratchet.change import cost_flags
-from autoresearch_nb.records import Experiment, Segment
+from autoresearch_nb.config.settings import Config
+from autoresearch_nb.core.stats.draws import Stored
+from autoresearch_nb.core.stats.runs import Comparison, Method, Pairs, Runs
+from autoresearch_nb.ledger.facts import Change, Cost, Reply, Trial, Verdict
+from autoresearch_nb.ledger.history import Stretch
+from autoresearch_nb.ledger.records import Experiment, Segment
+from autoresearch_nb.rules.change import cost_flags
+from autoresearch_nb.rules.stopping import stop_reason
+from autoresearch_nb.rules.strategy import choose_strategy
+from autoresearch_nb.rules.verdict import decide
 
 BASE = {"ms": 150, "cold": 200, "queries": 200, "memory": 100, "crc": 1, "_metric_lines": 1}
 

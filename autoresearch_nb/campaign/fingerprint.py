@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from ..files import digest
-from ..ratchet.scope import command_words
+from ..config.scope import command_words
+from ..core.files import digest
 from .session import Session
 
 

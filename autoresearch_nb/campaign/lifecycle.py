@@ -3,13 +3,13 @@
 import shutil
 from contextlib import suppress
 
-from ..config_file import load_config
-from ..errors import InputError
-from ..files import write_file
-from ..folder import Folder
-from ..locks import campaign_lock, is_running
-from ..ratchet.git import Git
-from ..ratchet.tree import forget_worktrees
+from ..config.file import load_config
+from ..config.folder import Folder
+from ..core.errors import InputError
+from ..core.files import write_file
+from ..core.git.command import Git
+from ..core.workspace import forget_worktrees
+from .locks import campaign_lock, is_running
 from .session import open_repository
 
 

@@ -4,12 +4,12 @@ import random
 from collections import defaultdict
 from dataclasses import dataclass
 
-from ..config import parse_guard
-from ..evidence import Calibration, Method, Pairs, Run, Scenario
-from ..history import History, Stretch
-from ..measure.guards import base_breaches
-from ..measure.noise import pooled_noise, typical_runs
-from ..ratchet.repository import Repository
+from ..config.settings import parse_guard
+from ..core.git.repository import Repository
+from ..core.stats.guards import base_breaches
+from ..core.stats.noise import pooled_noise, typical_runs
+from ..core.stats.runs import Calibration, Method, Pairs, Run, Scenario
+from ..ledger.history import History, Stretch
 
 RECENT = 20  # experiments
 SeededRun = tuple[int, Run]

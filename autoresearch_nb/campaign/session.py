@@ -7,26 +7,26 @@ from contextlib import ExitStack, contextmanager, suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from ..config import Config
-from ..config_file import load_config
-from ..errors import CampaignError
-from ..files import write_file
-from ..folder import Folder
-from ..history import History
-from ..ledger import Ledger
-from ..locks import campaign_lock, host_lock
-from ..ratchet.branches import Branches
-from ..ratchet.fixtures import Fixtures, gather
-from ..ratchet.repository import Repository
-from ..ratchet.scope import Scope
-from ..ratchet.tree import Tree
-from ..records import AnyRecord, Notice
-from ..text import one_line
-from .bench import SLOW_TIMEOUT_S, Bench
+from ..config.file import load_config
+from ..config.folder import Folder
+from ..config.scope import Scope
+from ..config.settings import Config
+from ..core.bench import SLOW_TIMEOUT_S, Bench
+from ..core.errors import CampaignError
+from ..core.files import write_file
+from ..core.git.branches import Branches
+from ..core.git.fixtures import Fixtures, gather
+from ..core.git.repository import Repository
+from ..core.text import one_line
+from ..core.workspace import Tree
+from ..ledger.file import Ledger
+from ..ledger.history import History
+from ..ledger.records import AnyRecord, Notice
+from .locks import campaign_lock, host_lock
 from .priors import priors
 
 if TYPE_CHECKING:
-    from .cluster import Cluster
+    from .parallel.cluster import Cluster
 
 T = TypeVar("T")
 R = TypeVar("R", bound=AnyRecord)
@@ -81,7 +81,7 @@ class Session:
 
     @cached_property
     def cluster(self) -> "Cluster":
-        from .cluster import Cluster
+        from .parallel.cluster import Cluster
 
         return self._stack.enter_context(Cluster(self, self._client))
 

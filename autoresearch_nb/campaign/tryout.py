@@ -1,13 +1,13 @@
 """Running a benchmark once, to see what it prints."""
 
-from ..config import Config
-from ..errors import InputError
-from ..folder import Folder
-from ..locks import host_lock
-from ..measure.runner import RunFailed, Runner, Side
-from ..ratchet.repository import Repository
-from ..ratchet.tree import CommandFailed
-from .refs import temporary_bench
+from ..config.folder import Folder
+from ..config.settings import Config
+from ..core.compare import temporary_bench
+from ..core.errors import InputError
+from ..core.git.repository import Repository
+from ..core.measure.runner import RunFailed, Runner, Side
+from ..core.workspace import CommandFailed
+from .locks import host_lock
 
 
 def try_benchmark(repository: Repository, config: Config, folder: Folder) -> dict[str, float]:

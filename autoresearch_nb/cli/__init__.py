@@ -4,7 +4,7 @@ import signal
 import sys
 from typing import NoReturn
 
-from ..errors import CampaignError
+from ..core.errors import CampaignError
 
 from . import starting, running, looking, exchanging  # isort: skip  # noqa: F401 (they add their commands)
 from .app import app

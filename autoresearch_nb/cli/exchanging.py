@@ -7,17 +7,17 @@ from typing import Annotated
 
 import typer
 
-from ..errors import InputError
+from ..core.errors import InputError
 from .app import Checks, Dir, Direction, Into, Metric, Scope, app, given, progress_line, say
 from .running import run_everything
 
 
 def _compare_verdicts(place: Path, into: Path, name: str, opening: str) -> None:
-    from ..files import write_file
-    from ..folder import Folder
-    from ..history import History
+    from ..config.folder import Folder
+    from ..core.files import write_file
+    from ..core.text import one_line
+    from ..ledger.history import History
     from ..report.markdown import side_by_side, verdict_rows
-    from ..text import one_line
 
     before, after = History.read(Folder.existing(place).ledger), History.read(Folder(into).ledger)
     write_file(into / f"{name}.md", side_by_side(before, after, name.capitalize(), opening))
@@ -30,8 +30,8 @@ def _compare_verdicts(place: Path, into: Path, name: str, opening: str) -> None:
 @app.command()
 def replay(place: Dir, into: Into) -> None:
     """Measure every saved patch again, without the proposer."""
-    from ..campaign.derived import prepare_replay
-    from ..folder import Folder
+    from ..campaign.setup.replay import prepare_replay
+    from ..config.folder import Folder
 
     prepare_replay(Folder.existing(place), Folder(into))
     run_everything(Folder(into))
@@ -41,10 +41,10 @@ def replay(place: Dir, into: Into) -> None:
 @app.command("import")
 def import_log(log: Path, into: Into, metric: Metric = None, direction: Direction = None) -> None:
     """Read another tool's log into a campaign folder."""
-    from ..folder import Folder
-    from ..history import History
+    from ..config.folder import Folder
+    from ..core.git.repository import Repository
     from ..importers import logs
-    from ..ratchet.repository import Repository
+    from ..ledger.history import History
     from ..report import status
     from ..report.markdown import write_research
 
@@ -70,10 +70,10 @@ def audit(
     check: Checks = None,
 ) -> None:
     """Measure an imported log's kept commits again, and distill them."""
-    from ..config_file import save_settings
-    from ..folder import Folder
-    from ..history import History
+    from ..config.file import save_settings
+    from ..config.folder import Folder
     from ..importers import audit as auditing
+    from ..ledger.history import History
     from ..report.narrator import Narrator
 
     source = Folder.existing(place)
@@ -101,9 +101,9 @@ def export(
     ] = None,
 ) -> None:
     """Write the experiments as CSV or as results.tsv."""
-    from ..files import write_file
-    from ..folder import Folder
-    from ..history import History
+    from ..config.folder import Folder
+    from ..core.files import write_file
+    from ..ledger.history import History
     from ..report.export import as_csv, as_results_tsv
 
     form = form or ("tsv" if output and output.suffix == ".tsv" else "csv")

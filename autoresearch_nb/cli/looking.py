@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from ..errors import InputError
+from ..core.errors import InputError
 from .app import AsJson, Dir, app, say
 
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
@@ -28,8 +28,8 @@ def status(
     as_json: AsJson = False,
 ) -> None:
     """Show a campaign, or list this repository's."""
-    from ..folder import Folder
-    from ..history import History
+    from ..config.folder import Folder
+    from ..ledger.history import History
     from ..report import status as views
 
     if place:
@@ -59,7 +59,7 @@ def status(
 def stop(place: Dir) -> None:
     """Stop after the current experiment."""
     from ..campaign.lifecycle import request_stop
-    from ..folder import Folder
+    from ..config.folder import Folder
 
     running = request_stop(Folder.existing(place))
     say("It will stop after the current experiment." if running else "It is not running.")
@@ -69,7 +69,7 @@ def stop(place: Dir) -> None:
 def clear(place: Dir, yes: Yes = False) -> None:
     """Remove the ledger and the trees. The config, documents and branches stay."""
     from ..campaign import lifecycle
-    from ..folder import Folder
+    from ..config.folder import Folder
 
     folder = Folder.existing(place)
     confirm(f"Remove the ledger, saved patches, notebooks and trees of {folder.name}?", yes)
@@ -88,8 +88,8 @@ def report(place: Dir) -> None:
 @app.command()
 def verify(place: Dir) -> None:
     """Check the hash chain, recompute every verdict, and match patches to commits."""
-    from ..campaign import verify as verifying
-    from ..folder import Folder
+    from ..config.folder import Folder
+    from ..rules import verify as verifying
 
     say(verifying.verify(Folder.existing(place)))
 
@@ -104,8 +104,8 @@ def archive(
     """Copy a campaign and its learnings to the archive, and remove its trees."""
     from ..api import Campaign
     from ..campaign.lifecycle import remove_trees, require_no_untried_edits
-    from ..folder import Folder
-    from ..locks import campaign_lock
+    from ..campaign.locks import campaign_lock
+    from ..config.folder import Folder
     from ..report import archive as archiving
     from ..report.page import read_for_report
 
@@ -128,8 +128,9 @@ def memory(
     as_json: AsJson = False,
 ) -> None:
     """List or erase what this repository's campaigns remember."""
-    from .. import store, text
-    from ..ratchet.repository import Repository
+    from ..campaign.knowledge import store
+    from ..core import text
+    from ..core.git.repository import Repository
 
     here = None if everywhere else str(Repository(Path.cwd()).common)
     if erase:

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from ..errors import InputError
+from ..core.errors import InputError
 from .app import AsJson, Dir, Direction, Metric, app, given, progress_line, say
 
 if TYPE_CHECKING:
     from ..api import Campaign
-    from ..folder import Folder
+    from ..config.folder import Folder
 
 NewSegment = Annotated[bool, typer.Option("--new-segment", help="Take a new baseline.")]
 Accept = Annotated[
@@ -25,10 +25,10 @@ Accept = Annotated[
 @contextmanager
 def working_on(place: Path) -> Iterator["Campaign"]:
     from ..api import Campaign
+    from ..campaign.locks import campaign_lock
     from ..campaign.session import open_repository
-    from ..config_file import load_config
-    from ..folder import Folder
-    from ..locks import campaign_lock
+    from ..config.file import load_config
+    from ..config.folder import Folder
 
     folder = Folder.existing(place)
     open_repository(
@@ -41,8 +41,8 @@ def working_on(place: Path) -> Iterator["Campaign"]:
 def run_everything(
     folder: "Folder", new_segment: bool = False, accept: bool = False, loop: bool = True
 ) -> None:
-    from ..history import History
-    from ..launcher import run_notebook
+    from ..jupyter.launcher import run_notebook
+    from ..ledger.history import History
     from ..report.status import merge_commands
 
     with working_on(folder.path) as campaign:
@@ -61,7 +61,7 @@ def run_everything(
 @app.command()
 def plan(place: Dir, new_segment: NewSegment = False) -> None:
     """Preflight, calibration and profile."""
-    from ..history import History
+    from ..ledger.history import History
     from ..report.markdown import calibration_lines
 
     with working_on(place) as campaign:
@@ -77,7 +77,7 @@ def plan(place: Dir, new_segment: NewSegment = False) -> None:
 @app.command()
 def run(place: Dir, new_segment: NewSegment = False, accept: Accept = False) -> None:
     """Do whatever is left of plan, loop, distill and report."""
-    from ..folder import Folder
+    from ..config.folder import Folder
 
     run_everything(Folder.existing(place), new_segment, accept)
 
@@ -85,7 +85,7 @@ def run(place: Dir, new_segment: NewSegment = False, accept: Accept = False) -> 
 @app.command()
 def distill(place: Dir, accept: Accept = False) -> None:
     """Judge every kept change again, and build the final branch."""
-    from ..folder import Folder
+    from ..config.folder import Folder
 
     run_everything(Folder.existing(place), accept=accept, loop=False)
 
@@ -101,10 +101,10 @@ def finalize(
     accept: Accept = False,
 ) -> None:
     """Build the final branch, and print the commands that merge it."""
-    from ..campaign.finalize import propose_groups
+    from ..campaign.distill.finalize import propose_groups
     from ..campaign.session import Listener, open_session
-    from ..folder import Folder
-    from ..history import History
+    from ..config.folder import Folder
+    from ..ledger.history import History
     from ..report.status import headline, merge_commands
 
     try:
@@ -154,8 +154,8 @@ def compare(
     """Compare two refs of this repository, with no campaign."""
     from contextlib import nullcontext
 
-    from ..campaign.refs import compare_refs
-    from ..config_file import ConfigError, validate
+    from ..config.file import ConfigError, validate
+    from ..core.compare import compare_refs
 
     flags = {"command": command, "metric": metric, "direction": direction, "pairing": pairing}
     benchmark = given(flags | {"pattern": pattern, "timeout_s": timeout_s})

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from ..errors import InputError
+from ..core.errors import InputError
 from .app import Checks, Direction, Metric, Scope, app, given, say
 
 
@@ -15,8 +15,8 @@ def demo(
     example: Annotated[str, typer.Option(help="logs, digits or eloquent.")] = "logs",
 ) -> None:
     """Create a sample repository and campaign, and run it."""
-    from ..config_file import load_config
-    from ..demo import create_example, free_place
+    from ..campaign.setup.demo import create_example, free_place
+    from ..config.file import load_config
     from .running import run_everything
 
     folder = create_example(example, place or free_place())
@@ -29,7 +29,7 @@ def demo(
 @app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
 def lab(context: typer.Context) -> None:
     """Open the plan notebook in JupyterLab. Other options go to JupyterLab."""
-    from ..lab import open_lab
+    from ..jupyter.lab import open_lab
 
     open_lab(context.args)
 
@@ -79,10 +79,10 @@ def init(
     """Write a campaign from flags."""
     import os
 
-    from ..campaign import create
-    from ..folder import Folder
+    from ..campaign.setup import create
+    from ..config.folder import Folder
+    from ..core.git.repository import Repository
     from ..importers.claims import HIGHER, LOWER
-    from ..ratchet.repository import Repository
 
     repository = Repository(Path.cwd(), project=True)
     folder = Folder(place) if place else create.default_folder(repository, name or "campaign")
@@ -133,9 +133,9 @@ def adopt(
     direction: Direction = None,
 ) -> None:
     """Write a campaign from another tool's setup in this project."""
-    from ..folder import Folder
+    from ..config.folder import Folder
+    from ..core.git.repository import Repository
     from ..importers import adopt as adopting
-    from ..ratchet.repository import Repository
 
     folder = Folder(into)
     flags = given({"scope": scope, "benchmark.metric": metric, "benchmark.direction": direction})

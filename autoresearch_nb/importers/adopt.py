@@ -7,13 +7,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..campaign.create import SCORE_THRESHOLDS, create, measures_time
-from ..config import parse_guard
-from ..errors import InputError
-from ..files import read_text
-from ..folder import Folder
-from ..ratchet.repository import Repository
-from ..text import one_line
+from ..campaign.setup.create import SCORE_THRESHOLDS, create, measures_time
+from ..config.folder import Folder
+from ..config.settings import parse_guard
+from ..core.errors import InputError
+from ..core.files import read_text
+from ..core.git.repository import Repository
+from ..core.text import one_line
 from .claims import key, read_direction
 from .logs import LARGEST_LOG
 

@@ -1,17 +1,17 @@
 """Measuring another tool's kept commits again: each against its parent, then on our own tip."""
 
-from ..campaign.derived import derive, find_repository
-from ..campaign.experiment import Experiments
-from ..campaign.plan import ensure_planned
-from ..campaign.proposing import commit_message, examine
+from ..campaign.experiment.proposing import commit_message, examine
+from ..campaign.experiment.steps import Experiments
 from ..campaign.session import Listener, Session, open_session
-from ..errors import InputError
-from ..facts import Reply
-from ..folder import Folder
-from ..history import History
-from ..ratchet.repository import DIFF
-from ..records import Experiment, Proposal
-from ..text import count
+from ..campaign.setup.plan import ensure_planned
+from ..campaign.setup.replay import derive, find_repository
+from ..config.folder import Folder
+from ..core.errors import InputError
+from ..core.git.repository import DIFF
+from ..core.text import count
+from ..ledger.facts import Reply
+from ..ledger.history import History
+from ..ledger.records import Experiment, Proposal
 
 
 class Audited(Experiments):

@@ -5,9 +5,9 @@ import re
 import unicodedata
 from dataclasses import dataclass, field
 
-from ..config import TIME, Direction
-from ..errors import InputError
-from ..facts import Status
+from ..config.settings import TIME, Direction
+from ..core.errors import InputError
+from ..ledger.facts import Status
 
 WORDS: dict[Status, str] = {
     "keep": "keep kept accept accepted improved merged",

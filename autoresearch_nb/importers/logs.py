@@ -4,15 +4,15 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from ..config import Direction
-from ..config_file import save_settings
-from ..errors import InputError
-from ..facts import Cost, Reply, Trial, Verdict
-from ..files import read_text, write_file
-from ..folder import Folder
-from ..ledger import Ledger
-from ..records import AnyRecord, Experiment, Lesson, Segment
-from ..text import count, one_line
+from ..config.file import save_settings
+from ..config.folder import Folder
+from ..config.settings import Direction
+from ..core.errors import InputError
+from ..core.files import read_text, write_file
+from ..core.text import count, one_line
+from ..ledger.facts import Cost, Reply, Trial, Verdict
+from ..ledger.file import Ledger
+from ..ledger.records import AnyRecord, Experiment, Lesson, Segment
 from . import jsonl, table
 from .claims import Claim, Log, evident_direction
 

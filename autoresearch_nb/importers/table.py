@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 
-from ..errors import InputError
+from ..core.errors import InputError
 from .claims import Claim, Log, Series, choose_metric, key, read_direction
 from .numbers import parts, read_column
 

@@ -3,7 +3,7 @@
 from importlib import import_module
 from pathlib import Path
 
-from ..config import Proposer as Settings
+from ..config.settings import Proposer as Settings
 from .protocol import Proposer
 
 # By kind, which is also the module's name. A module is imported only when it is used.

@@ -7,12 +7,12 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..config import Prices
-from ..config import Proposer as Settings
-from ..errors import InputError
-from ..facts import Cost, Reply
-from ..process import Result
-from ..text import one_line
+from ..config.settings import Prices
+from ..config.settings import Proposer as Settings
+from ..core.errors import InputError
+from ..core.run.process import Result
+from ..core.text import one_line
+from ..ledger.facts import Cost, Reply
 from . import agent_output as output
 from .command import run_in_tree
 from .protocol import Proposer, Request, raise_if_unreachable

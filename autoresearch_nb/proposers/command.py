@@ -3,12 +3,12 @@
 import re
 from pathlib import Path
 
-from .. import process
-from ..config import Proposer as Settings
-from ..errors import InputError
-from ..facts import Reply
-from ..ratchet.scope import scripts_of
-from ..text import one_line
+from ..config.scope import scripts_of
+from ..config.settings import Proposer as Settings
+from ..core.errors import InputError
+from ..core.run import process
+from ..core.text import one_line
+from ..ledger.facts import Reply
 from .protocol import Proposer, Request, Unavailable
 from .reply import read_reply
 

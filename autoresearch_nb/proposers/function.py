@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from ..facts import Reply
+from ..ledger.facts import Reply
 from .protocol import Proposer, Request
 from .reply import read_reply
 

@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from ..config import Proposer as Settings
-from ..errors import InputError, require_extra
-from ..facts import Cost, Reply
-from ..text import fenced, one_line, redact
+from ..config.settings import Proposer as Settings
+from ..core.errors import InputError, require_extra
+from ..core.text import fenced, one_line, redact
+from ..ledger.facts import Cost, Reply
 from .agent import cost_of
 from .agent_output import Said
 from .edits import INSTRUCTIONS, BadEdit, apply_edits

@@ -6,13 +6,13 @@ import re
 from pathlib import Path
 from typing import get_args
 
-from ..config import Proposer as Settings
-from ..errors import InputError
-from ..facts import Flag, Reply
-from ..files import read_bytes
-from ..ratchet.change import LARGEST_PATCH
-from ..ratchet.repository import Repository
-from ..text import one_line
+from ..config.settings import Proposer as Settings
+from ..core.errors import InputError
+from ..core.files import read_bytes
+from ..core.git.repository import Repository
+from ..core.text import one_line
+from ..ledger.facts import Flag, Reply
+from ..rules.change import LARGEST_PATCH
 from .protocol import Proposer, Request
 
 

@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from ..errors import InputError
-from ..facts import Cost, Reply
-from ..ratchet.scope import Scope
-from ..ratchet.tree import Tree
-from ..text import one_line, redact
+from ..config.scope import Scope
+from ..core.errors import InputError
+from ..core.text import one_line, redact
+from ..core.workspace import Tree
+from ..ledger.facts import Cost, Reply
 
 REFUSED = re.compile(
     r"(?i)\b40[13]\b|authenticat|unauthori[sz]ed|not logged in|API[_ ]KEY|/login|credit balance"

@@ -5,8 +5,8 @@ import re
 from contextlib import suppress
 from typing import Any, get_args
 
-from ..facts import Cost, Flag, Reply
-from ..text import one_line, plain, redact
+from ..core.text import one_line, plain, redact
+from ..ledger.facts import Cost, Flag, Reply
 
 COMPLETE = "AUTORESEARCH_COMPLETE"
 FORMAT = f"""End with one JSON object:

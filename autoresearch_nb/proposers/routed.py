@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from ..config import Proposer as Settings
-from ..facts import Cost, Reply
+from ..config.settings import Proposer as Settings
+from ..ledger.facts import Cost, Reply
 from . import make_proposer
 from .protocol import Proposer, Request, Unavailable
 

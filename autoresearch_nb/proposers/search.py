@@ -5,10 +5,10 @@ import math
 import re
 from pathlib import Path
 
-from ..config import Parameter
-from ..config import Proposer as Settings
-from ..errors import InputError, require_extra
-from ..facts import Reply, Value
+from ..config.settings import Parameter
+from ..config.settings import Proposer as Settings
+from ..core.errors import InputError, require_extra
+from ..ledger.facts import Reply, Value
 from .protocol import Proposer, Request
 
 require_extra("optuna", "search")

@@ -5,11 +5,11 @@ import shutil
 import time
 from pathlib import Path
 
-from ..errors import InputError
-from ..files import write_file
-from ..folder import Folder
-from ..history import History
-from ..text import slug
+from ..config.folder import Folder
+from ..core.errors import InputError
+from ..core.files import write_file
+from ..core.text import slug
+from ..ledger.history import History
 from . import status
 from .markdown import document, learnings, table
 

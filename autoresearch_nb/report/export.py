@@ -4,8 +4,8 @@ import csv
 import io
 import re
 
-from ..history import History
-from ..text import one_line
+from ..core.text import one_line
+from ..ledger.history import History
 from .status import experiment_rows
 
 COLUMNS = """number segment status description reason value gain_pct low_pct high_pct runs

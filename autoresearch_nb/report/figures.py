@@ -17,11 +17,11 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Bbox
 from PIL import Image
 
-from ..evidence import Calibration, Comparison
-from ..facts import Hotspot
-from ..history import Stretch
-from ..records import Experiment
-from ..text import one_line
+from ..core.stats.runs import Calibration, Comparison
+from ..core.text import one_line
+from ..ledger.facts import Hotspot
+from ..ledger.history import Stretch
+from ..ledger.records import Experiment
 
 BLUE, GREEN, ORANGE, RED, GREY, INK = (
     "#0072B2",

@@ -8,9 +8,9 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from .. import text
-from ..campaign.attempts import DIVIDER
-from ..folder import Folder
+from ..config.folder import Folder
+from ..core import text
+from ..ledger.patch_files import DIVIDER
 
 TEMPLATES = Path(__file__).with_name("templates")
 STATUS_COLOURS = {

@@ -5,15 +5,15 @@ from base64 import b64decode
 from pathlib import Path
 from pprint import pformat
 
-from .. import text
-from ..config import Config
-from ..evidence import Comparison, Pairs, Runs
-from ..facts import Check
-from ..folder import Folder
-from ..history import History
-from ..measure.load import BUSY_WARNING, CLOCKS
-from ..measure.samples import recompute
-from ..records import Experiment, Segment, Step
+from ..config.folder import Folder
+from ..config.settings import Config
+from ..core import text
+from ..core.stats.load import BUSY_WARNING, CLOCKS
+from ..core.stats.runs import Comparison, Pairs, Runs
+from ..core.stats.samples import recompute
+from ..ledger.facts import Check
+from ..ledger.history import History
+from ..ledger.records import Experiment, Segment, Step
 from .html import saved_diff
 from .notebook import Cell, code, picture, prose, write_notebook
 

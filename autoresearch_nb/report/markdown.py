@@ -4,16 +4,16 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
-from .. import text
-from ..config import Config
-from ..documents import NOTES, NOTES_HINT, IdeaList, user_notes
-from ..errors import InputError
-from ..facts import Fate
-from ..files import write_file
-from ..folder import Folder
-from ..history import History, Stretch
-from ..records import Segment
-from ..text import markdown
+from ..campaign.knowledge.documents import NOTES, NOTES_HINT, IdeaList, user_notes
+from ..config.folder import Folder
+from ..config.settings import Config
+from ..core import text
+from ..core.errors import InputError
+from ..core.files import write_file
+from ..core.text import markdown
+from ..ledger.facts import Fate
+from ..ledger.history import History, Stretch
+from ..ledger.records import Segment
 from . import status
 
 NO_HOLDOUT = (

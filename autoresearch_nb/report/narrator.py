@@ -1,10 +1,10 @@
 """Keeping the views up to date as records arrive, and saying what happens."""
 
 from ..campaign.session import Listener
-from ..errors import InputError
-from ..folder import Folder
-from ..history import History
-from ..records import (
+from ..config.folder import Folder
+from ..core.errors import InputError
+from ..ledger.history import History
+from ..ledger.records import (
     AnyRecord,
     Distilled,
     Experiment,

@@ -1,10 +1,10 @@
 """A campaign in a notebook cell or on the dashboard."""
 
-from .. import text
-from ..campaign.stopping import limit
-from ..folder import Folder
-from ..history import History
-from ..records import Experiment
+from ..config.folder import Folder
+from ..core import text
+from ..ledger.history import History
+from ..ledger.records import Experiment
+from ..rules.stopping import limit
 from . import figures, status
 from .html import render, saved_diff
 from .iteration import stored_plot

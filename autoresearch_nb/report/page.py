@@ -4,12 +4,12 @@ import os
 import shlex
 from pathlib import Path
 
-from .. import text
-from ..errors import InputError
-from ..files import write_file
-from ..folder import Folder
-from ..history import History
-from ..records import Experiment
+from ..config.folder import Folder
+from ..core import text
+from ..core.errors import InputError
+from ..core.files import write_file
+from ..ledger.history import History
+from ..ledger.records import Experiment
 from . import figures, markdown, status
 from .html import TEMPLATES, render, saved_diff
 from .iteration import stored_plot

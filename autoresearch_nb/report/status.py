@@ -4,12 +4,12 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from .. import text
-from ..facts import Fate
-from ..folder import Folder
-from ..history import History, Stretch
-from ..locks import is_running
-from ..records import Experiment, Step
+from ..campaign.locks import is_running
+from ..config.folder import Folder
+from ..core import text
+from ..ledger.facts import Fate
+from ..ledger.history import History, Stretch
+from ..ledger.records import Experiment, Step
 
 LISTED = 40
 

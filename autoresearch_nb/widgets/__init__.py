@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ipywidgets import Widget
 
-from ..errors import InputError
+from ..core.errors import InputError
 from .controls import Message
 from .form import PlanForm
 

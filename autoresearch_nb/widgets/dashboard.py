@@ -6,15 +6,16 @@ from contextlib import suppress
 
 import ipywidgets as w
 
-from .. import process, text
+from ..campaign.knowledge.documents import optional_text
 from ..campaign.lifecycle import request_stop
-from ..documents import optional_text
-from ..errors import InputError
-from ..files import write_file
-from ..folder import Folder
-from ..history import History
-from ..ledger import Ledger
-from ..locks import is_running
+from ..campaign.locks import is_running
+from ..config.folder import Folder
+from ..core import text
+from ..core.errors import InputError
+from ..core.files import write_file
+from ..core.run import process
+from ..ledger.file import Ledger
+from ..ledger.history import History
 from ..report import overview, status
 from .controls import Message, link, row, shown
 from .fields import LOOK, WIDE

@@ -6,15 +6,16 @@ from typing import Any
 
 import ipywidgets as w
 
-from .. import process, text
-from ..campaign import create
+from ..campaign.setup import create
 from ..campaign.tryout import try_benchmark
-from ..config_file import ConfigError, read_settings, validate
-from ..errors import InputError
-from ..folder import Folder
-from ..history import History
-from ..ratchet.repository import Repository, literal_pattern
-from ..ratchet.scope import is_test
+from ..config.file import ConfigError, read_settings, validate
+from ..config.folder import Folder
+from ..config.scope import is_test
+from ..core import text
+from ..core.errors import InputError
+from ..core.git.repository import Repository, literal_pattern
+from ..core.run import process
+from ..ledger.history import History
 from ..report.overview import preflight_html
 from ..report.status import campaigns_in
 from .controls import Message, heading, link, row, shown

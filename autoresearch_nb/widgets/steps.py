@@ -1,6 +1,6 @@
 """The form's steps, in order, with the key that each field writes."""
 
-from ..campaign.create import Suggestions
+from ..campaign.setup.create import Suggestions
 from ..proposers.agent import PRESETS
 from .fields import Choice, Field, Line, Lines, Number, Parameters, Role, Switch
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from model_server import ModelServer
 from sample import Project
 
-from autoresearch_nb.folder import Folder
+from autoresearch_nb.config.folder import Folder
 
 agent, home = sys.argv[1], Path.home()
 project = Project(home / "project", a=100, b=100, c=100).configure(budget__max_iterations=1)

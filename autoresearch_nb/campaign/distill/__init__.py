@@ -1,0 +1,1 @@
+"""From the loop's tip to a branch to merge."""

@@ -1,0 +1,94 @@
+"""One distill step on one host: the checks, then the runs that its finding asks for."""
+
+import platform
+from typing import NamedTuple
+
+from ...core.bench import Bench, base_is_broken, failed
+from ...core.measure.live import DuetFailed, Live
+from ...core.measure.runner import RunFailed
+from ...core.stats.runs import Runs
+from ...core.workspace import CommandFailed
+from ...ledger.facts import Change, Check, Fault, Finding, Outcome, Question
+from ...rules.findings import find
+
+WHOLE_TREE = ("gain", "total", "fault")  # against the base, and not about one change
+
+
+class Examined(NamedTuple):
+    finding: Finding
+    checks: list[Check] = []
+    runs: dict[str, Runs] = {}
+    host: str = ""
+
+
+def examine(
+    bench: Bench,
+    base: str,
+    candidate: str,
+    question: Question,
+    change: Change,
+    strong: bool,
+    fault: Fault | None,
+) -> Examined:
+    # The side that distill has just made; the other is known to work.
+    adds = question in ("together", "simplify")
+    new, known = (candidate, base) if adds else (base, candidate)
+    checks: list[Check] = []
+    draws: dict[str, Live] = {}
+
+    def ended(outcome: Outcome, stays: bool, reason: str, fault: Fault | None = None) -> Examined:
+        finding = Finding(outcome=outcome, stays=stays, reason=reason, fault=fault)
+        return Examined(finding, checks, host=platform.node())
+
+    def draws_of(name: str) -> Live:
+        if name not in draws:
+            draws[name] = bench.draws(base, candidate, "holdout" if name == "holdout" else "main")
+            if name == "serial":
+                draws[name].go_serial("this is the cross-check")
+        return draws[name]
+
+    try:
+        if question not in WHOLE_TREE:
+            checks = bench.check_fairly(known, new)
+        if check := failed(checks):
+            reason = f"{'With' if adds else 'Without'} it, `{check.command}` fails."
+            return ended("dropped" if adds else "kept", not adds, reason)
+        while True:
+            try:
+                finding = find(question, bench.config, change, strong, fault, draws_of)
+                break
+            except DuetFailed:  # those draws are serial from now on
+                for drawn in draws.values():
+                    drawn.used = drawn.solos_used = 0
+    except (CommandFailed, RunFailed) as failure:
+        blamed = [n for n, d in draws.items() if getattr(failure, "side", None) is d.candidate]
+        if "holdout" in blamed:
+            return ended("dropped", False, f"With it, the holdout crashes: {failure}")
+        if blamed and isinstance(failure, RunFailed):
+            reason = f"The benchmark {failure.what} under AUTORESEARCH_SEED={failure.seed}."
+            # The tree with the change holds others too, so distill must find the one at fault.
+            stays = question in ("removal", "harmless")
+            outcome: Outcome = "unmeasured" if stays else "dropped"
+            reason = f"With the kept changes: {reason}" if stays else reason
+            return ended(outcome, stays, reason, fault or Fault(seed=failure.seed))
+        if question == "fault" and isinstance(failure, CommandFailed):
+            return ended("dropped", False, str(failure), fault)
+        if question in WHOLE_TREE:
+            raise base_is_broken(str(failure), failure.output) from None
+        return ended("dropped" if adds else "unmeasured", not adds, f"Not measured. {failure}")
+    runs = {name: drawn.runs() for name, drawn in draws.items()}
+    return Examined(finding, checks, runs, platform.node())
+
+
+def run_all_checks(bench: Bench, commit: str) -> Examined:
+    commands = list(dict.fromkeys([*bench.config.checks, *bench.config.final_checks]))
+    try:
+        checks = bench.check(commit, commands)
+        if failed(checks):  # a failure counts only if it repeats
+            checks = bench.check(commit, commands)
+        problem = f"`{check.command}` fails." if (check := failed(checks)) else ""
+    except CommandFailed as failure:
+        checks, problem = [], str(failure)
+    reason = problem or "Every check passes."
+    finding = Finding(outcome="dropped" if problem else "kept", stays=not problem, reason=reason)
+    return Examined(finding, checks, host=platform.node())

@@ -1,0 +1,345 @@
+"""Judging every kept change again on the final tree.
+
+Every step is looked up in the ledger before it is run, so an interrupted distill resumes.
+"""
+
+import time
+from bisect import bisect_left
+from dataclasses import replace
+
+from ...config.settings import Config
+from ...core import text
+from ...core.errors import InputError
+from ...core.files import digest
+from ...core.stats.runs import RULES
+from ...ledger.facts import Change, Fate, Fault, Finding, Question, Reply
+from ...ledger.patch_files import save_patch
+from ...ledger.records import Distilled, Distilling, Experiment, Proposal, Step
+from ...proposers.protocol import Proposer
+from ...rules.verdict import is_simpler, required_gain
+from ..experiment.proposing import Paused, ask, request_for
+from ..knowledge.brief import simplify_brief
+from ..session import Session
+from .measuring import Examined, examine, run_all_checks
+
+SIMPLIFY_ROUNDS = 3
+JUDGING = {"thresholds", "checks", "final_checks", "guards"}
+
+
+def judging_settings(config: Config) -> str:
+    return digest(config.model_dump_json(include=JUDGING))[:16]
+
+
+def distill(session: Session, proposer: Proposer | None) -> Distilled:
+    now = session.history.now
+    settings = judging_settings(session.config)
+    begun = now.distilling
+    if not begun or begun.settings != settings or (begun.version < RULES and not now.distilled):
+        session.record(Distilling(tip=now.tip, settings=settings))
+    return now.distilled or session.record(Distillery(session).run(proposer))
+
+
+class Distillery:
+    def __init__(self, session: Session) -> None:
+        self.session, self.config, self.now = session, session.config, session.history.now
+        self.base, self.current = self.now.segment.base_commit, self.now.tip
+        waiting = Finding(outcome="kept", stays=True, reason="A simplification.")
+        self.fates = {e.commit: _fate(e, waiting) for e in self.now.kept}
+        self.simplifications = [e for e in self.now.kept if e.trial.verdict.simplification]
+        self.gains = [e for e in self.now.kept if not e.trial.verdict.simplification]
+        self.warnings: list[str] = []
+        self.faults: list[Fault] = []  # which no tree may show
+        self.began = time.time()
+
+    def run(self, proposer: Proposer | None) -> Distilled:
+        if self.gains:
+            gain = self.measure("gain", "Base against tip", [], self.base)
+            if gain.stays or gain.fault:
+                self.remove_each()
+            else:
+                self.keep_only_simplifications(gain)
+        self.test_simplifications()
+        self.bring_back_small_gains()
+        if proposer and proposer.takes_brief and self.survivors:
+            self.simplify(proposer)
+        total = self.measure_sound_tree()
+        fates = list(self.fates.values())
+        warnings = [*dict.fromkeys(self.warnings), *total_warnings(self.config, total)]
+        return Distilled(commit=self.current, fates=fates, total=total, warnings=warnings)
+
+    def measure_sound_tree(self) -> Finding | None:
+        """Drop changes until the checks pass and the total shows no fault. None if all go."""
+        while self.survivors:
+            if self.passes(self.current):
+                total = self.measure("total", "Base against final", [], self.base)
+                if not total.fault:
+                    return total
+            self.drop_culprit()
+            self.remove_each()  # others may have earned their place only beside it
+            self.bring_back_small_gains()
+        return None
+
+    def measure(self, question: Question, title: str, about: list[Fate], base: str) -> Finding:
+        """Against the current tree. A fault that shows again is held against every later tree."""
+        attempt = failed_now = 0
+        while True:
+            step = self.step(question, title, about, base, self.current, attempt=attempt)
+            if not (fault := step.finding.fault):
+                return step.finding
+            if not self.look_for(fault, self.current).stays:
+                self.faults += [fault] * (fault not in self.faults)
+                return step.finding
+            reason = step.finding.reason
+            self.warnings.append(f"This happened in distill, and did not repeat: {reason}")
+            attempt, failed_now = attempt + 1, failed_now + (step.time > self.began)
+            if failed_now > 1:
+                raise Paused(
+                    f"The kept changes fail now and then, and none can be blamed. {reason} Look "
+                    "for the cause, and run again."
+                )
+
+    def look_for(self, fault: Fault, commit: str) -> Finding:
+        title = f"{fault.secondary or f'Seed {fault.seed}'}, on {commit[:7]}"
+        return self.step("fault", title, [], self.base, commit, fault=fault).finding
+
+    @property
+    def survivors(self) -> list[Fate]:
+        return [fate for fate in self.fates.values() if fate.finding.stays]
+
+    def settle(self, commit: str, finding: Finding) -> None:
+        self.fates[commit] = self.fates[commit].model_copy(update={"finding": finding})
+
+    def shift(self, fates: list[Fate], onto: str, undo: bool = False) -> str | None:
+        """Apply or revert changes. The same call always gives the same commit."""
+        commit: str | None = onto
+        for fate in reversed(fates) if undo else fates:
+            ends = (fate.commit, fate.parent) if undo else (fate.parent, fate.commit)
+            commit = commit and self.session.repository.replay(*ends, commit, "distill", time=0)
+        return commit
+
+    def step(
+        self,
+        question: Question,
+        title: str,
+        about: list[Fate],
+        base: str,
+        candidate: str,
+        made: Proposal | None = None,
+        fault: Fault | None = None,
+        attempt: int = 0,
+    ) -> Step:
+        session, repository = self.session, self.session.repository
+        key = f"{question} {repository.tree_of(base)[:12]} {repository.tree_of(candidate)[:12]}"
+        key += f" {fault.seed or fault.secondary}" if fault else f" again {attempt}" * bool(attempt)
+        known = self.now.steps.get(key)
+        # A check that failed in an earlier run may have been mended since.
+        if known and (question != "checks" or known.finding.stays or known.time > self.began):
+            return known
+        if session.folder.stop_request.exists():
+            session.folder.stop_request.unlink()
+            raise Paused("Stopped by the user. Run again to resume distill.")
+        session.doing(title)
+        numbers = [fate.number for fate in about]
+        change = made.change if made else about[0].change if question == "removal" else Change()
+        found: Examined
+        if question == "checks":
+            found = session.measure(run_all_checks, candidate)
+        else:
+            strong = question == "removal" and was_keep(self.now.experiments, numbers)
+            arguments = {"question": question, "change": change, "strong": strong, "fault": fault}
+            found = session.measure(examine, base, candidate, **arguments)
+        for commit in (base, candidate):
+            session.branches.keep(commit)
+        label = f"distill{session.history.step_count + 1:03}-simplify"
+        patch, patch_hash = save_patch(session, label, made) if made else ("", "")
+        where = {"key": key, "base": base, "candidate": candidate, "change": change}
+        what = {"question": question, "title": title, "numbers": numbers, "fault": fault}
+        saved = {"patch": patch, "patch_hash": patch_hash}
+        return session.record(Step.model_validate(where | what | saved | found._asdict()))
+
+    def remove_each(self) -> None:
+        def worth(e: Experiment) -> tuple[bool, float]:
+            cost = max(e.change.growth, 1) + self.config.thresholds.complex_lines * len(
+                e.change.flags
+            )
+            return e.status == "keep", (e.gain_pct or 100) / cost
+
+        waiting = [self.fates[e.commit] for e in sorted(self.gains, key=worth)]
+        waiting = [fate for fate in waiting if fate.finding.stays]
+        while waiting:
+            before, blocked = self.current, []
+            for fate in waiting:
+                if (without := self.shift([fate], self.current, undo=True)) is None:
+                    blocked.append(fate)
+                    self.settle_entangled(fate)
+                    continue
+                title = f"Without {fate.number}: {fate.description}"
+                finding = self.measure("removal", title, [fate], without)
+                self.settle(fate.commit, finding)
+                self.current = self.current if finding.stays else without
+                blocked += [fate] * (finding.outcome == "unmeasured")
+            # What a dropped change held in place may come loose.
+            waiting = blocked if self.current != before else []
+
+    def settle_entangled(self, fate: Fate) -> None:
+        reason = "Later changes build on it, so it cannot be taken out alone."
+        finding = Finding(outcome="entangled", stays=True, reason=reason)
+        self.settle(fate.commit, finding)
+        if (key := f"entangled {fate.number}") not in self.now.steps:
+            title = f"Without {fate.number}: {fate.description}"
+            step = Step(
+                key=key, question="removal", title=title, numbers=[fate.number], finding=finding
+            )
+            self.session.record(step)
+
+    def keep_only_simplifications(self, no_gain: Finding) -> None:
+        dropped = Finding(outcome="dropped", stays=False, reason=no_gain.reason)
+        self.warnings.append(f"{no_gain.reason} Only simplifications are kept.")
+        self.current = self.base
+        for e in self.now.kept:
+            simpler = e.trial.verdict.simplification
+            if simpler and (applied := self.shift([self.fates[e.commit]], self.current)):
+                self.current = applied
+            else:
+                self.settle(e.commit, dropped)
+
+    def test_simplifications(self) -> None:
+        commits = {e.commit for e in self.simplifications}
+        loose = [
+            fate
+            for fate in self.survivors
+            if fate.commit in commits and self.shift([fate], self.current, undo=True)
+        ]
+        if loose and (without := self.shift(loose, self.current, undo=True)):
+            title = "Without the simplifications"
+            finding = self.measure("harmless", title, loose, without)
+            alone = {"main": finding.main if len(loose) == 1 else None}
+            for fate in loose:
+                self.settle(fate.commit, finding.model_copy(update=alone))
+            self.current = self.current if finding.stays else without
+
+    def bring_back_small_gains(self) -> None:
+        limit, together, small = self.config.thresholds.min_gain_pct, self.current, []
+        for fate in self.fates.values():
+            simple = required_gain(self.config, fate.change) <= limit
+            if fate.finding.small and simple and (applied := self.shift([fate], together)):
+                together = applied
+                small.append(fate)
+        if len(small) < 2:
+            return
+        title = f"The {len(small)} small gains together"
+        finding = self.step("together", title, small, self.current, together).finding
+        if finding.stays:
+            self.current = together
+            reason = f"Small alone, but {len(small)} such changes earn {limit:g}% together."
+            back = {"outcome": "kept", "stays": True, "small": False, "reason": reason}
+            for fate in small:
+                self.settle(fate.commit, fate.finding.model_copy(update=back))
+
+    def simplify(self, proposer: Proposer) -> None:
+        # Each step is held against the tree before the first, so that small losses cannot add up.
+        session, before, failed = self.session, self.current, list[str]()
+        for round_ in range(1, SIMPLIFY_ROUNDS + 1):
+            made = self.propose_simpler(proposer, f"simplify-{round_}", failed)
+            if (
+                made is None
+                or made.reply.rejection
+                or made.reply.failure
+                or not is_simpler(made.change)
+            ):
+                return
+            title = f"Simplify: {made.reply.description}"
+            step = self.step("simplify", title, [], before, made.commit, made)
+            if not step.finding.stays or not session.repository.diff(self.base, made.commit):
+                failed.append(f"{made.reply.description}: {step.finding.reason}")
+                continue
+            self.current = made.commit
+            fields = made.model_dump(include={"number", "parent", "commit", "change"})
+            fields |= {"description": made.reply.description, "patch": step.patch}
+            self.fates[made.commit] = Fate(**fields, finding=step.finding)
+
+    def propose_simpler(self, proposer: Proposer, step: str, failed: list[str]) -> Proposal | None:
+        session = self.session
+        if step in self.now.step_proposals:
+            return self.now.step_proposals[step]
+        brief = simplify_brief(session, session.repository.diff(self.base, self.current), failed)
+        request = request_for(session, session.proposer_tree(), self.current, brief)
+        if request.dollars_left is not None and request.dollars_left <= 0:
+            return None
+        draft = Proposal(number=0, step=step, parent=self.current, reply=Reply())
+        try:
+            return ask(session, proposer, replace(request, purpose="simplify"), draft, self.current)
+        except (InputError, Paused) as error:
+            self.warnings.append(f"The diff was not simplified. {text.one_line(str(error))}")
+            return None
+
+    def passes(self, commit: str) -> bool:
+        return self.checked(commit).stays
+
+    def checked(self, commit: str) -> Finding:
+        title = "All checks" if commit == self.current else f"All checks, on {commit[:7]}"
+        checks = self.step("checks", title, [], commit, commit).finding
+        faults = self.faults if checks.stays and commit != self.base else []
+        looks = (self.look_for(fault, commit) for fault in faults)
+        return next((found for found in looks if not found.stays), checks)
+
+    def drop_culprit(self) -> None:
+        """Take changes off, newest first. The one whose removal mends the checks broke them."""
+        failure, survivors = self.checked(self.current), self.survivors
+        if not self.passes(self.base):
+            raise InputError(f"On the base already, {failure.reason} Correct final_checks.")
+        trees = [self.current]
+        for fate in reversed(survivors[1:]):
+            if (peeled := self.shift([fate], trees[-1], undo=True)) is None:
+                break
+            trees.append(peeled)
+        taken = bisect_left(trees, True, key=self.passes)
+        taken, mended = (taken, trees[taken]) if taken < len(trees) else (len(survivors), self.base)
+        suspects = survivors[-taken:]
+        alone = self.shift(suspects[:1], self.current, undo=True)
+        if taken >= len(trees) and len(trees) < len(survivors):  # a conflict hid the culprit
+            alone = alone if alone and self.passes(alone) else None
+        for fate in suspects[:1] if alone else suspects:
+            company = "" if alone or len(suspects) == 1 else " and the changes around it"
+            reason = f"With it{company}: {failure.reason}"
+            self.settle(fate.commit, Finding(outcome="dropped", stays=False, reason=reason))
+        self.current = alone or mended
+
+
+def _fate(e: Experiment, finding: Finding) -> Fate:
+    fields = e.model_dump(include={"number", "parent", "commit", "change", "patch"})
+    return Fate(**fields, description=e.description, finding=finding)
+
+
+def was_keep(experiments: list[Experiment], numbers: list[int]) -> bool:
+    return any(e.status == "keep" and e.number in numbers for e in experiments)
+
+
+def total_warnings(config: Config, total: Finding | None) -> list[str]:
+    if total is None:
+        return []
+    main, holdout, serial = total.main, total.holdout, total.serial
+    warnings = [] if total.stays else [f"The holdout is worse than on the base. {total.reason}"]
+    if main is None or main.gain_pct is None or main.low_pct is None:
+        return warnings
+    warnings += main.warnings
+    if main.verdict == "worse" and main.gain_pct < -config.thresholds.min_gain_pct:
+        warnings.append(f"The final tree is worse than the base, {main.gain}. Do not merge it.")
+    if main.gain_pct > 90:
+        warnings.append(
+            "The gain is over 90%. Check in the diff that the work is still being done."
+        )
+    far = max(config.thresholds.min_gain_pct, main.low_pct / 4)
+    if serial and serial.high_pct is not None and serial.high_pct < main.low_pct - far:
+        warnings.append(f"Serial runs contradict the duet: they show a gain of {serial.gain}.")
+    if (
+        holdout
+        and holdout.high_pct is not None
+        and total.stays
+        and holdout.high_pct < main.low_pct / 2
+    ):
+        warnings.append(
+            f"The holdout gains only {text.gain(holdout.gain_pct)}, far less than main. The "
+            "changes may fit the benchmark better than they fit real work."
+        )
+    return warnings

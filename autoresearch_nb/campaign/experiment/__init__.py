@@ -1,0 +1,1 @@
+"""The loop, and one experiment from brief to ledger."""

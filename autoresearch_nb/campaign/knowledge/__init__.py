@@ -1,0 +1,1 @@
+"""What a proposer is told, and where that comes from."""

@@ -1,0 +1,49 @@
+"""Moving ideas through ideas.md as they are tried. The user's own lines are never pruned."""
+
+import re
+
+from ...core.errors import InputError
+from ...core.text import likeness, words
+from ...ledger.records import Experiment
+from ..session import Session
+from .documents import IdeaList
+
+CONFLICT = "It conflicts with a change that was kept meanwhile."
+OURS = re.compile(r" \((?:from )?experiment (\d+)[^()]*\)$")
+STALE_AFTER = 25  # experiments
+MOST_DECIDED = 40
+
+
+def update(session: Session, experiment: Experiment) -> None:
+    try:
+        ideas = IdeaList.read(session.folder.ideas)
+    except InputError as error:
+        session.warn(str(error))
+        return
+    reply, number = experiment.reply, experiment.number
+    fresh = list(reply.ideas)
+    if experiment.reason == CONFLICT:
+        fresh.append(reply.description)
+    elif experiment.status != "rejected":
+        said = (reply.description, reply.hypothesis, reply.inspired_by)
+        taken = [idea for idea in ideas.under("Promising") if _matches(OURS.sub("", idea), said)]
+        for idea in taken:
+            ideas.remove(idea)
+        for idea in taken or [reply.description]:
+            line = f"{OURS.sub('', idea)} (experiment {number}: {experiment.status})"
+            ideas.add("Tried" if experiment.kept else "Rejected", line)
+    for idea in fresh:
+        if all(likeness(idea, OURS.sub("", known)) < 0.8 for known in ideas.everything()):
+            ideas.add("Promising", f"{idea} (from experiment {number})")
+    for idea in ideas.under("Promising"):
+        if (source := OURS.search(idea)) and number - int(source[1]) > STALE_AFTER:
+            ideas.remove(idea)
+    for heading in ("Tried", "Rejected"):
+        for idea in list(filter(OURS.search, ideas.under(heading)))[:-MOST_DECIDED]:
+            ideas.remove(idea)
+    ideas.write(session.folder.ideas)
+
+
+def _matches(idea: str, said: tuple[str, ...]) -> bool:
+    quoted = len(words(idea)) >= 2 and any(words(idea) <= words(text) for text in said)
+    return quoted or any(likeness(idea, text) >= 0.6 for text in said)

@@ -1,0 +1,71 @@
+"""One writer per campaign, and one measurement per host. The system frees a dead holder's lock."""
+
+import os
+import socket
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from ..config.folder import Folder
+from ..core.errors import InputError
+
+
+def _lock(folder: Folder, name: str) -> FileLock:
+    return FileLock(folder.state / f"{name}.lock", thread_local=False)
+
+
+@contextmanager
+def campaign_lock(folder: Folder, name: str) -> Iterator[None]:
+    """`run` covers a command from start to end, and `write` the kernel that works for it."""
+    lock, holder = _lock(folder, name), folder.state / f"{name}.holder"
+    try:
+        lock.acquire(timeout=3)  # the kernel of a killed run needs a moment to go
+    except Timeout:
+        who = holder.read_text() if holder.exists() else "another process"
+        raise InputError(
+            f"This campaign is already being run by {who}. Wait for it, or end it with: "
+            f"autoresearch-nb stop {folder.path}"
+        ) from None
+    try:
+        if name == "run" or not _is_held(folder, "run"):
+            folder.stop_request.unlink(missing_ok=True)  # it was meant for an earlier run
+        since = time.strftime("%Y-%m-%d %H:%M")
+        holder.write_text(f"process {os.getpid()} on {socket.gethostname()}, since {since}")
+        yield
+    finally:
+        lock.release()
+
+
+def _is_held(folder: Folder, name: str) -> bool:
+    if not (folder.state / f"{name}.holder").exists():
+        return False
+    try:
+        with _lock(folder, name).acquire(timeout=0.05, poll_interval=0.01):
+            return False
+    except Timeout:
+        return True
+    except OSError:  # a folder that cannot be written is not being run from here
+        return False
+
+
+def is_running(folder: Folder) -> bool:
+    return _is_held(folder, "run") or _is_held(folder, "write")
+
+
+@contextmanager
+def host_lock(waiting: Callable[[str], None]) -> Iterator[None]:
+    # Not under TMPDIR, which differs between the jobs of one user on a cluster.
+    default = f"/tmp/autoresearch-nb-{os.getuid()}.lock"
+    lock = FileLock(Path(os.environ.get("AUTORESEARCH_LOCK") or default))
+    while not lock.is_locked:
+        try:
+            lock.acquire(timeout=1, poll_interval=0.02)
+        except Timeout:
+            waiting("waiting for another measurement on this host")
+    try:
+        yield
+    finally:
+        lock.release()

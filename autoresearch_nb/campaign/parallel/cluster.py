@@ -1,0 +1,170 @@
+"""Measuring on Dask workers. One task is one whole comparison, so both sides share a machine."""
+
+import logging
+import tempfile
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any, Self, TypeVar
+
+from ... import __version__
+from ...core.errors import InputError, require_extra
+from ...core.files import digest
+from ...core.text import duration
+from ..experiment.proposing import Paused
+from ..priors import Priors
+from ..session import Session
+from . import worker
+
+require_extra("distributed", "dask")
+
+import distributed  # noqa: E402
+
+T = TypeVar("T")
+LARGEST_SUPPORT = 50 * 2**20
+RELEASE = "__import__('importlib.metadata').metadata.version('autoresearch-nb')"
+
+
+class Cluster:
+    def __init__(self, session: Session, client: Any) -> None:
+        self.session, self.client, self.settings = session, client, session.config.parallel
+        self.wait_s = self.settings.wait_s if self.settings else 120
+        self._stack, self._packing = ExitStack(), threading.Lock()
+        self._luggage: Any = None
+        self._start = self._base = ""
+
+    def __enter__(self) -> Self:
+        with self._stack as stack:
+            self.client = self.client or stack.enter_context(self._connect(stack))
+            self._await_workers()
+            # Asked in a way that needs none of our code on the worker.
+            for address, found in self.client.run(eval, RELEASE, {}, on_error="return").items():
+                if found != __version__:
+                    has = found if isinstance(found, str) else "no"
+                    raise InputError(
+                        f"The worker {address} has {has} autoresearch-nb, and this is "
+                        f"{__version__}. Install the same release everywhere."
+                    )
+            self._stack = stack.pop_all()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stack.close()
+
+    def _connect(self, stack: ExitStack) -> Any:
+        assert self.settings
+        if address := self.settings.scheduler:
+            try:
+                return distributed.Client(
+                    address, timeout=min(self.wait_s, 10), set_as_default=False
+                )
+            except (OSError, ValueError):
+                raise InputError(
+                    f"No Dask scheduler answers at {address}. Start it, or correct the address."
+                ) from None
+        # Threads are enough: a worker only waits for commands, and it dies with the campaign.
+        local = distributed.LocalCluster(
+            n_workers=self.settings.workers,
+            threads_per_worker=1,
+            processes=False,
+            dashboard_address=None,
+            scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+            host="127.0.0.1",
+            protocol="tls://",
+            security=True,  # or any user of this machine could send it work
+            memory_limit=None,
+            silence_logs=logging.ERROR,
+        )
+        return distributed.Client(stack.enter_context(local), set_as_default=False)
+
+    @property
+    def width(self) -> int:
+        return (self.settings and self.settings.workers) or len(self.client.nthreads()) or 1
+
+    def _await_workers(self) -> None:
+        until = time.monotonic() + self.wait_s
+        while not self.client.nthreads():
+            if time.monotonic() > until:
+                raise Paused(
+                    f"The Dask scheduler has had no workers for {duration(self.wait_s)}. Start "
+                    "one with `dask worker ADDRESS`, or raise parallel.wait_s, and run again."
+                )
+            self.session.progress("waiting for a Dask worker")
+            time.sleep(0.5)
+
+    def measure(
+        self,
+        work: Callable[..., T],
+        commits: Sequence[str],
+        arguments: dict[str, Any],
+        known: Priors | None,
+    ) -> T:
+        session, repository = self.session, self.session.repository
+        base = session.history.now.segment.base_commit if session.planned else commits[0]
+        with self._packing:
+            if base != self._base:
+                self._pack(base)
+            # Snapshots without history, so that a bundle is small and a shallow clone can make one.
+            trees = [repository.tree_of(commit) for commit in commits]
+            snapshots = [repository.commit(tree, self._start, "snapshot", time=0) for tree in trees]
+            job = worker.Job(
+                work, snapshots, arguments, known, self._bundle(snapshots, self._start)
+            )
+        try:
+            future = self.client.submit(worker.serve, self._luggage, job.packed(), pure=False)
+            while True:
+                try:
+                    answer = future.result(timeout=1)
+                    break
+                except TimeoutError:
+                    session.progress("measuring on a worker")
+                    self._await_workers()
+        except (distributed.KilledWorker, distributed.CancelledError, OSError) as error:
+            raise Paused(f"The Dask cluster failed ({error!r}). Run again to resume.") from None
+        future.release()  # or Dask would compute it again when its worker dies
+        result: T = worker.unpack(answer)
+        return result
+
+    def _pack(self, base: str) -> None:
+        session, repository, folder = self.session, self.session.repository, self.session.folder
+        self._base = base
+        self._start = repository.commit(repository.tree_of(base), None, "snapshot", time=0)
+        fixtures = folder.trees / "fixtures"
+        files = {f"campaign/{f.relative_to(folder.path)}": f for f in folder.support_files()}
+        files |= {
+            f"fixtures/{f.relative_to(fixtures)}": f for f in fixtures.rglob("*") if f.is_file()
+        }
+        if sum(file.stat().st_size for file in files.values()) > LARGEST_SUPPORT:
+            raise InputError(f"{folder.path} holds over 50 MB. Let trees.setup fetch large data.")
+        contents = {name: (file.read_bytes(), file.stat().st_mode) for name, file in files.items()}
+        luggage = worker.Luggage(
+            name=folder.trees.name,
+            stamp=digest(repr((self._start, session.config, contents))),
+            config=session.config,
+            origin=repository.top,
+            prefix=repository.prefix,
+            start=self._start,
+            bundle=self._bundle([self._start], None),
+            files=contents,
+            editable=session.scope.editable(repository.files(base)),
+        )
+        # A task and not scattered data, so that the scheduler can make it again for a new worker.
+        self._luggage = self.client.submit(bytes, luggage.packed(), pure=False)
+
+    def _bundle(self, commits: list[str], without: str | None) -> bytes:
+        git = self.session.repository.git
+        refs = {f"refs/autoresearch-nb/{self.session.branches.name}/{c}": c for c in commits}
+        for commit in refs.values():
+            self.session.branches.keep(commit)
+        with tempfile.TemporaryDirectory() as scratch:
+            git(
+                "bundle",
+                "create",
+                "-q",
+                f"{scratch}/b",
+                *refs,
+                *([f"^{without}"] if without else []),
+            )
+            return Path(scratch, "b").read_bytes()

@@ -1,0 +1,122 @@
+"""What a Dask worker does. It shares no files with the campaign, and caches what it is sent."""
+
+import os
+import pickle
+import platform
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_cache_path
+
+from ...config.settings import Config
+from ...core.bench import Bench
+from ...core.canary import canaries
+from ...core.errors import CampaignError, InputError
+from ...core.files import write_file
+from ...core.git.command import Git
+from ...core.git.repository import Repository
+from ...core.measure.runner import RunFailed
+from ...core.workspace import CommandFailed
+from ..locks import host_lock
+from ..priors import Priors
+from ..setup.preflight import preflight
+
+
+class Parcel:
+    """Sent as bytes, so that the scheduler needs none of our code."""
+
+    def packed(self) -> bytes:
+        return pickle.dumps(self)
+
+
+@dataclass
+class Luggage(Parcel):
+    name: str
+    stamp: str
+    config: Config
+    origin: Path
+    prefix: str
+    start: str
+    bundle: bytes
+    files: dict[str, tuple[bytes, int]]
+    editable: list[str]
+
+
+@dataclass
+class Job(Parcel):
+    work: Callable[..., Any]
+    commits: list[str]
+    arguments: dict[str, Any]
+    known: Priors | None
+    bundle: bytes
+
+
+# By campaign. Only one task a host runs at a time, so workers in one process share a bench.
+_benches: dict[str, tuple[str, Bench]] = {}
+
+
+def serve(packed_luggage: bytes, packed_job: bytes) -> bytes:
+    luggage, job = pickle.loads(packed_luggage), pickle.loads(packed_job)
+    try:
+        with host_lock(lambda _: None):
+            return pickle.dumps(_work(luggage, job))
+    except (CampaignError, CommandFailed, RunFailed) as error:
+        kind = InputError if isinstance(error, InputError) else CampaignError
+        return pickle.dumps(kind(f"On the worker {platform.node()}: {error}"))
+
+
+def unpack(answer: bytes) -> Any:
+    result = pickle.loads(answer)
+    if isinstance(result, CampaignError):
+        raise result
+    return result
+
+
+def _work(luggage: Luggage, job: Job) -> Any:
+    home = user_cache_path("autoresearch-nb").resolve() / luggage.name / f"host-{platform.node()}"
+    stamp, bench = _benches.get(luggage.name, ("", None))
+    fresh = bench is None or stamp != luggage.stamp or not home.is_dir()
+    if fresh or bench is None:
+        bench = _unload(luggage, home)
+    _fetch(bench.repository.git, job.bundle)
+    user = home / "last-user"
+    if not user.exists() or user.read_text() != str(os.getpid()):
+        for tree in bench.trees:  # another worker of this host has used them since
+            tree.commit = None
+        write_file(user, str(os.getpid()))
+    if job.known and job.known.host == platform.node():
+        bench.learn(job.known)
+        if fresh:
+            canaries(bench, luggage.start, luggage.editable)
+    elif job.known and fresh:  # another machine has its own noise, and its own exact values
+        preflight(bench, luggage.start, luggage.editable)
+    if job.known:
+        bench.units = job.known.units
+    _benches[luggage.name] = luggage.stamp, bench
+    return job.work(bench, *job.commits, **job.arguments)
+
+
+def _unload(luggage: Luggage, home: Path) -> Bench:
+    stamp, top = home / "stamp", home / "repository"
+    if not stamp.exists() or stamp.read_text() != luggage.stamp:
+        shutil.rmtree(home, ignore_errors=True)
+        for folder in (top / luggage.prefix, home / "campaign"):
+            folder.mkdir(parents=True)
+        Git(top)(
+            "init", "-q", f"--object-format={'sha1' if len(luggage.start) == 40 else 'sha256'}"
+        )
+        _fetch(Git(top), luggage.bundle)
+        for name, (content, mode) in luggage.files.items():
+            write_file(home / name, content)
+            (home / name).chmod(mode)
+        write_file(stamp, luggage.stamp)
+    repository = Repository(top / luggage.prefix, project=True)
+    return Bench(repository, luggage.config, home / "campaign", home, origin=luggage.origin)
+
+
+def _fetch(git: Git, bundle: bytes) -> None:
+    write_file(file := git.path / ".git" / "incoming.bundle", bundle)
+    git("fetch", "-q", str(file), "+refs/autoresearch-nb/*:refs/autoresearch-nb/*")

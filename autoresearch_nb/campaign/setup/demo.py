@@ -1,0 +1,47 @@
+"""Sample repositories, each with a campaign that is ready to run."""
+
+import shlex
+import shutil
+import sys
+from itertools import count
+from pathlib import Path
+
+from ...config.folder import Folder
+from ...core.errors import InputError
+from ...core.files import write_file
+from ...core.git.command import Git
+from ...core.git.repository import Repository
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+
+
+def free_place() -> Path:
+    names = (f"autoresearch-demo{f'-{n}' * (n > 1)}" for n in count(1))
+    return Path(next(name for name in names if not Path(name).exists()))
+
+
+def create_example(name: str, place: Path) -> Folder:
+    """One that was created here before is left as it is, so that it resumes."""
+    if name not in (
+        names := sorted(p.name for p in EXAMPLES.iterdir() if (p / "project").is_dir())
+    ):
+        raise InputError(f"There is no example `{name}`. Choose from: {', '.join(names)}.")
+    folder = Folder(place / "autoresearch" / name)
+    if folder.config.exists():
+        return folder
+    if place.exists() and (place.is_file() or any(place.iterdir())):
+        raise InputError(f"{place} is not empty. Name a new folder.")
+    litter = shutil.ignore_patterns("__pycache__")
+    shutil.copytree(EXAMPLES / name / "project", place, ignore=litter, dirs_exist_ok=True)
+    write_file(place / ".gitignore", ".venv\n__pycache__/\n")
+    python = place / ".venv" / "bin" / "python"  # ours, whatever is first on PATH
+    write_file(python, f'#!/bin/sh\nexec {shlex.quote(sys.executable)} "$@"\n')
+    python.chmod(0o755)
+    git = Git(place.resolve())
+    git("init", "-q", "-b", "main")
+    git("add", "-A")
+    repository = Repository(place.resolve())
+    git("update-ref", "HEAD", repository.commit(git("write-tree"), None, "Add the sample project"))
+    repository.hide(folder.path)
+    shutil.copytree(EXAMPLES / name / "campaign", folder.path, ignore=litter)
+    return folder

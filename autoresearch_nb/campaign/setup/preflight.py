@@ -1,0 +1,74 @@
+"""Before any change is judged: does the base work, is its code what runs, and how noisy is it?"""
+
+import platform
+from contextlib import suppress
+
+from ...core.bench import Bench, failed
+from ...core.canary import canaries
+from ...core.errors import InputError
+from ...core.measure.calibrate import calibrate
+from ...core.measure.live import new_seed
+from ...core.measure.runner import RunFailed, Side
+from ...core.measure.units import Units
+from ...core.stats.runs import Calibration, Scenario
+from ...core.workspace import CommandFailed
+from ...ledger.facts import Preflight, Program
+from .programs import borrowed_warnings, find_programs
+
+RUNS_PER_EXPERIMENT = {"exact": 1.5, "frugal": 3, "gate": 22}
+
+
+def preflight(bench: Bench, base: str, editable: list[str]) -> Preflight:
+    bench.units, programs = {}, list[Program]()
+    try:
+        programs = find_programs(bench.config, bench.hold(base))
+        checks = bench.check(base, bench.config.checks)
+        if check := failed(checks):
+            raise InputError(
+                f"The check `{check.command}` fails on the base. Mend it and commit; if it needs "
+                f"ignored files, see trees.link and trees.setup.\n{check.output}"
+                + _on_what(programs)
+            )
+        calibration: dict[Scenario, Calibration] = {}
+        for scenario in bench.scenarios:
+            calibration[scenario] = calibrate(
+                runner := bench.runner(scenario), bench.sides(base, base), bench.progress
+            )
+            bench.methods[scenario] = calibration[scenario].method
+            if scenario == "main":
+                bench.units = dict(runner.units.known)
+                miss_report = next(iter(runner.miss_reports.values()), "")
+    except (CommandFailed, RunFailed) as failure:
+        raise InputError(
+            f"{failure} This is the base, as committed: correct the command or commit what it "
+            f"needs.\n{failure.output}{_on_what(programs)}"
+        ) from None
+    main = calibration["main"]
+    exact = bench.config.benchmark.name in main.method.exact
+    runs = RUNS_PER_EXPERIMENT["exact" if exact else "frugal" if main.method.noise else "gate"]
+    return Preflight(
+        checks=checks,
+        canaries=canaries(bench, base, editable),
+        calibration=calibration,
+        experiment_s=sum(check.seconds for check in checks) + runs * main.run_s + 0.5,
+        host=platform.node(),
+        miss_report=miss_report,
+        programs=programs,
+    )
+
+
+def _on_what(programs: list[Program]) -> str:
+    """A command that fails on the base often runs on another Python than its author's."""
+    return "".join(f"\n{line}" for line in borrowed_warnings(programs) or map(str, programs))
+
+
+def units_of(bench: Bench, base: str) -> dict[str, str] | None:
+    """As the base prints them, which is how version 1 kept its values."""
+    runner = bench.runner()
+    runner.units = Units(as_printed=True)
+    with suppress(CommandFailed, RunFailed):  # an experiment will say what is wrong
+        tree = bench.hold(base)
+        runner.run([Side(tree.root, tree.env)], new_seed())
+        tree.tidy()
+        return runner.units.known
+    return None

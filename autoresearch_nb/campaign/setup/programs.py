@@ -1,0 +1,81 @@
+"""Which Python the commands run on, and which programs they find only beside this tool."""
+
+import os
+import re
+import shutil
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
+
+from ...config.scope import command_words, scripts_of
+from ...config.settings import Config
+from ...core.run import process
+from ...core.run.environment import tree_environment
+from ...core.workspace import Tree
+from ...ledger.facts import Program
+
+PYTHON = re.compile(r"(?:[\w./~-]*/)?(?:python|pypy)[\d.]*")
+WORD = re.compile(r"(?<![\w./~$=-])(?<!-m )[\w./~-]+(?![\w./~=-])")
+SHELL_LIKE = ("", ".sh", ".bash", ".mk", ".json")
+ASK = "import platform, sys; print(platform.python_version(), sys.executable)"
+
+
+def commands_of(config: Config) -> list[str]:
+    others = [config.trees.setup, config.trees.build, *config.checks, *config.final_checks]
+    return [config.benchmark.command, *filter(None, others)]
+
+
+def find_programs(config: Config, tree: Tree) -> list[Program]:
+    users_path = tree.env["PATH"].rpartition(os.pathsep)[0]  # without our own folder
+    texts = [t for command in commands_of(config) for t in (command, *_scripts(command, tree))]
+    found = []
+    for name in dict.fromkeys(word for text in texts for word in WORD.findall(text)):
+        ours = shutil.which(name, path=Path(sys.executable).parent) if "/" not in name else None
+        borrowed = bool(ours) and not shutil.which(name, path=users_path)
+        if PYTHON.fullmatch(name) and (python := _ask(name, tree.root, tree.env)):
+            found.append(python.model_copy(update={"borrowed": borrowed}))
+        elif borrowed:
+            found.append(Program(name=name, path=str(ours), borrowed=True))
+    return found
+
+
+def _ask(name: str, root: Path, env: Mapping[str, str]) -> Program | None:
+    """Python itself, since a shim or a link hides which one it is."""
+    asked = process.run(process.Command(f"{name} -I -c '{ASK}'", root, env, 60))
+    version, _, path = asked.stdout.strip().rpartition("\n")[2].partition(" ")
+    path = path.removeprefix(f"{root}/")
+    return Program(name=name, path=path, version=version) if asked.ok else None
+
+
+def changed_pythons(programs: Sequence[Program], checkout: Path, campaign: Path) -> list[str]:
+    """A campaign that is resumed from another shell may find another Python."""
+    env, warnings = tree_environment(checkout, campaign, campaign), []
+    for before in programs:
+        if before.version and before.path.startswith("/"):  # and not one that each tree has
+            after = _ask(before.name, checkout, env)
+            if after and (after.path, after.version) != (before.path, before.version):
+                warnings.append(f"At preflight, {before} In a later run, {after}")
+    return warnings
+
+
+def _scripts(command: str, tree: Tree) -> Iterator[str]:
+    """What the shell scripts and make files that a command runs go on to run."""
+    words = command_words(re.sub(r"\$\{?AUTORESEARCH_CAMPAIGN\}?", "\0", command))
+    beside = {word.replace("\0", str(tree.campaign)) for word in words if "\0" in word}
+    for name in sorted(scripts_of(command) | beside):
+        if (path := tree.root / name).is_file() and path.stat().st_size < 2**20:
+            lines = path.read_text(errors="replace").splitlines()
+            if words and Path(words[0]).name == path.name:
+                yield from (line for line in lines[:1] if line.startswith("#!"))
+            if path.suffix in SHELL_LIKE:
+                yield from (line.partition("#")[0] for line in lines)
+
+
+def borrowed_warnings(programs: Sequence[Program]) -> list[str]:
+    return [
+        f"`{program.name}` is not on your PATH, so it means {program.path}, with the packages of "
+        "autoresearch-nb and not your project's. Activate the project's environment, or name the "
+        "program that you mean."
+        for program in programs
+        if program.borrowed
+    ]

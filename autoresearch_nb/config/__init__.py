@@ -1,0 +1,1 @@
+"""What the user writes: campaign.toml, and the folder around it."""

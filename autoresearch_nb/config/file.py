@@ -1,0 +1,128 @@
+"""Reading and writing campaign.toml, with errors that name the key."""
+
+import tomllib
+from collections.abc import Mapping, MutableMapping
+from difflib import get_close_matches
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+from pydantic_core import ErrorDetails
+
+from ..core.errors import InputError
+from ..core.files import read_text, write_file
+from ..core.text import one_line
+from . import settings as sections
+from .settings import CONFIG_VERSION, Config
+
+LARGEST_CONFIG = 2**20
+SECTIONS: dict[str, type[sections.Section]] = {
+    "": Config,
+    "benchmark": sections.Benchmark,
+    "trees": sections.Trees,
+    "proposer": sections.Proposer,
+    "thresholds": sections.Thresholds,
+    "budget": sections.Budget,
+    "parallel": sections.Parallel,
+    "memory": sections.Memory,
+    "proposer.parameters": sections.Parameter,
+    "proposer.prices": sections.Prices,
+}
+
+
+class ConfigError(InputError):
+    """Problems by dotted key, so that a form can show each beside its field."""
+
+    def __init__(self, problems: dict[str, str]) -> None:
+        self.problems = problems
+        lines = [f"{key}: {problem}" for key, problem in list(problems.items())[:10]]
+        super().__init__("Correct campaign.toml:\n  " + "\n  ".join(lines))
+
+
+def read_settings(path: Path) -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path, LARGEST_CONFIG))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise InputError(
+            f"{path} is not valid TOML: {error}. Text needs straight quotes, single ones if it "
+            "has backslashes. Numbers take a decimal point and no unit. Each key appears once."
+        ) from None
+
+
+def load_config(path: Path) -> Config:
+    return validate({"name": path.parent.name, **read_settings(path)})
+
+
+def validate(settings: Mapping[str, Any]) -> Config:
+    version = settings.get("version", 1)
+    if isinstance(version, int) and version > CONFIG_VERSION:
+        raise InputError(
+            f"campaign.toml has format version {version}, and this release reads up to "
+            f"{CONFIG_VERSION}. Upgrade autoresearch-nb."
+        )
+    try:
+        return Config.model_validate(settings)
+    except ValidationError as error:
+        raise ConfigError(dict(_problem(details) for details in error.errors())) from None
+
+
+def _problem(details: ErrorDetails) -> tuple[str, str]:
+    names = [one_line(part, 60) for part in details["loc"] if isinstance(part, str)]
+    key, kind = ".".join(names), details["type"]
+    if kind == "extra_forbidden":
+        return key, "unknown key. " + _suggestion(".".join(names[:-1]), names[-1])
+    if kind == "missing":
+        return key, "is required. Add it."
+    if kind == "list_type":
+        return key, f'must be a list. Write {names[-1]} = ["…"]'
+    if kind == "too_short":
+        return key, "needs at least one entry."
+    if kind == "value_error":
+        return key, details["msg"].removeprefix("Value error, ") + "."
+    expected = details["msg"].removeprefix("Input ")
+    return key, f"{expected}, not {one_line(repr(details['input']), 60)}."
+
+
+def _suggestion(section: str, key: str) -> str:
+    here = list(SECTIONS.get(section, sections.Proposer).model_fields)
+    typed = key.lower().replace("-", "_")
+    homes = [name for name, model in SECTIONS.items() if typed in model.model_fields]
+    if homes and typed not in here:
+        return f"Move it under [{homes[0]}]." if homes[0] else "Move it above the first [section]."
+    if close := get_close_matches(typed, here, n=1):
+        return f"Did you mean `{close[0]}`?"
+    return f"The keys here are: {', '.join(here)}."
+
+
+def save_settings(
+    path: Path, changes: Mapping[str, Any], source: Path | None = None, complete: bool = True
+) -> None:
+    """Set dotted keys, or remove those set to None. Comments and other keys stay."""
+    import tomlkit
+
+    source = source or path
+    document = tomlkit.parse(f"version = {CONFIG_VERSION}\n")
+    if source.exists():
+        read_settings(source)
+        document = tomlkit.parse(read_text(source, LARGEST_CONFIG))
+    for key, value in changes.items():
+        _assign(document, key.split("."), value)
+    text = tomlkit.dumps(document)
+    if complete:
+        validate(tomllib.loads(text))
+    write_file(path, text)
+
+
+def _assign(table: MutableMapping[str, Any], names: list[str], value: Any) -> None:
+    name, *rest = names
+    if rest:
+        if name not in table and value is not None:
+            table[name] = {}
+        if name in table:
+            _assign(table[name], rest, value)
+            if not table[name]:
+                del table[name]
+    elif value is None:
+        table.pop(name, None)
+    elif table.get(name) != value:
+        table[name] = value

@@ -1,0 +1,95 @@
+"""Where a campaign keeps its files."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+from ..core.errors import InputError
+from ..core.files import digest
+from ..core.text import slug
+
+GENERATED = re.compile(
+    r"\.state|\.draft-.*|ledger.*\.jsonl|patches-tried|iterations|briefs|tree|replay\.md|audit\.md"
+    r"|(loop|distill|report)\.ipynb|report\.(html|md)|research\.md"
+)
+DOCUMENTS = ("campaign.toml", "ideas.md", "steer.md", "brief.md", "plan.ipynb")
+
+
+class Folder:
+    def __init__(self, path: str | os.PathLike[str]) -> None:
+        self.path = path = Path(path).expanduser().resolve()
+        self.name = path.name
+        self.config = path / "campaign.toml"
+        self.ledger = path / "ledger.jsonl"
+        self.research = path / "research.md"
+        self.ideas = path / "ideas.md"
+        self.steer = path / "steer.md"
+        self.extra_brief = path / "brief.md"
+        self.hooks = path / "hooks"
+        self.patches = path / "patches-tried"
+        self.iterations = path / "iterations"
+        self.briefs = path / "briefs"
+        self.report = path / "report.html"
+        self.state = path / ".state"
+        self.stop_request = self.state / "stop"
+        self.progress = self.state / "progress"
+        self.log = self.state / "run.log"
+        self.cleared = self.state / "cleared"
+
+    @classmethod
+    def existing(cls, path: str | os.PathLike[str] | None) -> "Folder":
+        if not isinstance(path, str | os.PathLike) or not str(path):
+            raise InputError("Name the campaign's folder as text, as in: -r campaign DIR")
+        folder = cls(Path(path).parent if Path(path).name == "campaign.toml" else path)
+        if not folder.config.exists() and not folder.ledger.exists():
+            raise InputError(
+                f"{folder.path} holds no campaign.toml. Check the path, or create a campaign "
+                "with `autoresearch-nb lab` or `autoresearch-nb init`."
+            )
+        return folder
+
+    def require_unused(self) -> None:
+        """A new campaign must not write over, or later clear, files that are not its own."""
+        if self.path.is_file():
+            raise InputError(f"{self.path} is a file. Name a folder, and quote any pattern.")
+        if self.has_begun or self.cleared.exists():
+            return
+        ours = (self.research, self.report, self.path / "report.md", self.path / "tree")
+        for path in (*ours, self.patches, self.iterations, self.briefs):
+            if path.exists():
+                raise InputError(
+                    f"A campaign would overwrite {path}. Move it, or give the campaign a folder "
+                    "of its own."
+                )
+
+    @property
+    def has_begun(self) -> bool:
+        return self.ledger.exists() and self.ledger.stat().st_size > 0
+
+    def doing(self) -> str:
+        """What a running campaign is busy with."""
+        with suppress(OSError):
+            return self.progress.read_text(encoding="utf-8")
+        return ""
+
+    def locate(self, written: str) -> Path:
+        return (self.path / Path(written).expanduser()).resolve()
+
+    @property
+    def trees(self) -> Path:
+        """Outside the repository, where no test runner or module lookup finds them."""
+        name = f"{slug(self.path.name, 24)}-{digest(os.fsencode(self.path))[:10]}"
+        return user_cache_path("autoresearch-nb").resolve() / name
+
+    def support_files(self) -> Iterator[Path]:
+        """What the user put beside the config: benchmark, data, hooks, patches."""
+        for entry in sorted(self.path.iterdir()):
+            if not GENERATED.fullmatch(entry.name) and entry.name not in DOCUMENTS:
+                for path in [entry] if entry.is_file() else sorted(entry.rglob("*")):
+                    litter = {"__pycache__", ".ipynb_checkpoints", ".git"} & set(path.parts)
+                    if path.is_file() and not litter:
+                        yield path

@@ -1,0 +1,1 @@
+"""Two trees in, a comparison out. Nothing here knows of campaigns."""

@@ -1,0 +1,114 @@
+"""Proof that the commands run a tree's own code: with that code broken, they must notice."""
+
+import os
+import re
+from contextlib import suppress
+
+from ..ledger.facts import Canary
+from .bench import Bench
+from .errors import InputError
+from .measure.live import Live, new_seed
+from .measure.runner import RunFailed, Side
+from .stats.judge import Judge
+from .stats.runs import Scenario
+from .workspace import LONG_AGO, Tree
+
+# Not valid in any language that we know of. PHP needs its opening tag to notice.
+BROKEN = b"<?php ) ] } broken by the canary \" '\n"
+FAILED = "failed, as it should"
+USUAL = ("PWD", "PATH", "SHELL", "TMPDIR", "AUTORESEARCH_CAMPAIGN")
+
+
+class Unnoticed(InputError):
+    """The benchmark does not run the files that were broken."""
+
+    def __init__(self, finding: str) -> None:
+        self.finding = finding
+        super().__init__(
+            f"{finding} Use relative paths, or set trees.setup or trees.build. To waive the "
+            "canary, set benchmark.canary = false."
+        )
+
+
+def canaries(bench: Bench, base: str, editable: list[str]) -> list[Canary]:
+    if not editable or not bench.config.benchmark.canary:
+        return []
+    bench.progress("canary")
+    intact, side = bench.sides(base, base)
+    tree = next(tree for tree in bench.trees if tree.root == side.root)
+    products = tree.products()
+    try:
+        # First with files that look old, which only a build from another tree can pass for built.
+        built = _break(bench, tree, base, editable, backdated=True)
+        found = _benchmarks(bench, intact, tree)
+        if not all(canary.noticed for canary in found) and products:
+            tree.strip(products)  # they may hold a build of the tree's own
+            built = _build(bench, tree)
+            found = _benchmarks(bench, intact, tree)
+            tree.remove()
+            if all(canary.noticed for canary in found):
+                built = _break(bench, tree, base, editable, backdated=False)
+                found = _benchmarks(bench, intact, tree) if built else found
+        if unmoved := [canary.subject for canary in found if not canary.noticed]:
+            raise Unnoticed(_refusal(bench, unmoved[0], editable))
+        if not built:
+            return [Canary(subject="the build", noticed=True, detail=FAILED)]
+        for name in editable:
+            (tree.root / name).touch()
+        for command in bench.config.checks:
+            noticed = not tree.run(command, bench.check_timeout_s(command)).ok
+            detail = FAILED if noticed else "still passed"
+            found.append(Canary(subject=f"`{command}`", noticed=noticed, detail=detail))
+    finally:
+        tree.checkout(base)
+    return found
+
+
+def _break(bench: Bench, tree: Tree, base: str, editable: list[str], backdated: bool) -> bool:
+    """Returns whether the build passed."""
+    tree.checkout(base)
+    tree.forget_builds()
+    for name in editable:
+        (tree.root / name).write_bytes(BROKEN)
+    for name in bench.repository.files(base) if backdated else []:
+        with suppress(OSError):
+            os.utime(tree.root / name, LONG_AGO)
+    return _build(bench, tree)
+
+
+def _build(bench: Bench, tree: Tree) -> bool:
+    return not bench.config.trees.build or tree.run(bench.config.trees.build).ok
+
+
+def _benchmarks(bench: Bench, intact: Side, tree: Tree) -> list[Canary]:
+    broken = Side(tree.root, tree.env)
+    return [_benchmark(bench, scenario, intact, broken) for scenario in bench.scenarios]
+
+
+def _benchmark(bench: Bench, scenario: Scenario, intact: Side, broken: Side) -> Canary:
+    subject = "the benchmark" if scenario == "main" else "the holdout"
+    runner, benchmark = bench.runner(scenario), bench.config.benchmark
+    with suppress(RunFailed):
+        runner.run([broken], new_seed())
+        method = bench.methods[scenario]
+        draws = Live(runner, intact, broken, method, progress=bench.progress, identical=True)
+        # A margin, so that noise alone does not pass for a change.
+        margin = 0 if benchmark.name in draws.method.exact else 5
+        series = Judge.of(draws, benchmark, margin).series
+        changed = draws.ask(lambda _: series.gains(margin) or series.loses(margin))
+        return Canary(subject=subject, noticed=changed, detail="gave another result")
+    return Canary(subject=subject, noticed=True, detail=FAILED)
+
+
+def _refusal(bench: Bench, subject: str, editable: list[str]) -> str:
+    commands = f"{bench.config.benchmark.command} {bench.config.trees.build or ''}"
+    with suppress(OSError):
+        commands += (bench.trees[0].root / "Makefile").read_text(errors="replace")
+    named = dict.fromkeys(re.findall(r"\$[{(]?(\w+)", commands))
+    outside = [n for n in named if os.environ.get(n, "").startswith("/") and n not in USUAL]
+    hint = f" {', '.join(outside)} points outside the tree." if outside else ""
+    return (
+        f"{subject.capitalize()} still passed with {', '.join(editable[:3])} broken, so it is not "
+        "running this tree's code. The usual causes are an absolute path, an installed copy, and "
+        f"a build folder that all trees share.{hint}"
+    )

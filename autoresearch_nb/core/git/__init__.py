@@ -1,0 +1,1 @@
+"""Commits, branches and worktrees, made without touching the user's checkout."""

@@ -1,0 +1,115 @@
+"""Commits, made without touching any checkout or its index."""
+
+import os
+import re
+import tempfile
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+
+from ..errors import InputError
+from .command import Git, GitError
+
+FALLBACK_NAME, FALLBACK_EMAIL = "autoresearch-nb", "autoresearch-nb@localhost"
+DIFF = ("diff-tree", "-r", "--no-ext-diff", "--no-textconv")
+
+
+class Repository:
+    def __init__(self, path: Path, project: bool = False) -> None:
+        """With `project`, commands and scope start at `path` and not at the repository's top."""
+        try:
+            top = Git(path)("rev-parse", "--show-toplevel")
+        except GitError as error:
+            cause = f" ({error})" if "not a git repository" not in str(error) else ""
+            raise InputError(
+                f"{path} is not in a git repository{cause}. Run `git init` and commit your "
+                "project, or set `repo` in campaign.toml."
+            ) from None
+        self.top = Path(top).resolve()
+        self.root = path.resolve() if project else self.top
+        self.prefix = "" if self.root == self.top else f"{self.root.relative_to(self.top)}/"
+        self.git = Git(self.top)
+        self.common = (self.top / self.git("rev-parse", "--git-common-dir")).resolve()
+
+    def find(self, ref: str) -> str | None:
+        return self.git.attempt("rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
+
+    def resolve(self, ref: str) -> str:
+        if commit := self.find(ref):
+            return commit
+        if ref == "HEAD":
+            raise InputError(f"{self.top} has no commits yet. Commit your project first.")
+        raise InputError(f"`{ref}` is not a commit of {self.top}. Check the name, or fetch it.")
+
+    def tree_of(self, commit: str) -> str:
+        return self.git("rev-parse", f"{commit}^{{tree}}")
+
+    def files(self, commit: str) -> list[str]:
+        """The project's regular files, relative to its root."""
+        entries = (entry.split("\t", 1) for entry in self.git.names("ls-tree", "-r", commit))
+        return [
+            name.removeprefix(self.prefix)
+            for info, name in entries
+            if info.startswith("100") and name.startswith(self.prefix)
+        ]
+
+    def uncommitted(self) -> list[str]:
+        quiet = self.git.using(GIT_OPTIONAL_LOCKS="0")  # or git would refresh the user's index
+        return [entry[3:] for entry in quiet.names("status", "--porcelain", "--no-renames")]
+
+    def diff(self, old: str, new: str, paths: Sequence[str] = ()) -> bytes:
+        only = [f":(literal){path}" for path in paths]
+        return self.git.raw(*DIFF, "-p", "-M", "--binary", "--full-index", old, new, "--", *only)
+
+    @cached_property
+    def _identity(self) -> dict[str, str]:
+        name = self.git.attempt("config", "user.name") or FALLBACK_NAME
+        email = self.git.attempt("config", "user.email") or FALLBACK_EMAIL
+        return {
+            f"GIT_{role}_{part}": os.environ.get(f"GIT_{role}_{part}") or value
+            for role in ("AUTHOR", "COMMITTER")
+            for part, value in (("NAME", name), ("EMAIL", email))
+        }
+
+    def commit(self, tree: str, parent: str | None, message: str, time: float | None = None) -> str:
+        """With a time, the same input always gives the same commit."""
+        git = self.git.using(**self._identity)
+        if time is not None:
+            date = f"@{int(time)} +0000"
+            git = git.using(GIT_AUTHOR_DATE=date, GIT_COMMITTER_DATE=date)
+        parents = ("-p", parent) if parent else ()
+        written = message.replace("\0", "").encode(errors="replace") + b"\n"
+        return git("commit-tree", tree, *parents, stdin=written)
+
+    def apply(self, patch: bytes, onto: str, *options: str) -> str | None:
+        """The tree that results, or None on a conflict."""
+        with tempfile.TemporaryDirectory() as scratch:
+            git = self.git.using(GIT_INDEX_FILE=f"{scratch}/index")
+            git("read-tree", onto)
+            if patch and git.attempt("apply", "--cached", *options, stdin=patch) is None:
+                return None
+            return git("write-tree")
+
+    def replay(
+        self, old: str, new: str, onto: str, message: str, time: float | None = None
+    ) -> str | None:
+        """Make the step from `old` to `new` on top of another commit. Swap them to revert."""
+        patch = self.diff(old, new)
+        tree = self.apply(patch, onto, "--3way")
+        return self.commit(tree, onto, message, time) if tree else None
+
+    def hide(self, folder: Path) -> None:
+        """Keep a folder or file of ours out of `git status`."""
+        if folder == self.top or not folder.is_relative_to(self.top):
+            return
+        line = os.fsencode(literal_pattern(str(folder.relative_to(self.top))))
+        exclude = self.common / "info" / "exclude"
+        exclude.parent.mkdir(exist_ok=True)
+        if not exclude.exists() or line not in exclude.read_bytes().splitlines():
+            with exclude.open("ab") as file:
+                file.write(b"\n" + line + b"\n")
+
+
+def literal_pattern(path: str) -> str:
+    """A gitignore pattern for exactly this path."""
+    return "/" + re.sub(r"([\\*?\[ ])", r"\\\1", path).replace("\n", "?")

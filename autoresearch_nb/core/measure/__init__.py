@@ -1,0 +1,1 @@
+"""Running a benchmark, and reading what it prints."""

@@ -1,0 +1,160 @@
+"""Comparing identical code with itself, to learn how to measure it and what can be seen."""
+
+from collections.abc import Callable
+from math import sqrt
+from statistics import median
+
+from ..errors import InputError
+from ..stats import gate
+from ..stats.duet import LONGEST_RUN_S
+from ..stats.estimate import estimate, noise_pct
+from ..stats.noise import pooled_noise, typical_runs
+from ..stats.runs import Calibration, Method, Pair, Pairs, Run
+from .live import Live, new_seed
+from .runner import Runner, Side
+
+EXACT_PAIRS = 5
+PAIRS = 10
+FRUGAL_RUNS = 5
+# The gain that the gate finds four times in five, in standard deviations of one pair.
+DETECTABLE = 0.6
+FRUGAL_DETECTABLE = 2.0
+
+
+def calibrate(runner: Runner, sides: list[Side], progress: Callable[[str], None]) -> Calibration:
+    if runner.benchmark.effort == "frugal":
+        return _calibrate_frugally(runner, sides, progress)
+    metric = runner.benchmark.name
+    alone = Live(runner, sides[0], sides[1], Method(), progress=progress, identical=True)
+    first = [alone.pair(index) for index in range(EXACT_PAIRS)]
+    _require_steady_count(runner, first)
+    if metric not in _exact(runner, [run for pair in first for run in pair]):
+        alone.pair(PAIRS - 1)
+    serial = alone.runs().pairs
+    exact = _exact(runner, [run for i in range(len(serial.seeds)) for run in serial.at(i)])
+    method = Method(exact=exact, flaky=alone.method.flaky, why="pairing is set to serial")
+    duet = Pairs()
+    if metric in exact:
+        method = method.model_copy(update={"why": "the metric is exact"})
+    elif runner.benchmark.pairing != "serial":
+        wish = method.model_copy(update={"pairing": "duet", "why": ""})
+        together = Live(runner, sides[0], sides[1], wish, progress=progress, identical=True)
+        together.ask(lambda d: d.pair(0) and d.method.pairing == "duet" and d.pair(PAIRS - 1))
+        method = together.method
+        if method.pairing == "duet":
+            duet = together.runs().pairs
+            method = _choose(
+                method, runner, *(noise_pct(_values(p, metric)) for p in (serial, duet))
+            )
+    used = _values(duet if method.pairing == "duet" else serial, metric)
+    run_s = median(serial.base["_wall_s"])
+    warnings = _warnings(runner, used, serial, method, run_s)
+    if alone.wrote:
+        warnings.append(
+            "The benchmark writes into its tree, which is tidied after every run. "
+            "Write to $TMPDIR instead."
+        )
+    return Calibration(
+        method=method,
+        units=runner.units.known,
+        value=median(serial.base[metric] + serial.candidate[metric]),
+        noise_pct=noise_pct(used),
+        detectable_pct=DETECTABLE * (noise_pct(used) or _between_seeds(serial, metric)),
+        run_s=run_s,
+        serial=serial,
+        duet=duet,
+        warnings=warnings,
+    )
+
+
+def _choose(duet: Method, runner: Runner, serial_pct: float, duet_pct: float) -> Method:
+    why = f"noise is {duet_pct:.1f}% in a duet and {serial_pct:.1f}% serially"
+    # A quiet minute says little about the night, so serial runs must be clearly the calmer.
+    calmer = duet_pct > 0 and serial_pct <= duet_pct / 2 or serial_pct == 0
+    pairing = "serial" if calmer and runner.benchmark.pairing == "auto" else "duet"
+    return duet.model_copy(update={"pairing": pairing, "why": why})
+
+
+def _values(pairs: Pairs, metric: str) -> list[gate.Values]:
+    return list(zip(pairs.base[metric], pairs.candidate[metric], strict=True))
+
+
+def _between_seeds(pairs: Pairs, metric: str) -> float:
+    values = pairs.base[metric]
+    return noise_pct(list(zip(values, values[1:], strict=False)))
+
+
+def _exact(runner: Runner, runs: list[Run]) -> list[str]:
+    return [name for name in runner.wanted if len({run[name] for run in runs}) == 1]
+
+
+def _require_steady_count(runner: Runner, pairs: list[Pair]) -> None:
+    counter = runner.benchmark.counter
+    for one, other in pairs:
+        if counter and one[counter] != other[counter]:
+            raise InputError(
+                f"The counter {counter} was {one[counter]:g} and then {other[counter]:g} for the "
+                "same code and seed. Draw all input from AUTORESEARCH_SEED, and reset caches "
+                "before counting."
+            )
+
+
+def _warnings(
+    runner: Runner, used: list[gate.Values], serial: Pairs, method: Method, run_s: float
+) -> list[str]:
+    noise, bias, metric = noise_pct(used), estimate(used), runner.benchmark.name
+    warnings = []
+    if abs(gate.score(used)) >= 2.8 and bias.relative:
+        warnings.append(
+            f"Bias: identical code differed by {abs(bias.gain):.1f}% between the two trees. Look "
+            "for state that only one of them has, such as a cache or a build."
+        )
+    if noise > 5:
+        warnings.append(
+            f"Noise is {noise:.0f}% a pair, so gains under {DETECTABLE * noise:.0f}% will often "
+            "be missed. Give a run more work, report CPU time, or quieten the machine."
+        )
+    whole = all(value.is_integer() for value in serial.base[metric])
+    if 0 < noise < (0.1 if whole else 0.01):
+        warnings.append(
+            f"{metric} looks meant to be exact, but varies by {noise:.2g}% under one seed. Remove "
+            "the cause (a timestamp, an unseeded generator, threads), and one run will decide."
+        )
+    if method.flaky:
+        warnings.append("The benchmark fails now and then on the base. Such runs are repeated.")
+    if run_s > LONGEST_RUN_S and metric not in method.exact:
+        warnings.append(
+            f'A run takes {run_s:.0f} s. effort = "frugal" needs 3 runs an experiment, not 20.'
+        )
+    return warnings
+
+
+def _calibrate_frugally(
+    runner: Runner, sides: list[Side], progress: Callable[[str], None]
+) -> Calibration:
+    metric, seeds = runner.benchmark.name, [new_seed() for _ in range(FRUGAL_RUNS)]
+    runs: list[Run] = []
+    for seed in seeds:
+        progress(f"{runner.scenario}, run {len(runs) + 1} of {FRUGAL_RUNS}")
+        runs += runner.run(sides[:1], seed)
+        sides[0].tidy()
+    if runner.benchmark.counter:
+        _require_steady_count(runner, [(runs[0], runner.run(sides[1:], seeds[0])[0])])
+    serial = Pairs.of(seeds, [(run, {}) for run in runs])
+    noise, value = pooled_noise([runs], runner.wanted), median(serial.base[metric])
+    flukes = [f"{run[metric]:g}" for run in runs if run not in typical_runs(runs, metric)]
+    # Among five runs, two can look like flukes by chance.
+    odd = len(flukes) == 1 and abs(float(flukes[0]) - value) > 20 * noise.sigma[metric]
+    warning = f"One run of the base gave {''.join(flukes)}, and the others about {value:g}. "
+    pair_pct = 100 * sqrt(2) * noise.sigma[metric] / abs(value) if value else 0.0
+    return Calibration(
+        method=Method(why="effort is frugal", exact=_exact(runner, runs), noise=noise),
+        value=value,
+        noise_pct=pair_pct,
+        detectable_pct=FRUGAL_DETECTABLE * pair_pct,
+        run_s=median(serial.base["_wall_s"]),
+        serial=serial,
+        duet=Pairs(),
+        units=runner.units.known,
+        warnings=[f"{warning}It is left out of the noise."] * odd,
+    )

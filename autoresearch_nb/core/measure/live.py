@@ -1,0 +1,206 @@
+"""Pairs from real runs, with the duet's safeguards and patience for a flaky base."""
+
+import random
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from ..stats import duet
+from ..stats.draws import Drawn, Seeded
+from ..stats.load import were_busy
+from ..stats.runs import RULES, Method, Pair, Pairs, Run, Runs
+from ..text import one_line
+from .blame import Attempt, Blame
+from .runner import Outcome, RunFailed, Runner, Side
+
+T = TypeVar("T")
+ATTEMPTS = 6
+MOST_SOLO_PAIRS = 4
+CLASH_RETRIES = 4
+
+
+class DuetFailed(Exception):
+    """The pairs so far are void and the next will be serial, so start the decision again."""
+
+
+class Live(Seeded):
+    def __init__(
+        self,
+        runner: Runner,
+        base: Side,
+        candidate: Side,
+        method: Method,
+        known: tuple[int, Run | None] | None = None,
+        progress: Callable[[str], None] = lambda _: None,
+        identical: bool = False,
+    ) -> None:
+        """`known` is the first solo pair's seed, with a stored run of the base if there is one.
+
+        `identical` says that both sides hold the same code, so that neither can be at fault.
+        """
+        self.runner, self.base, self.candidate, self.method = runner, base, candidate, method
+        self.known, self.progress, self.identical = known, progress, identical
+        self.wrote = self._base_has_run = False
+        self._busy: bool | None = None  # known once the solo runs are made
+        self._prepared = 0
+        self._blame = Blame(method.flaky, frugal=method.noise is not None)
+        self._solo: list[Drawn] = []
+        self._pairs: list[Drawn] = []
+        self._again: list[Drawn] = []
+        self._void: list[Drawn] = []
+
+    def ask(self, decide: Callable[[Seeded], T]) -> T:
+        """Decide, and start again serially if the duet turns out not to work."""
+        try:
+            return decide(self)
+        except DuetFailed:
+            self.used = self.solos_used = 0
+            return decide(self)
+
+    def runs(self) -> Runs:
+        solo, pairs, again, void = (
+            Pairs.of([each.seed for each in drawn], [each.pair for each in drawn])
+            for drawn in (self._solo, self._pairs, self._again, self._void)
+        )
+        method, made = self.method, self.made
+        return Runs(
+            method=method,
+            solo=solo,
+            pairs=pairs,
+            again=again,
+            void=void,
+            made=made,
+            prepared=self._prepared,
+            rules=RULES,
+        )
+
+    def _solo_pair(self, index: int) -> Pair:
+        while len(self._solo) <= index:
+            self.progress(f"{self.runner.scenario}, solo run {len(self._solo) + 1}")
+            seed, stored = (None, None) if self._solo else self.known or (None, None)
+            self._solo.append(self._draw(seed, stored=stored))
+        return self._solo[index].pair
+
+    def again(self, seed: int, index: int) -> Pair:
+        while len(repeats := [each for each in self._again if each.seed == seed]) <= index:
+            self.progress(f"{self.runner.scenario}, seed {seed} again")
+            self._again.append(self._draw(seed, same_seed=True))
+        return repeats[index].pair
+
+    def _pair(self, index: int) -> Pair:
+        if not self._pairs:
+            self._prepare()
+        while len(self._pairs) <= index:
+            self.progress(f"{self.runner.scenario}, pair {len(self._pairs) + 1}")
+            self._pairs.append(self._draw(together=self.method.pairing == "duet"))
+        return self._pairs[index].pair
+
+    def _prepare(self) -> None:
+        if self.method.noise is None:
+            self.solo(0)
+        if self.method.pairing == "duet":
+            self._require_fair_duet()
+        self._prepared = len(self._solo)
+        self._busy = were_busy([drawn.pair for drawn in self._solo])
+
+    def _require_fair_duet(self) -> None:
+        longest_s = float("inf") if self.runner.benchmark.pairing == "duet" else duet.LONGEST_RUN_S
+        for tries in range(1, MOST_SOLO_PAIRS + 1):
+            found = duet.obstacle([self.solo(index) for index in range(tries)], longest_s)
+            if found is None or found.lasting:
+                break
+        if found:
+            self.go_serial(found.why)
+
+    def explain(self, failure: RunFailed) -> str:
+        """A failure after runs that worked needs its seed to be understood."""
+        if not self._solo:
+            return str(failure)
+        return f"{failure} That was with AUTORESEARCH_SEED={failure.seed}; other runs had worked."
+
+    def go_serial(self, why: str) -> None:
+        self.method = self.method.model_copy(update={"pairing": "serial", "why": why})
+        self._void, self._pairs, self.used = self._void + self._pairs, [], 0
+
+    def _draw(
+        self,
+        seed: int | None = None,
+        together: bool = False,
+        stored: Run | None = None,
+        same_seed: bool = False,
+    ) -> Drawn:
+        """A pair in which both sides worked. After a failure that is excused, try another seed."""
+        attempts = 0
+        while True:
+            seed, attempts = seed or new_seed(), attempts + 1
+            base, candidate = attempt = self._attempt(seed, together, stored)
+            if not isinstance(base, RunFailed) and not isinstance(candidate, RunFailed):
+                return Drawn(seed, (base, candidate), together)
+            self._look_into(attempt, seed, together)
+            failure = _failures(attempt)[0]
+            if attempts >= (2 if failure.timed_out else ATTEMPTS):
+                raise failure
+            seed, stored = seed if same_seed else None, None
+
+    def _look_into(self, attempt: Attempt, seed: int, together: bool) -> None:
+        if together:
+            if _failures(alone := self._attempt(seed)):
+                attempt, together = alone, False
+            elif self._clashes(attempt, seed):
+                failure = _failures(attempt)[0]
+                said = one_line((failure.output.splitlines() or [str(failure)])[-1], 120)
+                self.go_serial(f"two copies cannot run at once ({said})")
+                raise DuetFailed
+        if not self.identical:
+            self._blame.settle(attempt, lambda: self._attempt(seed, together))
+        self.method = self.method.model_copy(update={"flaky": True})
+
+    def _clashes(self, first: Attempt, seed: int) -> bool:
+        """Both pass alone. A clash comes back every time, or strikes a base that is sound."""
+        if _failures(first)[0].timed_out:
+            return True
+        retries = CLASH_RETRIES * (2 if self._blame.flaky else 1)
+        attempts = [first, *(self._attempt(seed, together=True) for _ in range(retries))]
+        base_failures = sum(isinstance(base, RunFailed) for base, _ in attempts)
+        return all(map(_failures, attempts)) or (base_failures > 1 and not self._blame.flaky)
+
+    def _attempt(self, seed: int, together: bool = False, stored: Run | None = None) -> Attempt:
+        order = random.sample([self.base, self.candidate], 2)
+        found: dict[Side, Outcome]
+        if together:
+            found = self._run(order, seed)
+        elif stored:
+            found = self._run([self.candidate], seed)
+            crashed = isinstance(found[self.candidate], RunFailed)
+            found |= self._run([self.base], seed) if crashed else {self.base: stored}
+        elif self._base_has_run:
+            found = self._run(order[:1], seed) | self._run(order[1:], seed)
+        else:  # the base sets the units, and if it is broken there is nothing to compare with
+            found = self._run([self.base], seed)
+            if isinstance(broken := found[self.base], RunFailed):
+                return broken, broken
+            found |= self._run([self.candidate], seed)
+        base, candidate = found[self.base], found[self.candidate]
+        if not isinstance(base, RunFailed) and not isinstance(candidate, RunFailed):
+            unlike = self.runner.other_benchmarks(base, candidate)
+            candidate = RunFailed(self.candidate, unlike, seed) if unlike else candidate
+        self._base_has_run |= not isinstance(base, RunFailed)
+        return base, candidate
+
+    def _run(self, sides: Sequence[Side], seed: int) -> dict[Side, Outcome]:
+        self.made += len(sides)
+        # Sampling takes a little CPU, so serial pairs go without it on an idle machine.
+        sampled = self._busy is not False or self.method.pairing == "duet"
+        outcomes = self.runner.attempt(sides, seed, sampled and len(sides) == 1)
+        # Asking git costs more than a short run does, so go on only if the first runs wrote.
+        if self.wrote or not self._solo:
+            self.wrote |= any([side.tidy() for side in sides])  # noqa: C419 (tidy both)
+        return dict(zip(sides, outcomes, strict=True))
+
+
+def _failures(attempt: Attempt) -> list[RunFailed]:
+    return [outcome for outcome in attempt if isinstance(outcome, RunFailed)]
+
+
+def new_seed() -> int:
+    # Not from the shared generator, which a caller may have seeded.
+    return random.SystemRandom().randrange(1, 2**31)

@@ -1,0 +1,157 @@
+"""Running the benchmark: one side alone, or both as a duet."""
+
+import os
+import random
+import re
+import sys
+import tempfile
+import zlib
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...config.settings import Benchmark
+from ..run import process
+from ..stats.runs import Run, Scenario
+from ..text import one_line
+from .formats.suite import OVERALL
+from .metrics import Reading, read_metrics, telling_words
+from .output import read_output
+from .units import Units, Unreadable
+
+PYPERF_INHERITS = "AUTORESEARCH_CAMPAIGN,AUTORESEARCH_SCENARIO,AUTORESEARCH_SEED,PYTHONPATH"
+
+
+@dataclass(frozen=True, eq=False)
+class Side:
+    root: Path
+    env: Mapping[str, str]
+    tidy: Callable[[], bool] = lambda: False  # undoes what a run wrote; says whether it wrote
+
+
+class RunFailed(Exception):
+    def __init__(
+        self, side: Side, what: str, seed: int = 0, output: str = "", timed_out: bool = False
+    ) -> None:
+        super().__init__(f"The benchmark {what}.")
+        self.side, self.what, self.seed = side, what, seed
+        self.output, self.timed_out = output, timed_out
+
+
+Outcome = Run | RunFailed
+
+
+class Runner:
+    def __init__(
+        self,
+        benchmark: Benchmark,
+        wanted: Sequence[str],
+        scenario: Scenario,
+        units: Mapping[str, str] | None = None,
+    ) -> None:
+        """`units` are those in which earlier runs were kept."""
+        self.benchmark, self.wanted, self.scenario = benchmark, list(wanted), scenario
+        self.units = Units(units, {benchmark.name: benchmark.unit})
+        self.miss_reports: dict[Side, str] = {}
+        self._suites: dict[float, frozenset[str]] = {}
+
+    def run(self, sides: Sequence[Side], seed: int) -> list[Run]:
+        runs = []
+        for outcome in self.attempt(sides, seed):
+            if isinstance(outcome, RunFailed):
+                raise outcome
+            runs.append(outcome)
+        return runs
+
+    def attempt(self, sides: Sequence[Side], seed: int, sampled: bool = False) -> list[Outcome]:
+        """One side alone, or two on one CPU, started in the order given."""
+        cpu = None
+        if len(sides) > 1 and sys.platform == "linux":
+            cpu = random.choice(sorted(os.sched_getaffinity(0)))
+        with tempfile.TemporaryDirectory(prefix="run-", ignore_cleanup_errors=True) as scratch:
+            folders = [Path(scratch, str(index)) for index in range(len(sides))]
+            placed = list(zip(sides, folders, strict=True))
+            commands = [self._command(side, folder, seed, sampled) for side, folder in placed]
+            results = process.run_together(commands, cpu)
+            return [
+                self._outcome(side, folder, seed, result, duet=len(sides) > 1)
+                for (side, folder), result in zip(placed, results, strict=True)
+            ]
+
+    def other_benchmarks(self, base: Run, candidate: Run) -> str:
+        """How the candidate's set of benchmarks differs from the base's, if that matters."""
+        before, after = (self._suites.get(run.get("_suite", 0)) for run in (base, candidate))
+        if before and (missing := before - (after or frozenset())):
+            return f"did not run {one_line(', '.join(sorted(missing)))}, which the base runs"
+        if before and after and after != before and OVERALL in self.wanted:
+            added = one_line(", ".join(sorted(after - before)))
+            return f"ran {added}, which the base does not, so {OVERALL} would not compare"
+        return ""
+
+    def _command(self, side: Side, scratch: Path, seed: int, sampled: bool) -> process.Command:
+        scratch.mkdir()
+        env = {
+            "PYTHONHASHSEED": str(seed),
+            **side.env,
+            "AUTORESEARCH_SCENARIO": self.scenario,
+            "AUTORESEARCH_SEED": str(seed),
+            "AUTORESEARCH_OUTPUT": str(scratch / "output"),
+            "TMPDIR": str(scratch),
+        }
+        line = self.benchmark.command
+        if "--inherit-environ" not in line and "--copy-env" not in line:
+            # pyperf's workers would lose the scenario, the seed and the tree's import root.
+            line = re.sub(
+                r"\bpyperf (timeit|command)\b", rf"\g<0> --inherit-environ={PYPERF_INHERITS}", line
+            )
+        spool, words = str(scratch.with_suffix(".spool")), telling_words(self.wanted)
+        return process.Command(
+            line,
+            side.root,
+            env,
+            self.benchmark.timeout_s,
+            spool=spool,
+            words=words,
+            sampled=sampled,
+        )
+
+    def _outcome(
+        self, side: Side, scratch: Path, seed: int, result: process.Result, duet: bool
+    ) -> Outcome:
+        if not result.ok:
+            return RunFailed(side, result.ending, seed, result.tail(), result.timed_out)
+        try:
+            reading = self._reading(scratch, result)
+            self.miss_reports[side] = reading.miss_report
+            return reading.select(self._own(reading, result, duet), self.wanted, self.units)
+        except Unreadable as problem:
+            return RunFailed(side, str(problem), seed, result.tail())
+
+    def _reading(self, scratch: Path, result: process.Result) -> Reading:
+        metric, pattern = self.benchmark.metric, self.benchmark.pattern
+        spool, file = scratch.with_suffix(".spool"), scratch / "output"
+        output = read_output(result, spool, file, whole=bool(pattern))
+        name = self.benchmark.name if metric or pattern else ""
+        reading = read_metrics(output, self.wanted, name, pattern)
+        if metric is None:
+            reading.values.pop("wall_ms", None)
+        return reading
+
+    def _own(self, reading: Reading, result: process.Result, duet: bool) -> Run:
+        own = {
+            # A duet doubles wall time. It is used only while both sides are busy, so that CPU
+            # time is what the wall time would have been.
+            "wall_ms": round(1000 * (result.cpu_s if duet else result.wall_s), 3),
+            "cpu_ms": round(1000 * result.cpu_s, 3),
+            "memory_mb": round(result.memory_mb, 2),
+            "_wall_s": round(result.wall_s, 5),
+            "_cpu_s": round(result.cpu_s, 5),
+            "_metric_lines": reading.metric_lines,
+        }
+        if result.waiting_s is not None and result.parallel_s is not None:
+            own["_waiting_s"] = round(result.waiting_s, 5)
+            own["_parallel_s"] = round(result.parallel_s, 5)
+        if reading.benchmarks:
+            own["_suite"] = zlib.crc32("\n".join(sorted(reading.benchmarks)).encode())
+            self._suites[own["_suite"]] = reading.benchmarks
+        return own

@@ -1,0 +1,1 @@
+"""Decisions about pairs of runs. Nothing here starts a process."""

@@ -1,0 +1,97 @@
+"""Pairs on demand. A decision that reads only these can be made again from the ledger."""
+
+from abc import ABC, abstractmethod
+from typing import NamedTuple
+
+from .runs import RULES, Method, Pair, Pairs, Runs
+
+
+class Drawn(NamedTuple):
+    seed: int
+    pair: Pair
+    duet: bool = False
+
+
+class Draws(ABC):
+    method: Method
+    rules = RULES
+    made = 0  # runs so far
+    used = 0  # pairs that have been looked at
+
+    @abstractmethod
+    def solo(self, index: int) -> Pair:
+        """Each side alone, under one seed. The first of these is also the warm-up."""
+
+    @abstractmethod
+    def _pair(self, index: int) -> Pair: ...
+
+    def pair(self, index: int) -> Pair:
+        pair = self._pair(index)
+        self.used = max(self.used, index + 1)
+        return pair
+
+
+class Seeded(Draws):
+    """Draws whose every run is on record, and can be made again."""
+
+    solos_used = 0
+
+    @abstractmethod
+    def runs(self) -> Runs: ...
+
+    @abstractmethod
+    def again(self, seed: int, index: int) -> Pair:
+        """Each side alone once more, under this seed."""
+
+    @abstractmethod
+    def _solo_pair(self, index: int) -> Pair: ...
+
+    def solo(self, index: int) -> Pair:
+        pair = self._solo_pair(index)
+        self.solos_used = max(self.solos_used, index + 1)
+        return pair
+
+    def drawn(self) -> list[Drawn]:
+        """What had been run by this point of the decision, whether it is live or made again."""
+        runs = self.runs()
+        if self.rules < 2:  # which looked at the first seed only
+            return _listed(runs.solo)[:1]
+        if not self.used:
+            return _listed(runs.solo)[: self.solos_used]
+        solo = _listed(runs.solo)[: max(self.solos_used, runs.prepared)]
+        pairs = _listed(runs.pairs, runs.method.pairing == "duet")[: self.used]
+        return solo + pairs + _listed(runs.void, True)
+
+
+class TooFewRuns(Exception):
+    """The stored runs end before the decision does."""
+
+
+class Stored(Seeded):
+    def __init__(self, runs: Runs) -> None:
+        self._runs, self.method, self.made, self.rules = runs, runs.method, runs.made, runs.rules
+
+    def runs(self) -> Runs:
+        return self._runs
+
+    def _solo_pair(self, index: int) -> Pair:
+        return _at(self._runs.solo, index)
+
+    def _pair(self, index: int) -> Pair:
+        return _at(self._runs.pairs, index)
+
+    def again(self, seed: int, index: int) -> Pair:
+        repeats = [drawn.pair for drawn in _listed(self._runs.again) if drawn.seed == seed]
+        if index >= len(repeats):
+            raise TooFewRuns
+        return repeats[index]
+
+
+def _at(pairs: Pairs, index: int) -> Pair:
+    if index >= len(pairs.seeds):
+        raise TooFewRuns
+    return pairs.at(index)
+
+
+def _listed(pairs: Pairs, duet: bool = False) -> list[Drawn]:
+    return [Drawn(seed, pairs.at(index), duet) for index, seed in enumerate(pairs.seeds)]

@@ -1,0 +1,116 @@
+"""Questions about a metric whose runs take minutes: one run screens, and a few pairs confirm."""
+
+from ...config.settings import Direction
+from .draws import Draws
+from .estimate import Estimate, estimate_by_mean, estimate_with_noise, t_quantile
+from .gate import Answer, Values, improved
+from .noise import FEWEST_DEGREES, is_near, is_typical
+from .runs import Noise
+from .series import Series
+
+MOST_PAIRS = 4
+OWN_PAIRS = 5  # where the pairs must tell their own noise
+PROMISING = 0.7  # of the interval's half width: one-sided at about 90%
+
+
+class Frugal(Series):
+    def __init__(self, draws: Draws, metric: str, direction: Direction, noise: Noise) -> None:
+        super().__init__(draws, metric, direction)
+        self.sigma, self.degrees = noise.sigma.get(metric, 0.0), noise.degrees
+        self.level, self.filled = self.sign * noise.level.get(metric, 0.0), False
+
+    def _fits(self, pairs: list[Values]) -> bool:
+        """Whether the pooled noise describes these pairs. That of a run that diverges does not."""
+        gaps = [base - candidate for base, candidate in pairs]
+        return (
+            self.degrees >= FEWEST_DEGREES
+            and all(is_near(base, self.level, self.sigma) for base, _ in pairs)
+            and max(gaps) - min(gaps) <= 2 * self.sigma * t_quantile(0.999, self.degrees)
+        )
+
+    def _draw(self, count: int) -> Estimate:
+        self.pair(count - 1)
+        if not self._fits(self.seen()):
+            self.pair(OWN_PAIRS - 1)
+        return self.estimate()
+
+    def estimate(self) -> Estimate:
+        pairs = self.seen()
+        if len(pairs) >= MOST_PAIRS and (self.filled or not self._fits(pairs)):
+            found = estimate_by_mean(_without_flukes(pairs))
+        else:
+            found = estimate_with_noise(pairs, self.sigma, t_quantile(0.95, self.degrees))
+        can_only_vanish = self.sign > 0 and min(map(min, pairs)) > 0
+        return found._replace(high=min(found.high, 100)) if can_only_vanish else found
+
+    def fill(self) -> None:
+        self.filled = True
+        self.pair(MOST_PAIRS - 1)
+
+    def _shown(self, pct: float, sign: int) -> bool:
+        """Whether the interval lies above `pct`, or with a negative sign below it."""
+        for count in range(2, MOST_PAIRS + 1):
+            found = self._draw(count)
+            lead, width = sign * (found.gain - pct), found.gain - found.low
+            if lead > width or lead <= PROMISING * width:
+                break
+        return lead > width
+
+    def _screen(self) -> tuple[float, float, float]:
+        """The first two runs, and the noise as far as it is known at their level."""
+        base, candidate = self.solo()
+        return base, candidate, self.sigma if is_near(base, self.level, self.sigma) else 0
+
+    def gains(self, pct: float = 0) -> bool:
+        base, candidate, sigma = self._screen()
+        return candidate < improved(base, pct) - sigma / 2 and self._shown(pct, 1)
+
+    def loses(self, pct: float) -> bool:
+        base, candidate, sigma = self._screen()
+        return candidate > improved(base, -pct) + sigma / 2 and self._shown(-pct, -1)
+
+    def holds(self, pct: float) -> bool:
+        base, candidate = self.solo()
+        return candidate <= improved(base, -pct) + self.sigma and self._shown(-pct, 1)
+
+    def earns(self, pct: float) -> Answer:
+        for count in (2, MOST_PAIRS):
+            found = self._draw(count)
+            if found.low > pct or found.high < pct or found.high <= 0:
+                return "yes" if found.low > pct else "no"
+        if found.low > 0:
+            return "yes" if found.gain >= pct else "no"
+        return "unresolved"
+
+
+def _without_flukes(pairs: list[Values]) -> list[Values]:
+    """Only a candidate's bad runs stay, because those may be the change's doing."""
+    bases, candidates = zip(*pairs, strict=True)
+    usual = sorted(candidates)[len(pairs) // 2]
+    sound = [
+        (base, candidate)
+        for base, candidate in pairs
+        if is_typical(base, bases) and (candidate > usual or is_typical(candidate, candidates))
+    ]
+    return sound if len(sound) > 2 else pairs
+
+
+class FrugalVersion1(Frugal):
+    """The rules by which ledgers of version 1 were judged: the pooled noise, come what may."""
+
+    def _draw(self, count: int) -> Estimate:
+        pairs = [self.pair(index) for index in range(count)]
+        return estimate_with_noise(pairs, self.sigma, t_quantile(0.9, self.degrees))
+
+    def estimate(self) -> Estimate:
+        return estimate_with_noise(self.seen(), self.sigma, t_quantile(0.95, self.degrees))
+
+    def _shown(self, pct: float, sign: int) -> bool:
+        return self._draw(2).low > pct if sign > 0 else self._draw(2).high < pct
+
+    def _screen(self) -> tuple[float, float, float]:
+        return *self.solo(), self.sigma
+
+    def holds(self, pct: float) -> bool:
+        base, candidate = self.solo()
+        return candidate <= improved(base, -pct) + self.sigma and self._draw(2).low >= -pct

@@ -1,0 +1,124 @@
+"""What a measurement leaves behind: raw runs, and the comparison drawn from them."""
+
+from html import escape
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from .. import text
+
+Run = dict[str, float]  # by metric; names that start with `_` are the harness's own
+Pair = tuple[Run, Run]
+Pairing = Literal["duet", "serial"]
+Scenario = Literal["main", "holdout"]
+RULES = 2  # the ledger version whose rules judge new runs
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True, defer_build=True)
+
+
+class Pairs(Frozen):
+    """Pairs by column: for each metric, one value per seed."""
+
+    seeds: list[int] = []
+    base: dict[str, list[float]] = {}
+    candidate: dict[str, list[float]] = {}
+
+    @classmethod
+    def of(cls, seeds: list[int], pairs: list[Pair]) -> "Pairs":
+        base, candidate = (_columns([pair[side] for pair in pairs]) for side in (0, 1))
+        return cls(seeds=seeds, base=base, candidate=candidate)
+
+    def at(self, index: int) -> Pair:
+        base, candidate = (
+            {name: column[index] for name, column in side.items()}
+            for side in (self.base, self.candidate)
+        )
+        return base, candidate
+
+
+def _columns(runs: list[Run]) -> dict[str, list[float]]:
+    shared = [name for name in runs[0] if all(name in run for run in runs)] if runs else []
+    return {name: [run[name] for run in runs] for name in shared}
+
+
+class Noise(Frozen):
+    """One run's standard deviation by metric, pooled over repeats. Frugal effort relies on it."""
+
+    sigma: dict[str, float]
+    degrees: int
+    level: dict[str, float] = {}  # each metric's value where this was seen
+
+
+class Method(Frozen):
+    pairing: Pairing = "serial"
+    why: str = ""
+    exact: list[str] = []
+    noise: Noise | None = None
+    metric_lines: float = 0  # the most that the base prints, if that varies
+    loose_guards: list[str] = []  # those that the base breaks now and then
+    flaky: bool = False  # the base has been seen to fail now and then
+
+
+class Runs(Frozen):
+    """Everything that was run for one question. Solo pairs warm up and give absolute values."""
+
+    method: Method
+    solo: Pairs
+    pairs: Pairs
+    made: int
+    again: Pairs = Pairs()  # seeds that were run once more, each side alone
+    void: Pairs = Pairs()  # duets from before the comparison went serial
+    prepared: int = 0  # how many solo pairs came before the first pair
+    rules: int = 1
+
+    def alone(self, metric: str, side: int) -> list[float]:
+        """A side's values with no twin beside it, which are the only absolute ones."""
+        pairs = self.pairs if self.method.pairing == "serial" and self.pairs.seeds else self.solo
+        return (pairs.base, pairs.candidate)[side].get(metric, [])
+
+
+class Comparison(Frozen):
+    verdict: Literal["better", "worse", "no_effect", "unresolved"]
+    gain_pct: float | None
+    low_pct: float | None
+    high_pct: float | None
+    runs: int
+    pairing: Pairing
+    metric: str = ""
+    pairs: list[tuple[float, float]] = []
+    counts: tuple[float, float] | None = None
+    warnings: list[str] = []
+
+    @property
+    def gain(self) -> str:
+        return text.gain(self.gain_pct, self.low_pct, self.high_pct)
+
+    def __str__(self) -> str:
+        finding = self.verdict.replace("_", " ")
+        line = f"{finding}: {self.gain}, {text.count(self.runs, 'run')}, {self.pairing}"
+        return "\n".join([line, *self.warnings])
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        return {"text/plain": str(self), "text/html": f"<pre><b>{escape(str(self))}</b></pre>"}
+
+
+class Calibration(Frozen):
+    """Identical code, compared with itself."""
+
+    method: Method
+    value: float
+    noise_pct: float
+    detectable_pct: float
+    run_s: float
+    serial: Pairs
+    duet: Pairs
+    units: dict[str, str] | None = None  # as the base prints them; version 1 has none
+    warnings: list[str] = []
+
+    def identical_pairs(self) -> list[Pair]:
+        """The serial ones. Frugal effort runs one side only, which then stands for both."""
+        return [
+            (one, other or one) for one, other in map(self.serial.at, range(len(self.serial.seeds)))
+        ]

@@ -1,0 +1,88 @@
+"""Comparisons of numbers that come from Python instead of from processes."""
+
+import math
+import random
+from collections.abc import Callable, Sequence
+
+from ...config.settings import Direction
+from ..errors import InputError
+from .draws import Draws, Stored
+from .judge import Judge
+from .load import CLOCKS
+from .runs import RULES, Comparison, Method, Noise, Pair, Pairing, Pairs, Runs
+
+Sample = Callable[[], float]
+
+
+class Sampled(Draws):
+    def __init__(self, base: Sample, candidate: Sample, seed: int | None) -> None:
+        self.method = Method()
+        self._samples, self._coin = (base, candidate), random.Random(seed)
+        self._pairs: list[Pair] = []
+
+    def solo(self, index: int) -> Pair:
+        return self._pair(index)
+
+    def _pair(self, index: int) -> Pair:
+        while len(self._pairs) <= index:
+            values = {side: float(self._samples[side]()) for side in self._coin.sample((0, 1), 2)}
+            if not all(map(math.isfinite, values.values())):
+                raise InputError("A sample was NaN or infinite. Return finite numbers.")
+            self._pairs.append(({"value": values[0]}, {"value": values[1]}))
+            self.made += 2
+        return self._pairs[index]
+
+
+def compare(
+    sample_base: Sample,
+    sample_candidate: Sample,
+    direction: Direction = "lower",
+    seed: int | None = 0,
+    *,
+    min_gain_pct: float = 2,
+) -> Comparison:
+    """Call both in random order, pair by pair, until a gain, a loss or no effect is shown."""
+    if direction not in ("lower", "higher"):
+        raise InputError(f'direction must be "lower" or "higher", not {direction!r}.')
+    draws = Sampled(sample_base, sample_candidate, seed)
+    return Judge(draws, "value", direction, min_gain_pct).compare_both_ways()
+
+
+def recompute(
+    *,
+    solo: Sequence[tuple[float, float]],
+    pairs: Sequence[tuple[float, float]],
+    runs: int,
+    direction: Direction = "lower",
+    min_gain_pct: float = 2,
+    pairing: Pairing = "serial",
+    exact: bool = False,
+    noise: tuple[float, int] | None = None,
+    counts: tuple[float, float] | None = None,
+    filled: bool = False,
+    noise_at: float | None = None,
+    clocks: Sequence[tuple[Sequence[float], Sequence[float]]] = (),
+) -> Comparison:
+    """A comparison from the raw (base, candidate) values that an iteration notebook holds.
+
+    `noise_at` is the metric's level where `noise` was seen. Notebooks of version 1 have none.
+    `clocks` are each run's wall, CPU, waiting and parallel seconds, where load mattered.
+    """
+
+    def table(values: Sequence[tuple[float, float]]) -> Pairs:
+        extra = [{"count": count} for count in counts] if counts else [{}, {}]
+        rows = [({"value": b, **extra[0]}, {"value": c, **extra[1]}) for b, c in values]
+        for row, timed in zip(rows, clocks, strict=False):
+            for run, seconds in zip(row, timed, strict=True):
+                run.update(zip(CLOCKS, seconds, strict=True))
+        return Pairs.of([0] * len(rows), rows)
+
+    level = {} if noise_at is None else {"value": noise_at}
+    known = Noise(sigma={"value": noise[0]}, degrees=noise[1], level=level) if noise else None
+    method = Method(pairing=pairing, exact=["value"] if exact else [], noise=known)
+    draws = Stored(Runs(method=method, solo=table(solo), pairs=table(pairs), made=runs))
+    draws.used, draws.rules = len(pairs), RULES if level else 1
+    judge = Judge(
+        draws, "value", direction, min_gain_pct, "count" if counts else None, bool(clocks)
+    )
+    return judge.summarize() if filled else judge.compare()

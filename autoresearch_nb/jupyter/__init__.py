@@ -1,0 +1,1 @@
+"""Running our notebooks, and opening JupyterLab."""

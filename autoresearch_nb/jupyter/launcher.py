@@ -1,0 +1,129 @@
+"""Running our notebooks through papermill, in a kernel of this interpreter."""
+
+import logging
+import os
+import signal
+import sys
+import tempfile
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from ..config.folder import Folder
+from ..core.errors import CampaignError, InputError
+
+ERRORS = {"InputError": InputError, "ConfigError": InputError, "Unnoticed": InputError}
+EXPECTED = ("CampaignError", "Paused", "GitError")
+
+
+def notebook_path(name: str) -> Path:
+    """Inside the package when installed from a wheel, and beside it in a clone."""
+    package = Path(__file__).parents[1]
+    shipped = package / "notebooks" / f"{name}.ipynb"
+    return shipped if shipped.exists() else package.parent / "notebooks" / shipped.name
+
+
+def import_papermill() -> Any:
+    # jsonschema would spend seconds on a grammar for IRIs, which no notebook holds.
+    blocked = "rfc3987_syntax" not in sys.modules
+    if blocked:
+        sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
+    try:
+        import papermill
+    finally:
+        if blocked:
+            del sys.modules["rfc3987_syntax"]
+    return papermill
+
+
+class _Lines:
+    """What papermill takes for a file."""
+
+    def __init__(self, say: Callable[[str], None]) -> None:
+        self.say, self.open_line = say, ""
+
+    def write(self, text: str) -> None:
+        *lines, self.open_line = (self.open_line + text).split("\n")
+        for line in lines:
+            self.say(line)
+
+    def flush(self) -> None:
+        pass
+
+
+def run_notebook(
+    name: str, folder: Folder, say: Callable[[str], None], **parameters: object
+) -> Path:
+    papermill, output = import_papermill(), folder.path / f"{name}.ipynb"
+    logging.getLogger("papermill").setLevel(logging.CRITICAL)
+    failures: list[BaseException] = []
+    with _kernel() as manager:
+
+        def execute() -> None:
+            try:
+                papermill.execute_notebook(
+                    *(
+                        str(p).replace("{", "{{").replace("}", "}}")
+                        for p in (notebook_path(name), output)
+                    ),
+                    parameters={"campaign": str(folder.path), **parameters},
+                    progress_bar=False,
+                    stdout_file=_Lines(say),
+                    request_save_on_cell_execute=False,
+                    km=manager,
+                )
+            except BaseException as error:
+                failures.append(error)
+
+        # On a thread, so that a signal reaches us and not papermill's own handlers.
+        thread = threading.Thread(target=execute, daemon=True)
+        thread.start()
+        thread.join()
+    if failures:
+        raise _explained(failures[0], output) from None
+    return output
+
+
+@contextmanager
+def _kernel() -> Iterator[Any]:
+    from jupyter_client.kernelspec import KernelSpecManager
+    from jupyter_client.manager import AsyncKernelManager
+
+    # Under /tmp, because a socket's path must be short.
+    with tempfile.TemporaryDirectory(
+        prefix="kernel-", dir="/tmp", ignore_cleanup_errors=True
+    ) as scratch:
+        manager = AsyncKernelManager(
+            kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
+            transport="ipc",
+            ip=f"{scratch}/socket",
+            connection_file=f"{scratch}/kernel.json",
+        )
+        assert manager.kernel_spec
+        # -P, or a module in the user's project could stand in for one of ours.
+        manager.kernel_spec.argv = [
+            sys.executable,
+            "-P",
+            "-m",
+            "autoresearch_nb.jupyter.kernel",
+            "-f",
+            "{connection_file}",
+        ]
+        try:
+            yield manager
+        finally:
+            if process := getattr(manager.provisioner, "process", None):
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(process.pid, signal.SIGKILL)
+                process.wait()
+
+
+def _explained(error: BaseException, notebook: Path) -> CampaignError:
+    kind, message = getattr(error, "ename", ""), getattr(error, "evalue", "")
+    if kind in ERRORS or kind in EXPECTED:
+        return ERRORS.get(kind, CampaignError)(message)
+    if kind:
+        return CampaignError(f"{kind}: {message}\nThe details are in {notebook}.")
+    return CampaignError(f"The notebook was cut short ({error}). Run again to resume.")

@@ -1,0 +1,160 @@
+"""The append-only record: one JSON object a line, each chained to the one before by its hash."""
+
+import json
+import os
+import re
+import time
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
+
+from ..core.errors import CampaignError, InputError
+from ..core.files import digest, write_file
+from ..core.stats.runs import RULES
+from ..core.text import redact, secrets
+from .records import AnyRecord
+
+LEDGER_VERSION = RULES
+HEAD = re.compile(rb'\{"version":(\d+),"previous":"(\w*)",')
+TAIL = re.compile(rb',"hash":"(\w{64})"\}')
+TAIL_SIZE = len(',"hash":""}') + 64
+ANY_VERSION = re.compile(rb'"version": ?(\d+)')
+
+
+@cache
+def _records() -> TypeAdapter[AnyRecord]:
+    return TypeAdapter(AnyRecord)
+
+
+class Ledger:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.last_hash = ""
+        self.count = 0
+        self.size = 0
+        self.fault = ""  # the first record that does not hold
+        self._copy: Path | None = None
+        self._stamp: tuple[int, int] | None = None
+
+    def read(self) -> Iterator[AnyRecord]:
+        """The records that are new since the last call. A torn last line is not one yet."""
+        if not self.path.exists():
+            return
+        with self.path.open("rb") as file:
+            file.seek(self.size)
+            for line in file:
+                body = line.strip().removeprefix(b"\xef\xbb\xbf")
+                if not line.endswith(b"\n") and not TAIL.fullmatch(body[-TAIL_SIZE:]):
+                    return
+                record = self._parse(body) if body else None
+                self.size += len(line)
+                if record:
+                    yield record
+
+    def _parse(self, line: bytes) -> AnyRecord | None:
+        self.count += 1
+        version = ANY_VERSION.search(line[:40])
+        if version and int(version[1]) > LEDGER_VERSION:
+            raise InputError(
+                f"{self.path} has format version {int(version[1])}, and this release reads up to "
+                f"{LEDGER_VERSION}. Upgrade autoresearch-nb."
+            )
+        head, tail = HEAD.match(line), TAIL.fullmatch(line[-TAIL_SIZE:])
+        try:
+            record = _records().validate_json(line)
+        except ValidationError:
+            record = None
+        problem = ""
+        if record is None:
+            problem = "cannot be read"
+        elif not head or not tail or tail[1].decode() != digest(line[:-TAIL_SIZE]):
+            problem = "does not match its hash, so it was edited"
+        elif head[2].decode() != self.last_hash:
+            problem = "does not follow the record before it, so one was removed, added or changed"
+        if problem and not self.fault:
+            self.fault = f"{name_record(self.count, record)} {problem}."
+        self.last_hash = tail[1].decode() if tail else ""
+        return record
+
+    def begin_writing(self, copy: Path) -> None:
+        """Call after `read`, with the campaign's lock. `copy` lets an outside edit be undone."""
+        if self.fault:
+            raise CampaignError(
+                f"In {self.path}, {self.fault} Restore the file, or start again with `clear`."
+            )
+        with self.path.open("a+b") as file:
+            file.truncate(self.size)
+            file.seek(max(self.size - 1, 0))
+            if file.read(1) not in (b"", b"\n"):
+                self.size += file.write(b"\n")
+        write_file(copy, self.path.read_bytes())
+        self._copy, self._stamp = copy, self._stat()
+
+    def _stat(self) -> tuple[int, int]:
+        status = self.path.stat() if self.path.exists() else None
+        return (status.st_size, status.st_ctime_ns) if status else (-1, -1)
+
+    def undo_outside_edit(self) -> Path | None:
+        """If someone else wrote to the ledger, set their version aside and return its path."""
+        if self._copy is None or self._stat() == self._stamp:
+            return None
+        ours = self._copy.read_bytes()[: self.size]
+        theirs = self.path.read_bytes() if self.path.exists() else b""
+        aside = self.path.with_name(f"ledger-altered-{time.strftime('%Y%m%d-%H%M%S')}.jsonl")
+        if theirs != ours:
+            write_file(aside, theirs)
+            write_file(self.path, ours)
+        self._stamp = self._stat()
+        return aside if theirs != ours else None
+
+    def write_whole(self, records: list[AnyRecord]) -> None:
+        lines = []
+        for record in records:
+            line, self.last_hash = self._line(record)
+            lines.append(line)
+        write_file(self.path, b"".join(lines))
+
+    def _line(self, record: AnyRecord) -> tuple[bytes, str]:
+        fields = _without_keys(
+            record.model_dump(mode="json", exclude={"version"}, exclude_defaults=True), secrets()
+        )
+        whole = {"version": LEDGER_VERSION, "previous": self.last_hash, "kind": record.kind}
+        whole |= {"time": record.time, **fields}
+        written = json.dumps(whole, separators=(",", ":"), ensure_ascii=False)
+        body = written[:-1].encode(errors="replace")
+        return body + f',"hash":"{digest(body)}"}}\n'.encode(), digest(body)
+
+    def append(self, record: AnyRecord) -> AnyRecord:
+        """Returns the record as it was stored, with keys taken out."""
+        line, own_hash = self._line(record)
+        stored = _records().validate_json(line)
+        try:
+            for path in filter(None, (self._copy, self.path)):
+                with path.open("ab") as file:
+                    file.truncate(self.size)  # whatever a failed write left
+                    file.write(line)
+                    file.flush()
+                    if path == self.path:
+                        os.fsync(file.fileno())
+        finally:
+            self._stamp = self._stat()
+        self.last_hash, self.count, self.size = own_hash, self.count + 1, self.size + len(line)
+        return stored
+
+
+def name_record(position: int, record: AnyRecord | None) -> str:
+    what = f"{record.kind} {getattr(record, 'number', '')}".strip() if record else ""
+    return f"record {position} ({what})" if what else f"record {position}"
+
+
+def _without_keys(value: Any, known: list[str]) -> Any:
+    if isinstance(value, str):
+        return redact(value, known)
+    if isinstance(value, dict):
+        return {key: _without_keys(item, known) for key, item in value.items()}
+    if isinstance(value, list) and value and not isinstance(value[0], int | float):
+        return [_without_keys(item, known) for item in value]
+    return value

@@ -1,0 +1,32 @@
+"""Every attempt is saved as a patch that `git am` and the patches proposer can read."""
+
+from email.header import Header
+
+from ..campaign.session import Session
+from ..core.files import digest, write_file
+from ..core.text import slug
+from .records import Proposal
+
+DIVIDER = b"\n---\n"
+
+
+def save_patch(session: Session, label: str, proposal: Proposal) -> tuple[str, str]:
+    """Returns the file's name and hash, or empty strings if there was no change to save."""
+    if not proposal.commit:
+        return "", ""
+    reply = proposal.reply
+    plain = reply.description.isascii() and "=?" not in reply.description
+    subject = reply.description if plain else Header(reply.description, "utf-8").encode()
+    headers = [
+        f"From {proposal.commit} Mon Sep 17 00:00:00 2001",
+        "From: autoresearch-nb <autoresearch-nb@localhost>",
+        f"Subject: [PATCH] {subject}",
+        *([f"X-Cost-Flags: {', '.join(reply.flags)}"] if reply.flags else []),
+    ]
+    diff = session.repository.diff(proposal.parent, proposal.commit)
+    patch = "\n".join(headers).encode() + b"\n" + DIVIDER + diff
+    name = f"{label}-{slug(reply.description)}.patch"
+    for unrecorded in session.folder.patches.glob(f"{label.partition('-')[0]}-*.patch"):
+        unrecorded.unlink()
+    write_file(session.folder.patches / name, patch)
+    return name, digest(patch)

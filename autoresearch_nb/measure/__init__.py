@@ -1,1 +1,0 @@
-"""From a benchmark's output to a comparison."""

@@ -1,1 +1,0 @@
-"""Commits, branches and the trees that a campaign owns."""

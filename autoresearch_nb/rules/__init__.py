@@ -1,0 +1,1 @@
+"""The campaign's decisions, as functions of plain data, and their audit."""

@@ -1,0 +1,128 @@
+"""What a commit changes, what that costs, and whether it is allowed."""
+
+import os
+import posixpath
+import re
+from collections import Counter
+from typing import NamedTuple
+
+from ..config.scope import Scope, is_test
+from ..core.files import digest
+from ..core.git.repository import DIFF, Repository
+from ..core.text import secrets
+from ..ledger.facts import Change, CodeGrowth, Flag
+from .code import code_size
+
+LARGEST_PATCH = 10 * 2**20
+COMMENT = re.compile(r"\s*(#(?!include|define|if)|//|/\*|\* |$)")
+SIGNS: dict[Flag, re.Pattern[str]] = {
+    "cache": re.compile(
+        r"(?i:cache|memo(?!ry))|^\s*global\s+\w|\bstatic\s+\$|\bWeakMap\b|\bsync\.(Map|Once)\b"
+        r"|\b(OnceCell|OnceLock|lazy_static|thread_local)\b|\bstatic\s+mut\b"
+        r"|^(const |let |var )?\w+\s*(:[^=]+)?=\s*(\{\}|\[\]|(dict|set|new Map|new Set)\(\))"
+        r"|\bdef \w+\(.*=\s*(\{\}|\[\])"
+    ),
+    "special case": re.compile(
+        r"\b(if|elif|elseif)\b.*("
+        r"\btype\(|\bisinstance\(|\btypeof\b|\binstanceof\b|\bis_(int|string|array)\("
+        r"|[!=]==?\s*([\"']|-?\d{2})|\.is(ascii|digit)\()|(?i:fast.?path|special.?case)"
+    ),
+}
+DEFINITION = re.compile(r"\b(?:def|function|func|fn)\s+(\w+)")
+SECOND_WAY = re.compile(r"(?i)(^|_)(fast|faster|quick|optimi[sz]ed|v2|alt)(_|$)|[a-z]Fast$")
+
+
+class Inspection(NamedTuple):
+    change: Change
+    patch: bytes
+    objection: str
+
+
+def cost_flags(added: list[str], removed: list[str]) -> list[Flag]:
+    """A flag is up when a change adds more signs of it than it removes."""
+    added, removed = ([line for line in ls if not COMMENT.match(line)] for ls in (added, removed))
+
+    def signs(pattern: re.Pattern[str], lines: list[str]) -> int:
+        return sum(bool(pattern.search(line[:500])) for line in lines)
+
+    flags = [f for f, pattern in SIGNS.items() if signs(pattern, added) > signs(pattern, removed)]
+    defined, gone = (set(DEFINITION.findall("\n".join(lines))) for lines in (added, removed))
+    long = [line.strip() for line in added if len(line.strip()) > 25]
+    blocks = Counter(zip(long, long[1:], long[2:], strict=False))
+    if any(map(SECOND_WAY.search, defined - gone)) or any(n > 1 for n in blocks.values()):
+        flags.append("duplicate")
+    return flags
+
+
+def summarize(patch: bytes, files: list[str], declared: list[Flag]) -> Change:
+    added: list[str] = []
+    removed: list[str] = []
+    total = Counter[str]()
+    for section in re.split(r"(?m)^diff --git ", patch.decode(errors="replace"))[1:]:
+        header, _, hunks = section.partition("\n@@")
+        lines = hunks.split("\n")[1:]
+        total.update(line[:1] for line in lines)
+        if not is_test(header.split("\n")[0].rpartition(" b/")[2]):
+            added += [line[1:] for line in lines if line.startswith("+")]
+            removed += [line[1:] for line in lines if line.startswith("-")]
+    # With context but without positions: the same edit is a repeat wherever it has moved.
+    essence = re.sub(rb"(?m)^(index |@@ ).*\n", b"", patch)
+    return Change(
+        files=files,
+        added=total["+"],
+        removed=total["-"],
+        growth=len(added) - len(removed),
+        flags=sorted({*cost_flags(added, removed), *declared}),
+        identity=digest(essence)[:16],
+    )
+
+
+def code_growth(repository: Repository, parent: str, commit: str) -> CodeGrowth:
+    totals = Counter[str]()
+    for info, name in _entries(repository, parent, commit):
+        sides = zip((-1, 1), (info[0][1:], info[1]), info[2:4], strict=True)
+        for sign, mode, blob in sides:
+            if mode.startswith("100") and not is_test(name):
+                size = code_size(name, repository.git.raw("cat-file", "blob", blob))
+                totals.update({field: sign * count for field, count in size._asdict().items()})
+    return CodeGrowth(**totals)
+
+
+def _entries(repository: Repository, parent: str, commit: str) -> list[tuple[list[str], str]]:
+    """Each changed path, after its old and new mode and its old and new blob."""
+    fields = repository.git(*DIFF, "-z", "--raw", "--no-renames", parent, commit).split("\0")
+    return [(info.split(), name) for info, name in zip(fields[::2], fields[1::2], strict=False)]
+
+
+def inspect(
+    repository: Repository, scope: Scope, parent: str, commit: str, declared: list[Flag]
+) -> Inspection:
+    entries = _entries(repository, parent, commit)
+    files = [posixpath.relpath(f"/{name}", f"/{repository.prefix}") for _, name in entries]
+    shown = [os.fsencode(name).decode(errors="replace") for name in files]
+    blobs = "".join(f"{info[3]}\n" for info, _ in entries if info[1].startswith("100"))
+    sizes = repository.git("cat-file", "--batch-check=%(objectsize)", stdin=blobs.encode()).split()
+    huge = sum(map(int, sizes)) > 10 * LARGEST_PATCH
+    patch = b"" if huge else repository.diff(parent, commit)
+    if huge or len(patch) > LARGEST_PATCH:
+        return Inspection(Change(files=shown), b"", "The change is over the limit of 10 MB.")
+    change = summarize(patch, shown, declared)
+    new_lines = b"\n".join(re.findall(rb"(?m)^\+.*", patch))
+    if any(os.fsencode(secret) in new_lines for secret in secrets()):
+        return Inspection(change, b"", "The change holds a key from the environment.")
+    for (info, name), path, label in zip(entries, files, shown, strict=True):
+        if objection := scope.objection(path) or _odd_entry(repository, info, name):
+            return Inspection(change, patch, f"{label} {objection}.")
+    change = change.model_copy(update={"code": code_growth(repository, parent, commit)})
+    return Inspection(change, patch, "" if files else "No change was made.")
+
+
+def _odd_entry(repository: Repository, info: list[str], name: str) -> str | None:
+    if "160000" in (info[0][1:], info[1]):
+        return "is a submodule"
+    if info[1] == "120000":
+        target = repository.git("cat-file", "blob", info[3])
+        # Without `..`, no chain of links can lead upward either.
+        if target.startswith("/") or ".." in target.split("/"):
+            return f"is a link to {target!a}, which may lie outside the tree"
+    return None

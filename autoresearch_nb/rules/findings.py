@@ -1,0 +1,185 @@
+"""Distill's decisions. Each reads only draws, in which the base is the tree without the change."""
+
+from collections.abc import Callable
+
+from ..config.settings import Config, parse_guard
+from ..core.stats.draws import Seeded
+from ..core.stats.guards import breach_of_seed, find_breach
+from ..core.stats.judge import Judge
+from ..ledger.facts import Change, Fault, Finding, Outcome, Question
+from .secondary import MOST_LOSS_PCT
+from .verdict import decide, judge_of, required_gain
+
+DrawsOf = Callable[[str], Seeded]  # for "main", "holdout" or "serial"
+REPLAYS = 20  # of a seed, since a failure need not come every time
+FRUGAL_REPLAYS = 2
+
+
+def find(
+    question: Question,
+    config: Config,
+    change: Change,
+    strong: bool,
+    fault: Fault | None,
+    draws: DrawsOf,
+) -> Finding:
+    """`strong` says that the loop's verdict was `keep`. `fault` is one to look for."""
+    if fault:
+        return _fault(config, fault, draws("main"))
+    if question == "gain":
+        return _gain(config, draws)
+    if question == "total":
+        return _total(config, draws)
+    if question in ("harmless", "simplify"):
+        return _simplification(question, config, change, draws)
+    required = required_gain(config, change)
+    return _removal(config, required, strong, draws)
+
+
+def _gain(config: Config, draws: DrawsOf) -> Finding:
+    judge = judge_of(config, draws("main"))
+    found = judge.summarize()
+    if found.verdict == "better" or judge.compare().verdict == "better":
+        reason = "The tip is better than the base."
+        return Finding(outcome="kept", stays=True, reason=reason, main=judge.summarize())
+    reason = "Measured afresh, the tip is not better than the base."
+    return Finding(outcome="dropped", stays=False, reason=reason, main=judge.summarize())
+
+
+def _removal(config: Config, required: float, strong: bool, draws: DrawsOf) -> Finding:
+    draws("main").solo(0)
+    if guarded := _by_guards(config, draws("main")):
+        return guarded
+    judges = {"main": judge_of(config, draws("main"))}
+    answers = {"main": judges["main"].earns(required)}
+    harm = ""
+    if config.benchmark.holdout:
+        judges["holdout"] = judge_of(config, draws("holdout"))
+        harm = _harm_to_holdout(config, draws("holdout"))
+        if not harm and answers["main"] != "yes":
+            answers["holdout"] = judges["holdout"].earns(required)
+    found = {scenario: judge.compare() for scenario, judge in judges.items()}
+    if guarded := _by_guards(config, draws("main")):
+        return guarded
+    if config.benchmark.holdout:
+        harm = harm or _breach_on_holdout(config, draws("holdout"))
+
+    def finding(outcome: Outcome, stays: bool, reason: str, small: bool = False) -> Finding:
+        return Finding(
+            outcome=outcome,
+            stays=stays,
+            reason=reason,
+            small=small,
+            main=found["main"],
+            holdout=found.get("holdout"),
+        )
+
+    if harm:
+        return finding("dropped", False, harm)
+    if "yes" in answers.values():
+        where = "on main" if answers["main"] == "yes" else "on the holdout only"
+        earned = found["main" if answers["main"] == "yes" else "holdout"].gain_pct
+        how = "earns" if earned is None or earned >= required else "has a real gain of about"
+        return finding("kept", True, f"It {how} the required {required:g}% {where}.")
+    small = found["main"].verdict == "better"
+    if "unresolved" in answers.values():
+        then = "It was a keep, so it stays." if strong else "It was tentative, so it goes."
+        reason = f"The data cannot tell whether it earns {required:g}%. {then}"
+        return finding("unresolved", strong, reason, small and not strong)
+    gives = "Its gain is real, but under" if small else "It does not earn"
+    return finding("dropped", False, f"{gives} the required {required:g}%.", small)
+
+
+def _by_guards(config: Config, draws: Seeded) -> Finding | None:
+    if breach := find_breach(config.guards, draws, newly=True, swapped=True):
+        return Finding(outcome="kept", stays=True, reason=f"Without it: {breach.message}")
+    if breach := find_breach(config.guards, draws, newly=True):
+        return Finding(outcome="dropped", stays=False, reason=breach.message)
+    return None
+
+
+def _breach_on_holdout(config: Config, draws: Seeded) -> str:
+    breach = find_breach(config.guards, draws, newly=True)
+    return f"On the holdout: {breach.message}" if breach else ""
+
+
+def _harm_to_holdout(config: Config, draws: Seeded) -> str:
+    limit = config.thresholds.min_gain_pct
+    draws.solo(0)
+    if breach := _breach_on_holdout(config, draws):
+        return breach
+    loses = judge_of(config, draws).loses(limit)
+    return _breach_on_holdout(config, draws) or f"It costs the holdout over {limit:g}%." * loses
+
+
+def _simplification(question: Question, config: Config, change: Change, draws: DrawsOf) -> Finding:
+    limit, judge = config.thresholds.min_gain_pct, judge_of(config, draws("main"))
+    if question == "simplify":
+        verdict = decide(config, change, draws("main"))
+        harm = "" if verdict.status == "keep" else verdict.reason
+    else:
+        harm = f"Together the simplifications lose over {limit:g}%." if judge.loses(limit) else ""
+    if config.benchmark.holdout:
+        harm = harm or _harm_to_holdout(config, draws("holdout"))
+    reason = harm or "A simplification, which is not shown to lose."
+    main = judge.compare() if draws("main").used or not harm else None
+    return Finding(outcome="dropped" if harm else "kept", stays=not harm, reason=reason, main=main)
+
+
+def _total(config: Config, draws: DrawsOf) -> Finding:
+    benchmark, on_main = config.benchmark, draws("main")
+    main = judge_of(config, on_main).summarize()
+    cold = judge_of(config, on_main, cold=True).summarize() if benchmark.cold_metric else None
+    serial = judge_of(config, draws("serial")).summarize() if main.pairing == "duet" else None
+    watched = benchmark.secondary if on_main.rules > 1 else {}
+    secondary = {name: Judge(on_main, name, way).summarize() for name, way in watched.items()}
+    measured = [on_main, draws("serial")] if serial else [on_main]
+    if on_main.rules > 1 and (faulty := _new_fault(config, measured)):
+        return faulty
+    if breach := find_breach(config.guards, on_main):  # allowances add up
+        warnings = [*main.warnings, f"From base to final: {breach.message}"]
+        main = main.model_copy(update={"warnings": warnings})
+    holdout, harm = None, ""
+    if benchmark.holdout:
+        holdout = judge_of(config, draws("holdout")).summarize()
+        harm = _harm_to_holdout(config, draws("holdout"))
+    return Finding(
+        outcome="dropped" if harm else "kept",
+        stays=not harm,
+        reason=harm or "Base against final, on fresh runs.",
+        main=main,
+        holdout=holdout,
+        cold=cold,
+        serial=serial,
+        secondary=secondary,
+    )
+
+
+def _new_fault(config: Config, measured: list[Seeded]) -> Finding | None:
+    for name in config.benchmark.secondary:
+        if not (found := _fault(config, Fault(secondary=name), measured[0])).stays:
+            return found
+    for draws in measured:
+        if breach := find_breach(_lasting_guards(config), draws, newly=True):
+            fault = Fault(seed=breach.seed)
+            return Finding(outcome="dropped", stays=False, reason=breach.message, fault=fault)
+    return None
+
+
+def _lasting_guards(config: Config) -> list[str]:
+    """Those that hold from base to final if they hold at each step. `base * 1.1` does not."""
+    guards = {written: parse_guard(written) for written in config.guards}
+    return [written for written, g in guards.items() if not g.of_base or g.number == 1]
+
+
+def _fault(config: Config, fault: Fault, draws: Seeded) -> Finding:
+    """A crash under the fault's seed is raised by the draws."""
+    problem, name = "", fault.secondary
+    if name and Judge(draws, name, config.benchmark.secondary[name]).loses(MOST_LOSS_PCT):
+        problem = f"{name} is over {MOST_LOSS_PCT}% worse than on the base."
+    if fault.seed:
+        repeats = FRUGAL_REPLAYS if draws.method.noise else REPLAYS
+        problem = breach_of_seed(_lasting_guards(config), draws, fault.seed, repeats)
+    if problem:
+        return Finding(outcome="dropped", stays=False, reason=problem, fault=fault)
+    return Finding(outcome="kept", stays=True, reason="The fault does not show here.")

@@ -1,0 +1,117 @@
+"""The verdict on a measured change. It reads only the draws, so it can be reached again."""
+
+from collections.abc import Mapping
+
+from ..config.settings import Config
+from ..core.stats.draws import Draws, Seeded
+from ..core.stats.guards import find_breach
+from ..core.stats.judge import Judge, series
+from ..core.stats.load import BUSY_WARNING
+from ..core.stats.runs import Comparison
+from ..ledger.facts import KEPT, Change, Status, Verdict
+from .secondary import MOST_LOSS_PCT
+
+SUSPECT_GAIN_PCT = 25
+SOLO_PAIRS_OF_A_KEEP = 3
+
+
+def required_gain(config: Config, change: Change) -> float:
+    limits = config.thresholds
+    growth = max(change.growth, change.code.lines) if change.code else change.growth
+    is_complex = change.flags or growth > limits.complex_lines
+    return limits.complex_min_gain_pct if is_complex else limits.min_gain_pct
+
+
+def is_simpler(change: Change) -> bool:
+    if change.flags:
+        return False
+    if change.code is None:  # version 1 counted any line
+        return change.removed > change.added
+    return change.code.lines < 0 and change.code.words < 0 and change.code.notices >= 0
+
+
+def judge_of(config: Config, draws: Draws, cold: bool = False) -> Judge:
+    return Judge.of(draws, config.benchmark, config.thresholds.min_gain_pct, cold)
+
+
+def decide(
+    config: Config, change: Change, draws: Seeded, allowances: Mapping[str, float] | None = None
+) -> Verdict:
+    """`allowances` are what each secondary metric may still lose, if not the whole 20%."""
+    draws.solo(0)
+    if objected := _objection(config, draws):
+        return objected
+    verdict = _secondary_loss(config, draws, allowances or {}) or _by_gain(config, change, draws)
+    if verdict.status in KEPT and draws.method.pairing == "duet" and draws.rules > 1:
+        draws.solo(SOLO_PAIRS_OF_A_KEEP - 1)  # the tip's value should not rest on the warm-up
+    return _objection(config, draws) or verdict
+
+
+def _objection(config: Config, draws: Seeded) -> Verdict | None:
+    """The rules that hold on every run so far, whatever the gain."""
+    pairs = [drawn.pair for drawn in draws.drawn()]
+    usual, printed = (max(pair[side]["_metric_lines"] for pair in pairs) for side in (0, 1))
+    if printed > max(usual, draws.method.metric_lines):
+        reason = f"The candidate printed {printed:.0f} METRIC lines, the base {usual:.0f}."
+        return Verdict(status="rejected", reason=reason)
+    if breach := find_breach(config.guards, draws):
+        return Verdict(status="checks_failed", reason=breach.message, seed=breach.seed)
+    return None
+
+
+def _secondary_loss(
+    config: Config, draws: Draws, allowances: Mapping[str, float]
+) -> Verdict | None:
+    for name, direction in config.benchmark.secondary.items():
+        allowed = allowances.get(name, MOST_LOSS_PCT) if draws.rules > 1 else MOST_LOSS_PCT
+        secondary = series(draws, name, direction)
+        before, after = secondary.solo()
+        # Where one run decides the metric, spend no pairs on a secondary that looks fine.
+        looks_fine = after <= before + abs(before) * allowed / 200
+        if looks_fine and config.benchmark.name in draws.method.exact:
+            continue
+        if secondary.loses(allowed):
+            added_up = " than on the base, with the changes kept so far" * (allowed < MOST_LOSS_PCT)
+            reason = f"{name} is over {MOST_LOSS_PCT}% worse{added_up}."
+            return Verdict(status="discard", reason=reason)
+    return None
+
+
+def _by_gain(config: Config, change: Change, draws: Draws) -> Verdict:
+    judge, required = judge_of(config, draws), required_gain(config, change)
+    found, cold = judge.compare(), None
+    better, gain = found.verdict == "better", found.gain_pct
+    suspect = "cache" in change.flags or (better and (gain or 0) > SUSPECT_GAIN_PCT)
+    if config.benchmark.cold_metric and suspect:
+        cold = judge_of(config, draws, cold=True).compare()
+
+    def verdict(status: Status, reason: str, simplification: bool = False) -> Verdict:
+        return Verdict(
+            status=status, reason=reason, comparison=found, cold=cold, simplification=simplification
+        )
+
+    if cold and cold.verdict != "better":
+        return verdict("discard", f"Warm only: the first call is not shown better, {cold.gain}.")
+    if better and (gain is None or gain >= required):
+        return verdict("keep", f"Better by at least the required {required:g}%.")
+    if is_simpler(change) and judge.holds(config.thresholds.min_gain_pct):
+        found = judge.compare()  # on the further pairs that this took
+        reason = "Simplification: less code, and shown to lose nothing that matters."
+        return verdict("keep", reason, simplification=True)
+    if better:
+        return verdict("tentative", f"Better, but by less than the required {required:g}%.")
+    return verdict("discard", _why_not(found, config))
+
+
+def _why_not(found: Comparison, config: Config) -> str:
+    if found.counts and found.counts[1] > found.counts[0]:
+        return f"{config.benchmark.counter} rose from {found.counts[0]:g} to {found.counts[1]:g}."
+    if found.verdict == "worse":
+        return "Slower." if config.benchmark.is_time else "Worse."
+    if found.verdict == "no_effect":
+        return "No effect."
+    if BUSY_WARNING in found.warnings:
+        return "It waits more, and is not shown faster once the busy machine's queue is left out."
+    if (found.gain_pct or 0) < -config.thresholds.min_gain_pct:
+        return "It looked worse, and was dropped before that was shown."
+    return "Could not tell it from noise."

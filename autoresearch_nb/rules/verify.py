@@ -1,0 +1,189 @@
+"""Auditing a ledger: its hash chain, every verdict from its raw runs, every patch by its commit."""
+
+from contextlib import suppress
+from math import isclose
+from typing import Any
+
+from pydantic import BaseModel
+
+from ..campaign.distill.pruning import was_keep
+from ..campaign.session import open_repository
+from ..config.file import load_config
+from ..config.folder import Folder
+from ..config.settings import Config
+from ..core.errors import CampaignError, InputError
+from ..core.files import digest
+from ..core.git.repository import Repository
+from ..core.stats.draws import Stored, TooFewRuns
+from ..core.text import count
+from ..ledger.file import Ledger, name_record
+from ..ledger.history import History
+from ..ledger.patch_files import DIVIDER
+from ..ledger.records import AnyRecord, Distilled, Experiment, Finalized, Step, measured_value
+from .change import code_growth, summarize
+from .findings import find
+from .secondary import allowances
+from .verdict import decide, judge_of
+
+
+class Broken(Exception):
+    pass
+
+
+def verify(folder: Folder) -> str:
+    """Returns what was verified, or raises with the first record that does not hold."""
+    ledger, audit = Ledger(folder.ledger), Audit(folder)
+    for record in ledger.read():
+        if ledger.fault:
+            break
+        try:
+            audit.check(record)
+        except (Broken, TooFewRuns, KeyError) as problem:
+            why = problem if isinstance(problem, Broken) else "lacks runs that its verdict needs"
+            raise CampaignError(
+                f"Does not hold: {name_record(ledger.count, record)} {why}."
+            ) from None
+        audit.history.add(record)
+    if ledger.fault:
+        raise CampaignError(f"Does not hold: {ledger.fault}")
+    if not ledger.count:
+        raise InputError(f"{folder.ledger} holds no records. Run the campaign first.")
+    audit.check_branch()
+    lines = [
+        f"Verified {count(ledger.count, 'record')}: {count(audit.verdicts, 'verdict')} recomputed, "
+        f"{audit.matched} of {audit.patches} patches matched to their commits.",
+        f"Last hash: {ledger.last_hash}",
+    ]
+    if audit.matched < audit.patches:
+        lines.append("The other commits are not in this repository; their patches match by hash.")
+    if any(stretch.segment.imported for stretch in audit.history.stretches):
+        lines.append("Imported verdicts are another tool's claims, with no runs to recompute.")
+    return "\n".join(lines)
+
+
+class Audit:
+    def __init__(self, folder: Folder) -> None:
+        self.folder, self.history = folder, History()
+        self.verdicts = self.patches = self.matched = 0
+        self.repository: Repository | None = None
+        with suppress(InputError):
+            self.repository = open_repository(folder, load_config(folder.config))
+
+    def check(self, record: AnyRecord) -> None:
+        config = self.history.config
+        if config is None:
+            return
+        if isinstance(record, Experiment):
+            self._experiment(record, config)
+        elif isinstance(record, Step):
+            self._step(record, config)
+        elif isinstance(record, Distilled):
+            self._distilled(record)
+        elif isinstance(record, Finalized):
+            self._finalized(record, config)
+
+    def _experiment(self, e: Experiment, config: Config) -> None:
+        if e.kept and (
+            e.parent != self.history.now.tip or not all(c.passed for c in e.trial.checks)
+        ):
+            raise Broken("was kept, though it failed a check or was not made on the tip")
+        if e.trial.runs:
+            allowed = allowances(config.benchmark, self.history.now.kept, e.parent)
+            self._require_same(
+                e.trial.verdict, decide(config, e.change, Stored(e.trial.runs), allowed)
+            )
+            if e.version > 1 and e.value != measured_value(e.trial):
+                raise Broken("gives a value that its runs do not")
+        elif e.kept:
+            raise Broken("was kept without any runs")
+        if e.patch:
+            diff = self._patch(e.patch, e.patch_hash, e.parent, e.commit)
+            if summarize(diff, e.change.files, e.reply.flags) != e.change.model_copy(
+                update={"code": None}
+            ):
+                raise Broken("gives a size or cost flags that its patch does not have")
+            if e.trial.verdict.simplification and e.change.code and self._adds_code(e):
+                raise Broken("is said to remove code, and its commit does not")
+
+    def _adds_code(self, e: Experiment) -> bool:
+        repository = self.repository
+        if not (repository and repository.find(e.parent) and repository.find(e.commit)):
+            return False
+        return code_growth(repository, e.parent, e.commit).lines >= 0
+
+    def _step(self, step: Step, config: Config) -> None:
+        if step.runs:
+            draws = {name: Stored(runs) for name, runs in step.runs.items()}
+            strong = step.question == "removal" and was_keep(
+                self.history.now.experiments, step.numbers
+            )
+            self._require_same(
+                step.finding,
+                find(step.question, config, step.change, strong, step.fault, draws.__getitem__),
+            )
+        proposals = self.history.now.step_proposals.values()
+        if step.patch:
+            parent = next((p.parent for p in proposals if p.commit == step.candidate), "")
+            self._patch(step.patch, step.patch_hash, parent, step.candidate)
+
+    def _distilled(self, distilled: Distilled) -> None:
+        steps, repository = self.history.now.steps.values(), self.repository
+        measured = [
+            s.candidate for s in steps if s.question == "total" and s.finding == distilled.total
+        ]
+        if (distilled.survivors or distilled.total) and not measured:
+            raise Broken("gives a total that no step measured")
+        if measured and repository and all(map(repository.find, [*measured, distilled.commit])):
+            trees = set(map(repository.tree_of, measured))
+            if repository.tree_of(distilled.commit) not in trees:
+                raise Broken("names a tree other than the one whose total was measured")
+
+    def _finalized(self, final: Finalized, config: Config) -> None:
+        distilled, repository = self.history.now.distilled, self.repository
+        if distilled is None:
+            raise Broken("follows no distill")
+        here = repository and repository.find(final.commit) and repository.find(distilled.commit)
+        if repository and here and repository.diff(distilled.commit, final.commit):
+            raise Broken("names a final commit whose tree is not the one that was measured")
+        for part in final.parts:
+            if part.runs and part.comparison:
+                self._require_same(part.comparison, judge_of(config, Stored(part.runs)).summarize())
+
+    def _require_same(self, recorded: BaseModel, recomputed: BaseModel) -> None:
+        self.verdicts += 1
+        if difference := _difference(recorded.model_dump(), recomputed.model_dump(), ""):
+            raise Broken(f"does not follow from its raw runs: {difference}")
+
+    def _patch(self, name: str, expected: str, parent: str, commit: str) -> bytes:
+        path, repository = self.folder.patches / name, self.repository
+        if not path.is_file() or digest(patch := path.read_bytes()) != expected:
+            raise Broken(f"names the patch {name}, which is missing or was edited")
+        diff = patch.partition(DIVIDER)[2]
+        self.patches += 1
+        if repository and repository.find(parent) and repository.find(commit):
+            if repository.apply(diff, parent) != repository.tree_of(commit):
+                raise Broken(f"names the patch {name}, which does not give commit {commit[:12]}")
+            self.matched += 1
+        return diff
+
+    def check_branch(self) -> None:
+        """A ledger cut short still has a sound chain, but the branch is then ahead of it."""
+        branch = self.history.now.segment.branch if self.history.stretches else ""
+        head = self.repository.find(f"refs/heads/{branch}") if self.repository and branch else None
+        if head and head not in self.history.our_commits:
+            raise CampaignError(
+                f"Does not hold: {branch} is at {head[:12]}, which no record names. The branch "
+                "was moved, or the ledger's last records were removed."
+            )
+
+
+def _difference(recorded: Any, recomputed: Any, name: str) -> str | None:
+    """Not compared: wording, which may change between releases, and the tally of runs."""
+    if isinstance(recorded, dict) and isinstance(recomputed, dict):
+        keys = [key for key in recorded if key not in ("reason", "warnings", "runs", "seed")]
+        found = (_difference(recorded[key], recomputed.get(key), key) for key in keys)
+        return next(filter(None, found), None)
+    numbers = isinstance(recorded, float) and isinstance(recomputed, float)
+    if recorded == recomputed or (numbers and isclose(recorded, recomputed, abs_tol=1e-6)):
+        return None
+    return f"{name} is recorded as {str(recorded)[:40]} and recomputed as {str(recomputed)[:40]}"
