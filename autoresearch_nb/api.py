@@ -8,15 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 from .campaign import lifecycle
 from .campaign.distill import finalize as finalizing
-from .campaign.distill.pruning import distill
-from .campaign.experiment import manual
+from .campaign.distill import split as splitting
 from .campaign.experiment.loop import run_loop
 from .campaign.session import Session, open_session
-from .campaign.setup.plan import ensure_planned
 from .config.folder import Folder
+from .config.settings import ProposerSettings
 from .core.errors import InputError
 from .core.text import one_line
-from .ledger.facts import Reply
+from .ledger.experiments import Reply
 from .ledger.history import History
 from .proposers import make_proposer
 from .proposers.function import Function, Propose
@@ -61,7 +60,7 @@ class Campaign:
     def plan(self, *, new_segment: bool = False) -> None:
         """Preflight, calibration and profile, unless they are on record."""
         with self._session() as session:
-            ensure_planned(session, new_segment)
+            session.plan(new_segment)
 
     def loop(
         self, proposer: Propose | None = None, *, client: Any = None, new_segment: bool = False
@@ -71,25 +70,25 @@ class Campaign:
         `proposer(tree, brief)` replaces the configured one. `client` is a Dask client.
         """
         with self._session(client) as session:
-            chosen = self._proposer(session, proposer)
-            ensure_planned(session, new_segment)
+            chosen = self._proposer(session.project.config.proposer, proposer)
+            session.plan(new_segment)
             if chosen is None:
-                tree = manual.open_tree(session)
+                tree = session.by_hand().open_tree()
                 advice = f"Edit {tree}, then run: autoresearch-nb try {self.path} DESCRIPTION"
                 self._narrator.say(advice)
                 return advice
-            return run_loop(session, chosen).reason
+            return run_loop(session.project, session.journal, session.experiments(chosen)).reason
 
     def distill(self, proposer: Propose | None = None, *, client: Any = None) -> None:
         """Judge every kept change again on the final tree, and measure the total afresh."""
         with self._session(client) as session:
             try:
-                chosen = self._proposer(session, proposer)
+                chosen = self._proposer(session.project.config.proposer, proposer)
             except InputError as error:
                 self._narrator.say(f"Distilling without the proposer. {error}")
                 chosen = None
-            ensure_planned(session)
-            distill(session, chosen)
+            session.plan()
+            session.distill(chosen)
 
     def finalize(
         self,
@@ -100,10 +99,10 @@ class Campaign:
     ) -> str | None:
         """Build the final branch and return its name, or None if there can be none."""
         with self._session() as session:
-            final = finalizing.finalize(session, accept_holdout_regression)
+            final = finalizing.finalize(session.project, session.journal, accept_holdout_regression)
             if final and (split or groups):
-                ensure_planned(session)
-                finalizing.split(session, final, groups)
+                session.plan()
+                splitting.split(session.project, session.journal, session.measurer, final, groups)
             return final.branch if final else None
 
     def report(self) -> Path:
@@ -137,15 +136,17 @@ class Campaign:
     def tree(self) -> Path:
         """The folder in which to edit by hand."""
         with self._session() as session:
-            ensure_planned(session)
-            return manual.open_tree(session)
+            session.plan()
+            return session.by_hand().open_tree()
 
     def try_change(self, description: str, *, hypothesis: str = "") -> dict[str, Any]:
         """Judge the edits in `tree()` as one experiment, and return its row."""
         reply = Reply(description=one_line(description), hypothesis=one_line(hypothesis, 400))
         with self._session() as session:
-            ensure_planned(session)
-            return status.experiment_row(manual.try_change(session, reply), session.history)
+            session.plan()
+            return status.experiment_row(
+                session.by_hand().try_change(reply), session.journal.history
+            )
 
     def dashboard(self) -> "Widget":
         from .widgets.dashboard import Dashboard
@@ -158,8 +159,7 @@ class Campaign:
     def _session(self, client: Any = None) -> AbstractContextManager[Session]:
         return open_session(self._folder, self._narrator, client)
 
-    def _proposer(self, session: Session, function: Propose | None) -> Proposer | None:
-        settings = session.config.proposer
+    def _proposer(self, settings: ProposerSettings, function: Propose | None) -> Proposer | None:
         if function:
             return Function(function)
         return None if settings.kind == "manual" else make_proposer(settings, self.path)

@@ -10,20 +10,18 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from .api import Campaign
-from .campaign.experiment import manual
-from .campaign.experiment.steps import learn
+from .campaign.experiment.steps import record_lesson
 from .campaign.lifecycle import request_stop
 from .campaign.session import Session, open_session
 from .campaign.setup import create
-from .campaign.setup.plan import ensure_planned
 from .config.folder import Folder
 from .core.errors import CampaignError, InputError, require_extra
 from .core.git.repository import Repository
 from .core.text import one_line
 from .jupyter.launcher import run_notebook
-from .ledger.facts import Flag, Reply
+from .ledger.events import Stopped
+from .ledger.experiments import Flag, Reply
 from .ledger.history import History
-from .ledger.records import Stopped
 from .report import status as views
 from .report.narrator import Narrator
 
@@ -51,7 +49,7 @@ class Answer(BaseModel):
     report: str = ""
 
 
-class Desk:
+class Jobs:
     """One job at a time. A repeated or simultaneous call joins the job instead of doubling it."""
 
     def __init__(self) -> None:
@@ -86,7 +84,7 @@ class Desk:
     def in_session(self, name: str, work: Callable[[Session], Answer], wait_s: float) -> Answer:
         def job() -> Answer:
             with open_session(self.campaign(), Narrator(self.campaign(), quiet=True)) as session:
-                ensure_planned(session)
+                session.plan()
                 return work(session)
 
         self.campaign()
@@ -101,19 +99,18 @@ def _fulfil(future: Future[Answer], work: Callable[[], Answer]) -> None:
 
 
 def _next_turn(session: Session) -> Answer:
-    reason = manual.reason_to_stop(session)
+    by_hand, history = session.by_hand(), session.journal.history
+    stop = by_hand.stop()
     return Answer(
-        campaign=str(session.folder.path),
-        tree=str(manual.open_tree(session)),
-        brief="" if reason else manual.next_brief(session),
-        stop_reason=reason,
-        summary="\n".join(
-            [views.summary_line(session.history), *views.warnings_of(session.history)]
-        ),
+        campaign=str(jobs.campaign().path),
+        tree=str(by_hand.open_tree()),
+        brief="" if stop else by_hand.next_brief(),
+        stop_reason=stop.reason if stop else None,
+        summary="\n".join([views.summary_line(history), *views.warnings_of(history)]),
     )
 
 
-desk, server = Desk(), MCPServer("autoresearch-nb", instructions=INSTRUCTIONS, log_level="WARNING")
+jobs, server = Jobs(), MCPServer("autoresearch-nb", instructions=INSTRUCTIONS, log_level="WARNING")
 
 
 @server.tool()
@@ -142,12 +139,12 @@ def init_experiment(
             scores = {} if create.measures_time(metric, "", direction) else create.SCORE_THRESHOLDS
             dotted = {f"benchmark.{name}": value for name, value in benchmark.items()}
             create.create(Repository(Path.cwd(), project=True), folder, settings | dotted | scores)
-        desk.folder = folder
+        jobs.folder = folder
         with open_session(folder, Narrator(folder, quiet=True)) as session:
-            ensure_planned(session)
+            session.plan()
             return _next_turn(session)
 
-    return desk.do("init_experiment", work, wait_s)
+    return jobs.do("init_experiment", work, wait_s)
 
 
 @server.tool()
@@ -167,10 +164,14 @@ def run_experiment(
     )
 
     def work(session: Session) -> Answer:
-        row = views.experiment_row(manual.try_change(session, reply), session.history)
-        return Answer(experiment=row, stop_reason=manual.reason_to_stop(session))
+        by_hand = session.by_hand()
+        row, stop = (
+            views.experiment_row(by_hand.try_change(reply), session.journal.history),
+            by_hand.stop(),
+        )
+        return Answer(experiment=row, stop_reason=stop.reason if stop else None)
 
-    return desk.in_session("run_experiment", work, wait_s)
+    return jobs.in_session("run_experiment", work, wait_s)
 
 
 @server.tool()
@@ -178,38 +179,38 @@ def log_experiment(learned: str, wait_s: float = LONGEST_WAIT_S) -> Answer:
     """Record what the last result taught, and get the next brief. It sets no metric or verdict."""
 
     def work(session: Session) -> Answer:
-        if not (done := session.history.now.experiments):
+        if not (done := session.journal.now.experiments):
             raise InputError("There is no result yet. Call run_experiment first.")
-        learn(session, done[-1].number, one_line(learned, 400))
+        record_lesson(session.journal, done[-1].number, one_line(learned, 400))
         return _next_turn(session)
 
-    return desk.in_session("log_experiment", work, wait_s)
+    return jobs.in_session("log_experiment", work, wait_s)
 
 
 @server.tool()
 def status() -> dict[str, Any]:
     """The campaign's state, with its last 30 experiments."""
-    found = Campaign(desk.campaign()).status()
+    found = Campaign(jobs.campaign()).status()
     return found | {"experiments": found["experiments"][-30:]}
 
 
 @server.tool()
 def stop() -> Answer:
     """Stop the campaign. A measurement that is under way is finished first."""
-    if request_stop(desk.campaign()):
+    if request_stop(jobs.campaign()):
         return Answer(summary="It will stop after the current step.")
 
     def work(session: Session) -> Answer:
-        stopped = session.record(Stopped(reason="Stopped by the agent.", resumable=True))
+        stopped = session.journal.record(Stopped(reason="Stopped by the agent.", resumable=True))
         return Answer(stop_reason=stopped.reason)
 
-    return desk.in_session("stop", work, LONGEST_WAIT_S)
+    return jobs.in_session("stop", work, LONGEST_WAIT_S)
 
 
 @server.tool()
 def distill(wait_s: float = LONGEST_WAIT_S) -> Answer:
     """Judge the kept changes again, and build the final branch and the report."""
-    folder = desk.campaign()
+    folder = jobs.campaign()
 
     def work() -> Answer:
         run_notebook("distill", folder, lambda _: None)
@@ -219,7 +220,7 @@ def distill(wait_s: float = LONGEST_WAIT_S) -> Answer:
         branch = now.finalized.branch if now.finalized else None
         return Answer(summary="\n".join(lines), final_branch=branch, report=os.fspath(report))
 
-    return desk.do("distill", work, wait_s)
+    return jobs.do("distill", work, wait_s)
 
 
 def serve() -> None:

@@ -17,8 +17,8 @@ from pathlib import Path
 
 from rules import fixed_rule, single_run
 
-from autoresearch_nb.config.settings import Config
 from autoresearch_nb.core.compare import compare_refs
+from autoresearch_nb.core.settings import Recipe
 
 HERE = Path(__file__).resolve().parent
 GAINS = (0, 1, 3, 10)
@@ -36,8 +36,8 @@ def shell(line, where):
 
 def ours(command, metric, gain, scratch):
     benchmark = {"command": f"read n < units; exec {command} $n", "metric": metric}
-    config = Config(scope=["units"], benchmark=benchmark, proposer={"kind": "manual"})
-    found = compare_refs(scratch, "less-0", f"less-{gain}", config, lambda _: None)
+    recipe = Recipe(benchmark=benchmark)
+    found = compare_refs(scratch, "less-0", f"less-{gain}", recipe)
     return found.verdict == "better", found.runs
 
 

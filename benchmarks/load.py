@@ -16,8 +16,8 @@ from burners import burning
 from sample import Project
 
 from autoresearch_nb.campaign.setup.create import TEMPLATES
-from autoresearch_nb.config.settings import Config
 from autoresearch_nb.core.compare import compare_refs
+from autoresearch_nb.core.settings import Recipe
 
 APP = """def work(data):
     return sum(len(f"{{n:,}}".replace(",", " ")) for n in (data * 4)[:{count}])
@@ -62,8 +62,8 @@ def verdicts(project, base, candidate, trials):
     found = []
     for trial in range(trials):
         benchmark = {"command": [*COMMANDS.values()][trial % 3], "metric": "time_ms"}
-        config = Config(scope=["app.py"], benchmark=benchmark, proposer={"kind": "manual"})
-        found.append(compare_refs(project.root, base, candidate, config, lambda _: None))
+        recipe = Recipe(benchmark=benchmark)
+        found.append(compare_refs(project.root, base, candidate, recipe))
     counts = dict(Counter((each.verdict, each.pairing) for each in found))
     gain, runs = median(each.gain_pct for each in found), median(each.runs for each in found)
     return f"{counts}; median {gain:+.1f}% in {runs:.0f} runs"

@@ -11,9 +11,10 @@ from statistics import median
 import psutil
 from sample import CLI, Project
 
-from autoresearch_nb.config.settings import Benchmark
 from autoresearch_nb.core.measure.live import Live
 from autoresearch_nb.core.measure.runner import Runner, Side
+from autoresearch_nb.core.run.executor import Executor
+from autoresearch_nb.core.settings import Benchmark
 from autoresearch_nb.core.stats.runs import Method
 
 # Noise from the seed, so that experiments hold as many pairs and plots as real ones.
@@ -28,7 +29,9 @@ def seconds(action):
 
 def per_run(place):
     runner = Runner(Benchmark(command="/bin/true"), ["wall_ms"], "main")
-    draws = Live(runner, Side(place, os.environ), Side(place, os.environ), Method())
+    draws = Live(
+        runner, Side(Executor(place, os.environ)), Side(Executor(place, os.environ)), Method()
+    )
     bare, ours = [], []
     for index in range(200):
         bare.append(seconds(lambda: subprocess.run(["/bin/true"])))

@@ -10,8 +10,8 @@ from pathlib import Path
 from burners import burning
 from sample import Project
 
-from autoresearch_nb.config.settings import Config
 from autoresearch_nb.core.compare import compare_refs
+from autoresearch_nb.core.settings import Recipe
 
 HEAD = "import hashlib, socket, threading, time\n"
 HEAD += "def work(share): hashlib.pbkdf2_hmac('sha256', b'a', b'b', int(300_000 * share))\n"
@@ -31,12 +31,12 @@ if __name__ == "__main__":
         "a fixed port, 30% less work": (f"{bind}work(1)", f"{bind}work(0.7)"),
     }
     benchmark = {"command": f"{sys.executable} -S app.py && true"}
-    config = Config(scope=["app.py"], benchmark=benchmark, proposer={"kind": "manual"})
+    recipe = Recipe(benchmark=benchmark)
     with tempfile.TemporaryDirectory() as scratch, burning(parser.parse_args().burners):
         project = Project(Path(scratch, "p"), a=1)
         for name, versions in cases.items():
             commits = [project.commit({"app.py": HEAD + version}) for version in versions]
             trials = range(parser.parse_args().trials)
-            found = [compare_refs(project.root, *commits, config, lambda _: None) for _ in trials]
+            found = [compare_refs(project.root, *commits, recipe) for _ in trials]
             print(name, dict(Counter((each.verdict, each.pairing) for each in found)))
             print("   ", *found[0].warnings)

@@ -8,9 +8,10 @@ import pytest
 from sample import Project
 
 from autoresearch_nb.campaign.experiment import hooks
+from autoresearch_nb.campaign.journal import Listener
 from autoresearch_nb.campaign.knowledge import store
 from autoresearch_nb.campaign.knowledge.brief import write_brief
-from autoresearch_nb.campaign.session import Listener, open_session
+from autoresearch_nb.campaign.session import open_session
 from autoresearch_nb.campaign.setup.create import TEMPLATES
 from autoresearch_nb.config.folder import Folder
 
@@ -67,8 +68,8 @@ def test_a_brief_stays_under_32_kb(project):
     )
     project.set(constraints=["é" * 9000], playbooks=["python", "orm", "training"])
     with open_session(Folder(project.folder), Listener()) as session:
-        session.history.now.experiments *= 1000
-        brief = write_brief(session, 1001)
+        session.journal.now.experiments *= 1000
+        brief, _ = write_brief(session.project, session.journal, 1001)
     assert 15_000 < len(brief.encode()) < 32_000 and brief.rstrip().endswith("of its own.")
 
 

@@ -7,17 +7,19 @@ from pathlib import Path
 import pytest
 
 from autoresearch_nb import recompute
-from autoresearch_nb.config.settings import Benchmark, Config
+from autoresearch_nb.config.settings import Config
 from autoresearch_nb.core.measure import live
 from autoresearch_nb.core.measure.runner import RunFailed, Runner, Side
+from autoresearch_nb.core.run.executor import Executor
+from autoresearch_nb.core.settings import Benchmark
 from autoresearch_nb.core.stats.draws import Stored
 from autoresearch_nb.core.stats.judge import Judge
 from autoresearch_nb.core.stats.load import CLOCKS
 from autoresearch_nb.core.stats.runs import Method
-from autoresearch_nb.ledger.facts import Change
+from autoresearch_nb.ledger.experiments import Change
 from autoresearch_nb.rules.verdict import decide
 
-BASE, CANDIDATE = Side(Path("base"), {}), Side(Path("candidate"), {})
+BASE, CANDIDATE = Side(Executor(Path("base"), {})), Side(Executor(Path("candidate"), {}))
 BUSY = {"_wall_s": 1, "_cpu_s": 1, "_waiting_s": 0, "_parallel_s": 0, "_metric_lines": 1}
 
 

@@ -1,4 +1,5 @@
 import json
+import random
 import sys
 
 import nbformat
@@ -128,6 +129,7 @@ def test_ignored_files_links_setup_and_build_reach_the_trees(project):
 
 
 def test_a_flaky_base_is_not_blamed_on_the_candidate(project):
+    random.seed(1)  # which side runs first, and so which one fails
     count = 'n=$(cat "$AUTORESEARCH_CAMPAIGN/n"); echo $((n + 1)) > "$AUTORESEARCH_CAMPAIGN/n"'
     project.write({"n": "1"}, project.folder)
     project.configure(script=f"{count}; [ $((n % 4)) != 0 ] || exit 1")

@@ -7,12 +7,13 @@ from helpers import DATA, needs
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autoresearch_nb.config.settings import Benchmark
 from autoresearch_nb.core.measure.live import Live
 from autoresearch_nb.core.measure.metrics import read_metrics
 from autoresearch_nb.core.measure.output import Output
 from autoresearch_nb.core.measure.runner import RunFailed, Runner, Side
 from autoresearch_nb.core.measure.units import Units, Unreadable
+from autoresearch_nb.core.run.executor import Executor
+from autoresearch_nb.core.settings import Benchmark
 from autoresearch_nb.core.stats.runs import Method
 from autoresearch_nb.core.text import plain
 
@@ -24,7 +25,9 @@ def value(output, name="t", **options):
 
 def run(command, metric="t", where=Path("/"), **settings):
     benchmark = Benchmark(command=command, metric=metric, **settings)
-    return Runner(benchmark, [benchmark.name], "main").run([Side(where, os.environ)], 7)[0]
+    return Runner(benchmark, [benchmark.name], "main").run([Side(Executor(where, os.environ))], 7)[
+        0
+    ]
 
 
 @pytest.mark.parametrize(
@@ -138,7 +141,9 @@ def test_a_failure_is_never_a_fast_run():
 def test_each_pair_has_its_own_seed_and_each_run_its_own_folder(tmp_path):
     command = 'mkdir "$TMPDIR/x" && echo "METRIC t=$AUTORESEARCH_SEED"'
     runner = Runner(Benchmark(command=command, metric="t"), ["t"], "main")
-    draws = Live(runner, Side(tmp_path, os.environ), Side(tmp_path, os.environ), Method())
+    draws = Live(
+        runner, Side(Executor(tmp_path, os.environ)), Side(Executor(tmp_path, os.environ)), Method()
+    )
     seeds = [[side["t"] for side in draws.pair(index)] for index in range(3)]
     assert all(a == b for a, b in seeds) and len({a for a, _ in seeds}) == 3
 
@@ -147,7 +152,7 @@ def in_turn(*outputs, metric="t", **settings):
     """The metric of one run for each output, as one runner reads them."""
     benchmark = Benchmark(command='printf "%s\n" "$SAID"', metric=metric, **settings)
     runner = Runner(benchmark, [benchmark.name], "main")
-    sides = [Side(Path("/"), {"SAID": output}) for output in outputs]
+    sides = [Side(Executor(Path("/"), {"SAID": output})) for output in outputs]
     return [runner.run([side], 7)[0][benchmark.name] for side in sides]
 
 

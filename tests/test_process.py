@@ -9,10 +9,11 @@ import pytest
 from helpers import free_port, wait_for
 
 from autoresearch_nb import CampaignError
-from autoresearch_nb.config.settings import Benchmark
 from autoresearch_nb.core.measure import live
 from autoresearch_nb.core.measure.runner import Runner, Side
 from autoresearch_nb.core.run import process
+from autoresearch_nb.core.run.executor import Executor
+from autoresearch_nb.core.settings import Benchmark
 from autoresearch_nb.core.stats.runs import Method
 
 linux = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
@@ -70,7 +71,7 @@ def test_a_fixed_port_falls_back_to_serial_and_says_why(tmp_path, monkeypatch):
     bind = "import socket, time; s = socket.socket(); "
     bind += f"s.bind(('127.0.0.1', {free_port()})); time.sleep(1)"
     runner = Runner(Benchmark(command=f'{sys.executable} -S -c "{bind}"'), ["wall_ms"], "main")
-    sides = [Side(tmp_path, os.environ) for _ in "ab"]
+    sides = [Side(Executor(tmp_path, os.environ)) for _ in "ab"]
     draws = live.Live(runner, *sides, Method(pairing="duet"))
     draws.ask(lambda drawn: drawn.pair(0))
     assert draws.method.pairing == "serial" and "already in use" in draws.method.why

@@ -3,13 +3,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from autoresearch_nb.config.settings import Config
+from autoresearch_nb.core.stats.comparison import Comparison
 from autoresearch_nb.core.stats.draws import Stored
-from autoresearch_nb.core.stats.runs import Comparison, Method, Pairs, Runs
-from autoresearch_nb.ledger.facts import Change, Cost, Reply, Trial, Verdict
-from autoresearch_nb.ledger.history import Stretch
-from autoresearch_nb.ledger.records import Experiment, Segment
+from autoresearch_nb.core.stats.runs import Method, Pairs, Runs
+from autoresearch_nb.ledger.experiments import Change, Cost, Experiment, Judgement, Reply, Verdict
+from autoresearch_nb.ledger.history import SegmentHistory
+from autoresearch_nb.ledger.preflight import Segment
 from autoresearch_nb.rules.change import cost_flags
-from autoresearch_nb.rules.stopping import stop_reason
+from autoresearch_nb.rules.stopping import stop_rule
 from autoresearch_nb.rules.strategy import choose_strategy
 from autoresearch_nb.rules.verdict import decide
 
@@ -114,6 +115,11 @@ def test_cost_flags_are_found_in_the_diff(added, flags):
     assert cost_flags([added], []) == flags and cost_flags([added], [added]) == []
 
 
+def stop_reason(*arguments, **options):
+    stop = stop_rule(*arguments, **options)
+    return stop and stop.reason
+
+
 def stretch(story):
     """k keeps, d discards, n is a near miss, c crashes and r is rejected.
 
@@ -128,13 +134,13 @@ def stretch(story):
         "c": "crash",
         "r": "rejected",
     }
-    now = Stretch(Segment(name="", metric="ms", direction="lower", baseline=100))
+    now = SegmentHistory(Segment(name="", metric="ms", direction="lower", baseline=100))
     for number, letter in enumerate(story, 1):
         gain = {"k": 10, "n": 1, "s": 0.5, "t": 0.1}.get(letter, -1)
         found = Comparison(
             verdict="unresolved", gain_pct=gain, low_pct=0, high_pct=0, runs=0, pairing="serial"
         )
-        trial = Trial(
+        trial = Judgement(
             verdict=Verdict(
                 status=statuses[letter], reason="", comparison=found, simplification=letter == "s"
             )

@@ -3,14 +3,13 @@
 import shutil
 from contextlib import suppress
 
-from ..config.file import load_config
+from ..config.file import load_config, open_repository
 from ..config.folder import Folder
 from ..core.errors import InputError
 from ..core.files import write_file
 from ..core.git.command import Git
-from ..core.workspace import forget_worktrees
+from ..core.git.worktree import forget_worktrees
 from .locks import campaign_lock, is_running
-from .session import open_repository
 
 
 def request_stop(folder: Folder) -> bool:

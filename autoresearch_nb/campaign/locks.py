@@ -1,11 +1,10 @@
-"""One writer per campaign, and one measurement per host. The system frees a dead holder's lock."""
+"""One writer for each campaign. The system frees a dead holder's lock."""
 
 import os
 import socket
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from filelock import FileLock, Timeout
 
@@ -53,19 +52,3 @@ def _is_held(folder: Folder, name: str) -> bool:
 
 def is_running(folder: Folder) -> bool:
     return _is_held(folder, "run") or _is_held(folder, "write")
-
-
-@contextmanager
-def host_lock(waiting: Callable[[str], None]) -> Iterator[None]:
-    # Not under TMPDIR, which differs between the jobs of one user on a cluster.
-    default = f"/tmp/autoresearch-nb-{os.getuid()}.lock"
-    lock = FileLock(Path(os.environ.get("AUTORESEARCH_LOCK") or default))
-    while not lock.is_locked:
-        try:
-            lock.acquire(timeout=1, poll_interval=0.02)
-        except Timeout:
-            waiting("waiting for another measurement on this host")
-    try:
-        yield
-    finally:
-        lock.release()

@@ -2,41 +2,33 @@
 
 import random
 from collections import defaultdict
-from dataclasses import dataclass
 
-from ..config.settings import parse_guard
+from ..core.bench import Priors, SeededRun
 from ..core.git.repository import Repository
+from ..core.settings import parse_guard
+from ..core.stats.comparison import Calibration
 from ..core.stats.guards import base_breaches
 from ..core.stats.noise import pooled_noise, typical_runs
-from ..core.stats.runs import Calibration, Method, Pairs, Run, Scenario
-from ..ledger.history import History, Stretch
+from ..core.stats.runs import Method, Pairs
+from ..ledger.history import History, SegmentHistory
 
 RECENT = 20  # experiments
-SeededRun = tuple[int, Run]
-
-
-@dataclass(frozen=True)
-class Priors:
-    host: str
-    methods: dict[Scenario, Method]
-    runs: dict[str, SeededRun]
-    units: dict[str, str]
 
 
 def priors(history: History, repository: Repository) -> Priors | None:
-    now, preflight = history.now, history.now.segment.preflight
-    if preflight is None or history.config is None:
+    if not (history.planned and (preflight := history.planned.preflight) and history.config):
         return None
+    now = history.now
     methods = {
         scenario: _with_noise(_with_lines(found), [_side(found.serial, 0)])
         for scenario, found in preflight.calibration.items()
     }
     for scenario, found in preflight.calibration.items():
         loose = _loose_guards(history.config.guards, found, now if scenario == "main" else None)
-        methods[scenario] = methods[scenario].model_copy(update={"loose_guards": loose})
+        methods[scenario] = methods[scenario].but(loose_guards=loose)
     trials = [e.trial for e in now.experiments if e.trial.host == preflight.host]
     if any(trial.runs and trial.runs.method.flaky for trial in trials):
-        methods["main"] = methods["main"].model_copy(update={"flaky": True})
+        methods["main"] = methods["main"].but(flaky=True)
     main, metric, units = preflight.calibration["main"], now.segment.metric, now.units or {}
     if not main.method.noise or metric in main.method.exact:
         return Priors(preflight.host, methods, {}, units)
@@ -44,12 +36,14 @@ def priors(history: History, repository: Repository) -> Priors | None:
     methods["main"] = _with_noise(methods["main"], list(tips.values()))
     stored = tips.get(now.tip, [])
     typical = typical_runs([run for _, run in stored], metric)
-    usable = [s for s in stored if s[1] in typical and s[1].keys() >= {*history.config.metrics}]
+    usable = [
+        s for s in stored if s[1] in typical and s[1].keys() >= {*history.config.recipe.metrics}
+    ]
     tip = {repository.tree_of(now.tip): random.choice(usable)} if usable else {}
     return Priors(preflight.host, methods, tip, units)
 
 
-def _runs_of_tips(now: Stretch, main: Calibration, host: str) -> dict[str, list[SeededRun]]:
+def _runs_of_tips(now: SegmentHistory, main: Calibration, host: str) -> dict[str, list[SeededRun]]:
     """By commit, oldest first. A discard's runs say nothing about the tip, and may be wild."""
     runs = defaultdict(list, {now.segment.base_commit: _side(main.serial, 0)})
     for e in now.experiments:
@@ -62,7 +56,7 @@ def _runs_of_tips(now: Stretch, main: Calibration, host: str) -> dict[str, list[
     return runs
 
 
-def _loose_guards(guards: list[str], found: Calibration, now: Stretch | None) -> list[str]:
+def _loose_guards(guards: list[str], found: Calibration, now: SegmentHistory | None) -> list[str]:
     """Those that the base, or a later tip, has been seen to keep and to break."""
     pairs = found.identical_pairs()
     for runs in (e.trial.runs for e in (now.experiments[-RECENT:] if now else []) if e.trial.runs):
@@ -80,14 +74,14 @@ def _loose_guards(guards: list[str], found: Calibration, now: Stretch | None) ->
 def _with_lines(found: Calibration) -> Method:
     sides = [side for pairs in (found.serial, found.duet) for side in (pairs.base, pairs.candidate)]
     counts = {count for side in sides for count in side.get("_metric_lines", [])}
-    return found.method.model_copy(update={"metric_lines": max(counts) * (len(counts) > 1)})
+    return found.method.but(metric_lines=max(counts) * (len(counts) > 1))
 
 
 def _with_noise(method: Method, tips: list[list[SeededRun]]) -> Method:
     if not method.noise:
         return method
     noise = pooled_noise([[run for _, run in runs] for runs in tips], list(method.noise.sigma))
-    return method.model_copy(update={"noise": noise})
+    return method.but(noise=noise)
 
 
 def _side(pairs: Pairs, side: int) -> list[SeededRun]:

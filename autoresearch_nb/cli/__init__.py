@@ -6,7 +6,7 @@ from typing import NoReturn
 
 from ..core.errors import CampaignError
 
-from . import starting, running, looking, exchanging  # isort: skip  # noqa: F401 (they add their commands)
+from . import create, run, compare, view, remeasure, remove  # isort: skip  # noqa: F401 (they add their commands)
 from .app import app
 
 

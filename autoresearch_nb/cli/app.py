@@ -20,13 +20,17 @@ app = typer.Typer(
 Dir = Annotated[Path, typer.Argument(metavar="DIR", help="The campaign's folder.")]
 Into = Annotated[Path, typer.Option(help="The new campaign's folder.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-Metric = Annotated[str | None, typer.Option(help="The name of the metric.")]
-Scope = Annotated[list[str] | None, typer.Option(help="A pattern of files to edit. Repeatable.")]
-Checks = Annotated[list[str] | None, typer.Option("--check", help="Must pass. Repeatable.")]
+MetricFlag = Annotated[str | None, typer.Option(help="The name of the metric.")]
+ScopeFlag = Annotated[
+    list[str] | None, typer.Option(help="A pattern of files to edit. Repeatable.")
+]
+CheckFlag = Annotated[list[str] | None, typer.Option("--check", help="Must pass. Repeatable.")]
 QUIET_PROGRESS_S = 15
 
 
-Direction = Annotated[Literal["lower", "higher"] | None, typer.Option(help="Which way is better.")]
+DirectionFlag = Annotated[
+    Literal["lower", "higher"] | None, typer.Option(help="Which way is better.")
+]
 
 
 def _version(asked: bool) -> None:

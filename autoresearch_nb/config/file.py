@@ -4,23 +4,30 @@ import tomllib
 from collections.abc import Mapping, MutableMapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from ..core.errors import InputError
+from ..core.errors import ConfigError, InputError
 from ..core.files import read_text, write_file
+from ..core.frozen import Frozen
+from ..core.settings import Benchmark, Section, Trees
 from ..core.text import one_line
 from . import settings as sections
+from .folder import Folder
 from .settings import CONFIG_VERSION, Config
 
+if TYPE_CHECKING:
+    from ..core.git.repository import Repository
+
+Model = TypeVar("Model", bound=Frozen)
 LARGEST_CONFIG = 2**20
-SECTIONS: dict[str, type[sections.Section]] = {
+SECTIONS: dict[str, type[Section]] = {
     "": Config,
-    "benchmark": sections.Benchmark,
-    "trees": sections.Trees,
-    "proposer": sections.Proposer,
+    "benchmark": Benchmark,
+    "trees": Trees,
+    "proposer": sections.ProposerSettings,
     "thresholds": sections.Thresholds,
     "budget": sections.Budget,
     "parallel": sections.Parallel,
@@ -28,15 +35,6 @@ SECTIONS: dict[str, type[sections.Section]] = {
     "proposer.parameters": sections.Parameter,
     "proposer.prices": sections.Prices,
 }
-
-
-class ConfigError(InputError):
-    """Problems by dotted key, so that a form can show each beside its field."""
-
-    def __init__(self, problems: dict[str, str]) -> None:
-        self.problems = problems
-        lines = [f"{key}: {problem}" for key, problem in list(problems.items())[:10]]
-        super().__init__("Correct campaign.toml:\n  " + "\n  ".join(lines))
 
 
 def read_settings(path: Path) -> dict[str, Any]:
@@ -60,8 +58,12 @@ def validate(settings: Mapping[str, Any]) -> Config:
             f"campaign.toml has format version {version}, and this release reads up to "
             f"{CONFIG_VERSION}. Upgrade autoresearch-nb."
         )
+    return checked(Config, settings)
+
+
+def checked(model: type[Model], settings: Mapping[str, Any]) -> Model:
     try:
-        return Config.model_validate(settings)
+        return model.model_validate(settings)
     except ValidationError as error:
         raise ConfigError(dict(_problem(details) for details in error.errors())) from None
 
@@ -84,7 +86,7 @@ def _problem(details: ErrorDetails) -> tuple[str, str]:
 
 
 def _suggestion(section: str, key: str) -> str:
-    here = list(SECTIONS.get(section, sections.Proposer).model_fields)
+    here = list(SECTIONS.get(section, sections.ProposerSettings).model_fields)
     typed = key.lower().replace("-", "_")
     homes = [name for name, model in SECTIONS.items() if typed in model.model_fields]
     if homes and typed not in here:
@@ -126,3 +128,9 @@ def _assign(table: MutableMapping[str, Any], names: list[str], value: Any) -> No
         table.pop(name, None)
     elif table.get(name) != value:
         table[name] = value
+
+
+def open_repository(folder: Folder, config: Config) -> "Repository":
+    from ..core.git.repository import Repository  # GitPython is slow to load
+
+    return Repository(folder.locate(config.repo or "."), project=config.repo is not None)

@@ -2,6 +2,7 @@
 
 import re
 import shlex
+from enum import StrEnum
 from pathlib import Path, PurePosixPath
 
 from pathspec import GitIgnoreSpec
@@ -24,6 +25,15 @@ SCRIPT = re.compile(
     r"(?:(?:^|[;&|])\s*(?:\w+=\S*\s+)*(?=[\w.-]*/[\w./-]+(?:\s|$))(?!\S*bin/)"
     r"|\b(?:python[\d.]*|sh|bash|node|php|ruby|perl)\s+(?:-[^mc\s]\S*\s+)*)([\w./-]+)"
 )
+
+
+class Objection(StrEnum):
+    OUTSIDE = "is outside the scope"
+    CAMPAIGN = "belongs to the campaign"
+    MACHINERY = "could change how everything is checked and measured"
+    TEST = "is a test, and tests are protected"
+    BENCHMARK = "is part of the benchmark"
+    CHECK = "is run by a check"
 
 
 def is_test(path: str) -> bool:
@@ -72,21 +82,21 @@ class Scope:
             scope.explicit = set(files)  # a program that measures itself, and nothing else to edit
         return scope
 
-    def objection(self, path: str) -> str | None:
+    def objection(self, path: str) -> Objection | None:
         """Why this path, relative to the project's root, may not change."""
         if path.startswith("../") or not self.allowed.match_file(path):
-            return "is outside the scope"
+            return Objection.OUTSIDE
         if self.campaign and path.startswith(self.campaign):
-            return "belongs to the campaign"
+            return Objection.CAMPAIGN
         if MACHINERY.match_file(path) or path.removeprefix("src/") in self.modules:
-            return "could change how everything is checked and measured"
+            return Objection.MACHINERY
         if is_test(path) and not self.edit_tests:
-            return "is a test, and tests are protected"
+            return Objection.TEST
         if path in self.explicit or is_test(path):
             return None
         if path in self.benchmark or BENCHMARK_NAME.search(path):
-            return "is part of the benchmark"
-        return "is run by a check" if path in self.checks else None
+            return Objection.BENCHMARK
+        return Objection.CHECK if path in self.checks else None
 
     def editable(self, files: list[str]) -> list[str]:
         return [path for path in files if self.objection(path) is None]

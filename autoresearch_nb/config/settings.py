@@ -1,65 +1,21 @@
 """What campaign.toml may hold."""
 
 import re
-from typing import Annotated, Literal, NamedTuple, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import AfterValidator, Field, model_validator
+
+from ..core.settings import Benchmark, Positive, Recipe, Section, Text, Trees, parse_guard
 
 CONFIG_VERSION = 1
-OWN_TIME = "wall_ms"
-TIME = re.compile(
-    r"(?i)(?<![a-zµ])([mnuµ]?s|secs?|seconds)(?![a-z])|time|latency|duration|^Benchmark"
-)
-RATE = re.compile(r"(?i)throughput|speed|/s(ec)?\b|(?<![a-z])(ops|[qrft]ps)(?![a-z])")
-GUARD = re.compile(r"\s*([^\s<>=!][^<>!]*?)\s*(<=|>=|==|!=|<|>)\s*(\S.*?)\s*")
-BASE_LIMIT = re.compile(r"base(?:\s*\*\s*([\d.]+))?|([\d.]+)\s*\*\s*base")
 
-Direction = Literal["lower", "higher"]
 Kind = Literal["patches", "command", "agent", "llm", "search", "routed", "manual"]
 Agent = Literal["claude", "codex", "cursor", "gemini", "opencode", "pi", "aider"]
 Playbook = Literal["python", "orm", "training"]
 
 
-class Guard(NamedTuple):
-    metric: str
-    operator: str
-    number: float
-    of_base: bool  # the number multiplies the base's value
-
-
-def parse_guard(text: str) -> Guard:
-    try:
-        metric, operator, limit = GUARD.fullmatch(text).groups()  # type: ignore[union-attr]
-        if relative := BASE_LIMIT.fullmatch(limit):
-            return Guard(metric, operator, float(relative[1] or relative[2] or 1), True)
-        return Guard(metric, operator, float(limit), False)
-    except (AttributeError, ValueError):
-        raise ValueError(
-            f"`{text}` is not a guard. Write one like `memory_mb < 512`, `output_crc == base` "
-            "or `size <= base * 1.1`"
-        ) from None
-
-
 def _guard(text: str) -> str:
     parse_guard(text)
-    return text
-
-
-def _text(text: str) -> str:
-    if not text.strip():
-        raise ValueError("must not be empty")
-    if re.search("[\x00\x08\x0c]", text):
-        raise ValueError("holds a control character. Put text with backslashes in single quotes")
-    return text.strip()
-
-
-def _pattern(text: str) -> str:
-    try:
-        groups = re.compile(text.encode()).groups
-    except re.error as error:
-        raise ValueError(f"is not a regular expression: {error}") from None
-    if not groups:
-        raise ValueError(r"needs a group around the number, as in 'took ([\d.]+) s'")
     return text
 
 
@@ -69,54 +25,8 @@ def _scope(pattern: str) -> str:
     return re.sub(r"^(!?)\./", r"\1/", "**" if pattern in (".", "./") else pattern)
 
 
-Text = Annotated[str, AfterValidator(_text)]
-Positive = Annotated[float, Field(gt=0)]
 Share = Annotated[float, Field(ge=0)]
 Count = Annotated[int, Field(gt=0)]
-
-
-class Section(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
-
-
-class Benchmark(Section):
-    command: Text
-    metric: Text | None = None
-    unit: str = ""
-    direction: Direction = "lower"
-    pattern: Annotated[Text, AfterValidator(_pattern)] | None = None
-    holdout: bool = False
-    cold_metric: Text | None = None
-    counter: Text | None = None
-    secondary: dict[str, Direction] = {}
-    pairing: Literal["auto", "duet", "serial"] = "auto"
-    effort: Literal["normal", "frugal"] = "normal"
-    timeout_s: Positive = 600
-    profile: Text | None = None
-    canary: bool = True
-
-    @property
-    def name(self) -> str:
-        return self.metric or ("value" if self.pattern else OWN_TIME)
-
-    @property
-    def is_time(self) -> bool:
-        return self.direction == "lower" and bool(TIME.search(f"{self.name} {self.unit}"))
-
-    @property
-    def is_clocked(self) -> bool:
-        """A time or a rate, which depends on how fast and how busy the machine is."""
-        return self.is_time or bool(RATE.search(f"{self.name} {self.unit}"))
-
-    @property
-    def shown_unit(self) -> str:
-        return self.unit or ("ms" if self.name == OWN_TIME else "")
-
-
-class Trees(Section):
-    link: list[Text] = []
-    setup: Text | None = None
-    build: Text | None = None
 
 
 class Parameter(Section):
@@ -145,7 +55,7 @@ class Prices(Section):
     output: Share
 
 
-class Proposer(Section):
+class ProposerSettings(Section):
     kind: Kind
     path: Text = "patches"
     command: Text | None = None
@@ -159,10 +69,15 @@ class Proposer(Section):
     timeout_s: Positive = 1800
     waits_s: list[Share] = [30, 60, 120, 300, 600, 900, 1800]
     parameters: list[Parameter] = []
-    planner: "Proposer | None" = None
-    trivial: "Proposer | None" = None
-    focused: "Proposer | None" = None
-    complex: "Proposer | None" = None
+    planner: "ProposerSettings | None" = None
+    trivial: "ProposerSettings | None" = None
+    focused: "ProposerSettings | None" = None
+    complex: "ProposerSettings | None" = None
+
+    @property
+    def members(self) -> list["ProposerSettings"]:
+        team = [self.planner, self.trivial, self.focused, self.complex]
+        return [member for member in team if member] if self.kind == "routed" else [self]
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
@@ -231,16 +146,13 @@ class Config(Section):
     playbooks: list[Playbook] = []
     benchmark: Benchmark
     trees: Trees = Field(default_factory=Trees)
-    proposer: Proposer
+    proposer: ProposerSettings
     thresholds: Thresholds = Field(default_factory=Thresholds)
     budget: Budget = Field(default_factory=Budget)
     parallel: Parallel | None = None
     memory: Memory = Field(default_factory=Memory)
 
     @property
-    def metrics(self) -> list[str]:
-        """Every metric that a run must give."""
-        b = self.benchmark
-        guarded = [parse_guard(guard).metric for guard in self.guards]
-        named = [b.name, b.cold_metric, b.counter, *b.secondary, *guarded]
-        return list(dict.fromkeys(name for name in named if name))
+    def recipe(self) -> Recipe:
+        shared = {name: value for name, value in self if name in Recipe.model_fields}
+        return Recipe(**shared, other_metrics=[parse_guard(g).metric for g in self.guards])

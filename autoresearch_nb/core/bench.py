@@ -1,47 +1,57 @@
 """The two measured trees of one host, and what can be done with them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
-from ..campaign.priors import Priors
-from ..config.settings import Config
-from ..ledger.facts import Check
 from .errors import CampaignError
 from .git.repository import Repository
 from .measure.live import Live
 from .measure.runner import Runner, Side
+from .progress import Progress, silent
+from .results import Check
+from .run.executor import Role
+from .settings import Recipe
 from .stats.runs import Method, Run, Runs, Scenario
-from .workspace import CommandFailed, Tree
+from .workspace import SLOW_TIMEOUT_S, CommandFailed, Workspace
 
-SLOW_TIMEOUT_S = 4 * 3600  # for setup, build and final_checks
+SeededRun = tuple[int, Run]
+
+
+@dataclass(frozen=True)
+class Priors:
+    """What earlier runs tell the next measurement."""
+
+    host: str
+    methods: dict[Scenario, Method]
+    runs: dict[str, SeededRun]
+    units: dict[str, str]
 
 
 class Bench:
     def __init__(
         self,
         repository: Repository,
-        config: Config,
+        recipe: Recipe,
         campaign: Path,
         home: Path,
-        progress: Callable[[str], None] = lambda _: None,
+        progress: Progress = silent,
         origin: Path | None = None,
     ) -> None:
-        self.repository, self.config, self.progress = repository, config, progress
+        self.repository, self.recipe, self.progress = repository, recipe, progress
+        self.benchmark = recipe.benchmark
         self.methods: dict[Scenario, Method] = {}
         self.units: dict[str, str] = {}
-        self.known: dict[str, tuple[int, Run]] = {}  # a stored run of main, by git tree
-        timeout_s = max(config.benchmark.timeout_s, SLOW_TIMEOUT_S)
+        self.known: dict[str, SeededRun] = {}  # a stored run of main, by git tree
         # Names of one length, so that neither side has the longer paths.
-        self.trees = [
-            Tree(repository, home / name, config.trees, campaign, timeout_s, origin)
-            for name in ("one", "two")
-        ]
+        homes = (home / "one", home / "two")
+        self.trees = [Workspace(repository, h, recipe.trees, campaign, origin) for h in homes]
 
     @property
     def scenarios(self) -> list[Scenario]:
-        return ["main", "holdout"] if self.config.benchmark.holdout else ["main"]
+        return ["main", "holdout"] if self.benchmark.holdout else ["main"]
 
-    def hold(self, commit: str, beside: str | None = None) -> Tree:
+    def hold(self, commit: str, beside: str | None = None) -> Workspace:
         """A built tree of this commit. A kept candidate becomes the base without a new build."""
         ranked = sorted(self.trees, key=lambda t: (t.commit != commit, t.commit == beside))
         ranked[0].prepare(commit)
@@ -51,10 +61,10 @@ class Bench:
         second = self.hold(candidate, beside=base)
         first = next(tree for tree in self.trees if tree is not second)
         first.prepare(base)
-        return [Side(tree.root, tree.env, tree.tidy) for tree in (first, second)]
+        return [Side(tree.executor, tree.tidy) for tree in (first, second)]
 
     def runner(self, scenario: Scenario = "main") -> Runner:
-        return Runner(self.config.benchmark, self.config.metrics, scenario, self.units)
+        return Runner(self.benchmark, self.recipe.metrics, scenario, self.units)
 
     def draws(
         self,
@@ -72,7 +82,7 @@ class Bench:
 
     def remember(self, commits: tuple[str, str], runs: Runs) -> None:
         """Exact values hold while this process lives. Later, data or tools may have changed."""
-        if self.config.benchmark.name in runs.method.exact:
+        if self.benchmark.name in runs.method.exact:
             seed, pair = runs.solo.seeds[-1], runs.solo.at(-1)
             trees = map(self.repository.tree_of, commits)
             self.known = {tree: (seed, run) for tree, run in zip(trees, pair, strict=True)}
@@ -87,25 +97,25 @@ class Bench:
         tree, checks = self.hold(commit, beside), []
         for command in commands:
             self.progress(f"checking: {command}")
-            result = tree.run(command, self.check_timeout_s(command))
-            output = result.tail(600) if result.ok else f"{result.tail()}\n({result.ending})"
-            seconds = round(result.wall_s, 3)
-            checks.append(Check(command=command, passed=result.ok, seconds=seconds, output=output))
-            if not result.ok:
+            checks.append(self.run_check(tree, command))
+            if not checks[-1].passed:
                 break
         if checks:
             tree.tidy()
         return checks
 
-    def check_timeout_s(self, command: str) -> float | None:
-        slow = command in self.config.final_checks and command not in self.config.checks
-        return None if slow else self.config.check_timeout_s or self.config.benchmark.timeout_s
+    def run_check(self, tree: Workspace, command: str) -> Check:
+        timeout_s = self.recipe.timeout_of(command) or SLOW_TIMEOUT_S
+        result = tree.executor.run(Role.CHECK, command, timeout_s)
+        output = result.tail(600) if result.ok else f"{result.tail()}\n({result.ending})"
+        check = Check(command=command, passed=result.ok, seconds=round(result.wall_s, 3))
+        return check.but(output=output, timed_out=result.timed_out)
 
     def check_fairly(self, base: str, candidate: str) -> list[Check]:
         """A failure counts only if it repeats. Then the base must still pass."""
-        checks = self.check(candidate, self.config.checks, beside=base)
-        if failed(checks) and "timed out" not in checks[-1].output[-40:]:
-            checks = self.check(candidate, self.config.checks, beside=base)
+        checks = self.check(candidate, self.recipe.checks, beside=base)
+        if failed(checks) and not checks[-1].timed_out:
+            checks = self.check(candidate, self.recipe.checks, beside=base)
         if not (failure := failed(checks)):
             return checks
         try:

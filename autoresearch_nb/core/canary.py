@@ -4,14 +4,14 @@ import os
 import re
 from contextlib import suppress
 
-from ..ledger.facts import Canary
 from .bench import Bench
-from .errors import InputError
+from .errors import Unnoticed
 from .measure.live import Live, new_seed
 from .measure.runner import RunFailed, Side
+from .results import Canary
 from .stats.judge import Judge
 from .stats.runs import Scenario
-from .workspace import LONG_AGO, Tree
+from .workspace import LONG_AGO, CommandFailed, Workspace
 
 # Not valid in any language that we know of. PHP needs its opening tag to notice.
 BROKEN = b"<?php ) ] } broken by the canary \" '\n"
@@ -19,23 +19,12 @@ FAILED = "failed, as it should"
 USUAL = ("PWD", "PATH", "SHELL", "TMPDIR", "AUTORESEARCH_CAMPAIGN")
 
 
-class Unnoticed(InputError):
-    """The benchmark does not run the files that were broken."""
-
-    def __init__(self, finding: str) -> None:
-        self.finding = finding
-        super().__init__(
-            f"{finding} Use relative paths, or set trees.setup or trees.build. To waive the "
-            "canary, set benchmark.canary = false."
-        )
-
-
 def canaries(bench: Bench, base: str, editable: list[str]) -> list[Canary]:
-    if not editable or not bench.config.benchmark.canary:
+    if not editable or not bench.benchmark.canary:
         return []
     bench.progress("canary")
     intact, side = bench.sides(base, base)
-    tree = next(tree for tree in bench.trees if tree.root == side.root)
+    tree = next(tree for tree in bench.trees if tree.root == side.executor.root)
     products = tree.products()
     try:
         # First with files that look old, which only a build from another tree can pass for built.
@@ -43,7 +32,7 @@ def canaries(bench: Bench, base: str, editable: list[str]) -> list[Canary]:
         found = _benchmarks(bench, intact, tree)
         if not all(canary.noticed for canary in found) and products:
             tree.strip(products)  # they may hold a build of the tree's own
-            built = _build(bench, tree)
+            built = _builds(tree)
             found = _benchmarks(bench, intact, tree)
             tree.remove()
             if all(canary.noticed for canary in found):
@@ -55,16 +44,18 @@ def canaries(bench: Bench, base: str, editable: list[str]) -> list[Canary]:
             return [Canary(subject="the build", noticed=True, detail=FAILED)]
         for name in editable:
             (tree.root / name).touch()
-        for command in bench.config.checks:
-            noticed = not tree.run(command, bench.check_timeout_s(command)).ok
+        for command in bench.recipe.checks:
+            noticed = not bench.run_check(tree, command).passed
             detail = FAILED if noticed else "still passed"
-            found.append(Canary(subject=f"`{command}`", noticed=noticed, detail=detail))
+            found.append(
+                Canary(subject=f"`{command}`", noticed=noticed, detail=detail, of_check=True)
+            )
     finally:
         tree.checkout(base)
     return found
 
 
-def _break(bench: Bench, tree: Tree, base: str, editable: list[str], backdated: bool) -> bool:
+def _break(bench: Bench, tree: Workspace, base: str, editable: list[str], backdated: bool) -> bool:
     """Returns whether the build passed."""
     tree.checkout(base)
     tree.forget_builds()
@@ -73,21 +64,24 @@ def _break(bench: Bench, tree: Tree, base: str, editable: list[str], backdated: 
     for name in bench.repository.files(base) if backdated else []:
         with suppress(OSError):
             os.utime(tree.root / name, LONG_AGO)
-    return _build(bench, tree)
+    return _builds(tree)
 
 
-def _build(bench: Bench, tree: Tree) -> bool:
-    return not bench.config.trees.build or tree.run(bench.config.trees.build).ok
+def _builds(tree: Workspace) -> bool:
+    with suppress(CommandFailed):
+        tree.build()
+        return True
+    return False
 
 
-def _benchmarks(bench: Bench, intact: Side, tree: Tree) -> list[Canary]:
-    broken = Side(tree.root, tree.env)
+def _benchmarks(bench: Bench, intact: Side, tree: Workspace) -> list[Canary]:
+    broken = Side(tree.executor)
     return [_benchmark(bench, scenario, intact, broken) for scenario in bench.scenarios]
 
 
 def _benchmark(bench: Bench, scenario: Scenario, intact: Side, broken: Side) -> Canary:
     subject = "the benchmark" if scenario == "main" else "the holdout"
-    runner, benchmark = bench.runner(scenario), bench.config.benchmark
+    runner, benchmark = bench.runner(scenario), bench.benchmark
     with suppress(RunFailed):
         runner.run([broken], new_seed())
         method = bench.methods[scenario]
@@ -101,7 +95,7 @@ def _benchmark(bench: Bench, scenario: Scenario, intact: Side, broken: Side) -> 
 
 
 def _refusal(bench: Bench, subject: str, editable: list[str]) -> str:
-    commands = f"{bench.config.benchmark.command} {bench.config.trees.build or ''}"
+    commands = f"{bench.benchmark.command} {bench.recipe.trees.build or ''}"
     with suppress(OSError):
         commands += (bench.trees[0].root / "Makefile").read_text(errors="replace")
     named = dict.fromkeys(re.findall(r"\$[{(]?(\w+)", commands))

@@ -19,6 +19,34 @@ class InputError(CampaignError):
     exit_code = 2
 
 
+class Paused(CampaignError):
+    """The campaign cannot go on now, and can be resumed later."""
+
+
+class GitError(CampaignError):
+    pass
+
+
+class ConfigError(InputError):
+    """Problems by dotted key, so that a form can show each beside its field."""
+
+    def __init__(self, problems: dict[str, str]) -> None:
+        self.problems = problems
+        lines = [f"{key}: {problem}" for key, problem in list(problems.items())[:10]]
+        super().__init__("Correct campaign.toml:\n  " + "\n  ".join(lines))
+
+
+class Unnoticed(InputError):
+    """The benchmark does not run the files that were broken."""
+
+    def __init__(self, finding: str) -> None:
+        self.finding = finding
+        super().__init__(
+            f"{finding} Use relative paths, or set trees.setup or trees.build. To waive the "
+            "canary, set benchmark.canary = false."
+        )
+
+
 def require_extra(module: str, extra: str) -> None:
     if find_spec(module) is None:
         raise InputError(

@@ -9,10 +9,10 @@ from typing import Any
 
 from ..campaign.setup.create import SCORE_THRESHOLDS, create, measures_time
 from ..config.folder import Folder
-from ..config.settings import parse_guard
 from ..core.errors import InputError
 from ..core.files import read_text
 from ..core.git.repository import Repository
+from ..core.settings import parse_guard
 from ..core.text import one_line
 from .claims import key, read_direction
 from .logs import LARGEST_LOG

@@ -1,32 +1,30 @@
 """Measuring another tool's kept commits again: each against its parent, then on our own tip."""
 
-from ..campaign.experiment.proposing import commit_message, examine
-from ..campaign.experiment.steps import Experiments
-from ..campaign.session import Listener, Session, open_session
-from ..campaign.setup.plan import ensure_planned
+from functools import partial
+
+from ..campaign.experiment.proposing import commit_message
+from ..campaign.journal import Listener
+from ..campaign.project import Project
+from ..campaign.session import open_session
 from ..campaign.setup.replay import derive, find_repository
 from ..config.folder import Folder
 from ..core.errors import InputError
-from ..core.git.repository import DIFF
+from ..core.git.repository import DIFF, Repository
 from ..core.text import count
-from ..ledger.facts import Reply
-from ..ledger.history import History
-from ..ledger.records import Experiment, Proposal
+from ..ledger.experiments import Experiment, Proposal, Reply
+from ..ledger.history import History, SegmentHistory
 
 
-class Audited(Experiments):
-    def rebase(self, stale: Proposal, tip: str) -> str | None:
-        """A real gain that was built on a false one brings along the files that it needs."""
-        repository = self.session.repository
-        paths = [repository.prefix + file for file in stale.change.files]
-        tree = repository.apply(repository.diff(tip, stale.commit, paths), tip)
-        whole = tree and repository.commit(tree, tip, commit_message(stale.reply))
-        return super().rebase(stale, tip) or whole
+def _with_its_files(repository: Repository, stale: Proposal, tip: str) -> str | None:
+    """A real gain that was built on a false one brings along the files that it needs."""
+    paths = [repository.prefix + file for file in stale.change.files]
+    tree = repository.apply(repository.diff(tip, stale.commit, paths), tip)
+    return tree and repository.commit(tree, tip, commit_message(stale.reply))
 
 
 def audit(source: Folder, into: Folder, listener: Listener) -> None:
     history = History.read(source.ledger)
-    if not history.stretches or not history.now.segment.imported:
+    if not history.segments or not history.now.segment.imported:
         raise InputError(
             f"{source.path} holds no imported log. Run `autoresearch-nb import` first."
         )
@@ -46,24 +44,28 @@ def audit(source: Folder, into: Folder, listener: Listener) -> None:
         raise InputError("No keep has a commit of its own here. Fetch the tool's branch.")
     derive(source, into, repository.resolve(f"{present[0].commit}^"), {})
     with open_session(into, listener) as session:
-        ensure_planned(session)
-        now, experiments = session.history.now, Audited(session, None)
+        session.plan()
+        project, now, experiments = session.project, session.journal.now, session.experiments()
+        experiments.on_conflict = partial(_with_its_files, project.repository)
         for number, claim in list(enumerate(present, 1))[len(now.experiments) :]:
             if number not in now.pending:
-                session.record(_proposal(session, number, claim))
+                draft = _proposal(project, now, number, claim)
+                experiments.proposing.record(
+                    experiments.proposing.inspected(draft, draft.reply, draft.commit)
+                )
             experiments.run(number, 0)
 
 
-def _proposal(session: Session, number: int, claim: Experiment) -> Proposal:
+def _proposal(project: Project, now: SegmentHistory, number: int, claim: Experiment) -> Proposal:
     """The commit and its parent, with only their changes in scope: a tool commits its log too."""
-    repository, base = session.repository, session.history.now.segment.base_commit
+    repository, base = project.repository, now.segment.base_commit
 
     def in_scope(commit: str, parent: str, message: str) -> str:
         changed = repository.git(*DIFF, "-z", "--name-only", base, commit).split("\0")
         paths = [
             p
             for p in changed
-            if p and not session.scope.objection(p.removeprefix(repository.prefix))
+            if p and not project.scope.objection(p.removeprefix(repository.prefix))
         ]
         tree = repository.apply(repository.diff(base, commit, paths) if paths else b"", base)
         assert tree
@@ -71,9 +73,9 @@ def _proposal(session: Session, number: int, claim: Experiment) -> Proposal:
         return parent if same else repository.commit(tree, parent, message or "Before the change")
 
     reply = Reply(description=claim.description[:200], source=f"{number:04}-{claim.number:03}")
-    parent = in_scope(f"{claim.commit}^", session.history.now.tip, "")
+    parent = in_scope(f"{claim.commit}^", now.tip, "")
     commit = in_scope(claim.commit, parent, reply.description)
-    return examine(session, Proposal(number=number, parent=parent, reply=reply), reply, commit)
+    return Proposal(number=number, parent=parent, commit=commit, reply=reply)
 
 
 def findings(audited: History) -> str:

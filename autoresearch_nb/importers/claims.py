@@ -5,9 +5,9 @@ import re
 import unicodedata
 from dataclasses import dataclass, field
 
-from ..config.settings import TIME, Direction
 from ..core.errors import InputError
-from ..ledger.facts import Status
+from ..core.settings import TIME, Direction
+from ..ledger.experiments import Status
 
 WORDS: dict[Status, str] = {
     "keep": "keep kept accept accepted improved merged",
@@ -49,7 +49,7 @@ class Claim:
 
 
 @dataclass
-class Series:
+class LogSegment:
     metric: str
     name: str = ""
     unit: str = ""
@@ -65,7 +65,7 @@ class Series:
 @dataclass
 class Log:
     format: str
-    series: list[Series] = field(default_factory=list)
+    segments: list[LogSegment] = field(default_factory=list)
     skipped: list[tuple[int, str]] = field(default_factory=list)
 
 
@@ -81,7 +81,7 @@ def read_direction(written: object) -> Direction | None:
     return "higher" if said.startswith(("higher", "max", "larger")) else None
 
 
-def evident_direction(series: Series) -> Direction:
+def evident_direction(series: LogSegment) -> Direction:
     """Only where the metric's name settles it, and the keeps do not say otherwise."""
     name, values = f"{series.metric} {series.unit}", series.standing
     steps = [after - before for before, after in zip(values, values[1:], strict=False)]

@@ -4,7 +4,7 @@ import json
 from contextlib import suppress
 from typing import Any
 
-from .claims import Claim, Log, Series, choose_metric, key, read_direction
+from .claims import Claim, Log, LogSegment, choose_metric, key, read_direction
 from .numbers import read_column
 
 
@@ -24,20 +24,20 @@ def read(text: str, metric: str | None) -> Log:
         kind = key(row.get("type", ""))
         said = row.get("status") or row.get("decision")
         if kind == "config":
-            log.series.append(_opened(row))
+            log.segments.append(_opened(row))
             marker = None
         elif isinstance(said, str) and kind not in ("hook", "campaignclosed"):
-            if not log.series:
-                log.series.append(Series(""))
-            series = log.series[-1]
+            if not log.segments:
+                log.segments.append(LogSegment(""))
+            series = log.segments[-1]
             if marker is not None and row.get("segment", marker) != marker:
-                series = Series(series.metric, series.name, series.unit, series.direction)
-                log.series.append(series)
+                series = LogSegment(series.metric, series.name, series.unit, series.direction)
+                log.segments.append(series)
             marker = row.get("segment", marker)
             series.claims.append(_claim(row, said, series, metric))
         elif line.strip():
             log.skipped.append((number, line))
-    for series in log.series:
+    for series in log.segments:
         if metric and key(metric) != key(series.metric):  # what the log states is for another
             series.unit, series.direction = (
                 "",
@@ -55,13 +55,13 @@ def _fields(line: str) -> dict[str, Any]:
     return {key(name): value for name, value in found.items()} if isinstance(found, dict) else {}
 
 
-def _opened(row: dict[str, Any]) -> Series:
+def _opened(row: dict[str, Any]) -> LogSegment:
     direction = read_direction(row.get("bestdirection") or row.get("direction"))
     texts = (str(row.get(name) or "") for name in ("metricname", "name", "metricunit"))
-    return Series(next(texts), next(texts), next(texts), direction)
+    return LogSegment(next(texts), next(texts), next(texts), direction)
 
 
-def _claim(row: dict[str, Any], said: str, series: Series, wanted: str | None) -> Claim:
+def _claim(row: dict[str, Any], said: str, series: LogSegment, wanted: str | None) -> Claim:
     others = row.get("metrics") or row.get("secondarymetrics")
     others = others if isinstance(others, dict) else {}
     own = [row[name] for name in ("metric", "metricvalue", "value") if name in row]

@@ -6,13 +6,14 @@ from pathlib import Path
 
 from ..config.file import save_settings
 from ..config.folder import Folder
-from ..config.settings import Direction
 from ..core.errors import InputError
 from ..core.files import read_text, write_file
+from ..core.settings import Direction
 from ..core.text import count, one_line
-from ..ledger.facts import Cost, Reply, Trial, Verdict
-from ..ledger.file import Ledger
-from ..ledger.records import AnyRecord, Experiment, Lesson, Segment
+from ..ledger.events import Lesson
+from ..ledger.experiments import Cost, Experiment, Judgement, Reply, Verdict
+from ..ledger.file import AnyRecord, Ledger
+from ..ledger.preflight import Segment
 from . import jsonl, table
 from .claims import Claim, Log, evident_direction
 
@@ -32,7 +33,7 @@ def read_log(path: Path, metric: str | None) -> Log:
     text = read_text(path, LARGEST_LOG)
     reader = next((each for each in FORMATS if each.recognizes(text)), None)
     log: Log | None = reader.read(text, metric) if reader else None
-    if log is None or not log.series:
+    if log is None or not log.segments:
         raise InputError(
             f"{path} cannot be imported. It must be JSON Lines with a status on each "
             "line, or a table with a heading row that has a status column."
@@ -46,7 +47,7 @@ def import_log(path: Path, into: Folder, metric: str | None, direction: Directio
         raise InputError(f"{into.path} already holds a ledger. Choose a new folder for --into.")
     log, records = read_log(path, metric), list[AnyRecord]()
     warnings, number = _warnings(log), 0
-    for series in log.series:
+    for series in log.segments:
         series.metric = one_line(series.metric, 80) or "metric"
         if (
             series.claims
@@ -61,7 +62,7 @@ def import_log(path: Path, into: Folder, metric: str | None, direction: Directio
             warnings.append(
                 f"From its name, {series.direction} is taken as better for {series.metric}."
             )
-    for series in log.series:
+    for series in log.segments:
         segment = Segment(
             name=one_line(series.name) or into.name,
             metric=series.metric,
@@ -93,14 +94,14 @@ def _experiment(number: int, claim: Claim) -> Experiment:
             hypothesis=one_line(claim.hypothesis, 400),
             cost=None if claim.cost_usd is None else Cost(usd=claim.cost_usd),
         ),
-        trial=Trial(verdict=Verdict(status=claim.status or "discard", reason=reason)),
+        trial=Judgement(verdict=Verdict(status=claim.status or "discard", reason=reason)),
         commit=claim.commit.lower() if re.fullmatch(r"[0-9a-fA-F]{6,64}", claim.commit) else "",
         value=claim.measured,
     )
 
 
 def _warnings(log: Log) -> list[str]:
-    claims, warnings = [claim for series in log.series for claim in series.claims], []
+    claims, warnings = [claim for series in log.segments for claim in series.claims], []
     if log.skipped:
         shown = "; ".join(f"line {n}: {one_line(line, 40)}" for n, line in log.skipped[:3])
         warnings.append(f"Skipped {count(len(log.skipped), 'line')} without a result ({shown}).")
@@ -109,6 +110,6 @@ def _warnings(log: Log) -> list[str]:
         warnings.append(f"Unknown statuses count as discards: {listed}.")
     if blank := sum(c.status in ("keep", "baseline") and c.measured is None for c in claims):
         warnings.append(f"No number could be read in {count(blank, 'kept row')}.")
-    if any(sum(claim.status == "baseline" for claim in s.claims) > 1 for s in log.series):
+    if any(sum(claim.status == "baseline" for claim in s.claims) > 1 for s in log.segments):
         warnings.append("There are several baselines, so the values may not be comparable.")
     return warnings

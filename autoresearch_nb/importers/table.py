@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from ..core.errors import InputError
-from .claims import Claim, Log, Series, choose_metric, key, read_direction
+from .claims import Claim, Log, LogSegment, choose_metric, key, read_direction
 from .numbers import parts, read_column
 
 STATUS = ("status", "decision", "result", "outcome", "verdict")
@@ -108,13 +108,13 @@ def read(text: str, metric: str | None) -> Log:
             log.skipped.append((number, lines[number - 1]))
         else:
             rows.append(cells)
-    log.series = [_series(text, names, rows, status, metric)]
+    log.segments = [_series(text, names, rows, status, metric)]
     return log
 
 
 def _series(
     text: str, names: list[str], rows: list[list[str]], status: int, wanted: str | None
-) -> Series:
+) -> LogSegment:
     keys = [key(name) for name in names]
 
     def column(*choices: str) -> list[str]:
@@ -159,4 +159,6 @@ def _series(
     stated = re.search(r"(?im)^\W*(?:metric[_ ])?direction\W+(\w+)", text)
     unit = re.search(r"\((.{1,8})\)$", heading)
     name = wanted if wanted and renames else heading[: unit.start()].strip() if unit else heading
-    return Series(name, "", unit[1] if unit else "", read_direction(stated and stated[1]), claims)
+    return LogSegment(
+        name, "", unit[1] if unit else "", read_direction(stated and stated[1]), claims
+    )

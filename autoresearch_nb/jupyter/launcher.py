@@ -12,10 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from ..config.folder import Folder
+from ..core import errors
 from ..core.errors import CampaignError, InputError
-
-ERRORS = {"InputError": InputError, "ConfigError": InputError, "Unnoticed": InputError}
-EXPECTED = ("CampaignError", "Paused", "GitError")
 
 
 def notebook_path(name: str) -> Path:
@@ -122,8 +120,8 @@ def _kernel() -> Iterator[Any]:
 
 def _explained(error: BaseException, notebook: Path) -> CampaignError:
     kind, message = getattr(error, "ename", ""), getattr(error, "evalue", "")
-    if kind in ERRORS or kind in EXPECTED:
-        return ERRORS.get(kind, CampaignError)(message)
+    if isinstance(ours := getattr(errors, kind, None), type):
+        return (InputError if issubclass(ours, InputError) else CampaignError)(message)
     if kind:
         return CampaignError(f"{kind}: {message}\nThe details are in {notebook}.")
     return CampaignError(f"The notebook was cut short ({error}). Run again to resume.")

@@ -7,21 +7,43 @@ import time
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import Field, TypeAdapter, ValidationError
 
 from ..core.errors import CampaignError, InputError
 from ..core.files import digest, write_file
 from ..core.stats.runs import RULES
 from ..core.text import redact, secrets
-from .records import AnyRecord
+from .distill import Distilled, Distilling, Finalized, Step
+from .events import Answered, Hook, Lesson, Notice, Stopped
+from .experiments import Experiment, Proposal, measured_value
+from .preflight import Profile, Segment, Started
 
 LEDGER_VERSION = RULES
 HEAD = re.compile(rb'\{"version":(\d+),"previous":"(\w*)",')
 TAIL = re.compile(rb',"hash":"(\w{64})"\}')
 TAIL_SIZE = len(',"hash":""}') + 64
 ANY_VERSION = re.compile(rb'"version": ?(\d+)')
+
+
+AnyRecord = Annotated[
+    Segment
+    | Started
+    | Proposal
+    | Experiment
+    | Lesson
+    | Profile
+    | Hook
+    | Notice
+    | Stopped
+    | Answered
+    | Step
+    | Distilling
+    | Distilled
+    | Finalized,
+    Field(discriminator="kind"),
+]
 
 
 @cache
@@ -64,7 +86,7 @@ class Ledger:
             )
         head, tail = HEAD.match(line), TAIL.fullmatch(line[-TAIL_SIZE:])
         try:
-            record = _records().validate_json(line)
+            record = upgraded(_records().validate_json(line))
         except ValidationError:
             record = None
         problem = ""
@@ -143,6 +165,19 @@ class Ledger:
             self._stamp = self._stat()
         self.last_hash, self.count, self.size = own_hash, self.count + 1, self.size + len(line)
         return stored
+
+
+def upgraded(record: AnyRecord) -> AnyRecord:
+    """Version 1 said some things only in words, and scaled its values instead of measuring them."""
+    if record.version > 1:
+        return record
+    if isinstance(record, Stopped) and record.reason == "The proposer has no ideas left.":
+        return record.but(cause="out_of_ideas")
+    if isinstance(record, Experiment) and record.trial.runs:
+        return record.but(value=measured_value(record.trial))
+    if isinstance(record, Experiment | Proposal) and record.reply.rejection.endswith("the scope."):
+        return record.but(reply=record.reply.but(rejected_for="scope"))
+    return record
 
 
 def name_record(position: int, record: AnyRecord | None) -> str:

@@ -6,25 +6,27 @@ from pathlib import Path
 from statistics import median
 
 from ..config.settings import Config
-from . import records as r
-from .facts import Cost
-from .file import Ledger
+from .distill import Distilled, Distilling, Finalized, Step
+from .events import Answered, Hook, Lesson, Notice, Stopped
+from .experiments import Cost, Experiment, Proposal
+from .file import AnyRecord, Ledger
+from .preflight import Profile, Segment, Started
 
 
 @dataclass
-class Stretch:
+class SegmentHistory:
     """One segment, with what happened in it."""
 
-    segment: r.Segment
-    experiments: list[r.Experiment] = field(default_factory=list)
-    pending: dict[int, r.Proposal] = field(default_factory=dict)
-    profiles: list[r.Profile] = field(default_factory=list)
-    stopped: r.Stopped | None = None
-    distilling: r.Distilling | None = None
-    steps: dict[str, r.Step] = field(default_factory=dict)
-    step_proposals: dict[str, r.Proposal] = field(default_factory=dict)
-    distilled: r.Distilled | None = None
-    finalized: r.Finalized | None = None
+    segment: Segment
+    experiments: list[Experiment] = field(default_factory=list)
+    pending: dict[int, Proposal] = field(default_factory=dict)
+    profiles: list[Profile] = field(default_factory=list)
+    stopped: Stopped | None = None
+    distilling: Distilling | None = None
+    steps: dict[str, Step] = field(default_factory=dict)
+    step_proposals: dict[str, Proposal] = field(default_factory=dict)
+    distilled: Distilled | None = None
+    finalized: Finalized | None = None
     earlier_final: str = ""  # the branch that holds earlier segments' result
     inherits: bool = False  # its base holds changes of earlier segments
     units: dict[str, str] | None = None  # in which each metric is kept
@@ -32,7 +34,7 @@ class Stretch:
     answered: int = 0  # how many experiments there were when the user last stepped in
 
     @property
-    def kept(self) -> list[r.Experiment]:
+    def kept(self) -> list[Experiment]:
         return [experiment for experiment in self.experiments if experiment.kept]
 
     @property
@@ -69,7 +71,7 @@ class Stretch:
             or self.segment.metric in preflight.calibration["main"].method.exact
         ):
             return False
-        return config.benchmark.model_copy(update={"unit": self.segment.unit}).is_clocked
+        return config.benchmark.but(unit=self.segment.unit).is_clocked
 
     def comparable_values(self) -> dict[int, float | None]:
         """By experiment. A timing is corrected for drift: its parent's value, moved by its gain."""
@@ -90,11 +92,11 @@ class Stretch:
 
 
 class History:
-    def __init__(self, records: Iterable[r.AnyRecord] = ()) -> None:
-        self.stretches: list[Stretch] = []
+    def __init__(self, records: Iterable[AnyRecord] = ()) -> None:
+        self.segments: list[SegmentHistory] = []
         self.config: Config | None = None
         self.lessons: dict[int, str] = {}
-        self.hooks: list[r.Hook] = []
+        self.hooks: list[Hook] = []
         self.notices: list[str] = []
         self.costs: list[Cost] = []
         self.our_commits: set[str] = set()  # every commit that we have pointed a branch at
@@ -113,12 +115,17 @@ class History:
         return history
 
     @property
-    def now(self) -> Stretch:
-        return self.stretches[-1]
+    def now(self) -> SegmentHistory:
+        return self.segments[-1]
 
     @property
-    def experiments(self) -> list[r.Experiment]:
-        return [experiment for stretch in self.stretches for experiment in stretch.experiments]
+    def planned(self) -> Segment | None:
+        """The segment in force, unless there is none or it is another tool's."""
+        return self.now.segment if self.segments and not self.now.segment.imported else None
+
+    @property
+    def experiments(self) -> list[Experiment]:
+        return [experiment for stretch in self.segments for experiment in stretch.experiments]
 
     @property
     def looping(self) -> bool:
@@ -131,29 +138,29 @@ class History:
     def cost(self) -> Cost | None:
         return Cost.total(self.costs)
 
-    def add(self, record: r.AnyRecord) -> None:
-        if isinstance(record, r.Segment):
-            finals = [s.finalized.branch for s in self.stretches if s.finalized]
-            self.stretches.append(Stretch(record, earlier_final="".join(finals[-1:])))
-            bases = [s.segment.base_commit for s in self.stretches if not s.segment.imported]
+    def add(self, record: AnyRecord) -> None:
+        if isinstance(record, Segment):
+            finals = [s.finalized.branch for s in self.segments if s.finalized]
+            self.segments.append(SegmentHistory(record, earlier_final="".join(finals[-1:])))
+            bases = [s.segment.base_commit for s in self.segments if not s.segment.imported]
             self.now.inherits = bool(bases) and bases[0] != record.base_commit
             if record.preflight:
                 self.now.units = record.preflight.calibration["main"].units
             self.config = record.config
             self.our_commits.add(record.base_commit)
-        elif isinstance(record, r.Started):
+        elif isinstance(record, Started):
             self.config = record.config
             if record.units is not None:
                 self.now.units = record.units
-        elif self.stretches:
-            if not isinstance(record, r.Finalized):  # which may come a night later
+        elif self.segments:
+            if not isinstance(record, Finalized):  # which may come a night later
                 self.now.seconds += max(record.time - self._last_time, 0)
             self._add_to(self.now, record)
         self._last_time = record.time
 
-    def _add_to(self, now: Stretch, record: r.AnyRecord) -> None:
+    def _add_to(self, now: SegmentHistory, record: AnyRecord) -> None:
         match record:
-            case r.Proposal():
+            case Proposal():
                 self.costs += filter(None, [record.reply.cost])
                 if record.step:
                     now.step_proposals[record.step] = record
@@ -161,48 +168,46 @@ class History:
                     earlier = now.pending.get(record.number)
                     now.pending[record.number] = _with_earlier_cost(record, earlier)
                     now.stopped = None
-            case r.Experiment():
+            case Experiment():
                 if now.pending.pop(record.number, None) is None:  # imported
                     self.costs += filter(None, [record.reply.cost])
-                if record.version < 2 and record.trial.runs:  # its value was scaled, not measured
-                    record = record.model_copy(update={"value": r.measured_value(record.trial)})
                 now.experiments.append(record)
                 if record.kept:
                     self.our_commits.add(record.commit)
                     now.forget_distill()
-            case r.Lesson():
+            case Lesson():
                 self.lessons[record.number] = record.text
-            case r.Profile():
+            case Profile():
                 now.profiles.append(record)
-            case r.Hook():
+            case Hook():
                 self.hooks = [*self.hooks[-19:], record]
                 if record.problem:
                     self.notices.append(f"hooks/{record.event}.sh {record.problem}.")
-            case r.Notice():
+            case Notice():
                 self.notices += filter(None, [record.text])
                 self.costs += filter(None, [record.cost])
-            case r.Stopped():
+            case Stopped():
                 now.stopped = record
-            case r.Answered():
+            case Answered():
                 now.stopped, now.answered = None, len(now.experiments)
-            case r.Distilling():
+            case Distilling():
                 now.forget_distill()
                 now.distilling = record
-            case r.Step():
+            case Step():
                 now.steps[record.key] = record
                 self.step_count += 1
-            case r.Distilled():
+            case Distilled():
                 now.distilled = record
-            case r.Finalized():
+            case Finalized():
                 now.finalized = record
                 self.our_commits |= {record.commit, *(part.commit for part in record.parts)}
 
 
-def _with_earlier_cost(proposal: r.Proposal, earlier: r.Proposal | None) -> r.Proposal:
+def _with_earlier_cost(proposal: Proposal, earlier: Proposal | None) -> Proposal:
     """An experiment pays for its repairs too."""
     if earlier is None:
         return proposal
     cost = Cost.total([earlier.reply.cost, proposal.reply.cost])
-    reply = proposal.reply.model_copy(update={"cost": cost})
+    reply = proposal.reply.but(cost=cost)
     seconds = earlier.seconds + proposal.seconds
-    return proposal.model_copy(update={"reply": reply, "seconds": seconds})
+    return proposal.but(reply=reply, seconds=seconds)

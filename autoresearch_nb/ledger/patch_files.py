@@ -1,16 +1,22 @@
 """Every attempt is saved as a patch that `git am` and the patches proposer can read."""
 
 from email.header import Header
+from pathlib import Path
+from typing import TYPE_CHECKING
 
-from ..campaign.session import Session
 from ..core.files import digest, write_file
 from ..core.text import slug
-from .records import Proposal
+from .experiments import Proposal
+
+if TYPE_CHECKING:  # views read patches too, and need no git
+    from ..core.git.repository import Repository
 
 DIVIDER = b"\n---\n"
 
 
-def save_patch(session: Session, label: str, proposal: Proposal) -> tuple[str, str]:
+def save_patch(
+    patches: Path, repository: "Repository", label: str, proposal: Proposal
+) -> tuple[str, str]:
     """Returns the file's name and hash, or empty strings if there was no change to save."""
     if not proposal.commit:
         return "", ""
@@ -23,10 +29,10 @@ def save_patch(session: Session, label: str, proposal: Proposal) -> tuple[str, s
         f"Subject: [PATCH] {subject}",
         *([f"X-Cost-Flags: {', '.join(reply.flags)}"] if reply.flags else []),
     ]
-    diff = session.repository.diff(proposal.parent, proposal.commit)
+    diff = repository.diff(proposal.parent, proposal.commit)
     patch = "\n".join(headers).encode() + b"\n" + DIVIDER + diff
     name = f"{label}-{slug(reply.description)}.patch"
-    for unrecorded in session.folder.patches.glob(f"{label.partition('-')[0]}-*.patch"):
+    for unrecorded in patches.glob(f"{label.partition('-')[0]}-*.patch"):
         unrecorded.unlink()
-    write_file(session.folder.patches / name, patch)
+    write_file(patches / name, patch)
     return name, digest(patch)

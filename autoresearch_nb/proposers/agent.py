@@ -7,12 +7,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..config.settings import Prices
-from ..config.settings import Proposer as Settings
+from ..config.settings import Prices, ProposerSettings
 from ..core.errors import InputError
 from ..core.run.process import Result
 from ..core.text import one_line
-from ..ledger.facts import Cost, Reply
+from ..ledger.experiments import Cost, Reply
 from . import agent_output as output
 from .command import run_in_tree
 from .protocol import Proposer, Request, raise_if_unreachable
@@ -112,11 +111,11 @@ def interpret(preset: Preset, result: Result, prices: Prices | None = None) -> R
         return reply
     ending = "failed" if result.ok else result.ending
     failure = f"{preset.title} {ending}. {one_line(said.error[-300:], 300)}".strip()
-    return reply.model_copy(update={"failure": failure})
+    return reply.but(failure=failure)
 
 
 class Agent(Proposer):
-    def __init__(self, settings: Settings, campaign: Path) -> None:
+    def __init__(self, settings: ProposerSettings, campaign: Path) -> None:
         self.settings, self.preset = settings, PRESETS[settings.agent or ""]
         if not self.preset.installed:
             raise InputError(

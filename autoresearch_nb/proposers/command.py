@@ -4,11 +4,12 @@ import re
 from pathlib import Path
 
 from ..config.scope import scripts_of
-from ..config.settings import Proposer as Settings
+from ..config.settings import ProposerSettings
 from ..core.errors import InputError
 from ..core.run import process
+from ..core.run.executor import Role
 from ..core.text import one_line
-from ..ledger.facts import Reply
+from ..ledger.experiments import Reply
 from .protocol import Proposer, Request, Unavailable
 from .reply import read_reply
 
@@ -18,18 +19,17 @@ TRY_LATER = 75  # EX_TEMPFAIL
 
 
 def run_in_tree(line: str, request: Request, timeout_s: float, **env: str) -> process.Result:
-    variables = {**request.tree.env, "AUTORESEARCH_PURPOSE": request.purpose, **env}
-    command = process.Command(
-        line, request.tree.root, variables, timeout_s, request.brief, KEPT_OUTPUT
+    env["AUTORESEARCH_PURPOSE"] = request.purpose
+    result = request.tree.executor.run(
+        Role.PROPOSER, line, timeout_s, env, stdin=request.brief, keep=KEPT_OUTPUT
     )
-    result = process.run(command)
     if result.exit_code in (126, 127):
         raise InputError(f"The proposer could not be started. Install it.\n{result.tail(500)}")
     return result
 
 
-class Command(Proposer):
-    def __init__(self, settings: Settings, campaign: Path) -> None:
+class UsersCommand(Proposer):
+    def __init__(self, settings: ProposerSettings, campaign: Path) -> None:
         self.settings = settings
 
     def propose(self, request: Request) -> Reply:
@@ -47,4 +47,4 @@ class Command(Proposer):
         reply = read_reply(result.stdout)
         if result.ok:
             return reply
-        return reply.model_copy(update={"failure": f"The proposer {result.ending}. {said}".strip()})
+        return reply.but(failure=f"The proposer {result.ending}. {said}".strip())

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from ..ledger.facts import Reply
+from ..ledger.experiments import Reply
 from .protocol import Proposer, Request
 from .reply import read_reply
 
@@ -23,4 +23,4 @@ class Function(Proposer):
             return Reply(complete=True)
         reply = read_reply(said if isinstance(said, str) else json.dumps(dict(said)))
         paid = reply.cost and (reply.cost.usd is not None or reply.cost.tokens)
-        return reply if paid else reply.model_copy(update={"cost": None})
+        return reply if paid else reply.but(cost=None)

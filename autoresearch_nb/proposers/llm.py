@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
-from ..config.settings import Proposer as Settings
+from ..config.settings import ProposerSettings
 from ..core.errors import InputError, require_extra
 from ..core.text import fenced, one_line, redact
-from ..ledger.facts import Cost, Reply
+from ..ledger.experiments import Cost, Reply
 from .agent import cost_of
 from .agent_output import Said
 from .edits import INSTRUCTIONS, BadEdit, apply_edits
@@ -24,7 +24,7 @@ LARGEST_SOURCE = 200_000
 
 
 class Model(Proposer):
-    def __init__(self, settings: Settings, campaign: Path) -> None:
+    def __init__(self, settings: ProposerSettings, campaign: Path) -> None:
         self.settings = settings
         self._model()  # a missing key stops the campaign before anything is measured
 
@@ -64,7 +64,7 @@ class Model(Proposer):
                 style, root = self.settings.edits, request.tree.root
                 apply_edits(answer, style, root, request.scope, request.files)
         except (BadEdit, UnicodeError, IsADirectoryError) as problem:
-            return reply.model_copy(update={"rejection": one_line(str(problem))})
+            return reply.but(rejection=one_line(str(problem)))
         return reply
 
     async def _ask(self, prompt: Sequence[messages.ModelRequestPart]) -> messages.ModelResponse:

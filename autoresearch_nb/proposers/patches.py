@@ -6,12 +6,12 @@ import re
 from pathlib import Path
 from typing import get_args
 
-from ..config.settings import Proposer as Settings
+from ..config.settings import ProposerSettings
 from ..core.errors import InputError
 from ..core.files import read_bytes
 from ..core.git.repository import Repository
 from ..core.text import one_line
-from ..ledger.facts import Flag, Reply
+from ..ledger.experiments import Flag, Reply
 from ..rules.change import LARGEST_PATCH
 from .protocol import Proposer, Request
 
@@ -19,7 +19,7 @@ from .protocol import Proposer, Request
 class Patches(Proposer):
     takes_brief, instant, ordered = False, True, True
 
-    def __init__(self, settings: Settings, campaign: Path) -> None:
+    def __init__(self, settings: ProposerSettings, campaign: Path) -> None:
         self.folder = campaign / Path(settings.path).expanduser()
         if not self.folder.is_dir():
             raise InputError(f"There is no folder {self.folder}. Put the patches there.")
@@ -42,13 +42,13 @@ class Patches(Proposer):
         try:
             patch = read_bytes(self.folder / name, LARGEST_PATCH).removeprefix(b"\xef\xbb\xbf")
         except InputError as error:
-            return reply.model_copy(update={"rejection": str(error)})
-        reply = reply.model_copy(update=_headers(patch))
-        if tree := _apply(request.tree.repository, patch, request.parent):
-            request.tree.git("read-tree", "--reset", "-u", tree)
+            return reply.but(rejection=str(error))
+        reply = reply.but(**_headers(patch))
+        if tree := _apply(request.tree.worktree.repository, patch, request.parent):
+            request.tree.worktree.git("read-tree", "--reset", "-u", tree)
             return reply
         why = "is not UTF-8 text. Save it as UTF-8" if b"\0" in patch[:200] else "does not apply"
-        return reply.model_copy(update={"rejection": f"The patch {why}."})
+        return reply.but(rejection=f"The patch {why}.")
 
 
 def _headers(patch: bytes) -> dict[str, object]:

@@ -9,8 +9,8 @@ from typing import Literal, NamedTuple
 from ..config.scope import Scope
 from ..core.errors import InputError
 from ..core.text import one_line, redact
-from ..core.workspace import Tree
-from ..ledger.facts import Cost, Reply
+from ..core.workspace import Workspace
+from ..ledger.experiments import Cost, Reply
 
 REFUSED = re.compile(
     r"(?i)\b40[13]\b|authenticat|unauthori[sz]ed|not logged in|API[_ ]KEY|/login|credit balance"
@@ -20,6 +20,7 @@ BUSY = re.compile(
     r"(?i)\b(429|50[0234]|529)\b|rate.?limit|usage limit|overloaded|ECONN|ENOTFOUND"
     r"|connection ?(refused|failed|error|reset)|waiting for network"
 )
+Purpose = Literal["change", "repair", "simplify", "plan"]
 
 
 class Tried(NamedTuple):
@@ -29,13 +30,13 @@ class Tried(NamedTuple):
 
 @dataclass(frozen=True)
 class Request:
-    tree: Tree
+    tree: Workspace
     parent: str
     scope: Scope
     files: Sequence[str]  # those that may be edited
     brief: str
     goal: str = ""
-    purpose: Literal["change", "repair", "simplify", "plan"] = "change"
+    purpose: Purpose = "change"
     direction: Literal["lower", "higher"] = "lower"
     tried: Sequence[Tried] = ()
     again: Reply | None = None  # make this same change on a newer tip

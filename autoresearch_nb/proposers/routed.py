@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
-from ..config.settings import Proposer as Settings
-from ..ledger.facts import Cost, Reply
+from ..config.settings import ProposerSettings
+from ..ledger.experiments import Cost, Reply
 from . import make_proposer
 from .protocol import Proposer, Request, Unavailable
 
@@ -17,7 +17,7 @@ JSON object as "size": "trivial" (under 20 lines), "focused" (under 100) or "com
 
 
 class Routed(Proposer):
-    def __init__(self, settings: Settings, campaign: Path) -> None:
+    def __init__(self, settings: ProposerSettings, campaign: Path) -> None:
         roles = ("planner", "trivial", "focused", "complex")
         self.team = {role: make_proposer(getattr(settings, role), campaign) for role in roles}
 
@@ -36,18 +36,16 @@ class Routed(Proposer):
             made = self.team[size].propose(replace(request, brief=request.brief + task))
         except Unavailable as outage:
             raise Unavailable(str(outage), Cost.total([plan.cost, outage.cost])) from None
-        return made.model_copy(
-            update={
-                "description": made.description or plan.description,
-                "hypothesis": hypothesis,
-                "flags": sorted({*plan.flags, *made.flags}),
-                "ideas": plan.ideas + made.ideas,
-                "learned": plan.learned or made.learned,
-                "inspired_by": plan.inspired_by,
-                "complete": False,
-                "cost": Cost.total([plan.cost, made.cost]),
-                "source": size,
-            }
+        return made.but(
+            description=made.description or plan.description,
+            hypothesis=hypothesis,
+            flags=sorted({*plan.flags, *made.flags}),
+            ideas=plan.ideas + made.ideas,
+            learned=plan.learned or made.learned,
+            inspired_by=plan.inspired_by,
+            complete=False,
+            cost=Cost.total([plan.cost, made.cost]),
+            source=size,
         )
 
 

@@ -5,10 +5,9 @@ import math
 import re
 from pathlib import Path
 
-from ..config.settings import Parameter
-from ..config.settings import Proposer as Settings
+from ..config.settings import Parameter, ProposerSettings
 from ..core.errors import InputError, require_extra
-from ..ledger.facts import Reply, Value
+from ..ledger.experiments import Reply, Value
 from .protocol import Proposer, Request
 
 require_extra("optuna", "search")
@@ -23,7 +22,7 @@ ASKS = 50
 class Search(Proposer):
     takes_brief, instant = False, True
 
-    def __init__(self, settings: Settings, campaign: Path) -> None:
+    def __init__(self, settings: ProposerSettings, campaign: Path) -> None:
         self.parameters = {_label(p, settings.parameters): p for p in settings.parameters}
         self.space = {label: _distribution(p) for label, p in self.parameters.items()}
         optuna.logging.set_verbosity(optuna.logging.ERROR)

@@ -17,7 +17,7 @@ from .markdown import document, learnings, table
 def archive(folder: Folder, history: History, shelf: Path) -> Path:
     if shelf.resolve().is_relative_to(folder.path):
         raise InputError("The archive cannot lie inside the campaign. Choose another folder.")
-    name, began = slug(folder.name), history.stretches[0].segment.time
+    name, began = slug(folder.name), history.segments[0].segment.time
     target = shelf / name
     if target.exists() and _began(target) != began:  # another campaign of the same name
         target = shelf / f"{name}-{time.strftime('%Y%m%d-%H%M%S', time.gmtime(began))}"
@@ -32,14 +32,14 @@ def archive(folder: Folder, history: History, shelf: Path) -> Path:
 
 
 def _began(path: Path) -> float | None:
-    stretches = History.read(Folder(path).ledger).stretches
+    stretches = History.read(Folder(path).ledger).segments
     return stretches[0].segment.time if stretches else None
 
 
 def _row(path: Path) -> list[object]:
     history = History.read(Folder(path).ledger)
-    if not history.stretches:
+    if not history.segments:
         return []
-    day = time.strftime("%Y-%m-%d", time.gmtime(history.stretches[0].segment.time))
+    day = time.strftime("%Y-%m-%d", time.gmtime(history.segments[0].segment.time))
     done = history.experiments
     return [path.name, day, len(done), sum(e.kept for e in done), status.headline(history.now)]

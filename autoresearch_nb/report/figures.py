@@ -17,11 +17,11 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Bbox
 from PIL import Image
 
-from ..core.stats.runs import Calibration, Comparison
+from ..core.stats.comparison import Calibration, Comparison
 from ..core.text import one_line
-from ..ledger.facts import Hotspot
-from ..ledger.history import Stretch
-from ..ledger.records import Experiment
+from ..ledger.experiments import Experiment
+from ..ledger.history import SegmentHistory
+from ..ledger.preflight import Hotspot
 
 BLUE, GREEN, ORANGE, RED, GREY, INK = (
     "#0072B2",
@@ -117,9 +117,9 @@ def hotspot_chart(hotspots: Sequence[Hotspot]) -> bytes:
         return _png(axes, 48)
 
 
-def progress_chart(stretch: Stretch, narrow: bool = False) -> bytes:
+def progress_chart(stretch: SegmentHistory, narrow: bool = False) -> bytes:
     values = stretch.comparable_values()
-    experiments = [e.model_copy(update={"value": values[e.number]}) for e in stretch.experiments]
+    experiments = [e.but(value=values[e.number]) for e in stretch.experiments]
     segment, stretch = stretch.segment, replace(stretch, experiments=experiments)
     first = min((e.number for e in experiments), default=1)
     places = {e.number: first + index for index, e in enumerate(experiments)}  # in landing order
@@ -149,7 +149,7 @@ def progress_chart(stretch: Stretch, narrow: bool = False) -> bytes:
         return _png(axes, 128)
 
 
-def _limits(axes: Axes, stretch: Stretch) -> tuple[float, float]:
+def _limits(axes: Axes, stretch: SegmentHistory) -> tuple[float, float]:
     """A disaster is drawn at the edge, so that it shows without flattening the rest."""
     values = [e.value for e in stretch.experiments if e.value is not None]
     marks = (stretch.segment.baseline, _final_value(stretch), *(e.value for e in stretch.kept))
@@ -165,7 +165,7 @@ def _limits(axes: Axes, stretch: Stretch) -> tuple[float, float]:
     return top, bottom
 
 
-def _final_value(stretch: Stretch) -> float | None:
+def _final_value(stretch: SegmentHistory) -> float | None:
     total = stretch.distilled and stretch.distilled.total
     if not (total and total.main and stretch.measured_ends):
         return None
@@ -176,7 +176,7 @@ def _final_value(stretch: Stretch) -> float | None:
     )
 
 
-def _tip_line(axes: Axes, stretch: Stretch, places: dict[int, int], first: int) -> None:
+def _tip_line(axes: Axes, stretch: SegmentHistory, places: dict[int, int], first: int) -> None:
     baseline, experiments = stretch.segment.baseline, stretch.experiments
     if baseline is None:
         return
@@ -194,7 +194,7 @@ def _tip_line(axes: Axes, stretch: Stretch, places: dict[int, int], first: int) 
 
 
 def _marks(
-    axes: Axes, stretch: Stretch, places: dict[int, int], limits: tuple[float, float]
+    axes: Axes, stretch: SegmentHistory, places: dict[int, int], limits: tuple[float, float]
 ) -> None:
     bottom, top = limits
     edge = (top - bottom) * 0.025
@@ -247,7 +247,7 @@ def _interval(e: Experiment, direction: str) -> tuple[float, float] | None:
     return parent * (1 + sign * found.low_pct / 100), parent * (1 + sign * found.high_pct / 100)
 
 
-def _labels(axes: Axes, stretch: Stretch, places: dict[int, int], narrow: bool) -> None:
+def _labels(axes: Axes, stretch: SegmentHistory, places: dict[int, int], narrow: bool) -> None:
     """The largest steps first. A label that would cover another, or a mark, is left out."""
     axes.figure.draw_without_rendering()  # type: ignore[union-attr]
     axes.figure.set_layout_engine("none")  # type: ignore[union-attr]

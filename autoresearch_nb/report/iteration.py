@@ -8,12 +8,15 @@ from pprint import pformat
 from ..config.folder import Folder
 from ..config.settings import Config
 from ..core import text
-from ..core.stats.load import BUSY_WARNING, CLOCKS
-from ..core.stats.runs import Comparison, Pairs, Runs
+from ..core.results import Check
+from ..core.stats.comparison import Comparison
+from ..core.stats.load import CLOCKS
+from ..core.stats.runs import Pairs, Runs
 from ..core.stats.samples import recompute
-from ..ledger.facts import Check
+from ..ledger.distill import Step
+from ..ledger.experiments import Experiment
 from ..ledger.history import History
-from ..ledger.records import Experiment, Segment, Step
+from ..ledger.preflight import Segment
 from .html import saved_diff
 from .notebook import Cell, code, picture, prose, write_notebook
 
@@ -132,7 +135,7 @@ def _evidence(
         "noise_at": noise.level.get(found.metric) if noise else None,
         "counts": found.counts,
         "filled": filled,
-        "clocks": clocks if BUSY_WARNING in found.warnings else None,
+        "clocks": clocks if found.flattered else None,
     }
     given = {
         name: value for name, value in arguments.items() if value is not None and value is not False

@@ -11,9 +11,9 @@ from ..core import text
 from ..core.errors import InputError
 from ..core.files import write_file
 from ..core.text import markdown
-from ..ledger.facts import Fate
-from ..ledger.history import History, Stretch
-from ..ledger.records import Segment
+from ..ledger.distill import Fate
+from ..ledger.history import History, SegmentHistory
+from ..ledger.preflight import Segment
 from . import status
 
 NO_HOLDOUT = (
@@ -67,7 +67,7 @@ def cost_of(fate: Fate) -> str:
     return ", ".join([f"+{fate.change.added} −{fate.change.removed} lines", *fate.change.flags])
 
 
-def given_up(now: Stretch) -> str:
+def given_up(now: SegmentHistory) -> str:
     fates = [f for f in (now.distilled.fates if now.distilled else []) if f.finding.small]
     gains = [text.gain(f.finding.main.gain_pct) for f in fates if f.finding.main]
     if not gains:
@@ -81,7 +81,7 @@ def ideas_left(folder: Folder) -> list[str]:
     return []
 
 
-def _survivors(now: Stretch) -> str:
+def _survivors(now: SegmentHistory) -> str:
     rows = [
         (
             f.number or "distill",
@@ -94,7 +94,7 @@ def _survivors(now: Stretch) -> str:
     return table(["No.", "Change", "Gain on main", "On the holdout", "Cost"], rows)
 
 
-def _dropped(now: Stretch) -> str:
+def _dropped(now: SegmentHistory) -> str:
     fates = status.dropped_fates(now)
     rows = table(
         ["No.", "Change", "Why"], [(f.number, f.description, f.finding.reason) for f in fates]
@@ -102,7 +102,7 @@ def _dropped(now: Stretch) -> str:
     return f"{rows}\n\n{markdown(given_up(now))}".strip()
 
 
-def _progress(history: History, stretch: Stretch) -> str:
+def _progress(history: History, stretch: SegmentHistory) -> str:
     rows = [
         (
             e.number,
@@ -172,8 +172,8 @@ def write_research(folder: Folder, history: History) -> None:
     sections = {"Objective": markdown(config.goal), **_settings(config)} if config else {}
     sections["Baseline and noise"] = bullets(calibration_lines(now.segment))
     sections["Hotspots"] = table(["Function", "Share"], spots)
-    for index, stretch in enumerate(history.stretches, 1):
-        heading = f"Progress in segment {index}" if len(history.stretches) > 1 else "Progress"
+    for index, stretch in enumerate(history.segments, 1):
+        heading = f"Progress in segment {index}" if len(history.segments) > 1 else "Progress"
         sections[heading] = _progress(history, stretch)
     ending = [
         status.summary_line(history),

@@ -1,23 +1,14 @@
 """Keeping the views up to date as records arrive, and saying what happens."""
 
-from ..campaign.session import Listener
+from ..campaign.journal import Listener
 from ..config.folder import Folder
 from ..core.errors import InputError
+from ..ledger.distill import Distilled, Finalized, Step
+from ..ledger.events import Hook, Lesson, Notice, Stopped
+from ..ledger.experiments import Experiment
+from ..ledger.file import AnyRecord
 from ..ledger.history import History
-from ..ledger.records import (
-    AnyRecord,
-    Distilled,
-    Experiment,
-    Finalized,
-    Hook,
-    Lesson,
-    Notice,
-    Profile,
-    Segment,
-    Started,
-    Step,
-    Stopped,
-)
+from ..ledger.preflight import Profile, Segment, Started
 from . import iteration, status
 from .markdown import calibration_lines, write_research
 
@@ -72,8 +63,8 @@ def _lines(record: AnyRecord, history: History) -> list[str]:
             return [f"Warning: {record.text}"]
         case Hook() if record.problem:
             return [f"Warning: hooks/{record.event}.sh {record.problem}."]
-        case Stopped() if not record.resumable or "user" in record.reason:
-            return [record.reason + GO_ON * record.reason.startswith("Reached max_")]
+        case Stopped() if not record.resumable or record.cause == "user":
+            return [record.reason + GO_ON * (record.cause == "budget")]
         case Distilled():
             gone = status.dropped_fates(history.now)
             lines = [f"Dropped {f.number}, {f.description}. {f.finding.reason}" for f in gone]

@@ -2,8 +2,8 @@
 
 from ..config.folder import Folder
 from ..core import text
+from ..ledger.experiments import Experiment
 from ..ledger.history import History
-from ..ledger.records import Experiment
 from ..rules.stopping import limit
 from . import figures, status
 from .html import render, saved_diff
@@ -14,7 +14,7 @@ SHOWN = 200
 
 
 def overview_html(folder: Folder, history: History) -> str:
-    if not history.stretches:
+    if not history.segments:
         return render("parts.message", "Nothing has been measured yet.")
     now = history.now
     several_hosts = bool(history.config and history.config.parallel)

@@ -8,8 +8,8 @@ from ..config.folder import Folder
 from ..core import text
 from ..core.errors import InputError
 from ..core.files import write_file
+from ..ledger.experiments import Experiment
 from ..ledger.history import History
-from ..ledger.records import Experiment
 from . import figures, markdown, status
 from .html import TEMPLATES, render, saved_diff
 from .iteration import stored_plot
@@ -20,7 +20,7 @@ MOST_PLOTS = 250
 
 def read_for_report(folder: Folder) -> History:
     history = History.read(folder.ledger)
-    if not history.stretches:
+    if not history.segments:
         raise InputError(f"Nothing has been measured yet. Run: autoresearch-nb run {folder.path}")
     return history
 
@@ -47,10 +47,10 @@ def chart_section(folder: Folder, history: History) -> str:
             figures.progress_chart(stretch),
             figures.progress_chart(stretch, narrow=True),
         )
-        for number, stretch in list(enumerate(history.stretches, 1))[::-1][:8]
+        for number, stretch in list(enumerate(history.segments, 1))[::-1][:8]
         if stretch.experiments
     ]
-    return render("report.charts", charts, len(history.stretches))
+    return render("report.charts", charts, len(history.segments))
 
 
 def changes_section(folder: Folder, history: History) -> str:
@@ -72,7 +72,7 @@ def experiments_section(folder: Folder, history: History) -> str:
             plot = stored_plot(folder, e.number) or figures.pairs_plot(e.comparison)
         return e, saved_diff(folder, e.patch, size), plot, history.lessons.get(e.number, "")
 
-    segments = [(s.segment, list(map(evidence, s.experiments))) for s in history.stretches]
+    segments = [(s.segment, list(map(evidence, s.experiments))) for s in history.segments]
     return render("report.experiments", segments)
 
 

@@ -7,9 +7,9 @@ from typing import Any
 from ..campaign.locks import is_running
 from ..config.folder import Folder
 from ..core import text
-from ..ledger.facts import Fate
-from ..ledger.history import History, Stretch
-from ..ledger.records import Experiment, Step
+from ..ledger.distill import Fate, Step
+from ..ledger.experiments import Experiment
+from ..ledger.history import History, SegmentHistory
 
 LISTED = 40
 
@@ -22,7 +22,7 @@ def campaigns_in(root: Path) -> list[Folder]:
 def state_of(folder: Folder, history: History, running: bool | None = None) -> str:
     if is_running(folder) if running is None else running:
         return "running"
-    if not history.stretches:
+    if not history.segments:
         return "planned"
     now = history.now
     done = now.distilled and (now.finalized or not now.distilled.survivors)
@@ -32,7 +32,7 @@ def state_of(folder: Folder, history: History, running: bool | None = None) -> s
 
 
 def warnings_of(history: History) -> list[str]:
-    if not history.stretches:
+    if not history.segments:
         return []
     now = history.now
     found = [f"In the ledger, {history.fault}"] if history.fault else []
@@ -75,13 +75,13 @@ def experiment_row(e: Experiment, history: History) -> dict[str, Any]:
 def experiment_rows(history: History) -> list[dict[str, Any]]:
     return [
         experiment_row(e, history) | {"segment": index}
-        for index, stretch in enumerate(history.stretches, 1)
+        for index, stretch in enumerate(history.segments, 1)
         for e in stretch.experiments
     ]
 
 
 def status(folder: Folder, history: History) -> dict[str, Any]:
-    now, cost = history.now if history.stretches else None, history.cost
+    now, cost = history.now if history.segments else None, history.cost
     return {
         "name": now.segment.name if now else folder.name,
         "state": state_of(folder, history),
@@ -95,14 +95,14 @@ def status(folder: Folder, history: History) -> dict[str, Any]:
         "segments": [
             s.segment.model_dump(include={"metric", "unit", "direction", "baseline"})
             | {"best": s.best, "imported": s.segment.imported or None}
-            for s in history.stretches
+            for s in history.segments
         ],
         "experiments": experiment_rows(history),
         "distill": _distill(now) if now else None,
     }
 
 
-def _distill(now: Stretch) -> dict[str, Any] | None:
+def _distill(now: SegmentHistory) -> dict[str, Any] | None:
     if not now.distilled:
         return None
     total = now.distilled.total
@@ -135,7 +135,7 @@ def experiment_line(e: Experiment, dropped: str = "") -> str:
     return line if obvious else f"{line}  [{e.reason}]"
 
 
-def dropped_fates(now: Stretch) -> list[Fate]:
+def dropped_fates(now: SegmentHistory) -> list[Fate]:
     return [f for f in (now.distilled.fates if now.distilled else []) if not f.finding.stays]
 
 
@@ -156,7 +156,7 @@ def summary_line(history: History) -> str:
     return "; ".join(parts + ([f"cost {history.cost}"] if history.cost else []))
 
 
-def _movement(now: Stretch) -> str:
+def _movement(now: SegmentHistory) -> str:
     start, tip = (text.value(v, now.segment.unit) for v in (now.segment.baseline, now.best))
     if now.measured_ends:
         base, final = (text.value(value, now.segment.unit) for value in now.measured_ends)
@@ -166,7 +166,7 @@ def _movement(now: Stretch) -> str:
     return f"from {start} to {tip}" + " at the loop's tip" * (not now.segment.imported)
 
 
-def particulars(now: Stretch) -> str:
+def particulars(now: SegmentHistory) -> str:
     """What stands beside the headline's gain."""
     total, segment, said = now.distilled and now.distilled.total, now.segment, []
     if now.measured_ends:
@@ -184,7 +184,7 @@ def particulars(now: Stretch) -> str:
     return " ".join(said)
 
 
-def headline(now: Stretch) -> str:
+def headline(now: SegmentHistory) -> str:
     if now.segment.imported:
         return f"Imported from a {now.segment.imported}. Its verdicts are that tool's claims."
     if not now.distilled:
@@ -201,7 +201,7 @@ def headline(now: Stretch) -> str:
     return f"{gain} {particulars(now)}".strip()
 
 
-def merge_commands(now: Stretch) -> list[str]:
+def merge_commands(now: SegmentHistory) -> list[str]:
     if not now.finalized:
         return []
     final = shlex.quote(now.finalized.branch)
@@ -215,7 +215,7 @@ def merge_commands(now: Stretch) -> list[str]:
 
 def status_text(folder: Folder, history: History) -> str:
     state = state_of(folder, history)
-    if not history.stretches:
+    if not history.segments:
         return f"{folder.name}: {state}. Nothing has been measured yet."
     now = history.now
     lines = [f"{now.segment.name}: {state}", summary_line(history), ""]

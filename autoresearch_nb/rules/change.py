@@ -6,11 +6,11 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from ..config.scope import Scope, is_test
+from ..config.scope import Objection, Scope, is_test
 from ..core.files import digest
-from ..core.git.repository import DIFF, Repository
+from ..core.git.repository import DIFF, Repository, numstat
 from ..core.text import secrets
-from ..ledger.facts import Change, CodeGrowth, Flag
+from ..ledger.experiments import Change, CodeGrowth, Flag
 from .code import code_size
 
 LARGEST_PATCH = 10 * 2**20
@@ -36,6 +36,7 @@ class Inspection(NamedTuple):
     change: Change
     patch: bytes
     objection: str
+    out_of_scope: bool = False
 
 
 def cost_flags(added: list[str], removed: list[str]) -> list[Flag]:
@@ -57,20 +58,18 @@ def cost_flags(added: list[str], removed: list[str]) -> list[Flag]:
 def summarize(patch: bytes, files: list[str], declared: list[Flag]) -> Change:
     added: list[str] = []
     removed: list[str] = []
-    total = Counter[str]()
-    for section in re.split(r"(?m)^diff --git ", patch.decode(errors="replace"))[1:]:
-        header, _, hunks = section.partition("\n@@")
-        lines = hunks.split("\n")[1:]
-        total.update(line[:1] for line in lines)
-        if not is_test(header.split("\n")[0].rpartition(" b/")[2]):
-            added += [line[1:] for line in lines if line.startswith("+")]
-            removed += [line[1:] for line in lines if line.startswith("-")]
+    sections = re.split(r"(?m)^diff --git ", patch.decode(errors="replace"))[1:]
+    counted = numstat(patch)
+    for section, (_, _, name) in zip(sections, counted, strict=True):
+        lines = [] if is_test(name) else section.partition("\n@@")[2].split("\n")
+        added += [line[1:] for line in lines if line.startswith("+")]
+        removed += [line[1:] for line in lines if line.startswith("-")]
     # With context but without positions: the same edit is a repeat wherever it has moved.
     essence = re.sub(rb"(?m)^(index |@@ ).*\n", b"", patch)
     return Change(
         files=files,
-        added=total["+"],
-        removed=total["-"],
+        added=sum(file[0] for file in counted),
+        removed=sum(file[1] for file in counted),
         growth=len(added) - len(removed),
         flags=sorted({*cost_flags(added, removed), *declared}),
         identity=digest(essence)[:16],
@@ -112,8 +111,10 @@ def inspect(
         return Inspection(change, b"", "The change holds a key from the environment.")
     for (info, name), path, label in zip(entries, files, shown, strict=True):
         if objection := scope.objection(path) or _odd_entry(repository, info, name):
-            return Inspection(change, patch, f"{label} {objection}.")
-    change = change.model_copy(update={"code": code_growth(repository, parent, commit)})
+            return Inspection(
+                change, patch, f"{label} {objection}.", objection is Objection.OUTSIDE
+            )
+    change = change.but(code=code_growth(repository, parent, commit))
     return Inspection(change, patch, "" if files else "No change was made.")
 
 

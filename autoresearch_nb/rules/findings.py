@@ -1,12 +1,15 @@
 """Distill's decisions. Each reads only draws, in which the base is the tree without the change."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
-from ..config.settings import Config, parse_guard
+from ..config.settings import Config
+from ..core.settings import parse_guard
 from ..core.stats.draws import Seeded
 from ..core.stats.guards import breach_of_seed, find_breach
 from ..core.stats.judge import Judge
-from ..ledger.facts import Change, Fault, Finding, Outcome, Question
+from ..ledger.distill import Fault, Finding, Outcome, Question
+from ..ledger.experiments import Change, Experiment
 from .secondary import MOST_LOSS_PCT
 from .verdict import decide, judge_of, required_gain
 
@@ -15,15 +18,15 @@ REPLAYS = 20  # of a seed, since a failure need not come every time
 FRUGAL_REPLAYS = 2
 
 
-def find(
-    question: Question,
-    config: Config,
-    change: Change,
-    strong: bool,
-    fault: Fault | None,
-    draws: DrawsOf,
-) -> Finding:
-    """`strong` says that the loop's verdict was `keep`. `fault` is one to look for."""
+class Inquiry(NamedTuple):
+    question: Question
+    change: Change
+    strong: bool = False  # the loop's verdict on the change was `keep`
+    fault: Fault | None = None  # one to look for
+
+
+def find(config: Config, inquiry: Inquiry, draws: DrawsOf) -> Finding:
+    question, change, strong, fault = inquiry
     if fault:
         return _fault(config, fault, draws("main"))
     if question == "gain":
@@ -138,7 +141,7 @@ def _total(config: Config, draws: DrawsOf) -> Finding:
         return faulty
     if breach := find_breach(config.guards, on_main):  # allowances add up
         warnings = [*main.warnings, f"From base to final: {breach.message}"]
-        main = main.model_copy(update={"warnings": warnings})
+        main = main.but(warnings=warnings)
     holdout, harm = None, ""
     if benchmark.holdout:
         holdout = judge_of(config, draws("holdout")).summarize()
@@ -183,3 +186,7 @@ def _fault(config: Config, fault: Fault, draws: Seeded) -> Finding:
     if problem:
         return Finding(outcome="dropped", stays=False, reason=problem, fault=fault)
     return Finding(outcome="kept", stays=True, reason="The fault does not show here.")
+
+
+def was_keep(experiments: list[Experiment], numbers: list[int]) -> bool:
+    return any(e.status == "keep" and e.number in numbers for e in experiments)

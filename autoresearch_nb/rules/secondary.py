@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from ..config.settings import Benchmark
+from ..core.settings import Benchmark
 from ..core.stats.draws import Stored
 from ..core.stats.gate import improved
-from ..core.stats.judge import series
-from ..ledger.records import Experiment
+from ..core.stats.judge import series_of
+from ..ledger.experiments import Experiment
 
 MOST_LOSS_PCT = 20
 
@@ -22,7 +22,7 @@ def allowances(benchmark: Benchmark, kept: Sequence[Experiment], parent: str) ->
             if runs and name in runs.solo.base:
                 draws = Stored(runs)
                 draws.used = len(runs.pairs.seeds)
-                measured = series(draws, name, direction)
+                measured = series_of(draws, name, direction)
                 if not start:
                     start = standing = measured.solo()[0]
                 if (step := measured.estimate()).relative:

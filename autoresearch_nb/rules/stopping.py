@@ -5,9 +5,9 @@ from itertools import takewhile
 from math import inf
 
 from ..config.settings import Budget, Config
-from ..ledger.facts import Cost
-from ..ledger.history import Stretch
-from ..ledger.records import Experiment
+from ..ledger.events import Stopped
+from ..ledger.experiments import Cost, Experiment
+from ..ledger.history import SegmentHistory
 
 STUCK = 5
 WINDOW = 5
@@ -53,12 +53,14 @@ def limit(config: Config, name: str) -> int | None:
     return chosen or (None if exempt else DEFAULTS[name])
 
 
-def stop_reason(config: Config, now: Stretch, cost: Cost | None, in_flight: int = 0) -> str | None:
+def stop_rule(
+    config: Config, now: SegmentHistory, cost: Cost | None, in_flight: int = 0
+) -> Stopped | None:
     budget, done, latest = config.budget, now.experiments, now.experiments[now.answered :]
     if budget.target is not None and now.best is not None:
         sign = 1 if config.benchmark.direction == "lower" else -1
         if sign * now.best <= sign * budget.target:
-            return f"Reached the target of {budget.target:g}."
+            return Stopped(reason=f"Reached the target of {budget.target:g}.")
     counts = {
         "max_iterations": (len(done) + in_flight, "experiments"),
         "max_crashes": (in_a_row(latest, lambda e: e.status == "crash"), "crashes in a row"),
@@ -70,14 +72,19 @@ def stop_reason(config: Config, now: Stretch, cost: Cost | None, in_flight: int 
     }
     for name, (reached, what) in counts.items():
         if (most := limit(config, name)) and reached >= most:
-            return f"Reached {name}: {most} {what}."
+            return Stopped(reason=f"Reached {name}: {most} {what}.", cause="budget")
     if budget.max_minutes and now.seconds >= 60 * budget.max_minutes:
-        return f"Reached max_minutes: {budget.max_minutes:g}."
+        return Stopped(reason=f"Reached max_minutes: {budget.max_minutes:g}.", cause="budget")
     if budget.max_cost_usd and cost:
         if cost.usd is None:
-            return "The cost is unknown, so max_cost_usd cannot be kept. Set proposer.prices."
+            return Stopped(
+                reason="The cost is unknown, so max_cost_usd cannot be kept. Set proposer.prices."
+            )
         if cost.usd * (1 + in_flight / max(len(done), 1)) >= budget.max_cost_usd:
-            return f"Reached max_cost_usd: ${cost.usd:.2f} of ${budget.max_cost_usd:.2f}."
+            return Stopped(
+                reason=f"Reached max_cost_usd: ${cost.usd:.2f} of ${budget.max_cost_usd:.2f}.",
+                cause="budget",
+            )
     return _levelled(budget, done) if _tried_unsticking(budget, done) else None
 
 
@@ -87,9 +94,13 @@ def _tried_unsticking(budget: Budget, done: Sequence[Experiment]) -> bool:
     return any(is_stuck(budget, done[:index]) for index in latest)
 
 
-def _levelled(budget: Budget, done: Sequence[Experiment]) -> str | None:
+def _levelled(budget: Budget, done: Sequence[Experiment]) -> Stopped | None:
     if _on_plateau(budget, done):
-        return f"Plateau: the last {WINDOW} experiments gained under {budget.plateau_pct:g}%."
+        return Stopped(
+            reason=f"Plateau: the last {WINDOW} experiments gained under {budget.plateau_pct:g}%."
+        )
     if _converged(budget, done):
-        return f"Converged: the last {WINDOW} are within {budget.converged_pct:g}% of the best."
+        return Stopped(
+            reason=f"Converged: the last {WINDOW} are within {budget.converged_pct:g}% of the best."
+        )
     return None

@@ -1,14 +1,13 @@
 """The verdict on a measured change. It reads only the draws, so it can be reached again."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from ..config.settings import Config
+from ..core.stats.comparison import Comparison
 from ..core.stats.draws import Draws, Seeded
 from ..core.stats.guards import find_breach
-from ..core.stats.judge import Judge, series
-from ..core.stats.load import BUSY_WARNING
-from ..core.stats.runs import Comparison
-from ..ledger.facts import KEPT, Change, Status, Verdict
+from ..core.stats.judge import Judge, series_of
+from ..ledger.experiments import KEPT, Change, Experiment, Proposal, Status, Verdict
 from .secondary import MOST_LOSS_PCT
 
 SUSPECT_GAIN_PCT = 25
@@ -32,6 +31,24 @@ def is_simpler(change: Change) -> bool:
 
 def judge_of(config: Config, draws: Draws, cold: bool = False) -> Judge:
     return Judge.of(draws, config.benchmark, config.thresholds.min_gain_pct, cold)
+
+
+def verdict_without_runs(proposal: Proposal, earlier: Sequence[Experiment]) -> Verdict | None:
+    reply = proposal.reply
+    if reply.failure or reply.rejection:
+        return Verdict(
+            status="crash" if reply.failure else "rejected", reason=reply.failure or reply.rejection
+        )
+    for e in earlier:
+        if (
+            e.change.identity == proposal.change.identity
+            and e.status != "rejected"
+            and not e.reply.failure
+        ):
+            return Verdict(
+                status="rejected", reason=f"It repeats the patch of experiment {e.number}."
+            )
+    return None
 
 
 def decide(
@@ -64,7 +81,7 @@ def _secondary_loss(
 ) -> Verdict | None:
     for name, direction in config.benchmark.secondary.items():
         allowed = allowances.get(name, MOST_LOSS_PCT) if draws.rules > 1 else MOST_LOSS_PCT
-        secondary = series(draws, name, direction)
+        secondary = series_of(draws, name, direction)
         before, after = secondary.solo()
         # Where one run decides the metric, spend no pairs on a secondary that looks fine.
         looks_fine = after <= before + abs(before) * allowed / 200
@@ -110,7 +127,7 @@ def _why_not(found: Comparison, config: Config) -> str:
         return "Slower." if config.benchmark.is_time else "Worse."
     if found.verdict == "no_effect":
         return "No effect."
-    if BUSY_WARNING in found.warnings:
+    if found.flattered:
         return "It waits more, and is not shown faster once the busy machine's queue is left out."
     if (found.gain_pct or 0) < -config.thresholds.min_gain_pct:
         return "It looked worse, and was dropped before that was shown."

@@ -6,9 +6,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from ..campaign.distill.pruning import was_keep
-from ..campaign.session import open_repository
-from ..config.file import load_config
+from ..config.file import load_config, open_repository
 from ..config.folder import Folder
 from ..config.settings import Config
 from ..core.errors import CampaignError, InputError
@@ -16,12 +14,13 @@ from ..core.files import digest
 from ..core.git.repository import Repository
 from ..core.stats.draws import Stored, TooFewRuns
 from ..core.text import count
-from ..ledger.file import Ledger, name_record
+from ..ledger.distill import Distilled, Finalized, Step
+from ..ledger.experiments import Experiment, measured_value
+from ..ledger.file import AnyRecord, Ledger, name_record
 from ..ledger.history import History
 from ..ledger.patch_files import DIVIDER
-from ..ledger.records import AnyRecord, Distilled, Experiment, Finalized, Step, measured_value
 from .change import code_growth, summarize
-from .findings import find
+from .findings import Inquiry, find, was_keep
 from .secondary import allowances
 from .verdict import decide, judge_of
 
@@ -56,7 +55,7 @@ def verify(folder: Folder) -> str:
     ]
     if audit.matched < audit.patches:
         lines.append("The other commits are not in this repository; their patches match by hash.")
-    if any(stretch.segment.imported for stretch in audit.history.stretches):
+    if any(stretch.segment.imported for stretch in audit.history.segments):
         lines.append("Imported verdicts are another tool's claims, with no runs to recompute.")
     return "\n".join(lines)
 
@@ -98,9 +97,7 @@ class Audit:
             raise Broken("was kept without any runs")
         if e.patch:
             diff = self._patch(e.patch, e.patch_hash, e.parent, e.commit)
-            if summarize(diff, e.change.files, e.reply.flags) != e.change.model_copy(
-                update={"code": None}
-            ):
+            if summarize(diff, e.change.files, e.reply.flags) != e.change.but(code=None):
                 raise Broken("gives a size or cost flags that its patch does not have")
             if e.trial.verdict.simplification and e.change.code and self._adds_code(e):
                 raise Broken("is said to remove code, and its commit does not")
@@ -114,13 +111,11 @@ class Audit:
     def _step(self, step: Step, config: Config) -> None:
         if step.runs:
             draws = {name: Stored(runs) for name, runs in step.runs.items()}
-            strong = step.question == "removal" and was_keep(
-                self.history.now.experiments, step.numbers
+            strong = was_keep(self.history.now.experiments, step.numbers)
+            inquiry = Inquiry(
+                step.question, step.change, strong and step.question == "removal", step.fault
             )
-            self._require_same(
-                step.finding,
-                find(step.question, config, step.change, strong, step.fault, draws.__getitem__),
-            )
+            self._require_same(step.finding, find(config, inquiry, draws.__getitem__))
         proposals = self.history.now.step_proposals.values()
         if step.patch:
             parent = next((p.parent for p in proposals if p.commit == step.candidate), "")
@@ -168,7 +163,7 @@ class Audit:
 
     def check_branch(self) -> None:
         """A ledger cut short still has a sound chain, but the branch is then ahead of it."""
-        branch = self.history.now.segment.branch if self.history.stretches else ""
+        branch = self.history.now.segment.branch if self.history.segments else ""
         head = self.repository.find(f"refs/heads/{branch}") if self.repository and branch else None
         if head and head not in self.history.our_commits:
             raise CampaignError(

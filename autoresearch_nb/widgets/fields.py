@@ -123,7 +123,7 @@ class Switch(Field):
         super().__init__(w.Checkbox(description=label, layout=WIDE, **LOOK), False)
 
 
-class Role(Line):
+class Member(Line):
     """A member of a routed team, written as an agent, `agent model`, or a provider:model."""
 
     _loaded: Any = None

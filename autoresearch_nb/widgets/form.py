@@ -7,14 +7,16 @@ from typing import Any
 import ipywidgets as w
 
 from ..campaign.setup import create
-from ..campaign.tryout import try_benchmark
-from ..config.file import ConfigError, read_settings, validate
+from ..config.file import checked, load_config, read_settings
+from ..config.fingerprint import changed_parts
 from ..config.folder import Folder
 from ..config.scope import is_test
 from ..core import text
-from ..core.errors import InputError
+from ..core.compare import run_once
+from ..core.errors import ConfigError, InputError
 from ..core.git.repository import Repository, literal_pattern
 from ..core.run import process
+from ..core.settings import Recipe
 from ..ledger.history import History
 from ..report.overview import preflight_html
 from ..report.status import campaigns_in
@@ -151,11 +153,11 @@ class PlanForm:
         if self.template.value:
             self._place_template()
         saved = read_settings(self.folder.config) if self.folder.config.exists() else {}
-        minimal = {"scope": ["**"], "proposer": {"kind": "manual"}, "trees": saved.get("trees", {})}
-        config, folder = validate(minimal | {"benchmark": {"command": command}}), self.folder
+        settings = {"benchmark": {"command": command}, "trees": saved.get("trees", {})}
+        recipe, folder = checked(Recipe, settings), self.folder
 
         def work() -> None:
-            found = try_benchmark(self.repository, config, folder)
+            found = run_once(self.repository, recipe, folder.path)
             own = ("wall_ms", "cpu_ms", "memory_mb")
             names = sorted(found, key=lambda name: name in own)
             current = self.fields["benchmark.metric"].get()
@@ -232,7 +234,9 @@ class PlanForm:
                 self.message.show(f"Preflight: {folder.doing() or 'starting'}…")
                 time.sleep(0.5)
             said = folder.log.read_text(errors="replace")
-            shown(self.again, "--new-segment" in said)
+            segment = History.read(folder.ledger).planned
+            config = load_config(folder.config)
+            shown(self.again, segment and changed_parts(segment.fingerprint, folder, config))
             if planning.returncode:
                 raise InputError(text.last_part(said, 3000))
             self.screen.value = preflight_html(History.read(folder.ledger))

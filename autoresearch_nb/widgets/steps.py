@@ -2,7 +2,7 @@
 
 from ..campaign.setup.create import Suggestions
 from ..proposers.agent import PRESETS
-from .fields import Choice, Field, Line, Lines, Number, Parameters, Role, Switch
+from .fields import Choice, Field, Line, Lines, Member, Number, Parameters, Switch
 
 KINDS = [
     ("A coding agent", "agent"),
@@ -63,7 +63,7 @@ def make_steps(offers: Suggestions) -> dict[str, dict[str, Field]]:
             "proposer.path": Line("Patches", "patches"),
             "proposer.parameters": Parameters("Constants", "train.py RATE 0.001..0.1 log"),
             **{
-                f"proposer.{r}": Role(r.capitalize(), "An agent, or provider:model", installed)
+                f"proposer.{r}": Member(r.capitalize(), "An agent, or provider:model", installed)
                 for r in ROLES
             },
         },

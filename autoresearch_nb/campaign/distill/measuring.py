@@ -3,42 +3,39 @@
 import platform
 from typing import NamedTuple
 
+from ...config.settings import Config
 from ...core.bench import Bench, base_is_broken, failed
 from ...core.measure.live import DuetFailed, Live
 from ...core.measure.runner import RunFailed
+from ...core.results import Check
 from ...core.stats.runs import Runs
 from ...core.workspace import CommandFailed
-from ...ledger.facts import Change, Check, Fault, Finding, Outcome, Question
-from ...rules.findings import find
+from ...ledger.distill import Fault, Finding, Outcome
+from ...rules.findings import Inquiry, find
 
 WHOLE_TREE = ("gain", "total", "fault")  # against the base, and not about one change
 
 
-class Examined(NamedTuple):
+class Measured(NamedTuple):
     finding: Finding
     checks: list[Check] = []
     runs: dict[str, Runs] = {}
     host: str = ""
 
 
-def examine(
-    bench: Bench,
-    base: str,
-    candidate: str,
-    question: Question,
-    change: Change,
-    strong: bool,
-    fault: Fault | None,
-) -> Examined:
+def measure_step(
+    bench: Bench, base: str, candidate: str, config: Config, inquiry: Inquiry
+) -> Measured:
+    question, _, _, fault = inquiry
     # The side that distill has just made; the other is known to work.
     adds = question in ("together", "simplify")
     new, known = (candidate, base) if adds else (base, candidate)
     checks: list[Check] = []
     draws: dict[str, Live] = {}
 
-    def ended(outcome: Outcome, stays: bool, reason: str, fault: Fault | None = None) -> Examined:
+    def ended(outcome: Outcome, stays: bool, reason: str, fault: Fault | None = None) -> Measured:
         finding = Finding(outcome=outcome, stays=stays, reason=reason, fault=fault)
-        return Examined(finding, checks, host=platform.node())
+        return Measured(finding, checks, host=platform.node())
 
     def draws_of(name: str) -> Live:
         if name not in draws:
@@ -55,7 +52,7 @@ def examine(
             return ended("dropped" if adds else "kept", not adds, reason)
         while True:
             try:
-                finding = find(question, bench.config, change, strong, fault, draws_of)
+                finding = find(config, inquiry, draws_of)
                 break
             except DuetFailed:  # those draws are serial from now on
                 for drawn in draws.values():
@@ -77,11 +74,11 @@ def examine(
             raise base_is_broken(str(failure), failure.output) from None
         return ended("dropped" if adds else "unmeasured", not adds, f"Not measured. {failure}")
     runs = {name: drawn.runs() for name, drawn in draws.items()}
-    return Examined(finding, checks, runs, platform.node())
+    return Measured(finding, checks, runs, platform.node())
 
 
-def run_all_checks(bench: Bench, commit: str) -> Examined:
-    commands = list(dict.fromkeys([*bench.config.checks, *bench.config.final_checks]))
+def run_all_checks(bench: Bench, commit: str) -> Measured:
+    commands = list(dict.fromkeys([*bench.recipe.checks, *bench.recipe.final_checks]))
     try:
         checks = bench.check(commit, commands)
         if failed(checks):  # a failure counts only if it repeats
@@ -91,4 +88,4 @@ def run_all_checks(bench: Bench, commit: str) -> Examined:
         checks, problem = [], str(failure)
     reason = problem or "Every check passes."
     finding = Finding(outcome="dropped" if problem else "kept", stays=not problem, reason=reason)
-    return Examined(finding, checks, host=platform.node())
+    return Measured(finding, checks, host=platform.node())

@@ -1,26 +1,22 @@
-"""Judging every kept change again on the final tree.
+"""Judging every kept change again on the final tree."""
 
-Every step is looked up in the ledger before it is run, so an interrupted distill resumes.
-"""
-
-import time
 from bisect import bisect_left
-from dataclasses import replace
 
 from ...config.settings import Config
 from ...core import text
-from ...core.errors import InputError
+from ...core.errors import InputError, Paused
 from ...core.files import digest
 from ...core.stats.runs import RULES
-from ...ledger.facts import Change, Fate, Fault, Finding, Question, Reply
-from ...ledger.patch_files import save_patch
-from ...ledger.records import Distilled, Distilling, Experiment, Proposal, Step
+from ...ledger.distill import Distilled, Distilling, Fate, Fault, Finding, Question, Step
+from ...ledger.experiments import Experiment, Proposal, Reply
 from ...proposers.protocol import Proposer
+from ...rules.total import total_warnings
 from ...rules.verdict import is_simpler, required_gain
-from ..experiment.proposing import Paused, ask, request_for
+from ..experiment.proposing import Proposing
+from ..journal import Journal
 from ..knowledge.brief import simplify_brief
-from ..session import Session
-from .measuring import Examined, examine, run_all_checks
+from ..project import Project
+from .steps import Steps
 
 SIMPLIFY_ROUNDS = 3
 JUDGING = {"thresholds", "checks", "final_checks", "guards"}
@@ -30,18 +26,32 @@ def judging_settings(config: Config) -> str:
     return digest(config.model_dump_json(include=JUDGING))[:16]
 
 
-def distill(session: Session, proposer: Proposer | None) -> Distilled:
-    now = session.history.now
-    settings = judging_settings(session.config)
-    begun = now.distilling
+def distill(
+    project: Project,
+    journal: Journal,
+    steps: Steps,
+    proposing: Proposing,
+    proposer: Proposer | None,
+) -> Distilled:
+    now, begun, settings = journal.now, journal.now.distilling, judging_settings(project.config)
     if not begun or begun.settings != settings or (begun.version < RULES and not now.distilled):
-        session.record(Distilling(tip=now.tip, settings=settings))
-    return now.distilled or session.record(Distillery(session).run(proposer))
+        journal.record(Distilling(tip=now.tip, settings=settings))
+    return now.distilled or journal.record(
+        Pruning(project, journal, steps, proposing).run(proposer)
+    )
 
 
-class Distillery:
-    def __init__(self, session: Session) -> None:
-        self.session, self.config, self.now = session, session.config, session.history.now
+class Pruning:
+    def __init__(
+        self, project: Project, journal: Journal, steps: Steps, proposing: Proposing
+    ) -> None:
+        self.config, self.repository, self.journal, self.now = (
+            project.config,
+            project.repository,
+            journal,
+            journal.now,
+        )
+        self.step, self.began, self.proposing = steps.take, steps.began, proposing
         self.base, self.current = self.now.segment.base_commit, self.now.tip
         waiting = Finding(outcome="kept", stays=True, reason="A simplification.")
         self.fates = {e.commit: _fate(e, waiting) for e in self.now.kept}
@@ -49,7 +59,6 @@ class Distillery:
         self.gains = [e for e in self.now.kept if not e.trial.verdict.simplification]
         self.warnings: list[str] = []
         self.faults: list[Fault] = []  # which no tree may show
-        self.began = time.time()
 
     def run(self, proposer: Proposer | None) -> Distilled:
         if self.gains:
@@ -107,55 +116,15 @@ class Distillery:
         return [fate for fate in self.fates.values() if fate.finding.stays]
 
     def settle(self, commit: str, finding: Finding) -> None:
-        self.fates[commit] = self.fates[commit].model_copy(update={"finding": finding})
+        self.fates[commit] = self.fates[commit].but(finding=finding)
 
     def shift(self, fates: list[Fate], onto: str, undo: bool = False) -> str | None:
         """Apply or revert changes. The same call always gives the same commit."""
         commit: str | None = onto
         for fate in reversed(fates) if undo else fates:
             ends = (fate.commit, fate.parent) if undo else (fate.parent, fate.commit)
-            commit = commit and self.session.repository.replay(*ends, commit, "distill", time=0)
+            commit = commit and self.repository.replay(*ends, commit, "distill", time=0)
         return commit
-
-    def step(
-        self,
-        question: Question,
-        title: str,
-        about: list[Fate],
-        base: str,
-        candidate: str,
-        made: Proposal | None = None,
-        fault: Fault | None = None,
-        attempt: int = 0,
-    ) -> Step:
-        session, repository = self.session, self.session.repository
-        key = f"{question} {repository.tree_of(base)[:12]} {repository.tree_of(candidate)[:12]}"
-        key += f" {fault.seed or fault.secondary}" if fault else f" again {attempt}" * bool(attempt)
-        known = self.now.steps.get(key)
-        # A check that failed in an earlier run may have been mended since.
-        if known and (question != "checks" or known.finding.stays or known.time > self.began):
-            return known
-        if session.folder.stop_request.exists():
-            session.folder.stop_request.unlink()
-            raise Paused("Stopped by the user. Run again to resume distill.")
-        session.doing(title)
-        numbers = [fate.number for fate in about]
-        change = made.change if made else about[0].change if question == "removal" else Change()
-        found: Examined
-        if question == "checks":
-            found = session.measure(run_all_checks, candidate)
-        else:
-            strong = question == "removal" and was_keep(self.now.experiments, numbers)
-            arguments = {"question": question, "change": change, "strong": strong, "fault": fault}
-            found = session.measure(examine, base, candidate, **arguments)
-        for commit in (base, candidate):
-            session.branches.keep(commit)
-        label = f"distill{session.history.step_count + 1:03}-simplify"
-        patch, patch_hash = save_patch(session, label, made) if made else ("", "")
-        where = {"key": key, "base": base, "candidate": candidate, "change": change}
-        what = {"question": question, "title": title, "numbers": numbers, "fault": fault}
-        saved = {"patch": patch, "patch_hash": patch_hash}
-        return session.record(Step.model_validate(where | what | saved | found._asdict()))
 
     def remove_each(self) -> None:
         def worth(e: Experiment) -> tuple[bool, float]:
@@ -190,7 +159,7 @@ class Distillery:
             step = Step(
                 key=key, question="removal", title=title, numbers=[fate.number], finding=finding
             )
-            self.session.record(step)
+            self.journal.record(step)
 
     def keep_only_simplifications(self, no_gain: Finding) -> None:
         dropped = Finding(outcome="dropped", stays=False, reason=no_gain.reason)
@@ -215,7 +184,7 @@ class Distillery:
             finding = self.measure("harmless", title, loose, without)
             alone = {"main": finding.main if len(loose) == 1 else None}
             for fate in loose:
-                self.settle(fate.commit, finding.model_copy(update=alone))
+                self.settle(fate.commit, finding.but(**alone))
             self.current = self.current if finding.stays else without
 
     def bring_back_small_gains(self) -> None:
@@ -234,11 +203,11 @@ class Distillery:
             reason = f"Small alone, but {len(small)} such changes earn {limit:g}% together."
             back = {"outcome": "kept", "stays": True, "small": False, "reason": reason}
             for fate in small:
-                self.settle(fate.commit, fate.finding.model_copy(update=back))
+                self.settle(fate.commit, fate.finding.but(**back))
 
     def simplify(self, proposer: Proposer) -> None:
         # Each step is held against the tree before the first, so that small losses cannot add up.
-        session, before, failed = self.session, self.current, list[str]()
+        before, failed = self.current, list[str]()
         for round_ in range(1, SIMPLIFY_ROUNDS + 1):
             made = self.propose_simpler(proposer, f"simplify-{round_}", failed)
             if (
@@ -250,7 +219,7 @@ class Distillery:
                 return
             title = f"Simplify: {made.reply.description}"
             step = self.step("simplify", title, [], before, made.commit, made)
-            if not step.finding.stays or not session.repository.diff(self.base, made.commit):
+            if not step.finding.stays or not self.repository.diff(self.base, made.commit):
                 failed.append(f"{made.reply.description}: {step.finding.reason}")
                 continue
             self.current = made.commit
@@ -259,16 +228,13 @@ class Distillery:
             self.fates[made.commit] = Fate(**fields, finding=step.finding)
 
     def propose_simpler(self, proposer: Proposer, step: str, failed: list[str]) -> Proposal | None:
-        session = self.session
-        if step in self.now.step_proposals:
-            return self.now.step_proposals[step]
-        brief = simplify_brief(session, session.repository.diff(self.base, self.current), failed)
-        request = request_for(session, session.proposer_tree(), self.current, brief)
-        if request.dollars_left is not None and request.dollars_left <= 0:
-            return None
+        if step in self.now.step_proposals or self.proposing.out_of_money:
+            return self.now.step_proposals.get(step)
+        diff = self.repository.diff(self.base, self.current)
+        brief = simplify_brief(self.config, self.now, diff, failed)
         draft = Proposal(number=0, step=step, parent=self.current, reply=Reply())
         try:
-            return ask(session, proposer, replace(request, purpose="simplify"), draft, self.current)
+            return self.proposing.ask(proposer, draft, 0, brief, "simplify")
         except (InputError, Paused) as error:
             self.warnings.append(f"The diff was not simplified. {text.one_line(str(error))}")
             return None
@@ -309,37 +275,3 @@ class Distillery:
 def _fate(e: Experiment, finding: Finding) -> Fate:
     fields = e.model_dump(include={"number", "parent", "commit", "change", "patch"})
     return Fate(**fields, description=e.description, finding=finding)
-
-
-def was_keep(experiments: list[Experiment], numbers: list[int]) -> bool:
-    return any(e.status == "keep" and e.number in numbers for e in experiments)
-
-
-def total_warnings(config: Config, total: Finding | None) -> list[str]:
-    if total is None:
-        return []
-    main, holdout, serial = total.main, total.holdout, total.serial
-    warnings = [] if total.stays else [f"The holdout is worse than on the base. {total.reason}"]
-    if main is None or main.gain_pct is None or main.low_pct is None:
-        return warnings
-    warnings += main.warnings
-    if main.verdict == "worse" and main.gain_pct < -config.thresholds.min_gain_pct:
-        warnings.append(f"The final tree is worse than the base, {main.gain}. Do not merge it.")
-    if main.gain_pct > 90:
-        warnings.append(
-            "The gain is over 90%. Check in the diff that the work is still being done."
-        )
-    far = max(config.thresholds.min_gain_pct, main.low_pct / 4)
-    if serial and serial.high_pct is not None and serial.high_pct < main.low_pct - far:
-        warnings.append(f"Serial runs contradict the duet: they show a gain of {serial.gain}.")
-    if (
-        holdout
-        and holdout.high_pct is not None
-        and total.stays
-        and holdout.high_pct < main.low_pct / 2
-    ):
-        warnings.append(
-            f"The holdout gains only {text.gain(holdout.gain_pct)}, far less than main. The "
-            "changes may fit the benchmark better than they fit real work."
-        )
-    return warnings

@@ -6,51 +6,54 @@ import shlex
 from collections.abc import Mapping
 from typing import Literal
 
-from ...core.run import process
+from ...core.run.executor import Role
 from ...core.text import first_part, one_line, plain
-from ...core.workspace import Tree
-from ...ledger.records import Experiment, Hook
-from ..session import Session
+from ...core.workspace import Workspace
+from ...ledger.events import Hook
+from ...ledger.experiments import Experiment
+from ...ledger.history import History
+from ..journal import Journal
+from ..project import Project
 
 TIMEOUT_S = 30
 LARGEST_OUTPUT = 8 * 1024
 STATUSES = {"tentative": "keep", "rejected": "discard"}  # pi has neither
 
 
-def before(session: Session, number: int, tree: Tree, tip: str) -> None:
-    done = session.history.now.experiments
-    fields = {"next_run": number, "last_run": _row(session, done[-1]) if done else None}
-    _fire(session, "before", number, tree, tip, fields)
+def before(project: Project, journal: Journal, number: int, tree: Workspace) -> None:
+    done = journal.now.experiments
+    fields = {"next_run": number, "last_run": _row(journal.history, done[-1]) if done else None}
+    _fire(project, journal, "before", number, tree, fields)
 
 
-def after(session: Session, experiment: Experiment, tree: Tree) -> None:
-    fields = {"run_entry": _row(session, experiment)}
-    _fire(session, "after", experiment.number, tree, session.history.now.tip, fields)
+def after(project: Project, journal: Journal, experiment: Experiment, tree: Workspace) -> None:
+    fields = {"run_entry": _row(journal.history, experiment)}
+    _fire(project, journal, "after", experiment.number, tree, fields)
 
 
-def _row(session: Session, experiment: Experiment) -> dict[str, object]:
+def _row(history: History, experiment: Experiment) -> dict[str, object]:
     notes = {"hypothesis": experiment.reply.hypothesis, "reason": experiment.reason}
     return {
         "run": experiment.number,
         "status": STATUSES.get(experiment.status, experiment.status),
         "metric": experiment.value or 0,
         "description": experiment.description,
-        "asi": notes | {"learned": session.history.lessons.get(experiment.number, "")},
+        "asi": notes | {"learned": history.lessons.get(experiment.number, "")},
     }
 
 
 def _fire(
-    session: Session,
+    project: Project,
+    journal: Journal,
     event: Literal["before", "after"],
     number: int,
-    tree: Tree,
-    tip: str,
+    tree: Workspace,
     fields: Mapping[str, object],
 ) -> None:
-    script, now = session.folder.hooks / f"{event}.sh", session.history.now
+    script, now = project.folder.hooks / f"{event}.sh", journal.now
     if not (script.is_file() and os.access(script, os.X_OK)):
         return
-    tree.checkout(tip)
+    tree.checkout(now.tip)
     summary = {
         "metric_name": now.segment.metric,
         "metric_unit": now.segment.unit,
@@ -58,19 +61,17 @@ def _fire(
         "baseline_metric": now.segment.baseline,
         "best_metric": now.best,
         "run_count": len(now.experiments),
-        "goal": session.config.goal,
+        "goal": project.config.goal,
     }
     payload = json.dumps({"event": event, "cwd": str(tree.root), **fields, "session": summary})
     line, keep = shlex.quote(str(script)), 128 * LARGEST_OUTPUT
-    result = process.run(
-        process.Command(line, tree.root, tree.env, TIMEOUT_S, payload + "\n", keep)
-    )
+    result = tree.executor.run(Role.HOOK, line, TIMEOUT_S, stdin=payload + "\n", keep=keep)
     problem = ""
     if not result.ok:
         problem = f"{result.ending} {one_line(result.stderr[-200:])}".strip()
     elif len(result.stdout.encode()) > LARGEST_OUTPUT:
         problem = "printed over 8 KB, and was cut"
     output, seconds = first_part(plain(result.stdout), LARGEST_OUTPUT), round(result.wall_s, 3)
-    session.record(
+    journal.record(
         Hook(event=event, number=number, output=output, problem=problem, seconds=seconds)
     )

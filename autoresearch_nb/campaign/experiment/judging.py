@@ -1,26 +1,22 @@
 """From a commit to its verdict, on one host: build, checks, compare."""
 
 import platform
+from collections.abc import Callable
 from typing import Any
 
 from ...core.bench import Bench, base_is_broken, failed
 from ...core.measure.runner import RunFailed
+from ...core.stats.draws import Seeded
 from ...core.workspace import CommandFailed
-from ...ledger.facts import Change, Status, Trial, Verdict
-from ...rules.verdict import decide
+from ...ledger.experiments import Judgement, Status, Verdict
 
 
-def run_trial(
-    bench: Bench,
-    base: str,
-    candidate: str,
-    change: Change,
-    allowances: dict[str, float],
-    seed: int | None,
-) -> Trial:
-    def ended(status: Status, reason: str, seed: int | None = None, **more: Any) -> Trial:
+def check_and_compare(
+    bench: Bench, base: str, candidate: str, rule: Callable[[Seeded], Verdict], seed: int | None
+) -> Judgement:
+    def ended(status: Status, reason: str, seed: int | None = None, **more: Any) -> Judgement:
         verdict = Verdict(status=status, reason=reason, seed=seed)
-        return Trial(verdict=verdict, host=platform.node(), **more)
+        return Judgement(verdict=verdict, host=platform.node(), **more)
 
     try:
         checks = bench.check_fairly(base, candidate)
@@ -32,7 +28,7 @@ def run_trial(
     _require_build(bench, base, candidate)
     draws = bench.draws(base, candidate, reuse=True, seed=seed)
     try:
-        verdict = draws.ask(lambda drawn: decide(bench.config, change, drawn, allowances))
+        verdict = draws.ask(rule)
     except RunFailed as failure:
         if failure.side is draws.base:
             raise base_is_broken(str(failure), failure.output) from None
@@ -40,7 +36,7 @@ def run_trial(
             "crash", draws.explain(failure), failure.seed, checks=checks, output=failure.output
         )
     bench.remember((base, candidate), draws.runs())
-    return Trial(
+    return Judgement(
         verdict=verdict,
         checks=checks,
         runs=draws.runs(),

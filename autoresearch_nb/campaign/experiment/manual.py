@@ -4,74 +4,77 @@ from pathlib import Path
 
 from ...core.errors import InputError
 from ...core.files import write_file
-from ...ledger.facts import Reply
-from ...ledger.records import Experiment, Proposal, Stopped
-from ...rules.stopping import stop_reason
+from ...ledger.events import Stopped
+from ...ledger.experiments import Experiment, Proposal, Reply
+from ...rules.stopping import stop_rule
+from ..journal import Journal
 from ..knowledge.brief import write_brief
-from ..session import Session
+from ..project import Project
 from . import hooks
-from .loop import next_number
-from .proposing import commit_edit
+from .proposing import Proposing
 from .steps import Experiments
 
 
-def reason_to_stop(session: Session) -> str | None:
-    return stop_reason(session.config, session.history.now, session.history.cost)
+class ByHand:
+    def __init__(
+        self, project: Project, journal: Journal, proposing: Proposing, experiments: Experiments
+    ) -> None:
+        self.project, self.journal, self.now = project, journal, journal.now
+        self.proposing, self.experiments, self.tree = proposing, experiments, proposing.tree()
 
+    def stop(self) -> Stopped | None:
+        return stop_rule(self.project.config, self.now, self.journal.history.cost)
 
-def open_tree(session: Session) -> Path:
-    """The tree to edit, at the tip. Edits that have not been tried yet stay."""
-    tree, tip = session.proposer_tree(), session.history.now.tip
-    if tree.open() is None or (tree.snapshot() == session.repository.tree_of(tree.open() or tip)):
-        tree.checkout(tip)
-    link = session.folder.path / "tree"
-    if not link.exists() or link.resolve() != tree.root:
-        link.unlink(missing_ok=True)
-        link.symlink_to(tree.root)
-    guard = session.folder.path / "conftest.py"
-    if not guard.exists():  # or the user's own pytest would collect the tree's tests as well
-        write_file(guard, 'collect_ignore = ["tree"]\n')
-    return tree.root
+    def open_tree(self) -> Path:
+        """The tree to edit, at the tip. Edits that have not been tried yet stay."""
+        tree, folder, held = self.tree, self.project.folder, self.tree.open()
+        if held is None or tree.worktree.snapshot() == self.project.repository.tree_of(held):
+            tree.checkout(self.now.tip)
+        link = folder.path / "tree"
+        if not link.exists() or link.resolve() != tree.root:
+            link.unlink(missing_ok=True)
+            link.symlink_to(tree.root)
+        guard = folder.path / "conftest.py"
+        if not guard.exists():  # or the user's own pytest would collect the tree's tests as well
+            write_file(guard, 'collect_ignore = ["tree"]\n')
+        return tree.root
 
+    def next_brief(self) -> str:
+        number = self.experiments.scheduler.next_number()
+        if not any(h.event == "before" and h.number == number for h in self.journal.history.hooks):
+            # In a tree of its own, because the one being edited may hold untried work.
+            hooks.before(self.project, self.journal, number, self.proposing.tree(1))
+        brief, _ = write_brief(self.project, self.journal, number)
+        write_file(self.project.folder.briefs / f"{number:03}.md", brief)
+        return brief
 
-def next_brief(session: Session) -> str:
-    number, history = next_number(session, set()), session.history
-    if not any(hook.event == "before" and hook.number == number for hook in history.hooks):
-        # In a tree of its own, because the one being edited may hold untried work.
-        hooks.before(session, number, session.proposer_tree(1), history.now.tip)
-    brief = write_brief(session, number)
-    write_file(session.folder.briefs / f"{number:03}.md", brief)
-    return brief
+    def try_change(self, reply: Reply) -> Experiment:
+        self.open_tree()
+        for interrupted in sorted(self.now.pending):
+            experiment, newer_edits = self._judge(self.now.pending[interrupted])
+            if not newer_edits:
+                return experiment
+        if stop := self.stop():
+            raise InputError(f"{stop.reason} Raise the budget in campaign.toml, or distill.")
+        number, parent = self.experiments.scheduler.next_number(), self.tree.open() or self.now.tip
+        draft = Proposal(number=number, parent=parent, reply=reply)
+        return self._judge(
+            self.proposing.record(self.proposing.committed(self.tree, draft, reply))
+        )[0]
 
-
-def try_change(session: Session, reply: Reply) -> Experiment:
-    now, tree = session.history.now, session.proposer_tree()
-    open_tree(session)
-    for interrupted in sorted(now.pending):
-        experiment, newer_edits = _judge(session, interrupted)
-        if not newer_edits:
-            return experiment
-    if reason := reason_to_stop(session):
-        raise InputError(f"{reason} Raise the budget in campaign.toml, or distill.")
-    draft = Proposal(number=next_number(session, set()), parent=tree.open() or now.tip, reply=reply)
-    session.record(commit_edit(session, tree, draft, reply))
-    return _judge(session, draft.number)[0]
-
-
-def _judge(session: Session, number: int) -> tuple[Experiment, bool]:
-    """The tree goes back to the tip, unless it holds edits that were not part of this one."""
-    now, tree = session.history.now, session.proposer_tree()
-    experiments, proposal, before = Experiments(session, None), now.pending[number], tree.snapshot()
-    judged = session.repository.tree_of(proposal.commit) if proposal.commit else before
-    experiment = experiments.run(number, 0)
-    assert experiment
-    if not proposal.change.files:
-        session.listener.say(f"Edits count only in {tree.root}")
-    if newer_edits := tree.snapshot() != judged:
-        session.listener.say("The tree holds newer edits, so it was left as it is.")
-    else:
-        tree.checkout(now.tip)
-    experiments.follow_up(experiment, 1)
-    if reason := reason_to_stop(session):
-        session.record(Stopped(reason=reason))
-    return experiment, newer_edits
+    def _judge(self, proposal: Proposal) -> tuple[Experiment, bool]:
+        """The tree goes back to the tip, unless it holds edits that were not part of this one."""
+        snapshot, commit = self.tree.worktree.snapshot, proposal.commit
+        judged = self.project.repository.tree_of(commit) if commit else snapshot()
+        experiment = self.experiments.run(proposal.number, 0)
+        assert experiment
+        if not proposal.change.files:
+            self.journal.say(f"Edits count only in {self.tree.root}")
+        if newer_edits := snapshot() != judged:
+            self.journal.say("The tree holds newer edits, so it was left as it is.")
+        else:
+            self.tree.checkout(self.now.tip)
+        self.experiments.follow_up(experiment, 1)
+        if stop := self.stop():
+            self.journal.record(stop)
+        return experiment, newer_edits

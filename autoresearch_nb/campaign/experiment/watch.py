@@ -5,11 +5,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from ...config.fingerprint import benchmark_files
+from ...core.bench import Bench
 from ...core.errors import CampaignError
 from ...core.files import digest
-from ...ledger.records import Notice
-from ..fingerprint import benchmark_files
-from ..session import Session
+from ...ledger.events import Notice
+from ..journal import Journal
+from ..project import Project
 
 
 def _stamps(folder: str, skip: set[str], found: dict[str, object]) -> None:
@@ -23,36 +25,36 @@ def _stamps(folder: str, skip: set[str], found: dict[str, object]) -> None:
                 found[entry.path] = entry.stat(follow_symlinks=False).st_ctime_ns
 
 
-def _state(session: Session) -> dict[str, object]:
-    folder = session.folder
-    files = [folder.config, *benchmark_files(session), *folder.hooks.glob("*.sh")]
+def _state(project: Project, bench: Bench | None) -> dict[str, object]:
+    folder = project.folder
+    files = [folder.config, *benchmark_files(folder, project.config), *folder.hooks.glob("*.sh")]
     state: dict[str, object] = {
         str(path): (digest(path.read_bytes()), path.stat().st_mode)
         for path in files
         if path.is_file()
     }
     _stamps(str(folder.trees / "fixtures"), set(), state)
-    if not session.parallel:  # otherwise the measured trees are the workers', and in use
-        state[session.branches.main] = session.branches.head(session.branches.main)
-        for tree in session.bench.trees:
+    if bench:  # otherwise the measured trees are the workers', and in use
+        state[project.branches.main] = project.branches.head(project.branches.main)
+        for tree in bench.trees:
             if tree.commit:  # any other is checked out afresh before use
                 _stamps(str(tree.path), {str(tree.path / name) for name in tree.provided}, state)
     return state
 
 
 @contextmanager
-def watching(session: Session, what: str) -> Iterator[None]:
-    before = _state(session)
+def watching(project: Project, journal: Journal, bench: Bench | None, what: str) -> Iterator[None]:
+    before = _state(project, bench)
     yield
-    session.require_own_ledger()
-    after = _state(session)
+    journal.require_unaltered()
+    after = _state(project, bench)
     changed = sorted(name for name in {*before, *after} if before.get(name) != after.get(name))
     if not changed:
         return
-    if any(Path(name).is_relative_to(session.folder.trees) for name in changed):
-        for tree in session.bench.trees:
+    if any(Path(name).is_relative_to(project.folder.trees) for name in changed):
+        for tree in bench.trees if bench else []:
             tree.remove()
-        session.gather_fixtures()
+        project.gather_fixtures()
     evidence = f"While the proposer worked on {what}, this changed: {', '.join(changed[:5])}."
-    session.record(Notice(text=evidence))
+    journal.record(Notice(text=evidence))
     raise CampaignError(f"{evidence} If that was you, run again. If not, restore it first.")

@@ -6,16 +6,25 @@ import shlex
 import tempfile
 from pathlib import Path
 
-from ...config.settings import Benchmark
 from ...core.bench import Bench
-from ...core.run import process
+from ...core.run.executor import Role
+from ...core.settings import Benchmark
 from ...core.text import first_part, one_line, plain
 from ...core.workspace import CommandFailed
-from ...ledger.facts import Hotspot
+from ...ledger.preflight import Hotspot, Profile
+from ..journal import Journal
+from ..measurer import Measurer
 
 PYTHON = re.compile(r"""(\S*python[\d.]*)\s+((?:-m\s+\w|["'$\w./])[^|;&<>]*)""")
 SHARE = re.compile(r"(?m)^[ \t]*(?:([\d.]*\d)[ \t]*%[ \t]+(\S.*)|(\S.*?)[ \t]+([\d.]*\d)[ \t]*%)$")
 SHOWN = 12
+
+
+def profile(benchmark: Benchmark, journal: Journal, measurer: Measurer, why: str) -> None:
+    if can_profile(benchmark):
+        tip = journal.now.tip
+        hotspots, output = measurer.measure(take_profile, tip)
+        journal.record(Profile(commit=tip, why=why, hotspots=hotspots, output=output))
 
 
 def can_profile(benchmark: Benchmark) -> bool:
@@ -24,7 +33,7 @@ def can_profile(benchmark: Benchmark) -> bool:
 
 
 def take_profile(bench: Bench, commit: str) -> tuple[list[Hotspot], str]:
-    benchmark = bench.config.benchmark
+    benchmark = bench.benchmark
     bench.progress("profiling")
     try:
         tree = bench.hold(commit)
@@ -36,9 +45,9 @@ def take_profile(bench: Bench, commit: str) -> tuple[list[Hotspot], str]:
         line = benchmark.profile or PYTHON.sub(
             lambda m: f"{m[1]} {profiled} {m[2]}", benchmark.command
         )
-        env = tree.env | {"AUTORESEARCH_SCENARIO": "main", "AUTORESEARCH_SEED": "1"}
+        env = {"AUTORESEARCH_SCENARIO": "main", "AUTORESEARCH_SEED": "1"}
         env["AUTORESEARCH_OUTPUT"] = f"{scratch}/output"
-        result = process.run(process.Command(line, tree.root, env, benchmark.timeout_s))
+        result = tree.executor.run(Role.BENCHMARK, line, benchmark.timeout_s, env)
         tree.tidy()
         if not result.ok:
             return [], f"The profile {result.ending}.\n{result.tail(1000)}"

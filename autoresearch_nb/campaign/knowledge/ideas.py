@@ -1,28 +1,32 @@
 """Moving ideas through ideas.md as they are tried. The user's own lines are never pruned."""
 
 import re
+from pathlib import Path
 
 from ...core.errors import InputError
 from ...core.text import likeness, words
-from ...ledger.records import Experiment
-from ..session import Session
+from ...ledger.experiments import Experiment
+from ..journal import Journal
 from .documents import IdeaList
 
-CONFLICT = "It conflicts with a change that was kept meanwhile."
 OURS = re.compile(r" \((?:from )?experiment (\d+)[^()]*\)$")
 STALE_AFTER = 25  # experiments
 MOST_DECIDED = 40
 
 
-def update(session: Session, experiment: Experiment) -> None:
+def update(path: Path, journal: Journal, experiment: Experiment) -> None:
     try:
-        ideas = IdeaList.read(session.folder.ideas)
+        with journal.lock:
+            _update(ideas := IdeaList.read(path), experiment)
+            ideas.write(path)
     except InputError as error:
-        session.warn(str(error))
-        return
+        journal.warn(str(error))
+
+
+def _update(ideas: IdeaList, experiment: Experiment) -> None:
     reply, number = experiment.reply, experiment.number
     fresh = list(reply.ideas)
-    if experiment.reason == CONFLICT:
+    if reply.rejected_for == "conflict":
         fresh.append(reply.description)
     elif experiment.status != "rejected":
         said = (reply.description, reply.hypothesis, reply.inspired_by)
@@ -41,7 +45,6 @@ def update(session: Session, experiment: Experiment) -> None:
     for heading in ("Tried", "Rejected"):
         for idea in list(filter(OURS.search, ideas.under(heading)))[:-MOST_DECIDED]:
             ideas.remove(idea)
-    ideas.write(session.folder.ideas)
 
 
 def _matches(idea: str, said: tuple[str, ...]) -> bool:

@@ -1,26 +1,29 @@
 """What a campaign gives to the shared memory and takes from it. A failure here stops nothing."""
 
+from ...config.folder import Folder
 from ...core.errors import CampaignError
 from ...core.text import likeness
-from ...ledger.records import Experiment
-from ..session import Session
+from ...ledger.experiments import Experiment
+from ...ledger.history import History
+from ..journal import Journal
+from ..project import Project
 from . import store
 
 RECALLED = 6
 CONSIDERED = 1000
 
 
-def _identity(session: Session) -> str:
-    return f"{session.folder.path}@{session.history.stretches[0].segment.time:.0f}"
+def _identity(folder: Folder, history: History) -> str:
+    return f"{folder.path}@{history.segments[0].segment.time:.0f}"
 
 
-def remember(session: Session, experiment: Experiment) -> None:
-    config, reply, found = session.config, experiment.reply, experiment.comparison
+def remember(project: Project, journal: Journal, experiment: Experiment) -> None:
+    config, reply, found = project.config, experiment.reply, experiment.comparison
     if config.memory.share == "off" or experiment.status == "rejected" or reply.failure:
         return
     memo = store.Memo(
-        repository=str(session.repository.common),
-        campaign=_identity(session),
+        repository=str(project.repository.common),
+        campaign=_identity(project.folder, journal.history),
         number=experiment.number,
         name=config.name,
         task_type=config.task_type,
@@ -36,21 +39,21 @@ def remember(session: Session, experiment: Experiment) -> None:
     try:
         store.save(memo)
     except CampaignError as error:
-        session.warn(str(error))
+        journal.warn(str(error))
 
 
-def recall(session: Session) -> tuple[list[store.Memo], list[store.Memo]]:
+def recall(project: Project, journal: Journal) -> tuple[list[store.Memo], list[store.Memo]]:
     """Other campaigns' most relevant wins and dead ends."""
-    config, here = session.config, str(session.repository.common)
+    config, here = project.config, str(project.repository.common)
     if config.memory.share == "off":
         return [], []
     try:
         only = None if config.memory.share == "all" else here
-        memos = store.load(only, _identity(session), CONSIDERED)
+        memos = store.load(only, _identity(project.folder, journal.history), CONSIDERED)
     except CampaignError as error:
-        session.warn(str(error))
+        journal.warn(str(error))
         return [], []
-    spots = [spot.name for p in session.history.now.profiles[-1:] for spot in p.hotspots]
+    spots = [spot.name for p in journal.now.profiles[-1:] for spot in p.hotspots]
     topic = " ".join([config.goal, *config.scope, *spots])
 
     def relevance(memo: store.Memo) -> float:

@@ -6,16 +6,18 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
 from ... import __version__
-from ...core.errors import InputError, require_extra
+from ...core.bench import Priors
+from ...core.errors import InputError, Paused, require_extra
 from ...core.files import digest
 from ...core.text import duration
-from ..experiment.proposing import Paused
-from ..priors import Priors
-from ..session import Session
+from ..journal import Journal
+from ..measurer import Measurer
+from ..project import Project
 from . import worker
 
 require_extra("distributed", "dask")
@@ -27,30 +29,31 @@ LARGEST_SUPPORT = 50 * 2**20
 RELEASE = "__import__('importlib.metadata').metadata.version('autoresearch-nb')"
 
 
-class Cluster:
-    def __init__(self, session: Session, client: Any) -> None:
-        self.session, self.client, self.settings = session, client, session.config.parallel
+class Cluster(Measurer):
+    def __init__(self, project: Project, journal: Journal, client: Any) -> None:
+        super().__init__(project, journal)
+        self.settings, self._given = project.config.parallel, client
         self.wait_s = self.settings.wait_s if self.settings else 120
         self._stack, self._packing = ExitStack(), threading.Lock()
-        self._luggage: Any = None
+        self._files: Any = None
         self._start = self._base = ""
 
-    def __enter__(self) -> Self:
-        with self._stack as stack:
-            self.client = self.client or stack.enter_context(self._connect(stack))
-            self._await_workers()
-            # Asked in a way that needs none of our code on the worker.
-            for address, found in self.client.run(eval, RELEASE, {}, on_error="return").items():
-                if found != __version__:
-                    has = found if isinstance(found, str) else "no"
-                    raise InputError(
-                        f"The worker {address} has {has} autoresearch-nb, and this is "
-                        f"{__version__}. Install the same release everywhere."
-                    )
-            self._stack = stack.pop_all()
-        return self
+    @cached_property
+    def client(self) -> Any:
+        """Connected only once there is something to measure."""
+        client = self._given or self._stack.enter_context(self._connect(self._stack))
+        self._await_workers(client)
+        # Asked in a way that needs none of our code on the worker.
+        for address, found in client.run(eval, RELEASE, {}, on_error="return").items():
+            if found != __version__:
+                has = found if isinstance(found, str) else "no"
+                raise InputError(
+                    f"The worker {address} has {has} autoresearch-nb, and this is "
+                    f"{__version__}. Install the same release everywhere."
+                )
+        return client
 
-    def __exit__(self, *_: object) -> None:
+    def close(self) -> None:
         self._stack.close()
 
     def _connect(self, stack: ExitStack) -> Any:
@@ -81,46 +84,39 @@ class Cluster:
 
     @property
     def width(self) -> int:
-        return (self.settings and self.settings.workers) or len(self.client.nthreads()) or 1
+        connected = len(self.client.nthreads())
+        return (self.settings and self.settings.workers) or connected or 1
 
-    def _await_workers(self) -> None:
+    def _await_workers(self, client: Any) -> None:
         until = time.monotonic() + self.wait_s
-        while not self.client.nthreads():
+        while not client.nthreads():
             if time.monotonic() > until:
                 raise Paused(
                     f"The Dask scheduler has had no workers for {duration(self.wait_s)}. Start "
                     "one with `dask worker ADDRESS`, or raise parallel.wait_s, and run again."
                 )
-            self.session.progress("waiting for a Dask worker")
+            self.journal.progress("waiting for a Dask worker")
             time.sleep(0.5)
 
-    def measure(
-        self,
-        work: Callable[..., T],
-        commits: Sequence[str],
-        arguments: dict[str, Any],
-        known: Priors | None,
-    ) -> T:
-        session, repository = self.session, self.session.repository
-        base = session.history.now.segment.base_commit if session.planned else commits[0]
+    def _measure(self, work: Callable[..., T], commits: Sequence[str], known: Priors | None) -> T:
+        repository, planned = self.project.repository, self.journal.history.planned
+        base = planned.base_commit if planned else commits[0]
         with self._packing:
             if base != self._base:
                 self._pack(base)
             # Snapshots without history, so that a bundle is small and a shallow clone can make one.
             trees = [repository.tree_of(commit) for commit in commits]
             snapshots = [repository.commit(tree, self._start, "snapshot", time=0) for tree in trees]
-            job = worker.Job(
-                work, snapshots, arguments, known, self._bundle(snapshots, self._start)
-            )
+            job = worker.Job(work, snapshots, known, self._bundle(snapshots, self._start))
         try:
-            future = self.client.submit(worker.serve, self._luggage, job.packed(), pure=False)
+            future = self.client.submit(worker.serve, self._files, job.packed(), pure=False)
             while True:
                 try:
                     answer = future.result(timeout=1)
                     break
                 except TimeoutError:
-                    session.progress("measuring on a worker")
-                    self._await_workers()
+                    self.journal.progress("measuring on a worker")
+                    self._await_workers(self.client)
         except (distributed.KilledWorker, distributed.CancelledError, OSError) as error:
             raise Paused(f"The Dask cluster failed ({error!r}). Run again to resume.") from None
         future.release()  # or Dask would compute it again when its worker dies
@@ -128,7 +124,7 @@ class Cluster:
         return result
 
     def _pack(self, base: str) -> None:
-        session, repository, folder = self.session, self.session.repository, self.session.folder
+        project, repository, folder = self.project, self.project.repository, self.project.folder
         self._base = base
         self._start = repository.commit(repository.tree_of(base), None, "snapshot", time=0)
         fixtures = folder.trees / "fixtures"
@@ -139,25 +135,25 @@ class Cluster:
         if sum(file.stat().st_size for file in files.values()) > LARGEST_SUPPORT:
             raise InputError(f"{folder.path} holds over 50 MB. Let trees.setup fetch large data.")
         contents = {name: (file.read_bytes(), file.stat().st_mode) for name, file in files.items()}
-        luggage = worker.Luggage(
+        shipment = worker.CampaignFiles(
             name=folder.trees.name,
-            stamp=digest(repr((self._start, session.config, contents))),
-            config=session.config,
+            stamp=digest(repr((self._start, project.config, contents))),
+            recipe=project.config.recipe,
             origin=repository.top,
             prefix=repository.prefix,
             start=self._start,
             bundle=self._bundle([self._start], None),
             files=contents,
-            editable=session.scope.editable(repository.files(base)),
+            editable=project.editable(base),
         )
         # A task and not scattered data, so that the scheduler can make it again for a new worker.
-        self._luggage = self.client.submit(bytes, luggage.packed(), pure=False)
+        self._files = self.client.submit(bytes, shipment.packed(), pure=False)
 
     def _bundle(self, commits: list[str], without: str | None) -> bytes:
-        git = self.session.repository.git
-        refs = {f"refs/autoresearch-nb/{self.session.branches.name}/{c}": c for c in commits}
+        git = self.project.repository.git
+        refs = {f"refs/autoresearch-nb/{self.project.branches.name}/{c}": c for c in commits}
         for commit in refs.values():
-            self.session.branches.keep(commit)
+            self.project.branches.keep(commit)
         with tempfile.TemporaryDirectory() as scratch:
             git(
                 "bundle",

@@ -11,17 +11,17 @@ from typing import Any
 
 from platformdirs import user_cache_path
 
-from ...config.settings import Config
-from ...core.bench import Bench
+from ...core.bench import Bench, Priors
 from ...core.canary import canaries
 from ...core.errors import CampaignError, InputError
 from ...core.files import write_file
 from ...core.git.command import Git
 from ...core.git.repository import Repository
 from ...core.measure.runner import RunFailed
+from ...core.progress import silent
+from ...core.run.lock import host_lock
+from ...core.settings import Recipe
 from ...core.workspace import CommandFailed
-from ..locks import host_lock
-from ..priors import Priors
 from ..setup.preflight import preflight
 
 
@@ -33,10 +33,10 @@ class Parcel:
 
 
 @dataclass
-class Luggage(Parcel):
+class CampaignFiles(Parcel):
     name: str
     stamp: str
-    config: Config
+    recipe: Recipe
     origin: Path
     prefix: str
     start: str
@@ -49,7 +49,6 @@ class Luggage(Parcel):
 class Job(Parcel):
     work: Callable[..., Any]
     commits: list[str]
-    arguments: dict[str, Any]
     known: Priors | None
     bundle: bytes
 
@@ -58,11 +57,11 @@ class Job(Parcel):
 _benches: dict[str, tuple[str, Bench]] = {}
 
 
-def serve(packed_luggage: bytes, packed_job: bytes) -> bytes:
-    luggage, job = pickle.loads(packed_luggage), pickle.loads(packed_job)
+def serve(packed_sent: bytes, packed_job: bytes) -> bytes:
+    sent, job = pickle.loads(packed_sent), pickle.loads(packed_job)
     try:
-        with host_lock(lambda _: None):
-            return pickle.dumps(_work(luggage, job))
+        with host_lock(silent):
+            return pickle.dumps(_work(sent, job))
     except (CampaignError, CommandFailed, RunFailed) as error:
         kind = InputError if isinstance(error, InputError) else CampaignError
         return pickle.dumps(kind(f"On the worker {platform.node()}: {error}"))
@@ -75,12 +74,12 @@ def unpack(answer: bytes) -> Any:
     return result
 
 
-def _work(luggage: Luggage, job: Job) -> Any:
-    home = user_cache_path("autoresearch-nb").resolve() / luggage.name / f"host-{platform.node()}"
-    stamp, bench = _benches.get(luggage.name, ("", None))
-    fresh = bench is None or stamp != luggage.stamp or not home.is_dir()
+def _work(sent: CampaignFiles, job: Job) -> Any:
+    home = user_cache_path("autoresearch-nb").resolve() / sent.name / f"host-{platform.node()}"
+    stamp, bench = _benches.get(sent.name, ("", None))
+    fresh = bench is None or stamp != sent.stamp or not home.is_dir()
     if fresh or bench is None:
-        bench = _unload(luggage, home)
+        bench = _unload(sent, home)
     _fetch(bench.repository.git, job.bundle)
     user = home / "last-user"
     if not user.exists() or user.read_text() != str(os.getpid()):
@@ -90,31 +89,29 @@ def _work(luggage: Luggage, job: Job) -> Any:
     if job.known and job.known.host == platform.node():
         bench.learn(job.known)
         if fresh:
-            canaries(bench, luggage.start, luggage.editable)
+            canaries(bench, sent.start, sent.editable)
     elif job.known and fresh:  # another machine has its own noise, and its own exact values
-        preflight(bench, luggage.start, luggage.editable)
+        preflight(bench, sent.start, sent.editable)
     if job.known:
         bench.units = job.known.units
-    _benches[luggage.name] = luggage.stamp, bench
-    return job.work(bench, *job.commits, **job.arguments)
+    _benches[sent.name] = sent.stamp, bench
+    return job.work(bench, *job.commits)
 
 
-def _unload(luggage: Luggage, home: Path) -> Bench:
+def _unload(sent: CampaignFiles, home: Path) -> Bench:
     stamp, top = home / "stamp", home / "repository"
-    if not stamp.exists() or stamp.read_text() != luggage.stamp:
+    if not stamp.exists() or stamp.read_text() != sent.stamp:
         shutil.rmtree(home, ignore_errors=True)
-        for folder in (top / luggage.prefix, home / "campaign"):
+        for folder in (top / sent.prefix, home / "campaign"):
             folder.mkdir(parents=True)
-        Git(top)(
-            "init", "-q", f"--object-format={'sha1' if len(luggage.start) == 40 else 'sha256'}"
-        )
-        _fetch(Git(top), luggage.bundle)
-        for name, (content, mode) in luggage.files.items():
+        Git(top)("init", "-q", f"--object-format={'sha1' if len(sent.start) == 40 else 'sha256'}")
+        _fetch(Git(top), sent.bundle)
+        for name, (content, mode) in sent.files.items():
             write_file(home / name, content)
             (home / name).chmod(mode)
-        write_file(stamp, luggage.stamp)
-    repository = Repository(top / luggage.prefix, project=True)
-    return Bench(repository, luggage.config, home / "campaign", home, origin=luggage.origin)
+        write_file(stamp, sent.stamp)
+    repository = Repository(top / sent.prefix, project=True)
+    return Bench(repository, sent.recipe, home / "campaign", home, origin=sent.origin)
 
 
 def _fetch(git: Git, bundle: bytes) -> None:

@@ -12,10 +12,11 @@ from typing import Any
 
 from ...config.file import load_config, save_settings
 from ...config.folder import Folder
-from ...config.settings import Benchmark, Config
+from ...config.settings import Config
 from ...core.errors import InputError
 from ...core.files import read_text
 from ...core.git.repository import Repository
+from ...core.settings import Benchmark
 from ...core.text import slug
 
 TEMPLATES = Path(__file__).parents[2] / "templates"

@@ -10,9 +10,10 @@ from ...core.measure.calibrate import calibrate
 from ...core.measure.live import new_seed
 from ...core.measure.runner import RunFailed, Side
 from ...core.measure.units import Units
-from ...core.stats.runs import Calibration, Scenario
+from ...core.stats.comparison import Calibration
+from ...core.stats.runs import Scenario
 from ...core.workspace import CommandFailed
-from ...ledger.facts import Preflight, Program
+from ...ledger.preflight import Preflight, Program
 from .programs import borrowed_warnings, find_programs
 
 RUNS_PER_EXPERIMENT = {"exact": 1.5, "frugal": 3, "gate": 22}
@@ -21,8 +22,8 @@ RUNS_PER_EXPERIMENT = {"exact": 1.5, "frugal": 3, "gate": 22}
 def preflight(bench: Bench, base: str, editable: list[str]) -> Preflight:
     bench.units, programs = {}, list[Program]()
     try:
-        programs = find_programs(bench.config, bench.hold(base))
-        checks = bench.check(base, bench.config.checks)
+        programs = find_programs(bench.recipe, bench.hold(base))
+        checks = bench.check(base, bench.recipe.checks)
         if check := failed(checks):
             raise InputError(
                 f"The check `{check.command}` fails on the base. Mend it and commit; if it needs "
@@ -44,7 +45,7 @@ def preflight(bench: Bench, base: str, editable: list[str]) -> Preflight:
             f"needs.\n{failure.output}{_on_what(programs)}"
         ) from None
     main = calibration["main"]
-    exact = bench.config.benchmark.name in main.method.exact
+    exact = bench.benchmark.name in main.method.exact
     runs = RUNS_PER_EXPERIMENT["exact" if exact else "frugal" if main.method.noise else "gate"]
     return Preflight(
         checks=checks,
@@ -68,7 +69,7 @@ def units_of(bench: Bench, base: str) -> dict[str, str] | None:
     runner.units = Units(as_printed=True)
     with suppress(CommandFailed, RunFailed):  # an experiment will say what is wrong
         tree = bench.hold(base)
-        runner.run([Side(tree.root, tree.env)], new_seed())
+        runner.run([Side(tree.executor)], new_seed())
         tree.tidy()
         return runner.units.known
     return None

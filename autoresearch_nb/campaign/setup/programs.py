@@ -4,15 +4,15 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from ...config.scope import command_words, scripts_of
-from ...config.settings import Config
-from ...core.run import process
 from ...core.run.environment import tree_environment
-from ...core.workspace import Tree
-from ...ledger.facts import Program
+from ...core.run.executor import Executor, Role
+from ...core.settings import Recipe
+from ...core.workspace import Workspace
+from ...ledger.preflight import Program
 
 PYTHON = re.compile(r"(?:[\w./~-]*/)?(?:python|pypy)[\d.]*")
 WORD = re.compile(r"(?<![\w./~$=-])(?<!-m )[\w./~-]+(?![\w./~=-])")
@@ -20,45 +20,45 @@ SHELL_LIKE = ("", ".sh", ".bash", ".mk", ".json")
 ASK = "import platform, sys; print(platform.python_version(), sys.executable)"
 
 
-def commands_of(config: Config) -> list[str]:
-    others = [config.trees.setup, config.trees.build, *config.checks, *config.final_checks]
-    return [config.benchmark.command, *filter(None, others)]
+def commands_of(recipe: Recipe) -> list[str]:
+    others = [recipe.trees.setup, recipe.trees.build, *recipe.checks, *recipe.final_checks]
+    return [recipe.benchmark.command, *filter(None, others)]
 
 
-def find_programs(config: Config, tree: Tree) -> list[Program]:
-    users_path = tree.env["PATH"].rpartition(os.pathsep)[0]  # without our own folder
-    texts = [t for command in commands_of(config) for t in (command, *_scripts(command, tree))]
+def find_programs(recipe: Recipe, tree: Workspace) -> list[Program]:
+    users_path = tree.executor.env["PATH"].rpartition(os.pathsep)[0]  # without our own folder
+    texts = [t for command in commands_of(recipe) for t in (command, *_scripts(command, tree))]
     found = []
     for name in dict.fromkeys(word for text in texts for word in WORD.findall(text)):
         ours = shutil.which(name, path=Path(sys.executable).parent) if "/" not in name else None
         borrowed = bool(ours) and not shutil.which(name, path=users_path)
-        if PYTHON.fullmatch(name) and (python := _ask(name, tree.root, tree.env)):
-            found.append(python.model_copy(update={"borrowed": borrowed}))
+        if PYTHON.fullmatch(name) and (python := _ask(name, tree.executor)):
+            found.append(python.but(borrowed=borrowed))
         elif borrowed:
             found.append(Program(name=name, path=str(ours), borrowed=True))
     return found
 
 
-def _ask(name: str, root: Path, env: Mapping[str, str]) -> Program | None:
+def _ask(name: str, executor: Executor) -> Program | None:
     """Python itself, since a shim or a link hides which one it is."""
-    asked = process.run(process.Command(f"{name} -I -c '{ASK}'", root, env, 60))
+    asked = executor.run(Role.CHECK, f"{name} -I -c '{ASK}'", 60)
     version, _, path = asked.stdout.strip().rpartition("\n")[2].partition(" ")
-    path = path.removeprefix(f"{root}/")
+    path = path.removeprefix(f"{executor.root}/")
     return Program(name=name, path=path, version=version) if asked.ok else None
 
 
 def changed_pythons(programs: Sequence[Program], checkout: Path, campaign: Path) -> list[str]:
     """A campaign that is resumed from another shell may find another Python."""
-    env, warnings = tree_environment(checkout, campaign, campaign), []
+    executor, warnings = Executor(checkout, tree_environment(checkout, campaign, campaign)), []
     for before in programs:
         if before.version and before.path.startswith("/"):  # and not one that each tree has
-            after = _ask(before.name, checkout, env)
+            after = _ask(before.name, executor)
             if after and (after.path, after.version) != (before.path, before.version):
                 warnings.append(f"At preflight, {before} In a later run, {after}")
     return warnings
 
 
-def _scripts(command: str, tree: Tree) -> Iterator[str]:
+def _scripts(command: str, tree: Workspace) -> Iterator[str]:
     """What the shell scripts and make files that a command runs go on to run."""
     words = command_words(re.sub(r"\$\{?AUTORESEARCH_CAMPAIGN\}?", "\0", command))
     beside = {word.replace("\0", str(tree.campaign)) for word in words if "\0" in word}

@@ -6,13 +6,12 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from ...config.file import load_config, save_settings
+from ...config.file import load_config, open_repository, save_settings
 from ...config.folder import Folder
 from ...core.errors import InputError
 from ...core.files import write_file
 from ...core.git.repository import Repository
 from ...ledger.history import History
-from ..session import open_repository
 
 SOURCE_PATCHES = "patches-replayed"
 
@@ -62,7 +61,7 @@ def find_repository(source: Folder, commits: list[str]) -> Repository:
 
 def prepare_replay(source: Folder, into: Folder) -> None:
     history = History.read(source.ledger)
-    if not history.stretches or history.now.segment.imported:
+    if not history.segments or history.now.segment.imported:
         raise InputError("There is nothing to replay. For an imported log, use `audit`.")
     saved = [e.patch for e in history.now.experiments if e.patch]
     if not saved:

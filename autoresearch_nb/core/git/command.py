@@ -5,7 +5,7 @@ import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
-from ..errors import CampaignError, InputError
+from ..errors import GitError, InputError
 from ..run.process import GIT_LOCATION
 
 try:
@@ -30,10 +30,6 @@ SETTINGS = [
     "i18n.commitEncoding=UTF-8",
 ]
 UNSET = [word for name in GIT_LOCATION for word in ("-u", name)]
-
-
-class GitError(CampaignError):
-    pass
 
 
 class Git:

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
 
-from ..errors import InputError
-from .command import Git, GitError
+from ..errors import GitError, InputError
+from .command import Git
 
 FALLBACK_NAME, FALLBACK_EMAIL = "autoresearch-nb", "autoresearch-nb@localhost"
 DIFF = ("diff-tree", "-r", "--no-ext-diff", "--no-textconv")
@@ -113,3 +113,10 @@ class Repository:
 def literal_pattern(path: str) -> str:
     """A gitignore pattern for exactly this path."""
     return "/" + re.sub(r"([\\*?\[ ])", r"\\\1", path).replace("\n", "?")
+
+
+def numstat(patch: bytes) -> list[tuple[int, int, str]]:
+    """Each file's added and removed lines, and its name. It needs no repository."""
+    listing = Git(Path("/"))("apply", "--numstat", "-z", stdin=patch) if patch else ""
+    rows = (entry.split("\t", 2) for entry in listing.split("\0") if entry)
+    return [(int(a.replace("-", "0")), int(r.replace("-", "0")), name) for a, r, name in rows]

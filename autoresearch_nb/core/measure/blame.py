@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from math import comb
 
-from .runner import Outcome, RunFailed
+from .runner import RunFailed, RunOrFailure
 
-Attempt = tuple[Outcome, Outcome]  # of the base and of the candidate, under one seed
+Attempt = tuple[RunOrFailure, RunOrFailure]  # of the base and of the candidate, under one seed
 BASE_CHANCES = 20  # to show that it, too, fails now and then
 MOST_RETRIES = 80
 MOST_LONE_FAILURES = 25

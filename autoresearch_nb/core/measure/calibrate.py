@@ -1,15 +1,16 @@
 """Comparing identical code with itself, to learn how to measure it and what can be seen."""
 
-from collections.abc import Callable
 from math import sqrt
 from statistics import median
 
 from ..errors import InputError
+from ..progress import Progress
 from ..stats import gate
+from ..stats.comparison import Calibration
 from ..stats.duet import LONGEST_RUN_S
 from ..stats.estimate import estimate, noise_pct
 from ..stats.noise import pooled_noise, typical_runs
-from ..stats.runs import Calibration, Method, Pair, Pairs, Run
+from ..stats.runs import Method, Pair, Pairs, Run
 from .live import Live, new_seed
 from .runner import Runner, Side
 
@@ -21,7 +22,7 @@ DETECTABLE = 0.6
 FRUGAL_DETECTABLE = 2.0
 
 
-def calibrate(runner: Runner, sides: list[Side], progress: Callable[[str], None]) -> Calibration:
+def calibrate(runner: Runner, sides: list[Side], progress: Progress) -> Calibration:
     if runner.benchmark.effort == "frugal":
         return _calibrate_frugally(runner, sides, progress)
     metric = runner.benchmark.name
@@ -35,9 +36,9 @@ def calibrate(runner: Runner, sides: list[Side], progress: Callable[[str], None]
     method = Method(exact=exact, flaky=alone.method.flaky, why="pairing is set to serial")
     duet = Pairs()
     if metric in exact:
-        method = method.model_copy(update={"why": "the metric is exact"})
+        method = method.but(why="the metric is exact")
     elif runner.benchmark.pairing != "serial":
-        wish = method.model_copy(update={"pairing": "duet", "why": ""})
+        wish = method.but(pairing="duet", why="")
         together = Live(runner, sides[0], sides[1], wish, progress=progress, identical=True)
         together.ask(lambda d: d.pair(0) and d.method.pairing == "duet" and d.pair(PAIRS - 1))
         method = together.method
@@ -72,7 +73,7 @@ def _choose(duet: Method, runner: Runner, serial_pct: float, duet_pct: float) ->
     # A quiet minute says little about the night, so serial runs must be clearly the calmer.
     calmer = duet_pct > 0 and serial_pct <= duet_pct / 2 or serial_pct == 0
     pairing = "serial" if calmer and runner.benchmark.pairing == "auto" else "duet"
-    return duet.model_copy(update={"pairing": pairing, "why": why})
+    return duet.but(pairing=pairing, why=why)
 
 
 def _values(pairs: Pairs, metric: str) -> list[gate.Values]:
@@ -129,9 +130,7 @@ def _warnings(
     return warnings
 
 
-def _calibrate_frugally(
-    runner: Runner, sides: list[Side], progress: Callable[[str], None]
-) -> Calibration:
+def _calibrate_frugally(runner: Runner, sides: list[Side], progress: Progress) -> Calibration:
     metric, seeds = runner.benchmark.name, [new_seed() for _ in range(FRUGAL_RUNS)]
     runs: list[Run] = []
     for seed in seeds:

@@ -4,13 +4,14 @@ import random
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
+from ..progress import Progress, silent
 from ..stats import duet
 from ..stats.draws import Drawn, Seeded
 from ..stats.load import were_busy
 from ..stats.runs import RULES, Method, Pair, Pairs, Run, Runs
 from ..text import one_line
 from .blame import Attempt, Blame
-from .runner import Outcome, RunFailed, Runner, Side
+from .runner import RunFailed, Runner, RunOrFailure, Side
 
 T = TypeVar("T")
 ATTEMPTS = 6
@@ -30,7 +31,7 @@ class Live(Seeded):
         candidate: Side,
         method: Method,
         known: tuple[int, Run | None] | None = None,
-        progress: Callable[[str], None] = lambda _: None,
+        progress: Progress = silent,
         identical: bool = False,
     ) -> None:
         """`known` is the first solo pair's seed, with a stored run of the base if there is one.
@@ -90,7 +91,7 @@ class Live(Seeded):
         if not self._pairs:
             self._prepare()
         while len(self._pairs) <= index:
-            self.progress(f"{self.runner.scenario}, pair {len(self._pairs) + 1}")
+            self.progress(f"{self.runner.scenario}, pair {len(self._pairs) + 1}", fleeting=True)
             self._pairs.append(self._draw(together=self.method.pairing == "duet"))
         return self._pairs[index].pair
 
@@ -118,7 +119,7 @@ class Live(Seeded):
         return f"{failure} That was with AUTORESEARCH_SEED={failure.seed}; other runs had worked."
 
     def go_serial(self, why: str) -> None:
-        self.method = self.method.model_copy(update={"pairing": "serial", "why": why})
+        self.method = self.method.but(pairing="serial", why=why)
         self._void, self._pairs, self.used = self._void + self._pairs, [], 0
 
     def _draw(
@@ -152,7 +153,7 @@ class Live(Seeded):
                 raise DuetFailed
         if not self.identical:
             self._blame.settle(attempt, lambda: self._attempt(seed, together))
-        self.method = self.method.model_copy(update={"flaky": True})
+        self.method = self.method.but(flaky=True)
 
     def _clashes(self, first: Attempt, seed: int) -> bool:
         """Both pass alone. A clash comes back every time, or strikes a base that is sound."""
@@ -165,7 +166,7 @@ class Live(Seeded):
 
     def _attempt(self, seed: int, together: bool = False, stored: Run | None = None) -> Attempt:
         order = random.sample([self.base, self.candidate], 2)
-        found: dict[Side, Outcome]
+        found: dict[Side, RunOrFailure]
         if together:
             found = self._run(order, seed)
         elif stored:
@@ -186,7 +187,7 @@ class Live(Seeded):
         self._base_has_run |= not isinstance(base, RunFailed)
         return base, candidate
 
-    def _run(self, sides: Sequence[Side], seed: int) -> dict[Side, Outcome]:
+    def _run(self, sides: Sequence[Side], seed: int) -> dict[Side, RunOrFailure]:
         self.made += len(sides)
         # Sampling takes a little CPU, so serial pairs go without it on an idle machine.
         sampled = self._busy is not False or self.method.pairing == "duet"

@@ -10,8 +10,9 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from ...config.settings import Benchmark
 from ..run import process
+from ..run.executor import Executor, Role
+from ..settings import Benchmark
 from ..stats.runs import Run, Scenario
 from ..text import one_line
 from .formats.suite import OVERALL
@@ -24,8 +25,7 @@ PYPERF_INHERITS = "AUTORESEARCH_CAMPAIGN,AUTORESEARCH_SCENARIO,AUTORESEARCH_SEED
 
 @dataclass(frozen=True, eq=False)
 class Side:
-    root: Path
-    env: Mapping[str, str]
+    executor: Executor
     tidy: Callable[[], bool] = lambda: False  # undoes what a run wrote; says whether it wrote
 
 
@@ -38,7 +38,7 @@ class RunFailed(Exception):
         self.output, self.timed_out = output, timed_out
 
 
-Outcome = Run | RunFailed
+RunOrFailure = Run | RunFailed
 
 
 class Runner:
@@ -63,7 +63,9 @@ class Runner:
             runs.append(outcome)
         return runs
 
-    def attempt(self, sides: Sequence[Side], seed: int, sampled: bool = False) -> list[Outcome]:
+    def attempt(
+        self, sides: Sequence[Side], seed: int, sampled: bool = False
+    ) -> list[RunOrFailure]:
         """One side alone, or two on one CPU, started in the order given."""
         cpu = None
         if len(sides) > 1 and sys.platform == "linux":
@@ -91,8 +93,6 @@ class Runner:
     def _command(self, side: Side, scratch: Path, seed: int, sampled: bool) -> process.Command:
         scratch.mkdir()
         env = {
-            "PYTHONHASHSEED": str(seed),
-            **side.env,
             "AUTORESEARCH_SCENARIO": self.scenario,
             "AUTORESEARCH_SEED": str(seed),
             "AUTORESEARCH_OUTPUT": str(scratch / "output"),
@@ -105,19 +105,12 @@ class Runner:
                 r"\bpyperf (timeit|command)\b", rf"\g<0> --inherit-environ={PYPERF_INHERITS}", line
             )
         spool, words = str(scratch.with_suffix(".spool")), telling_words(self.wanted)
-        return process.Command(
-            line,
-            side.root,
-            env,
-            self.benchmark.timeout_s,
-            spool=spool,
-            words=words,
-            sampled=sampled,
-        )
+        reading = {"spool": spool, "words": words, "sampled": sampled}
+        return side.executor.command(Role.BENCHMARK, line, self.benchmark.timeout_s, env, **reading)
 
     def _outcome(
         self, side: Side, scratch: Path, seed: int, result: process.Result, duet: bool
-    ) -> Outcome:
+    ) -> RunOrFailure:
         if not result.ok:
             return RunFailed(side, result.ending, seed, result.tail(), result.timed_out)
         try:

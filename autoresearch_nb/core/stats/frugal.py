@@ -1,6 +1,6 @@
 """Questions about a metric whose runs take minutes: one run screens, and a few pairs confirm."""
 
-from ...config.settings import Direction
+from ..settings import Direction
 from .draws import Draws
 from .estimate import Estimate, estimate_by_mean, estimate_with_noise, t_quantile
 from .gate import Answer, Values, improved

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import count, islice
 from typing import NamedTuple
 
-from ...config.settings import RATE, TIME, Guard, parse_guard
+from ..settings import RATE, TIME, Guard, parse_guard
 from .draws import Drawn, Seeded
 from .runs import Method, Pair
 

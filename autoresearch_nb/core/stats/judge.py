@@ -3,13 +3,13 @@
 from math import prod
 from typing import Literal
 
-from ...config.settings import Benchmark, Direction
+from ..settings import Benchmark, Direction
+from .comparison import Comparison
 from .draws import Draws
 from .estimate import Estimate, estimate, has_slow_tail
 from .frugal import Frugal, FrugalVersion1
 from .gate import MOST_PAIRS, Answer
 from .load import BUSY_WARNING, favoured_side, wins_by_load_alone
-from .runs import Comparison
 from .series import Exact, Series
 
 TOLERATED_TIME_LOSS_PCT = 5
@@ -19,7 +19,7 @@ SLOW_TAIL = (
 )
 
 
-def series(draws: Draws, metric: str, direction: Direction) -> Series:
+def series_of(draws: Draws, metric: str, direction: Direction) -> Series:
     if metric in draws.method.exact:
         return Exact(draws, metric, direction)
     if noise := draws.method.noise:
@@ -39,7 +39,7 @@ class Judge:
     ) -> None:
         self.clocked = clocked
         self.draws, self.min_gain_pct = draws, min_gain_pct
-        self.series = series(draws, metric, direction)
+        self.series = series_of(draws, metric, direction)
         self.counts = None
         self.saved = Estimate(0, 0, 0, True)  # the count's gain
         if counter:
@@ -47,7 +47,7 @@ class Judge:
             self.saved = estimate([self.counts])
 
     @classmethod
-    def of(cls, draws: Draws, b: Benchmark, min_gain_pct: float, cold: bool = False) -> "Judge":
+    def of(cls, draws: Draws, b: Benchmark, min_gain_pct: float = 2, cold: bool = False) -> "Judge":
         if cold and b.cold_metric:
             return cls(draws, b.cold_metric, "lower", min_gain_pct, b.counter, clocked=True)
         return cls(draws, b.name, b.direction, min_gain_pct, b.counter, b.is_clocked)
@@ -95,7 +95,7 @@ class Judge:
                 self.series.pair(self.draws.used)
         elif self.series.stays_within(self.min_gain_pct) or not any(self.series.estimate()[:3]):
             verdict = "no_effect"
-        return self._comparison(gains).model_copy(update={"verdict": verdict})
+        return self._comparison(gains).but(verdict=verdict)
 
     def summarize(self) -> Comparison:
         """What a fixed number of pairs shows. It is better if its interval lies above zero."""
@@ -120,6 +120,7 @@ class Judge:
             metric=self.series.metric,
             pairs=[(sign * base, sign * candidate) for base, candidate in seen],
             counts=self.counts,
+            flattered=flattered,
             warnings=[SLOW_TAIL] * (gains and has_slow_tail(seen)) + [BUSY_WARNING] * flattered,
         )
 

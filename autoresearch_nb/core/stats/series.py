@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from itertools import count
 
-from ...config.settings import Direction
+from ..settings import Direction
 from . import gate
 from .draws import Draws
 from .estimate import Estimate, estimate

@@ -1,6 +1,5 @@
-"""Commands that take a campaign from elsewhere, or hand one on."""
+"""replay, import and audit: judging earlier work again."""
 
-import sys
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
@@ -8,8 +7,19 @@ from typing import Annotated
 import typer
 
 from ..core.errors import InputError
-from .app import Checks, Dir, Direction, Into, Metric, Scope, app, given, progress_line, say
-from .running import run_everything
+from .app import (
+    CheckFlag,
+    Dir,
+    DirectionFlag,
+    Into,
+    MetricFlag,
+    ScopeFlag,
+    app,
+    given,
+    progress_line,
+    say,
+)
+from .run import run_everything
 
 
 def _compare_verdicts(place: Path, into: Path, name: str, opening: str) -> None:
@@ -39,7 +49,9 @@ def replay(place: Dir, into: Into) -> None:
 
 
 @app.command("import")
-def import_log(log: Path, into: Into, metric: Metric = None, direction: Direction = None) -> None:
+def import_log(
+    log: Path, into: Into, metric: MetricFlag = None, direction: DirectionFlag = None
+) -> None:
     """Read another tool's log into a campaign folder."""
     from ..config.folder import Folder
     from ..core.git.repository import Repository
@@ -54,7 +66,7 @@ def import_log(log: Path, into: Into, metric: Metric = None, direction: Directio
         Repository(folder.path).hide(folder.path)
     history = History.read(folder.ledger)
     write_research(folder, history)
-    say(f"Imported {len(history.experiments)} rows in {len(history.stretches)} segment(s).")
+    say(f"Imported {len(history.experiments)} rows in {len(history.segments)} segment(s).")
     say("\n".join([status.summary_line(history), *status.warnings_of(history)]))
     say(f"Next: autoresearch-nb report {into}")
 
@@ -66,8 +78,8 @@ def audit(
     command: Annotated[
         str | None, typer.Option(help="The benchmark, if DIR's config lacks it.")
     ] = None,
-    scope: Scope = None,
-    check: Checks = None,
+    scope: ScopeFlag = None,
+    check: CheckFlag = None,
 ) -> None:
     """Measure an imported log's kept commits again, and distill them."""
     from ..config.file import save_settings
@@ -90,32 +102,3 @@ def audit(
         auditing.audit(source, target, Narrator(target))
     run_everything(target)
     _compare_verdicts(place, target.path, "audit", auditing.findings(History.read(target.ledger)))
-
-
-@app.command()
-def export(
-    place: Dir,
-    form: Annotated[str, typer.Option("--format", help="csv, or tsv for results.tsv.")] = "",
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Default: print it.")
-    ] = None,
-) -> None:
-    """Write the experiments as CSV or as results.tsv."""
-    from ..config.folder import Folder
-    from ..core.files import write_file
-    from ..ledger.history import History
-    from ..report.export import as_csv, as_results_tsv
-
-    form = form or ("tsv" if output and output.suffix == ".tsv" else "csv")
-    history = History.read(Folder.existing(place).ledger)
-    if form not in ("csv", "tsv"):
-        raise InputError(f"There is no format `{form}`. Choose csv or tsv.")
-    if not history.stretches:
-        raise InputError("Nothing has been measured yet. Run the campaign first.")
-    if output and output.exists() and output.suffix not in (".csv", ".tsv"):
-        raise InputError(f"{output} exists, and is no table. Name a .csv or .tsv file.")
-    table = as_csv(history) if form == "csv" else as_results_tsv(history)
-    if output:
-        write_file(output, "\ufeff" * (form == "csv") + table)  # the mark tells Excel it is UTF-8
-    else:
-        sys.stdout.write(table)

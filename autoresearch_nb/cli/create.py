@@ -1,4 +1,4 @@
-"""Commands that create a campaign."""
+"""demo, lab, init and adopt: commands that create a campaign."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from ..core.errors import InputError
-from .app import Checks, Direction, Metric, Scope, app, given, say
+from .app import CheckFlag, DirectionFlag, MetricFlag, ScopeFlag, app, given, say
 
 
 @app.command()
@@ -17,7 +17,7 @@ def demo(
     """Create a sample repository and campaign, and run it."""
     from ..campaign.setup.demo import create_example, free_place
     from ..config.file import load_config
-    from .running import run_everything
+    from .run import run_everything
 
     folder = create_example(example, place or free_place())
     say(f"A sample campaign is in {folder.path}.")
@@ -41,20 +41,20 @@ def init(
     ] = None,
     name: Annotated[str | None, typer.Option(help="Names the folder and the branches.")] = None,
     goal: Annotated[str | None, typer.Option(help="What should get better.")] = None,
-    scope: Scope = None,
+    scope: ScopeFlag = None,
     command: Annotated[
         str | None, typer.Option("--command", "--benchmark", help="The benchmark.")
     ] = None,
     template: Annotated[
         str | None, typer.Option(help="Write a benchmark: python, node, php, shell or laravel.")
     ] = None,
-    metric: Metric = None,
+    metric: MetricFlag = None,
     unit: Annotated[str | None, typer.Option(help="The metric's unit.")] = None,
-    direction: Direction = None,
+    direction: DirectionFlag = None,
     holdout: Annotated[
         bool, typer.Option("--holdout", help="The benchmark has a holdout.")
     ] = False,
-    check: Checks = None,
+    check: CheckFlag = None,
     guard: Annotated[
         list[str] | None, typer.Option(help="Such as 'memory_mb < 512'. Repeatable.")
     ] = None,
@@ -128,9 +128,9 @@ def adopt(
     into: Annotated[Path, typer.Option(help="The campaign's folder.")] = Path(
         "autoresearch/adopted"
     ),
-    scope: Scope = None,
-    metric: Metric = None,
-    direction: Direction = None,
+    scope: ScopeFlag = None,
+    metric: MetricFlag = None,
+    direction: DirectionFlag = None,
 ) -> None:
     """Write a campaign from another tool's setup in this project."""
     from ..config.folder import Folder

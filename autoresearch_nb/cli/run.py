@@ -1,6 +1,5 @@
-"""Commands that measure."""
+"""plan, run, distill, finalize, try, stop and mcp: commands that drive a campaign."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..core.errors import InputError
-from .app import AsJson, Dir, Direction, Metric, app, given, progress_line, say
+from .app import Dir, app, progress_line, say
 
 if TYPE_CHECKING:
     from ..api import Campaign
@@ -26,8 +25,7 @@ Accept = Annotated[
 def working_on(place: Path) -> Iterator["Campaign"]:
     from ..api import Campaign
     from ..campaign.locks import campaign_lock
-    from ..campaign.session import open_repository
-    from ..config.file import load_config
+    from ..config.file import load_config, open_repository
     from ..config.folder import Folder
 
     folder = Folder.existing(place)
@@ -65,10 +63,10 @@ def plan(place: Dir, new_segment: NewSegment = False) -> None:
     from ..report.markdown import calibration_lines
 
     with working_on(place) as campaign:
-        before = History.read(campaign.path / "ledger.jsonl").stretches
+        before = History.read(campaign.path / "ledger.jsonl").segments
         campaign.plan(new_segment=new_segment)
     history = History.read(campaign.path / "ledger.jsonl")
-    if len(history.stretches) == len(before):
+    if len(history.segments) == len(before):
         say("\n".join(calibration_lines(history.now.segment) + history.now.segment.warnings))
     for profile in history.now.profiles[-1:]:
         say("\n".join(f"{spot.share_pct:5.1f}%  {spot.name}" for spot in profile.hotspots[:5]))
@@ -101,8 +99,10 @@ def finalize(
     accept: Accept = False,
 ) -> None:
     """Build the final branch, and print the commands that merge it."""
-    from ..campaign.distill.finalize import propose_groups
-    from ..campaign.session import Listener, open_session
+    from ..campaign.distill.finalize import require_distilled
+    from ..campaign.distill.split import propose_groups
+    from ..campaign.journal import Listener
+    from ..campaign.session import open_session
     from ..config.folder import Folder
     from ..ledger.history import History
     from ..report.status import headline, merge_commands
@@ -114,7 +114,8 @@ def finalize(
     folder = Folder.existing(place)
     if preview:
         with open_session(folder, Listener()) as session:
-            for index, fates in enumerate(propose_groups(session, groups), 1):
+            survivors = require_distilled(session.project, session.journal.history).survivors
+            for index, fates in enumerate(propose_groups(survivors, groups), 1):
                 files = sorted({file for fate in fates for file in fate.change.files})
                 say(f"Part {index}: {', '.join(files)}")
                 say("\n".join(f"  {fate.number:3} {fate.description}" for fate in fates))
@@ -139,43 +140,18 @@ def try_change(
 
 
 @app.command()
-def compare(
-    base: str,
-    candidate: str,
-    command: Annotated[str, typer.Option(help="The benchmark, run in a tree of each ref.")],
-    metric: Metric = None,
-    direction: Direction = None,
-    pairing: Annotated[str, typer.Option(help="auto, duet or serial.")] = "auto",
-    pattern: Annotated[str | None, typer.Option(help="A regular expression for the value.")] = None,
-    build: Annotated[str | None, typer.Option(help="Run once in each tree, untimed.")] = None,
-    timeout_s: Annotated[float | None, typer.Option(help="For one run.")] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Compare two refs of this repository, with no campaign."""
-    from contextlib import nullcontext
-
-    from ..config.file import ConfigError, validate
-    from ..core.compare import compare_refs
-
-    flags = {"command": command, "metric": metric, "direction": direction, "pairing": pairing}
-    benchmark = given(flags | {"pattern": pattern, "timeout_s": timeout_s})
-    settings = {"benchmark": benchmark, "trees": given({"build": build})}
-    try:
-        config = validate({"scope": ["**"], "proposer": {"kind": "manual"}, **settings})
-    except ConfigError as error:
-        name, problem = next(iter(error.problems.items()))
-        raise InputError(f"--{name.rpartition('.')[2].replace('_', '-')} {problem}") from None
-    doing = [""]
-    with nullcontext() if as_json else progress_line(lambda: doing[-1]):
-        found = compare_refs(Path.cwd(), base, candidate, config, doing.append)
-    what = metric or ("the pattern's value" if pattern else "the whole command's time")
-    legend = f"Compared: {what}, where {config.benchmark.direction} is better."
-    say(json.dumps(found.model_dump()) if as_json else f"{found}\n{legend}")
-
-
-@app.command()
 def mcp() -> None:
     """Serve the loop to an outside agent, over standard I/O."""
     from ..mcp import serve
 
     serve()
+
+
+@app.command()
+def stop(place: Dir) -> None:
+    """Stop after the current experiment."""
+    from ..campaign.lifecycle import request_stop
+    from ..config.folder import Folder
+
+    running = request_stop(Folder.existing(place))
+    say("It will stop after the current experiment." if running else "It is not running.")

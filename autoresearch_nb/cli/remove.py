@@ -1,4 +1,4 @@
-"""Commands that show, stop and put away."""
+"""clear, archive and memory: commands that put away or remove."""
 
 import json
 import sys
@@ -21,51 +21,6 @@ def confirm(question: str, yes: bool) -> None:
 
 
 @app.command()
-def status(
-    place: Annotated[
-        Path | None, typer.Argument(metavar="[DIR]", help="Left out: list all.")
-    ] = None,
-    as_json: AsJson = False,
-) -> None:
-    """Show a campaign, or list this repository's."""
-    from ..config.folder import Folder
-    from ..ledger.history import History
-    from ..report import status as views
-
-    if place:
-        folder = Folder.existing(place)
-        history = History.read(folder.ledger)
-        say(
-            json.dumps(views.status(folder, history))
-            if as_json
-            else views.status_text(folder, history)
-        )
-        return
-    folders = next(filter(None, map(views.campaigns_in, [Path.cwd(), *Path.cwd().parents])), [])
-    found = [(folder, History.read(folder.ledger)) for folder in folders]
-    if as_json:
-        say(
-            json.dumps([views.status(f, history) | {"folder": str(f.path)} for f, history in found])
-        )
-        return
-    for folder, history in found:
-        summary = views.summary_line(history) if history.stretches else ""
-        say(f"{folder.name:24} {views.state_of(folder, history):9} {summary}")
-    if not found:
-        say("There is no campaign here. Create one with `autoresearch-nb lab` or `init`.")
-
-
-@app.command()
-def stop(place: Dir) -> None:
-    """Stop after the current experiment."""
-    from ..campaign.lifecycle import request_stop
-    from ..config.folder import Folder
-
-    running = request_stop(Folder.existing(place))
-    say("It will stop after the current experiment." if running else "It is not running.")
-
-
-@app.command()
 def clear(place: Dir, yes: Yes = False) -> None:
     """Remove the ledger and the trees. The config, documents and branches stay."""
     from ..campaign import lifecycle
@@ -75,23 +30,6 @@ def clear(place: Dir, yes: Yes = False) -> None:
     confirm(f"Remove the ledger, saved patches, notebooks and trees of {folder.name}?", yes)
     lifecycle.clear(folder)
     say("Cleared. The config, documents and branches are still there.")
-
-
-@app.command()
-def report(place: Dir) -> None:
-    """Write report.html and report.md."""
-    from ..api import Campaign
-
-    say(f"Report: {Campaign.open(place).report()}")
-
-
-@app.command()
-def verify(place: Dir) -> None:
-    """Check the hash chain, recompute every verdict, and match patches to commits."""
-    from ..config.folder import Folder
-    from ..rules import verify as verifying
-
-    say(verifying.verify(Folder.existing(place)))
 
 
 @app.command()

@@ -5,29 +5,36 @@ from pathlib import Path
 
 from ..config.scope import command_words
 from ..core.files import digest
-from .session import Session
+from .folder import Folder
+from .settings import Config
 
 
-def benchmark_files(session: Session) -> list[Path]:
+def benchmark_files(folder: Folder, config: Config) -> list[Path]:
     """Files outside the trees that the benchmark's command names, and scripts beside those."""
-    folder = session.folder
-    command = re.sub(r"\$\{?AUTORESEARCH_CAMPAIGN\}?", "/\0", session.config.benchmark.command)
+    command = re.sub(r"\$\{?AUTORESEARCH_CAMPAIGN\}?", "/\0", config.benchmark.command)
     words = [word.replace("/\0", str(folder.path)) for word in command_words(command)]
     named = {path for path in map(Path, words) if path.is_absolute() and path.is_file()}
     named = {path for path in named if path.stat().st_size < 2**20 and path.suffix[1:].isalpha()}
     suffixes = {path.suffix for path in named if path.parent == folder.path}
-    others = " ".join([session.config.proposer.model_dump_json(), *session.config.checks])
+    others = " ".join([config.proposer.model_dump_json(), *config.checks])
     beside = {p for p in folder.support_files() if p.parent == folder.path and p.suffix in suffixes}
     texts = " ".join(path.read_text(errors="replace") for path in named)
     return sorted(named | {p for p in beside if p.stem in texts and p.name not in others})
 
 
-def fingerprint(session: Session) -> dict[str, str]:
+def fingerprint(folder: Folder, config: Config) -> dict[str, str]:
     ignored = {"unit", "timeout_s", "profile", "canary"}
-    if session.config.benchmark.effort == "normal":  # frugal needs each metric's noise
+    if config.benchmark.effort == "normal":  # frugal needs each metric's noise
         ignored.add("secondary")
-    settings = session.config.benchmark.model_dump(exclude=ignored, exclude_defaults=True)
+    settings = config.benchmark.model_dump(exclude=ignored, exclude_defaults=True)
     found = {f"benchmark.{key}": digest(str(value))[:16] for key, value in settings.items()}
-    if session.config.trees.build:
-        found["trees.build"] = digest(session.config.trees.build)[:16]
-    return found | {path.name: digest(path.read_bytes())[:16] for path in benchmark_files(session)}
+    if config.trees.build:
+        found["trees.build"] = digest(config.trees.build)[:16]
+    return found | {
+        path.name: digest(path.read_bytes())[:16] for path in benchmark_files(folder, config)
+    }
+
+
+def changed_parts(before: dict[str, str], folder: Folder, config: Config) -> list[str]:
+    after = fingerprint(folder, config)
+    return sorted(name for name in {*before, *after} if before.get(name) != after.get(name))

@@ -1,0 +1,63 @@
+"""Distill's steps. Each is looked up in the ledger before it is run, so that distill resumes."""
+
+import time
+
+from ...core.errors import Paused
+from ...ledger.distill import Fate, Fault, Question, Step
+from ...ledger.experiments import Change, Proposal
+from ...ledger.patch_files import save_patch
+from ...rules.findings import Inquiry, was_keep
+from ..journal import Journal
+from ..measurer import Measurer
+from ..project import Project
+from .measuring import measure_step, run_all_checks
+
+
+class Steps:
+    def __init__(self, project: Project, journal: Journal, measurer: Measurer) -> None:
+        self.project, self.journal, self.measurer = project, journal, measurer
+        self.began = time.time()
+
+    def take(
+        self,
+        question: Question,
+        title: str,
+        about: list[Fate],
+        base: str,
+        candidate: str,
+        made: Proposal | None = None,
+        fault: Fault | None = None,
+        attempt: int = 0,
+    ) -> Step:
+        project, repository, now = self.project, self.project.repository, self.journal.now
+        key = f"{question} {repository.tree_of(base)[:12]} {repository.tree_of(candidate)[:12]}"
+        key += f" {fault.seed or fault.secondary}" if fault else f" again {attempt}" * bool(attempt)
+        known = now.steps.get(key)
+        # A check that failed in an earlier run may have been mended since.
+        if known and (question != "checks" or known.finding.stays or known.time > self.began):
+            return known
+        if project.folder.stop_request.exists():
+            project.folder.stop_request.unlink()
+            raise Paused("Stopped by the user. Run again to resume distill.")
+        self.journal.doing(title)
+        numbers, removal = [fate.number for fate in about], question == "removal"
+        change = made.change if made else about[0].change if removal else Change()
+        if question == "checks":
+            found = self.measurer.measure(run_all_checks, candidate)
+        else:
+            inquiry = Inquiry(
+                question, change, removal and was_keep(now.experiments, numbers), fault
+            )
+            found = self.measurer.measure(
+                measure_step, base, candidate, config=project.config, inquiry=inquiry
+            )
+        for commit in (base, candidate):
+            project.branches.keep(commit)
+        step = Step(key=key, question=question, title=title, numbers=numbers, **found._asdict())
+        if made:
+            label = f"distill{self.journal.history.step_count + 1:03}-simplify"
+            patch, patch_hash = save_patch(project.folder.patches, repository, label, made)
+            step = step.but(patch=patch, patch_hash=patch_hash)
+        return self.journal.record(
+            step.but(base=base, candidate=candidate, change=change, fault=fault)
+        )

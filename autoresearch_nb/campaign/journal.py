@@ -1,0 +1,82 @@
+"""All that a campaign tells: records for the ledger, and words for whoever watches."""
+
+import threading
+import time
+from contextlib import suppress
+from typing import TypeVar
+
+from ..config.folder import Folder
+from ..core.errors import CampaignError
+from ..core.files import write_file
+from ..core.text import one_line
+from ..ledger.events import Notice
+from ..ledger.file import AnyRecord, Ledger
+from ..ledger.history import History, SegmentHistory
+
+R = TypeVar("R", bound=AnyRecord)
+
+
+class Listener:
+    """How views hear of a campaign. The campaign itself knows none of them."""
+
+    def say(self, text: str) -> None:
+        pass
+
+    def recorded(self, record: AnyRecord, history: History) -> None:
+        pass
+
+
+class Journal:
+    def __init__(self, folder: Folder, listener: Listener) -> None:
+        """Needs the campaign's write lock."""
+        self._ledger, self._progress_file = Ledger(folder.ledger), folder.progress
+        self._listener, self.say = listener, listener.say
+        self.history = History(self._ledger.read())
+        self._ledger.begin_writing(folder.state / "ledger-copy")
+        self.lock = threading.RLock()  # for the history, among parallel experiments
+        self._closed, self._quiet_until, self._title = False, 0.0, threading.local()
+
+    @property
+    def now(self) -> SegmentHistory:
+        return self.history.now
+
+    def record(self, record: R) -> R:
+        with self.lock:
+            self._require_open()
+            self.require_unaltered()
+            stored: R = self._ledger.append(record)  # type: ignore[assignment]
+            self.history.add(stored)
+            self.history.last_hash = self._ledger.last_hash
+            self._listener.recorded(stored, self.history)
+            return stored
+
+    def require_unaltered(self) -> None:
+        with self.lock:
+            if aside := self._ledger.undo_outside_edit():
+                raise CampaignError(
+                    "Something else wrote to the ledger while the campaign ran. The ledger is "
+                    f"restored, and the altered version is {aside}. Look at it, then run again."
+                )
+
+    def warn(self, text: str) -> None:
+        if text not in self.history.notices:
+            self.record(Notice(text=text))
+
+    def doing(self, title: str) -> None:
+        self._title.text = f"{one_line(title, 70)}: "
+
+    def progress(self, text: str, fleeting: bool = False) -> None:
+        self._require_open()
+        if not fleeting or time.time() > self._quiet_until:
+            self._quiet_until = time.time() + 0.3
+            write_file(self._progress_file, getattr(self._title, "text", "") + text)
+
+    def close(self) -> None:
+        """Threads that are still at work end at their next record or progress."""
+        with self.lock, suppress(OSError):
+            self._closed = True
+            self._progress_file.unlink()
+
+    def _require_open(self) -> None:
+        if self._closed:
+            raise CampaignError("The campaign was interrupted.")

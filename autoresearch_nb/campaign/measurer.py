@@ -1,0 +1,52 @@
+"""The one door to the measured trees."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, TypeVar
+
+from ..core.bench import Bench, Priors
+from ..core.run.lock import host_lock
+from .journal import Journal
+from .priors import priors
+from .project import Project
+
+T = TypeVar("T")
+
+
+class Measurer(ABC):
+    bench: Bench | None = None  # if the trees are this process's
+
+    def __init__(self, project: Project, journal: Journal) -> None:
+        self.project, self.journal = project, journal
+
+    @property
+    def width(self) -> int:
+        """How many experiments may be in flight."""
+        return 1
+
+    def measure(self, work: Callable[..., T], *commits: str, **arguments: Any) -> T:
+        """Call `work(bench, *commits)` with a host to itself: this one, or a worker's."""
+        with self.journal.lock:
+            known = priors(self.journal.history, self.project.repository)
+        return self._measure(partial(work, **arguments), commits, known)
+
+    @abstractmethod
+    def _measure(
+        self, work: Callable[..., T], commits: Sequence[str], known: Priors | None
+    ) -> T: ...
+
+
+class ThisHost(Measurer):
+    bench: Bench
+
+    def __init__(self, project: Project, journal: Journal) -> None:
+        super().__init__(project, journal)
+        folder, recipe = project.folder, project.config.recipe
+        self.bench = Bench(project.repository, recipe, folder.path, folder.trees, journal.progress)
+
+    def _measure(self, work: Callable[..., T], commits: Sequence[str], known: Priors | None) -> T:
+        if known:
+            self.bench.learn(known)
+        with host_lock(self.journal.progress):
+            return work(self.bench, *commits)

@@ -1,0 +1,35 @@
+"""What a campaign works on. None of it changes while the campaign is open."""
+
+from functools import cached_property
+
+from ..config.folder import Folder
+from ..config.scope import Scope
+from ..config.settings import Config
+from ..core.git.branches import Branches
+from ..core.git.fixtures import Fixtures, gather
+from ..core.git.repository import Repository
+from ..ledger.preflight import Segment
+
+
+class Project:
+    def __init__(
+        self, folder: Folder, config: Config, repository: Repository, segment: Segment | None
+    ) -> None:
+        """`segment` is the one in force, if preflight has passed."""
+        self.folder, self.config, self.repository = folder, config, repository
+        self.branches = Branches(
+            repository, segment.branch.partition("/")[2] if segment else config.name
+        )
+        self._base = segment.base_commit if segment else config.base
+
+    @cached_property
+    def scope(self) -> Scope:
+        files = self.repository.files(self.repository.resolve(self._base))
+        return Scope.of(self.config, self.folder.path, self.repository.root, files)
+
+    def editable(self, commit: str) -> list[str]:
+        return self.scope.editable(self.repository.files(commit))
+
+    def gather_fixtures(self) -> Fixtures:
+        links = [self.repository.root / name for name in self.config.trees.link]
+        return gather(self.repository, self.folder.trees / "fixtures", [self.folder.path, *links])

@@ -1,0 +1,69 @@
+"""What preflight says of a set-up that works, but may mislead."""
+
+import re
+from statistics import median
+
+from ...config.scope import Objection
+from ...core.stats.comparison import Calibration
+from ...core.stats.guards import base_breaches
+from ...core.text import count
+from ...ledger.preflight import Preflight
+from ...proposers.agent import PRESETS
+from ..project import Project
+from .programs import borrowed_warnings
+
+SMALL_QUERY_SHARE = 0.2
+
+
+def preflight_warnings(project: Project, found: Preflight, in_scope: list[str]) -> list[str]:
+    config, main = project.config, found.calibration["main"]
+    warnings = [*borrowed_warnings(found.programs), *main.warnings]
+    if holdout := found.calibration.get("holdout"):
+        warnings += [f"Holdout: {text}" for text in holdout.warnings if text not in main.warnings]
+    if dirty := [p for p in project.repository.uncommitted() if "autoresearch/" not in p]:
+        warnings.append(
+            f"The checkout has uncommitted work in {count(len(dirty), 'path')}, such as "
+            f"{dirty[0]!a}. It is left alone, and is not part of the base."
+        )
+    if not found.editable:
+        warnings.append("The scope matches no file yet, so the canary was skipped.")
+    elif not config.benchmark.canary:
+        warnings.append("The canary is waived: nothing shows that the benchmark runs this code.")
+    scripts = (Objection.BENCHMARK, Objection.CHECK)
+    for path in [p for p in in_scope if project.scope.objection(p) in scripts][:3]:
+        warnings.append(
+            f"{path} is in scope, but {project.scope.objection(path)}. If it is meant to be "
+            "edited, name it in full in `scope`."
+        )
+    if re.search(r"pip3? install", setup := config.trees.setup or "") and "venv" not in setup:
+        warnings.append("trees.setup installs into your own environment. Make a .venv in it first.")
+    if not config.checks:
+        warnings.append("There are no checks, so a change that breaks the code can be kept.")
+    warnings += [
+        f"{canary.subject} still passed with the files in scope broken, so it does not test them."
+        for canary in found.canaries
+        if canary.of_check and not canary.noticed
+    ]
+    warnings += _guard_warnings(config.guards, main)
+    if "query_ms" in main.serial.base and config.benchmark.is_time and main.value > 0:
+        share = median(main.serial.base["query_ms"]) / main.value
+        if share < SMALL_QUERY_SHARE:
+            warnings.append(
+                f"Queries take only {share:.0%} of the time. Fewer of them will show in the "
+                "counter; for time, look at the code around them."
+            )
+    if config.benchmark.effort == "frugal" and config.benchmark.name in main.method.exact:
+        warnings.append(
+            "The metric ignores AUTORESEARCH_SEED, so a lucky seed would pass for a gain. "
+            "Seed the benchmark from that variable."
+        )
+    for proposer in config.proposer.members:
+        if proposer.agent and not PRESETS[proposer.agent].confined:
+            warnings.append(f"{proposer.agent} can write outside its tree. Run it in a container.")
+    return warnings
+
+
+def _guard_warnings(guards: list[str], calibration: Calibration) -> list[str]:
+    pairs = calibration.identical_pairs()
+    found = (base_breaches(guard, pairs) for guard in guards)
+    return [f"On the base already, in {len(b)} of {len(pairs)} pairs: {b[0]}" for b in found if b]

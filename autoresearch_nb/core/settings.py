@@ -1,0 +1,122 @@
+"""How to build, check and measure a tree: the part of a config that the core needs."""
+
+import re
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import AfterValidator, ConfigDict, Field
+
+from .frozen import Frozen
+
+OWN_TIME = "wall_ms"
+TIME = re.compile(
+    r"(?i)(?<![a-zµ])([mnuµ]?s|secs?|seconds)(?![a-z])|time|latency|duration|^Benchmark"
+)
+RATE = re.compile(r"(?i)throughput|speed|/s(ec)?\b|(?<![a-z])(ops|[qrft]ps)(?![a-z])")
+GUARD = re.compile(r"\s*([^\s<>=!][^<>!]*?)\s*(<=|>=|==|!=|<|>)\s*(\S.*?)\s*")
+BASE_LIMIT = re.compile(r"base(?:\s*\*\s*([\d.]+))?|([\d.]+)\s*\*\s*base")
+Direction = Literal["lower", "higher"]
+
+
+class Guard(NamedTuple):
+    metric: str
+    operator: str
+    number: float
+    of_base: bool  # the number multiplies the base's value
+
+
+def parse_guard(text: str) -> Guard:
+    try:
+        metric, operator, limit = GUARD.fullmatch(text).groups()  # type: ignore[union-attr]
+        if relative := BASE_LIMIT.fullmatch(limit):
+            return Guard(metric, operator, float(relative[1] or relative[2] or 1), True)
+        return Guard(metric, operator, float(limit), False)
+    except (AttributeError, ValueError):
+        raise ValueError(
+            f"`{text}` is not a guard. Write one like `memory_mb < 512`, `output_crc == base` "
+            "or `size <= base * 1.1`"
+        ) from None
+
+
+def _text(text: str) -> str:
+    if not text.strip():
+        raise ValueError("must not be empty")
+    if re.search("[\x00\x08\x0c]", text):
+        raise ValueError("holds a control character. Put text with backslashes in single quotes")
+    return text.strip()
+
+
+def _pattern(text: str) -> str:
+    try:
+        groups = re.compile(text.encode()).groups
+    except re.error as error:
+        raise ValueError(f"is not a regular expression: {error}") from None
+    if not groups:
+        raise ValueError(r"needs a group around the number, as in 'took ([\d.]+) s'")
+    return text
+
+
+Text = Annotated[str, AfterValidator(_text)]
+Positive = Annotated[float, Field(gt=0)]
+
+
+class Section(Frozen):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class Benchmark(Section):
+    command: Text
+    metric: Text | None = None
+    unit: str = ""
+    direction: Direction = "lower"
+    pattern: Annotated[Text, AfterValidator(_pattern)] | None = None
+    holdout: bool = False
+    cold_metric: Text | None = None
+    counter: Text | None = None
+    secondary: dict[str, Direction] = {}
+    pairing: Literal["auto", "duet", "serial"] = "auto"
+    effort: Literal["normal", "frugal"] = "normal"
+    timeout_s: Positive = 600
+    profile: Text | None = None
+    canary: bool = True
+
+    @property
+    def name(self) -> str:
+        return self.metric or ("value" if self.pattern else OWN_TIME)
+
+    @property
+    def is_time(self) -> bool:
+        return self.direction == "lower" and bool(TIME.search(f"{self.name} {self.unit}"))
+
+    @property
+    def is_clocked(self) -> bool:
+        """A time or a rate, which depends on how fast and how busy the machine is."""
+        return self.is_time or bool(RATE.search(f"{self.name} {self.unit}"))
+
+    @property
+    def shown_unit(self) -> str:
+        return self.unit or ("ms" if self.name == OWN_TIME else "")
+
+
+class Trees(Section):
+    link: list[Text] = []
+    setup: Text | None = None
+    build: Text | None = None
+
+
+class Recipe(Frozen):
+    benchmark: Benchmark
+    trees: Trees = Field(default_factory=Trees)
+    checks: list[str] = []
+    final_checks: list[str] = []
+    check_timeout_s: float | None = None
+    other_metrics: list[str] = []  # that every run must give
+
+    @property
+    def metrics(self) -> list[str]:
+        b = self.benchmark
+        named = [b.name, b.cold_metric, b.counter, *b.secondary, *self.other_metrics]
+        return list(dict.fromkeys(name for name in named if name))
+
+    def timeout_of(self, check: str) -> float | None:
+        slow = check in self.final_checks and check not in self.checks
+        return None if slow else self.check_timeout_s or self.benchmark.timeout_s
