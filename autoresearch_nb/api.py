@@ -15,8 +15,8 @@ from .config.folder import Folder
 from .config.settings import ProposerSettings
 from .core.errors import InputError
 from .core.text import one_line
-from .ledger.experiments import Reply
 from .ledger.history import History
+from .ledger.records import Reply
 from .proposers import make_proposer
 from .proposers.function import Function, Propose
 from .proposers.protocol import Proposer

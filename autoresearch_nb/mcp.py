@@ -19,9 +19,8 @@ from .core.errors import CampaignError, InputError, require_extra
 from .core.git.repository import Repository
 from .core.text import one_line
 from .jupyter.launcher import run_notebook
-from .ledger.events import Stopped
-from .ledger.experiments import Flag, Reply
 from .ledger.history import History
+from .ledger.records import Flag, Reply, Stopped
 from .report import status as views
 from .report.narrator import Narrator
 

@@ -16,7 +16,7 @@ from autoresearch_nb.core.stats.draws import Stored
 from autoresearch_nb.core.stats.judge import Judge
 from autoresearch_nb.core.stats.load import CLOCKS
 from autoresearch_nb.core.stats.runs import Method
-from autoresearch_nb.ledger.experiments import Change
+from autoresearch_nb.ledger.records import Change
 from autoresearch_nb.rules.verdict import decide
 
 BASE, CANDIDATE = Side(Executor(Path("base"), {})), Side(Executor(Path("candidate"), {}))

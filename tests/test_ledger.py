@@ -14,8 +14,8 @@ from sample import Project
 from autoresearch_nb import Campaign, CampaignError, InputError
 from autoresearch_nb.campaign.knowledge import store
 from autoresearch_nb.core.files import digest
-from autoresearch_nb.ledger.events import Notice
 from autoresearch_nb.ledger.file import Ledger
+from autoresearch_nb.ledger.records import Notice
 
 texts = st.lists(st.text(max_size=30), min_size=2, max_size=5)
 

@@ -3,12 +3,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from autoresearch_nb.config.settings import Config
-from autoresearch_nb.core.stats.comparison import Comparison
 from autoresearch_nb.core.stats.draws import Stored
-from autoresearch_nb.core.stats.runs import Method, Pairs, Runs
-from autoresearch_nb.ledger.experiments import Change, Cost, Experiment, Judgement, Reply, Verdict
+from autoresearch_nb.core.stats.runs import Comparison, Method, Pairs, Runs
 from autoresearch_nb.ledger.history import SegmentHistory
-from autoresearch_nb.ledger.preflight import Segment
+from autoresearch_nb.ledger.records import (
+    Change,
+    Cost,
+    Experiment,
+    Judgement,
+    Reply,
+    Segment,
+    Verdict,
+)
 from autoresearch_nb.rules.change import cost_flags
 from autoresearch_nb.rules.stopping import stop_rule
 from autoresearch_nb.rules.strategy import choose_strategy

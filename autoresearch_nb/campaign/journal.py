@@ -8,10 +8,11 @@ from typing import TypeVar
 from ..config.folder import Folder
 from ..core.errors import CampaignError
 from ..core.files import write_file
+from ..core.git.branches import Branches
 from ..core.text import one_line
-from ..ledger.events import Notice
-from ..ledger.file import AnyRecord, Ledger
+from ..ledger.file import Ledger
 from ..ledger.history import History, SegmentHistory
+from ..ledger.records import AnyRecord, Notice
 
 R = TypeVar("R", bound=AnyRecord)
 
@@ -57,6 +58,15 @@ class Journal:
                     "Something else wrote to the ledger while the campaign ran. The ledger is "
                     f"restored, and the altered version is {aside}. Look at it, then run again."
                 )
+
+    def move_branch_to_tip(self, branches: Branches) -> None:
+        """The ledger leads and the branch follows, so a crash between the two loses nothing."""
+        branch, tip, ours = branches.main, self.now.tip, self.history.our_commits
+        head = branches.head(branch)
+        if head != tip and head in ours and branches.checked_out(branch):
+            self.warn(f"{branch} is checked out, so it stays behind the tip until you switch away.")
+        else:
+            branches.move({branch: tip}, ours)
 
     def warn(self, text: str) -> None:
         if text not in self.history.notices:

@@ -6,10 +6,9 @@ from collections import defaultdict
 from ..core.bench import Priors, SeededRun
 from ..core.git.repository import Repository
 from ..core.settings import parse_guard
-from ..core.stats.comparison import Calibration
 from ..core.stats.guards import base_breaches
 from ..core.stats.noise import pooled_noise, typical_runs
-from ..core.stats.runs import Method, Pairs
+from ..core.stats.runs import Calibration, Method, Pairs
 from ..ledger.history import History, SegmentHistory
 
 RECENT = 20  # experiments

@@ -8,7 +8,7 @@ from ..config.settings import Config
 from ..core.git.branches import Branches
 from ..core.git.fixtures import Fixtures, gather
 from ..core.git.repository import Repository
-from ..ledger.preflight import Segment
+from ..ledger.records import Segment
 
 
 class Project:

@@ -16,9 +16,8 @@ from .measure.runner import RunFailed, Side
 from .progress import Progress, silent
 from .run.lock import host_lock
 from .settings import Recipe
-from .stats.comparison import Comparison
 from .stats.judge import Judge
-from .stats.runs import Method, Run
+from .stats.runs import Comparison, Method, Run
 from .workspace import CommandFailed
 
 

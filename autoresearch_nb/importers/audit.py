@@ -11,8 +11,8 @@ from ..config.folder import Folder
 from ..core.errors import InputError
 from ..core.git.repository import DIFF, Repository
 from ..core.text import count
-from ..ledger.experiments import Experiment, Proposal, Reply
 from ..ledger.history import History, SegmentHistory
+from ..ledger.records import Experiment, Proposal, Reply
 
 
 def _with_its_files(repository: Repository, stale: Proposal, tip: str) -> str | None:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from ..core.errors import InputError
 from ..core.settings import TIME, Direction
-from ..ledger.experiments import Status
+from ..ledger.records import Status
 
 WORDS: dict[Status, str] = {
     "keep": "keep kept accept accepted improved merged",

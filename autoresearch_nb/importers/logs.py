@@ -10,10 +10,8 @@ from ..core.errors import InputError
 from ..core.files import read_text, write_file
 from ..core.settings import Direction
 from ..core.text import count, one_line
-from ..ledger.events import Lesson
-from ..ledger.experiments import Cost, Experiment, Judgement, Reply, Verdict
-from ..ledger.file import AnyRecord, Ledger
-from ..ledger.preflight import Segment
+from ..ledger.file import Ledger
+from ..ledger.records import AnyRecord, Cost, Experiment, Judgement, Lesson, Reply, Segment, Verdict
 from . import jsonl, table
 from .claims import Claim, Log, evident_direction
 

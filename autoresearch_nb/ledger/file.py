@@ -7,43 +7,27 @@ import time
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import Field, TypeAdapter, ValidationError
+from pydantic import TypeAdapter, ValidationError
 
 from ..core.errors import CampaignError, InputError
 from ..core.files import digest, write_file
 from ..core.stats.runs import RULES
 from ..core.text import redact, secrets
-from .distill import Distilled, Distilling, Finalized, Step
-from .events import Answered, Hook, Lesson, Notice, Stopped
-from .experiments import Experiment, Proposal, measured_value
-from .preflight import Profile, Segment, Started
+from .records import (
+    AnyRecord,
+    Experiment,
+    Proposal,
+    Stopped,
+    measured_value,
+)
 
 LEDGER_VERSION = RULES
 HEAD = re.compile(rb'\{"version":(\d+),"previous":"(\w*)",')
 TAIL = re.compile(rb',"hash":"(\w{64})"\}')
 TAIL_SIZE = len(',"hash":""}') + 64
 ANY_VERSION = re.compile(rb'"version": ?(\d+)')
-
-
-AnyRecord = Annotated[
-    Segment
-    | Started
-    | Proposal
-    | Experiment
-    | Lesson
-    | Profile
-    | Hook
-    | Notice
-    | Stopped
-    | Answered
-    | Step
-    | Distilling
-    | Distilled
-    | Finalized,
-    Field(discriminator="kind"),
-]
 
 
 @cache

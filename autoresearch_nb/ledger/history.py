@@ -6,11 +6,25 @@ from pathlib import Path
 from statistics import median
 
 from ..config.settings import Config
-from .distill import Distilled, Distilling, Finalized, Step
-from .events import Answered, Hook, Lesson, Notice, Stopped
-from .experiments import Cost, Experiment, Proposal
-from .file import AnyRecord, Ledger
-from .preflight import Profile, Segment, Started
+from .file import Ledger
+from .records import (
+    Answered,
+    AnyRecord,
+    Cost,
+    Distilled,
+    Distilling,
+    Experiment,
+    Finalized,
+    Hook,
+    Lesson,
+    Notice,
+    Profile,
+    Proposal,
+    Segment,
+    Started,
+    Step,
+    Stopped,
+)
 
 
 @dataclass

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from ..core.files import digest, write_file
 from ..core.text import slug
-from .experiments import Proposal
+from .records import Proposal
 
 if TYPE_CHECKING:  # views read patches too, and need no git
     from ..core.git.repository import Repository

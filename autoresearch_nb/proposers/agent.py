@@ -11,7 +11,7 @@ from ..config.settings import Prices, ProposerSettings
 from ..core.errors import InputError
 from ..core.run.process import Result
 from ..core.text import one_line
-from ..ledger.experiments import Cost, Reply
+from ..ledger.records import Cost, Reply
 from . import agent_output as output
 from .command import run_in_tree
 from .protocol import Proposer, Request, raise_if_unreachable

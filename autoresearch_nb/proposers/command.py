@@ -9,7 +9,7 @@ from ..core.errors import InputError
 from ..core.run import process
 from ..core.run.executor import Role
 from ..core.text import one_line
-from ..ledger.experiments import Reply
+from ..ledger.records import Reply
 from .protocol import Proposer, Request, Unavailable
 from .reply import read_reply
 

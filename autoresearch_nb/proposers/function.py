@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from ..ledger.experiments import Reply
+from ..ledger.records import Reply
 from .protocol import Proposer, Request
 from .reply import read_reply
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from ..config.settings import ProposerSettings
 from ..core.errors import InputError, require_extra
 from ..core.text import fenced, one_line, redact
-from ..ledger.experiments import Cost, Reply
+from ..ledger.records import Cost, Reply
 from .agent import cost_of
 from .agent_output import Said
 from .edits import INSTRUCTIONS, BadEdit, apply_edits

@@ -11,7 +11,7 @@ from ..core.errors import InputError
 from ..core.files import read_bytes
 from ..core.git.repository import Repository
 from ..core.text import one_line
-from ..ledger.experiments import Flag, Reply
+from ..ledger.records import Flag, Reply
 from ..rules.change import LARGEST_PATCH
 from .protocol import Proposer, Request
 

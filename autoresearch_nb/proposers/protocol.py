@@ -10,7 +10,7 @@ from ..config.scope import Scope
 from ..core.errors import InputError
 from ..core.text import one_line, redact
 from ..core.workspace import Workspace
-from ..ledger.experiments import Cost, Reply
+from ..ledger.records import Cost, Reply
 
 REFUSED = re.compile(
     r"(?i)\b40[13]\b|authenticat|unauthori[sz]ed|not logged in|API[_ ]KEY|/login|credit balance"

@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import Any, get_args
 
 from ..core.text import one_line, plain, redact
-from ..ledger.experiments import Cost, Flag, Reply
+from ..ledger.records import Cost, Flag, Reply
 
 COMPLETE = "AUTORESEARCH_COMPLETE"
 FORMAT = f"""End with one JSON object:

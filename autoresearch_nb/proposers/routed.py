@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..config.settings import ProposerSettings
-from ..ledger.experiments import Cost, Reply
+from ..ledger.records import Cost, Reply
 from . import make_proposer
 from .protocol import Proposer, Request, Unavailable
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..config.settings import Parameter, ProposerSettings
 from ..core.errors import InputError, require_extra
-from ..ledger.experiments import Reply, Value
+from ..ledger.records import Reply, Value
 from .protocol import Proposer, Request
 
 require_extra("optuna", "search")

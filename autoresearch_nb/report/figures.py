@@ -17,11 +17,10 @@ from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Bbox
 from PIL import Image
 
-from ..core.stats.comparison import Calibration, Comparison
+from ..core.stats.runs import Calibration, Comparison
 from ..core.text import one_line
-from ..ledger.experiments import Experiment
 from ..ledger.history import SegmentHistory
-from ..ledger.preflight import Hotspot
+from ..ledger.records import Experiment, Hotspot
 
 BLUE, GREEN, ORANGE, RED, GREY, INK = (
     "#0072B2",

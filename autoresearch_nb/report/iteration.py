@@ -9,14 +9,11 @@ from ..config.folder import Folder
 from ..config.settings import Config
 from ..core import text
 from ..core.results import Check
-from ..core.stats.comparison import Comparison
 from ..core.stats.load import CLOCKS
-from ..core.stats.runs import Pairs, Runs
+from ..core.stats.runs import Comparison, Pairs, Runs
 from ..core.stats.samples import recompute
-from ..ledger.distill import Step
-from ..ledger.experiments import Experiment
 from ..ledger.history import History
-from ..ledger.preflight import Segment
+from ..ledger.records import Experiment, Segment, Step
 from .html import saved_diff
 from .notebook import Cell, code, picture, prose, write_notebook
 

@@ -11,9 +11,8 @@ from ..core import text
 from ..core.errors import InputError
 from ..core.files import write_file
 from ..core.text import markdown
-from ..ledger.distill import Fate
 from ..ledger.history import History, SegmentHistory
-from ..ledger.preflight import Segment
+from ..ledger.records import Fate, Segment
 from . import status
 
 NO_HOLDOUT = (

@@ -3,12 +3,21 @@
 from ..campaign.journal import Listener
 from ..config.folder import Folder
 from ..core.errors import InputError
-from ..ledger.distill import Distilled, Finalized, Step
-from ..ledger.events import Hook, Lesson, Notice, Stopped
-from ..ledger.experiments import Experiment
-from ..ledger.file import AnyRecord
 from ..ledger.history import History
-from ..ledger.preflight import Profile, Segment, Started
+from ..ledger.records import (
+    AnyRecord,
+    Distilled,
+    Experiment,
+    Finalized,
+    Hook,
+    Lesson,
+    Notice,
+    Profile,
+    Segment,
+    Started,
+    Step,
+    Stopped,
+)
 from . import iteration, status
 from .markdown import calibration_lines, write_research
 

@@ -2,8 +2,8 @@
 
 from ..config.folder import Folder
 from ..core import text
-from ..ledger.experiments import Experiment
 from ..ledger.history import History
+from ..ledger.records import Experiment
 from ..rules.stopping import limit
 from . import figures, status
 from .html import render, saved_diff

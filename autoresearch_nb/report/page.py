@@ -8,8 +8,8 @@ from ..config.folder import Folder
 from ..core import text
 from ..core.errors import InputError
 from ..core.files import write_file
-from ..ledger.experiments import Experiment
 from ..ledger.history import History
+from ..ledger.records import Experiment
 from . import figures, markdown, status
 from .html import TEMPLATES, render, saved_diff
 from .iteration import stored_plot

@@ -7,9 +7,8 @@ from typing import Any
 from ..campaign.locks import is_running
 from ..config.folder import Folder
 from ..core import text
-from ..ledger.distill import Fate, Step
-from ..ledger.experiments import Experiment
 from ..ledger.history import History, SegmentHistory
+from ..ledger.records import Experiment, Fate, Step
 
 LISTED = 40
 

@@ -10,7 +10,7 @@ from ..config.scope import Objection, Scope, is_test
 from ..core.files import digest
 from ..core.git.repository import DIFF, Repository, numstat
 from ..core.text import secrets
-from ..ledger.experiments import Change, CodeGrowth, Flag
+from ..ledger.records import Change, CodeGrowth, Flag
 from .code import code_size
 
 LARGEST_PATCH = 10 * 2**20

@@ -6,7 +6,7 @@ from ..core.settings import Benchmark
 from ..core.stats.draws import Stored
 from ..core.stats.gate import improved
 from ..core.stats.judge import series_of
-from ..ledger.experiments import Experiment
+from ..ledger.records import Experiment
 
 MOST_LOSS_PCT = 20
 

@@ -5,9 +5,8 @@ from itertools import takewhile
 from math import inf
 
 from ..config.settings import Budget, Config
-from ..ledger.events import Stopped
-from ..ledger.experiments import Cost, Experiment
 from ..ledger.history import SegmentHistory
+from ..ledger.records import Cost, Experiment, Stopped
 
 STUCK = 5
 WINDOW = 5

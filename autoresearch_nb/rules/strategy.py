@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..ledger.experiments import Experiment
+from ..ledger.records import Experiment
 from .stopping import STUCK, misses
 
 ADVICE = {

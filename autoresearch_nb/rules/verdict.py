@@ -3,11 +3,11 @@
 from collections.abc import Mapping, Sequence
 
 from ..config.settings import Config
-from ..core.stats.comparison import Comparison
 from ..core.stats.draws import Draws, Seeded
 from ..core.stats.guards import find_breach
 from ..core.stats.judge import Judge, series_of
-from ..ledger.experiments import KEPT, Change, Experiment, Proposal, Status, Verdict
+from ..core.stats.runs import Comparison
+from ..ledger.records import KEPT, Change, Experiment, Proposal, Status, Verdict
 from .secondary import MOST_LOSS_PCT
 
 SUSPECT_GAIN_PCT = 25

@@ -14,11 +14,10 @@ from ..core.files import digest
 from ..core.git.repository import Repository
 from ..core.stats.draws import Stored, TooFewRuns
 from ..core.text import count
-from ..ledger.distill import Distilled, Finalized, Step
-from ..ledger.experiments import Experiment, measured_value
-from ..ledger.file import AnyRecord, Ledger, name_record
+from ..ledger.file import Ledger, name_record
 from ..ledger.history import History
 from ..ledger.patch_files import DIVIDER
+from ..ledger.records import AnyRecord, Distilled, Experiment, Finalized, Step, measured_value
 from .change import code_growth, summarize
 from .findings import Inquiry, find, was_keep
 from .secondary import allowances

@@ -2,8 +2,8 @@
 
 from ...core.errors import InputError
 from ...core.text import count
-from ...ledger.distill import Distilled, Fate, Finalized
 from ...ledger.history import History, SegmentHistory
+from ...ledger.records import Distilled, Fate, Finalized
 from ..journal import Journal
 from ..project import Project
 from .pruning import judging_settings

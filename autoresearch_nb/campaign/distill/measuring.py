@@ -10,7 +10,7 @@ from ...core.measure.runner import RunFailed
 from ...core.results import Check
 from ...core.stats.runs import Runs
 from ...core.workspace import CommandFailed
-from ...ledger.distill import Fault, Finding, Outcome
+from ...ledger.records import Fault, Finding, Outcome
 from ...rules.findings import Inquiry, find
 
 WHOLE_TREE = ("gain", "total", "fault")  # against the base, and not about one change

@@ -7,10 +7,20 @@ from ...core import text
 from ...core.errors import InputError, Paused
 from ...core.files import digest
 from ...core.stats.runs import RULES
-from ...ledger.distill import Distilled, Distilling, Fate, Fault, Finding, Question, Step
-from ...ledger.experiments import Experiment, Proposal, Reply
+from ...ledger.records import (
+    Distilled,
+    Distilling,
+    Experiment,
+    Fate,
+    Fault,
+    Finding,
+    Proposal,
+    Question,
+    Reply,
+    Step,
+)
 from ...proposers.protocol import Proposer
-from ...rules.total import total_warnings
+from ...rules.findings import total_warnings
 from ...rules.verdict import is_simpler, required_gain
 from ..experiment.proposing import Proposing
 from ..journal import Journal

@@ -7,12 +7,11 @@ from ...core.bench import Bench
 from ...core.errors import CampaignError, InputError
 from ...core.git.repository import Repository
 from ...core.measure.runner import RunFailed
-from ...core.stats.comparison import Comparison
-from ...core.stats.runs import Runs
+from ...core.stats.runs import Comparison, Runs
 from ...core.text import slug
 from ...core.workspace import CommandFailed
-from ...ledger.distill import Finalized, Part
 from ...ledger.history import SegmentHistory
+from ...ledger.records import Finalized, Part
 from ...rules.verdict import judge_of
 from ..journal import Journal
 from ..measurer import Measurer

@@ -3,9 +3,8 @@
 import time
 
 from ...core.errors import Paused
-from ...ledger.distill import Fate, Fault, Question, Step
-from ...ledger.experiments import Change, Proposal
 from ...ledger.patch_files import save_patch
+from ...ledger.records import Change, Fate, Fault, Proposal, Question, Step
 from ...rules.findings import Inquiry, was_keep
 from ..journal import Journal
 from ..measurer import Measurer

@@ -9,9 +9,8 @@ from typing import Literal
 from ...core.run.executor import Role
 from ...core.text import first_part, one_line, plain
 from ...core.workspace import Workspace
-from ...ledger.events import Hook
-from ...ledger.experiments import Experiment
 from ...ledger.history import History
+from ...ledger.records import Experiment, Hook
 from ..journal import Journal
 from ..project import Project
 

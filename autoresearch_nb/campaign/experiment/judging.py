@@ -8,7 +8,7 @@ from ...core.bench import Bench, base_is_broken, failed
 from ...core.measure.runner import RunFailed
 from ...core.stats.draws import Seeded
 from ...core.workspace import CommandFailed
-from ...ledger.experiments import Judgement, Status, Verdict
+from ...ledger.records import Judgement, Status, Verdict
 
 
 def check_and_compare(

@@ -3,7 +3,7 @@
 from ...config.folder import Folder
 from ...core.errors import InputError, Paused
 from ...core.files import digest
-from ...ledger.events import Answered, Stopped
+from ...ledger.records import Answered, Stopped
 from ...rules.stopping import stop_rule
 from ..journal import Journal
 from ..project import Project

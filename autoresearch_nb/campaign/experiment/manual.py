@@ -4,8 +4,7 @@ from pathlib import Path
 
 from ...core.errors import InputError
 from ...core.files import write_file
-from ...ledger.events import Stopped
-from ...ledger.experiments import Experiment, Proposal, Reply
+from ...ledger.records import Experiment, Proposal, Reply, Stopped
 from ...rules.stopping import stop_rule
 from ..journal import Journal
 from ..knowledge.brief import write_brief

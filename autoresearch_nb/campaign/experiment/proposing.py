@@ -9,8 +9,7 @@ from ...core.errors import Paused
 from ...core.files import write_file
 from ...core.text import duration, redact
 from ...core.workspace import Workspace
-from ...ledger.events import Notice
-from ...ledger.experiments import Change, Experiment, Proposal, Reply
+from ...ledger.records import Change, Experiment, Notice, Proposal, Reply
 from ...proposers.protocol import Proposer, Purpose, Request, Tried, Unavailable
 from ...rules.change import inspect
 from ..journal import Journal

@@ -6,14 +6,12 @@ from contextlib import nullcontext
 from functools import partial
 
 from ...core.text import likeness
-from ...ledger.events import Lesson
-from ...ledger.experiments import KEPT, Experiment, Judgement, Proposal, Reply, measured_value
 from ...ledger.patch_files import save_patch
+from ...ledger.records import KEPT, Experiment, Judgement, Lesson, Proposal, Reply, measured_value
 from ...proposers.protocol import Proposer
 from ...rules.secondary import allowances
 from ...rules.stopping import is_stuck
 from ...rules.verdict import decide, verdict_without_runs
-from ..branch import move_branch_to_tip
 from ..journal import Journal
 from ..knowledge import ideas, memory
 from ..knowledge.brief import repair_brief, write_brief
@@ -65,7 +63,7 @@ class Experiments:
                 judgement = self.judge(proposal)
             experiment = self.record(proposal, judgement, time.monotonic() - started)
             if experiment.kept:
-                move_branch_to_tip(self.project.branches, self.journal)
+                self.journal.move_branch_to_tip(self.project.branches)
             ideas.update(self.project.folder.ideas, self.journal, experiment)
         memory.remember(self.project, self.journal, experiment)
         return experiment

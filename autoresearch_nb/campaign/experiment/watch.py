@@ -9,7 +9,7 @@ from ...config.fingerprint import benchmark_files
 from ...core.bench import Bench
 from ...core.errors import CampaignError
 from ...core.files import digest
-from ...ledger.events import Notice
+from ...ledger.records import Notice
 from ..journal import Journal
 from ..project import Project
 

@@ -7,10 +7,9 @@ from pathlib import Path
 from ...config.settings import Config
 from ...core import text
 from ...core.errors import InputError
-from ...ledger.experiments import Experiment, Judgement, Proposal
 from ...ledger.history import History, SegmentHistory
 from ...ledger.patch_files import DIVIDER
-from ...ledger.preflight import Profile
+from ...ledger.records import Experiment, Judgement, Profile, Proposal
 from ...proposers.reply import FORMAT
 from ...rules.stopping import is_stuck
 from ...rules.strategy import ADVICE, choose_strategy, near_misses

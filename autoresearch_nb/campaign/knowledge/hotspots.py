@@ -11,7 +11,7 @@ from ...core.run.executor import Role
 from ...core.settings import Benchmark
 from ...core.text import first_part, one_line, plain
 from ...core.workspace import CommandFailed
-from ...ledger.preflight import Hotspot, Profile
+from ...ledger.records import Hotspot, Profile
 from ..journal import Journal
 from ..measurer import Measurer
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ...core.errors import InputError
 from ...core.text import likeness, words
-from ...ledger.experiments import Experiment
+from ...ledger.records import Experiment
 from ..journal import Journal
 from .documents import IdeaList
 

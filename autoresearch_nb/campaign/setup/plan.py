@@ -6,9 +6,8 @@ from ...config.fingerprint import changed_parts, fingerprint
 from ...config.settings import Config
 from ...core.errors import InputError
 from ...ledger.history import SegmentHistory
-from ...ledger.preflight import Machine, Segment, Started
+from ...ledger.records import Machine, Segment, Started
 from ...proposers.agent import PRESETS
-from ..branch import move_branch_to_tip
 from ..distill.finalize import final_commit
 from ..journal import Journal
 from ..knowledge.hotspots import profile
@@ -53,7 +52,7 @@ def ensure_planned(
     if history.now.units is None:
         units = measurer.measure(units_of, base)
     journal.record(Started(config=config, machine=Machine.here(), units=units))
-    move_branch_to_tip(project.branches, journal)
+    journal.move_branch_to_tip(project.branches)
     if (found := history.now.segment.preflight) and resumed and found.host == platform.node():
         for warning in changed_pythons(
             found.programs, project.repository.root, project.folder.path

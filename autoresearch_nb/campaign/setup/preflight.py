@@ -10,10 +10,9 @@ from ...core.measure.calibrate import calibrate
 from ...core.measure.live import new_seed
 from ...core.measure.runner import RunFailed, Side
 from ...core.measure.units import Units
-from ...core.stats.comparison import Calibration
-from ...core.stats.runs import Scenario
+from ...core.stats.runs import Calibration, Scenario
 from ...core.workspace import CommandFailed
-from ...ledger.preflight import Preflight, Program
+from ...ledger.records import Preflight, Program
 from .programs import borrowed_warnings, find_programs
 
 RUNS_PER_EXPERIMENT = {"exact": 1.5, "frugal": 3, "gate": 22}

@@ -12,7 +12,7 @@ from ...core.run.environment import tree_environment
 from ...core.run.executor import Executor, Role
 from ...core.settings import Recipe
 from ...core.workspace import Workspace
-from ...ledger.preflight import Program
+from ...ledger.records import Program
 
 PYTHON = re.compile(r"(?:[\w./~-]*/)?(?:python|pypy)[\d.]*")
 WORD = re.compile(r"(?<![\w./~$=-])(?<!-m )[\w./~-]+(?![\w./~=-])")

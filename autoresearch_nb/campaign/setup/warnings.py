@@ -4,10 +4,10 @@ import re
 from statistics import median
 
 from ...config.scope import Objection
-from ...core.stats.comparison import Calibration
 from ...core.stats.guards import base_breaches
+from ...core.stats.runs import Calibration
 from ...core.text import count
-from ...ledger.preflight import Preflight
+from ...ledger.records import Preflight
 from ...proposers.agent import PRESETS
 from ..project import Project
 from .programs import borrowed_warnings

@@ -6,11 +6,10 @@ from statistics import median
 from ..errors import InputError
 from ..progress import Progress
 from ..stats import gate
-from ..stats.comparison import Calibration
 from ..stats.duet import LONGEST_RUN_S
 from ..stats.estimate import estimate, noise_pct
 from ..stats.noise import pooled_noise, typical_runs
-from ..stats.runs import Method, Pair, Pairs, Run
+from ..stats.runs import Calibration, Method, Pair, Pairs, Run
 from .live import Live, new_seed
 from .runner import Runner, Side
 

@@ -4,12 +4,12 @@ from math import prod
 from typing import Literal
 
 from ..settings import Benchmark, Direction
-from .comparison import Comparison
 from .draws import Draws
 from .estimate import Estimate, estimate, has_slow_tail
 from .frugal import Frugal, FrugalVersion1
 from .gate import MOST_PAIRS, Answer
 from .load import BUSY_WARNING, favoured_side, wins_by_load_alone
+from .runs import Comparison
 from .series import Exact, Series
 
 TOLERATED_TIME_LOSS_PCT = 5

@@ -6,11 +6,10 @@ from collections.abc import Callable, Sequence
 
 from ..errors import InputError
 from ..settings import Direction
-from .comparison import Comparison
 from .draws import Draws, Stored
 from .judge import Judge
 from .load import CLOCKS
-from .runs import RULES, Method, Noise, Pair, Pairing, Pairs, Runs
+from .runs import RULES, Comparison, Method, Noise, Pair, Pairing, Pairs, Runs
 
 Sample = Callable[[], float]
 

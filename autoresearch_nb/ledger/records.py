@@ -1,0 +1,407 @@
+"""The ledger's records, in the order of a campaign.
+
+Add fields with defaults; anything else needs a new format version.
+"""
+
+import os
+import platform
+from collections.abc import Iterable
+from statistics import median
+from time import time as now
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from .. import __version__
+from ..config.settings import Config
+from ..core.frozen import Frozen
+from ..core.results import Canary, Check
+from ..core.settings import Direction
+from ..core.stats.runs import RULES, Calibration, Comparison, Runs, Scenario
+
+
+class Record(Frozen):
+    time: float = Field(default_factory=now)
+    version: int = RULES  # every line states it
+
+
+class Machine(Frozen):
+    host: str
+    system: str
+    cpus: int
+    python: str
+    release: str
+
+    @classmethod
+    def here(cls) -> "Machine":
+        return cls(
+            host=platform.node(),
+            system=f"{platform.system()} {platform.release()} {platform.machine()}",
+            cpus=os.cpu_count() or 1,
+            python=platform.python_version(),
+            release=__version__,
+        )
+
+
+class Program(Frozen):
+    """What a word in the commands stands for."""
+
+    name: str
+    path: str
+    version: str = ""
+    borrowed: bool = False  # found only among the programs installed beside this tool
+
+    def __str__(self) -> str:
+        return f"`{self.name}` is {f'Python {self.version}, at ' * bool(self.version)}{self.path}."
+
+
+class Preflight(Frozen):
+    checks: list[Check]
+    canaries: list[Canary]
+    calibration: dict[Scenario, Calibration]
+    experiment_s: float
+    host: str
+    miss_report: str = ""
+    editable: list[str] = []
+    copied: list[str] = []
+    left_out: list[str] = []
+    programs: list[Program] = []
+
+
+class Hotspot(Frozen):
+    name: str
+    share_pct: float
+    calls: int | None = None
+
+
+class Segment(Record):
+    kind: Literal["segment"] = "segment"
+    name: str
+    metric: str
+    unit: str = ""
+    direction: Direction
+    baseline: float | None
+    base_commit: str = ""
+    branch: str = ""
+    config: Config | None = None
+    machine: Machine | None = None
+    fingerprint: dict[str, str] = {}
+    preflight: Preflight | None = None
+    imported: str = ""  # the format of the other tool whose claims follow
+    warnings: list[str] = []
+
+
+class Started(Record):
+    """The config in force from here on."""
+
+    kind: Literal["started"] = "started"
+    config: Config
+    machine: Machine
+    units: dict[str, str] | None = None  # of the base, for a segment that began in version 1
+
+
+class Profile(Record):
+    kind: Literal["profile"] = "profile"
+    commit: str
+    why: str
+    hotspots: list[Hotspot] = []
+    output: str = ""
+
+
+Status = Literal["keep", "tentative", "discard", "crash", "checks_failed", "rejected", "baseline"]
+Flag = Literal["cache", "special case", "duplicate"]
+Value = bool | int | float | str
+KEPT = ("keep", "tentative")
+
+
+class Cost(Frozen):
+    """None is unknown, which is not zero."""
+
+    usd: float | None = None
+    tokens: int | None = None
+
+    @classmethod
+    def total(cls, costs: Iterable["Cost | None"]) -> "Cost | None":
+        paid = [cost for cost in costs if cost]
+        dollars = [cost.usd for cost in paid if cost.usd is not None]
+        tokens = [cost.tokens for cost in paid if cost.tokens is not None]
+        usd = sum(dollars) if len(dollars) == len(paid) else None
+        return cls(usd=usd, tokens=sum(tokens) if tokens else None) if paid else None
+
+    def __str__(self) -> str:
+        dollars = "unknown" if self.usd is None else f"${self.usd:.{2 if self.usd >= 1 else 3}f}"
+        return f"{dollars}, {self.tokens:,} tokens" if self.tokens else dollars
+
+
+class Reply(Frozen):
+    """What a proposer says about its edit."""
+
+    description: str = ""
+    hypothesis: str = ""
+    flags: list[Flag] = []
+    ideas: list[str] = []
+    learned: str = ""
+    inspired_by: str = ""
+    complete: bool = False
+    cost: Cost | None = None  # None: nothing was paid for
+    source: str = ""  # a patch's file name, or the route taken
+    parameters: dict[str, Value] = {}
+    rejection: str = ""
+    rejected_for: Literal["", "scope", "conflict"] = ""  # causes that may pass
+    failure: str = ""
+
+
+class CodeGrowth(Frozen):
+    """Net, outside tests. Comments, docstrings, blank lines and prose are not code."""
+
+    lines: int = 0
+    words: int = 0
+    notices: int = 0  # mentions of a copyright or licence
+
+
+class Change(Frozen):
+    files: list[str] = []
+    added: int = 0
+    removed: int = 0
+    growth: int = 0  # net lines outside tests
+    flags: list[Flag] = []
+    identity: str = ""
+    code: CodeGrowth | None = None  # version 1 did not count it
+
+
+class Verdict(Frozen):
+    status: Status
+    reason: str
+    comparison: Comparison | None = None
+    cold: Comparison | None = None
+    simplification: bool = False
+    seed: int | None = None  # under which it crashed or broke a guard
+
+
+class Judgement(Frozen):
+    """A commit's way from checks to verdict."""
+
+    verdict: Verdict
+    checks: list[Check] = []
+    runs: Runs | None = None
+    output: str = ""
+    miss_report: str = ""
+    host: str = ""
+
+
+class Proposal(Record):
+    """Written as soon as it is paid for. `step` names the distill step that asked, if one did."""
+
+    kind: Literal["proposal"] = "proposal"
+    number: int
+    step: str = ""
+    repairs: int = 0
+    parent: str
+    commit: str = ""
+    reply: Reply
+    change: Change = Change()
+    strategy: str = ""
+    seconds: float = 0
+
+
+class Experiment(Record):
+    kind: Literal["experiment"] = "experiment"
+    number: int
+    reply: Reply
+    trial: Judgement
+    parent: str = ""
+    commit: str = ""
+    change: Change = Change()
+    patch: str = ""
+    patch_hash: str = ""
+    value: float | None = None  # measured, or another tool's claim
+    strategy: str = ""
+    repairs: int = 0
+    seconds: float = 0
+    repeats: int | None = None  # an earlier experiment with the same hypothesis
+
+    @property
+    def status(self) -> Status:
+        return self.trial.verdict.status
+
+    @property
+    def kept(self) -> bool:
+        return self.status in KEPT
+
+    @property
+    def description(self) -> str:
+        return self.reply.description
+
+    @property
+    def reason(self) -> str:
+        return self.trial.verdict.reason
+
+    @property
+    def comparison(self) -> Comparison | None:
+        return self.trial.verdict.comparison
+
+    @property
+    def gain_pct(self) -> float | None:
+        return self.comparison.gain_pct if self.comparison else None
+
+    @property
+    def is_progress(self) -> bool:
+        """Kept for a gain, and not only for being simpler."""
+        gained = bool(self.comparison and self.comparison.verdict == "better")
+        return self.kept and (gained or not self.trial.verdict.simplification)
+
+
+def measured_value(trial: Judgement) -> float | None:
+    found, runs = trial.verdict.comparison, trial.runs
+    return median(runs.alone(found.metric, 1)) if found and runs else None
+
+
+class Lesson(Record):
+    kind: Literal["lesson"] = "lesson"
+    number: int
+    text: str
+
+
+class Hook(Record):
+    kind: Literal["hook"] = "hook"
+    event: Literal["before", "after"]
+    number: int
+    output: str
+    problem: str = ""
+    seconds: float
+
+
+class Notice(Record):
+    """A warning, or a cost that belongs to no proposal."""
+
+    kind: Literal["notice"] = "notice"
+    text: str = ""
+    cost: Cost | None = None
+
+
+class Stopped(Record):
+    kind: Literal["stopped"] = "stopped"
+    reason: str
+    cause: Literal["", "budget", "out_of_ideas", "user"] = ""
+    resumable: bool = False
+    inputs: str = ""  # for a proposer that gave up: a hash of what it had been given
+
+
+class Answered(Record):
+    """The user changed what a stopped campaign was given, so failures in a row count anew."""
+
+    kind: Literal["answered"] = "answered"
+
+
+Outcome = Literal["kept", "dropped", "entangled", "unmeasured", "unresolved"]
+Question = Literal[
+    "gain", "removal", "together", "harmless", "simplify", "checks", "fault", "total"
+]
+
+
+class Fault(Frozen):
+    """Something wrong with a whole tree, and how to look for it in another."""
+
+    seed: int | None = None  # under which it crashes or breaks a guard
+    secondary: str = ""  # or the metric that has lost too much
+
+
+class Finding(Frozen):
+    """The outcome of a distill step. In each comparison, the base lacks the change."""
+
+    outcome: Outcome
+    stays: bool
+    reason: str
+    main: Comparison | None = None
+    holdout: Comparison | None = None
+    cold: Comparison | None = None
+    serial: Comparison | None = None
+    small: bool = False  # real, but under its required gain
+    secondary: dict[str, Comparison] = {}
+    fault: Fault | None = None
+
+
+class Fate(Frozen):
+    """What became of a kept change. One made in distill has number 0."""
+
+    number: int
+    description: str
+    parent: str
+    commit: str
+    change: Change
+    patch: str
+    finding: Finding
+
+
+class Part(Frozen):
+    branch: str
+    commit: str
+    numbers: list[int]
+    comparison: Comparison | None = None
+    runs: Runs | None = None
+
+
+class Step(Record):
+    kind: Literal["step"] = "step"
+    key: str
+    question: Question
+    title: str
+    numbers: list[int] = []
+    base: str = ""
+    candidate: str = ""
+    change: Change = Change()
+    fault: Fault | None = None  # the one that it looked for
+    finding: Finding
+    checks: list[Check] = []
+    runs: dict[str, Runs] = {}
+    patch: str = ""
+    patch_hash: str = ""
+    host: str = ""
+
+
+class Distilling(Record):
+    kind: Literal["distilling"] = "distilling"
+    tip: str
+    settings: str
+
+
+class Distilled(Record):
+    kind: Literal["distilled"] = "distilled"
+    commit: str
+    fates: list[Fate]
+    total: Finding | None
+    warnings: list[str] = []
+
+    @property
+    def survivors(self) -> list[Fate]:
+        return [fate for fate in self.fates if fate.finding.stays]
+
+    @property
+    def blocked(self) -> bool:
+        return self.total is not None and not self.total.stays
+
+
+class Finalized(Record):
+    kind: Literal["finalized"] = "finalized"
+    branch: str
+    commit: str
+    parts: list[Part] = []
+
+
+AnyRecord = Annotated[
+    Segment
+    | Started
+    | Proposal
+    | Experiment
+    | Lesson
+    | Profile
+    | Hook
+    | Notice
+    | Stopped
+    | Answered
+    | Step
+    | Distilling
+    | Distilled
+    | Finalized,
+    Field(discriminator="kind"),
+]
