@@ -1,6 +1,5 @@
 """The one door to the measured trees."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeVar
@@ -14,11 +13,13 @@ from .project import Project
 T = TypeVar("T")
 
 
-class Measurer(ABC):
-    bench: Bench | None = None  # if the trees are this process's
+class Measurer:
+    """On this host. A cluster does the same on its workers."""
 
     def __init__(self, project: Project, journal: Journal) -> None:
-        self.project, self.journal = project, journal
+        self.project, self.journal, folder = project, journal, project.folder
+        recipe = project.config.recipe
+        self.bench = Bench(project.repository, recipe, folder.path, folder.trees, journal.progress)
 
     @property
     def width(self) -> int:
@@ -30,20 +31,6 @@ class Measurer(ABC):
         with self.journal.lock:
             known = priors(self.journal.history, self.project.repository)
         return self._measure(partial(work, **arguments), commits, known)
-
-    @abstractmethod
-    def _measure(
-        self, work: Callable[..., T], commits: Sequence[str], known: Priors | None
-    ) -> T: ...
-
-
-class ThisHost(Measurer):
-    bench: Bench
-
-    def __init__(self, project: Project, journal: Journal) -> None:
-        super().__init__(project, journal)
-        folder, recipe = project.folder, project.config.recipe
-        self.bench = Bench(project.repository, recipe, folder.path, folder.trees, journal.progress)
 
     def _measure(self, work: Callable[..., T], commits: Sequence[str], known: Priors | None) -> T:
         if known:

@@ -6,6 +6,7 @@ from typing import Any
 
 from ..config.file import load_config, open_repository
 from ..config.folder import Folder
+from ..core.bench import Bench
 from ..core.errors import CampaignError
 from ..proposers.protocol import Proposer
 from .distill.pruning import distill
@@ -15,7 +16,7 @@ from .experiment.proposing import Proposing
 from .experiment.steps import Experiments
 from .journal import Journal, Listener
 from .locks import campaign_lock
-from .measurer import Measurer, ThisHost
+from .measurer import Measurer
 from .project import Project
 from .setup.plan import ensure_planned
 
@@ -29,17 +30,15 @@ class Session:
         stack.enter_context(campaign_lock(folder, "write"))
         self.journal = Journal(folder, listener)
         self.project = Project(folder, config, repository, self.journal.history.planned)
-        self.measurer: Measurer
+        self.measurer = Measurer(self.project, self.journal)
+        watched: Bench | None = self.measurer.bench
         if client or config.parallel:
             from .parallel.cluster import Cluster
 
-            self.measurer = stack.enter_context(
-                closing(Cluster(self.project, self.journal, client))
-            )
-        else:
-            self.measurer = ThisHost(self.project, self.journal)
+            cluster, watched = Cluster(self.project, self.journal, client), None
+            self.measurer = stack.enter_context(closing(cluster))
         stack.callback(self.journal.close)
-        self._proposing = Proposing(self.project, self.journal, self.measurer.bench)
+        self._proposing = Proposing(self.project, self.journal, watched)
 
     def plan(self, new_segment: bool = False) -> None:
         ensure_planned(self.project, self.journal, self.measurer, new_segment)

@@ -5,11 +5,16 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
+from typer import Option
 
 from .. import __version__
+from ..config.folder import Folder
+
+if TYPE_CHECKING:
+    from ..ledger.history import History
 
 app = typer.Typer(
     add_completion=False,
@@ -20,17 +25,13 @@ app = typer.Typer(
 Dir = Annotated[Path, typer.Argument(metavar="DIR", help="The campaign's folder.")]
 Into = Annotated[Path, typer.Option(help="The new campaign's folder.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
-MetricFlag = Annotated[str | None, typer.Option(help="The name of the metric.")]
-ScopeFlag = Annotated[
-    list[str] | None, typer.Option(help="A pattern of files to edit. Repeatable.")
-]
-CheckFlag = Annotated[list[str] | None, typer.Option("--check", help="Must pass. Repeatable.")]
+Metric = Annotated[str | None, typer.Option(help="The name of the metric.")]
+InScope = Annotated[list[str] | None, typer.Option(help="A pattern of files to edit. Repeatable.")]
+Checks = Annotated[list[str] | None, typer.Option("--check", help="Must pass. Repeatable.")]
 QUIET_PROGRESS_S = 15
 
 
-DirectionFlag = Annotated[
-    Literal["lower", "higher"] | None, typer.Option(help="Which way is better.")
-]
+Better = Annotated[Literal["lower", "higher"] | None, typer.Option(help="Which way is better.")]
 
 
 def _version(asked: bool) -> None:
@@ -41,9 +42,7 @@ def _version(asked: bool) -> None:
 
 @app.callback()
 def about(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_version, help="Print it.")
-    ] = False,
+    version: bool = Option(False, "--version", callback=_version, help="Print it."),
 ) -> None:
     """Try one change at a time, keep what beats the noise, and hand back a branch to merge."""
 
@@ -51,6 +50,12 @@ def about(
 def given(settings: dict[str, object]) -> dict[str, object]:
     """Without the flags that were left out."""
     return {name: value for name, value in settings.items() if value not in (None, [])}
+
+
+def history_of(folder: Folder) -> "History":
+    from ..ledger.history import History
+
+    return History.read(folder.ledger)
 
 
 def say(line: str) -> None:

@@ -1,34 +1,31 @@
 """compare: two refs, with no campaign."""
 
 import json
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated
 
-import typer
+from typer import Option
 
-from ..core.errors import InputError
-from .app import AsJson, DirectionFlag, MetricFlag, app, given, progress_line, say
+from ..core.errors import ConfigError, InputError
+from .app import AsJson, Better, Metric, app, given, progress_line, say
 
 
 @app.command()
 def compare(
     base: str,
     candidate: str,
-    command: Annotated[str, typer.Option(help="The benchmark, run in a tree of each ref.")],
-    metric: MetricFlag = None,
-    direction: DirectionFlag = None,
-    pairing: Annotated[str, typer.Option(help="auto, duet or serial.")] = "auto",
-    pattern: Annotated[str | None, typer.Option(help="A regular expression for the value.")] = None,
-    build: Annotated[str | None, typer.Option(help="Run once in each tree, untimed.")] = None,
-    timeout_s: Annotated[float | None, typer.Option(help="For one run.")] = None,
+    command: str = Option(..., help="The benchmark, run in a tree of each ref."),
+    metric: Metric = None,
+    direction: Better = None,
+    pairing: str = Option("auto", help="auto, duet or serial."),
+    pattern: str | None = Option(None, help="A regular expression for the value."),
+    build: str | None = Option(None, help="Run once in each tree, untimed."),
+    timeout_s: float | None = Option(None, help="For one run."),
     as_json: AsJson = False,
 ) -> None:
     """Compare two refs of this repository, with no campaign."""
-    from contextlib import nullcontext
-
     from ..config.file import checked
     from ..core.compare import compare_refs
-    from ..core.errors import ConfigError
     from ..core.settings import Recipe
 
     flags = {"command": command, "metric": metric, "direction": direction, "pairing": pairing}

@@ -1,18 +1,19 @@
 """demo, lab, init and adopt: commands that create a campaign."""
 
 from pathlib import Path
-from typing import Annotated
 
 import typer
+from typer import Argument, Option
 
+from ..config.folder import Folder
 from ..core.errors import InputError
-from .app import CheckFlag, DirectionFlag, MetricFlag, ScopeFlag, app, given, say
+from .app import Better, Checks, InScope, Metric, app, given, say
 
 
 @app.command()
 def demo(
-    place: Annotated[Path | None, typer.Argument(metavar="[DIR]", help="A new folder.")] = None,
-    example: Annotated[str, typer.Option(help="logs, digits or eloquent.")] = "logs",
+    place: Path | None = Argument(None, metavar="[DIR]", help="A new folder."),
+    example: str = Option("logs", help="logs, digits or eloquent."),
 ) -> None:
     """Create a sample repository and campaign, and run it."""
     from ..campaign.setup.demo import create_example, free_place
@@ -36,51 +37,34 @@ def lab(context: typer.Context) -> None:
 
 @app.command()
 def init(
-    place: Annotated[
-        Path | None, typer.Argument(metavar="[DIR]", help="Default: autoresearch/NAME.")
-    ] = None,
-    name: Annotated[str | None, typer.Option(help="Names the folder and the branches.")] = None,
-    goal: Annotated[str | None, typer.Option(help="What should get better.")] = None,
-    scope: ScopeFlag = None,
-    command: Annotated[
-        str | None, typer.Option("--command", "--benchmark", help="The benchmark.")
-    ] = None,
-    template: Annotated[
-        str | None, typer.Option(help="Write a benchmark: python, node, php, shell or laravel.")
-    ] = None,
-    metric: MetricFlag = None,
-    unit: Annotated[str | None, typer.Option(help="The metric's unit.")] = None,
-    direction: DirectionFlag = None,
-    holdout: Annotated[
-        bool, typer.Option("--holdout", help="The benchmark has a holdout.")
-    ] = False,
-    check: CheckFlag = None,
-    guard: Annotated[
-        list[str] | None, typer.Option(help="Such as 'memory_mb < 512'. Repeatable.")
-    ] = None,
-    proposer: Annotated[
-        str | None, typer.Option(help="Its kind. Default: what other flags imply, or manual.")
-    ] = None,
-    agent: Annotated[
-        str | None, typer.Option(help="claude, codex, cursor, gemini, opencode, pi or aider.")
-    ] = None,
-    model: Annotated[
-        str | None, typer.Option(help="For an agent, or for the llm proposer.")
-    ] = None,
-    proposer_command: Annotated[
-        str | None, typer.Option(help="A program that edits the tree.")
-    ] = None,
-    patches: Annotated[Path | None, typer.Option(help="A folder of patches to try.")] = None,
-    max_iterations: Annotated[
-        int | None, typer.Option(help="Stop after so many experiments.")
-    ] = None,
-    max_cost_usd: Annotated[float | None, typer.Option(help="Stop at this cost.")] = None,
+    place: Path | None = Argument(None, metavar="[DIR]", help="Default: autoresearch/NAME."),
+    name: str | None = Option(None, help="Names the folder and the branches."),
+    goal: str | None = Option(None, help="What should get better."),
+    scope: InScope = None,
+    command: str | None = Option(None, "--command", "--benchmark", help="The benchmark."),
+    template: str | None = Option(
+        None, help="Write a benchmark: python, node, php, shell or laravel."
+    ),
+    metric: Metric = None,
+    unit: str | None = Option(None, help="The metric's unit."),
+    direction: Better = None,
+    holdout: bool = Option(False, "--holdout", help="The benchmark has a holdout."),
+    check: Checks = None,
+    guard: list[str] | None = Option(None, help="Such as 'memory_mb < 512'. Repeatable."),
+    proposer: str | None = Option(
+        None, help="Its kind. Default: what other flags imply, or manual."
+    ),
+    agent: str | None = Option(None, help="claude, codex, cursor, gemini, opencode, pi or aider."),
+    model: str | None = Option(None, help="For an agent, or for the llm proposer."),
+    proposer_command: str | None = Option(None, help="A program that edits the tree."),
+    patches: Path | None = Option(None, help="A folder of patches to try."),
+    max_iterations: int | None = Option(None, help="Stop after so many experiments."),
+    max_cost_usd: float | None = Option(None, help="Stop at this cost."),
 ) -> None:
     """Write a campaign from flags."""
     import os
 
     from ..campaign.setup import create
-    from ..config.folder import Folder
     from ..core.git.repository import Repository
     from ..importers.claims import HIGHER, LOWER
 
@@ -125,15 +109,12 @@ def init(
 
 @app.command()
 def adopt(
-    into: Annotated[Path, typer.Option(help="The campaign's folder.")] = Path(
-        "autoresearch/adopted"
-    ),
-    scope: ScopeFlag = None,
-    metric: MetricFlag = None,
-    direction: DirectionFlag = None,
+    into: Path = Option(Path("autoresearch/adopted"), help="The campaign's folder."),
+    scope: InScope = None,
+    metric: Metric = None,
+    direction: Better = None,
 ) -> None:
     """Write a campaign from another tool's setup in this project."""
-    from ..config.folder import Folder
     from ..core.git.repository import Repository
     from ..importers import adopt as adopting
 

@@ -2,20 +2,23 @@
 
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated
 
-import typer
+from typer import Option
 
+from ..config.folder import Folder
 from ..core.errors import InputError
+from ..core.files import write_file
+from ..core.text import one_line
 from .app import (
-    CheckFlag,
+    Better,
+    Checks,
     Dir,
-    DirectionFlag,
+    InScope,
     Into,
-    MetricFlag,
-    ScopeFlag,
+    Metric,
     app,
     given,
+    history_of,
     progress_line,
     say,
 )
@@ -23,13 +26,9 @@ from .run import run_everything
 
 
 def _compare_verdicts(place: Path, into: Path, name: str, opening: str) -> None:
-    from ..config.folder import Folder
-    from ..core.files import write_file
-    from ..core.text import one_line
-    from ..ledger.history import History
     from ..report.markdown import side_by_side, verdict_rows
 
-    before, after = History.read(Folder.existing(place).ledger), History.read(Folder(into).ledger)
+    before, after = history_of(Folder.existing(place)), history_of(Folder(into))
     write_file(into / f"{name}.md", side_by_side(before, after, name.capitalize(), opening))
     say(f"\n{opening}\n{'':4}{'was':14}{'now':14}{'gain':25}{'distill':9}")
     for number, description, was, _, now, gain, fate in verdict_rows(before, after):
@@ -41,7 +40,6 @@ def _compare_verdicts(place: Path, into: Path, name: str, opening: str) -> None:
 def replay(place: Dir, into: Into) -> None:
     """Measure every saved patch again, without the proposer."""
     from ..campaign.setup.replay import prepare_replay
-    from ..config.folder import Folder
 
     prepare_replay(Folder.existing(place), Folder(into))
     run_everything(Folder(into))
@@ -49,14 +47,10 @@ def replay(place: Dir, into: Into) -> None:
 
 
 @app.command("import")
-def import_log(
-    log: Path, into: Into, metric: MetricFlag = None, direction: DirectionFlag = None
-) -> None:
+def import_log(log: Path, into: Into, metric: Metric = None, direction: Better = None) -> None:
     """Read another tool's log into a campaign folder."""
-    from ..config.folder import Folder
     from ..core.git.repository import Repository
     from ..importers import logs
-    from ..ledger.history import History
     from ..report import status
     from ..report.markdown import write_research
 
@@ -64,7 +58,7 @@ def import_log(
     logs.import_log(log, folder, metric, direction)
     with suppress(InputError):  # it need not lie in a repository
         Repository(folder.path).hide(folder.path)
-    history = History.read(folder.ledger)
+    history = history_of(folder)
     write_research(folder, history)
     say(f"Imported {len(history.experiments)} rows in {len(history.segments)} segment(s).")
     say("\n".join([status.summary_line(history), *status.warnings_of(history)]))
@@ -74,18 +68,14 @@ def import_log(
 @app.command()
 def audit(
     place: Dir,
-    into: Annotated[Path | None, typer.Option(help="Default: DIR with -audit added.")] = None,
-    command: Annotated[
-        str | None, typer.Option(help="The benchmark, if DIR's config lacks it.")
-    ] = None,
-    scope: ScopeFlag = None,
-    check: CheckFlag = None,
+    into: Path | None = Option(None, help="Default: DIR with -audit added."),
+    command: str | None = Option(None, help="The benchmark, if DIR's config lacks it."),
+    scope: InScope = None,
+    check: Checks = None,
 ) -> None:
     """Measure an imported log's kept commits again, and distill them."""
     from ..config.file import save_settings
-    from ..config.folder import Folder
     from ..importers import audit as auditing
-    from ..ledger.history import History
     from ..report.narrator import Narrator
 
     source = Folder.existing(place)
@@ -101,4 +91,4 @@ def audit(
     with progress_line(target.doing):
         auditing.audit(source, target, Narrator(target))
     run_everything(target)
-    _compare_verdicts(place, target.path, "audit", auditing.findings(History.read(target.ledger)))
+    _compare_verdicts(place, target.path, "audit", auditing.findings(history_of(target)))

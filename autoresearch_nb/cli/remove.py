@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from typer import Option
 
+from ..config.folder import Folder
 from ..core.errors import InputError
 from .app import AsJson, Dir, app, say
 
@@ -24,7 +26,6 @@ def confirm(question: str, yes: bool) -> None:
 def clear(place: Dir, yes: Yes = False) -> None:
     """Remove the ledger and the trees. The config, documents and branches stay."""
     from ..campaign import lifecycle
-    from ..config.folder import Folder
 
     folder = Folder.existing(place)
     confirm(f"Remove the ledger, saved patches, notebooks and trees of {folder.name}?", yes)
@@ -35,15 +36,12 @@ def clear(place: Dir, yes: Yes = False) -> None:
 @app.command()
 def archive(
     place: Dir,
-    to: Annotated[
-        Path | None, typer.Option("--to", "--into", help="Default: `archive` beside DIR.")
-    ] = None,
+    to: Path | None = Option(None, "--to", "--into", help="Default: `archive` beside DIR."),
 ) -> None:
     """Copy a campaign and its learnings to the archive, and remove its trees."""
     from ..api import Campaign
     from ..campaign.lifecycle import remove_trees, require_no_untried_edits
     from ..campaign.locks import campaign_lock
-    from ..config.folder import Folder
     from ..report import archive as archiving
     from ..report.page import read_for_report
 
@@ -60,8 +58,8 @@ def archive(
 
 @app.command()
 def memory(
-    everywhere: Annotated[bool, typer.Option("--all", help="Of every repository.")] = False,
-    erase: Annotated[bool, typer.Option("--erase", help="Erase instead of listing.")] = False,
+    everywhere: bool = Option(False, "--all", help="Of every repository."),
+    erase: bool = Option(False, "--erase", help="Erase instead of listing."),
     yes: Yes = False,
     as_json: AsJson = False,
 ) -> None:

@@ -6,13 +6,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
+from typer import Argument, Option
 
+from ..config.folder import Folder
 from ..core.errors import InputError
-from .app import Dir, app, progress_line, say
+from .app import Dir, app, history_of, progress_line, say
 
 if TYPE_CHECKING:
     from ..api import Campaign
-    from ..config.folder import Folder
 
 NewSegment = Annotated[bool, typer.Option("--new-segment", help="Take a new baseline.")]
 Accept = Annotated[
@@ -26,30 +27,26 @@ def working_on(place: Path) -> Iterator["Campaign"]:
     from ..api import Campaign
     from ..campaign.locks import campaign_lock
     from ..config.file import load_config, open_repository
-    from ..config.folder import Folder
 
     folder = Folder.existing(place)
-    open_repository(
-        folder, load_config(folder.config)
-    )  # bad input is refused before a kernel starts
+    open_repository(folder, load_config(folder.config))  # refuse bad input before a kernel starts
     with campaign_lock(folder, "run"), progress_line(folder.doing):
         yield Campaign(folder)
 
 
 def run_everything(
-    folder: "Folder", new_segment: bool = False, accept: bool = False, loop: bool = True
+    folder: Folder, new_segment: bool = False, accept: bool = False, loop: bool = True
 ) -> None:
     from ..jupyter.launcher import run_notebook
-    from ..ledger.history import History
     from ..report.status import merge_commands
 
     with working_on(folder.path) as campaign:
         if loop:
             run_notebook("loop", folder, say, new_segment=new_segment)
-        now = History.read(folder.ledger).now if loop else None
+        now = history_of(folder).now if loop else None
         if now is None or (now.stopped and not now.stopped.resumable):
             run_notebook("distill", folder, say, accept_holdout_regression=accept)
-            now = History.read(folder.ledger).now
+            now = history_of(folder).now
         report = campaign.report()
     if commands := merge_commands(now):
         say("\n  ".join(["To take the result, run one of these:", *commands]))
@@ -59,13 +56,12 @@ def run_everything(
 @app.command()
 def plan(place: Dir, new_segment: NewSegment = False) -> None:
     """Preflight, calibration and profile."""
-    from ..ledger.history import History
     from ..report.markdown import calibration_lines
 
     with working_on(place) as campaign:
-        before = History.read(campaign.path / "ledger.jsonl").segments
+        before = history_of(Folder(place)).segments
         campaign.plan(new_segment=new_segment)
-    history = History.read(campaign.path / "ledger.jsonl")
+    history = history_of(Folder(place))
     if len(history.segments) == len(before):
         say("\n".join(calibration_lines(history.now.segment) + history.now.segment.warnings))
     for profile in history.now.profiles[-1:]:
@@ -75,7 +71,6 @@ def plan(place: Dir, new_segment: NewSegment = False) -> None:
 @app.command()
 def run(place: Dir, new_segment: NewSegment = False, accept: Accept = False) -> None:
     """Do whatever is left of plan, loop, distill and report."""
-    from ..config.folder import Folder
 
     run_everything(Folder.existing(place), new_segment, accept)
 
@@ -83,7 +78,6 @@ def run(place: Dir, new_segment: NewSegment = False, accept: Accept = False) -> 
 @app.command()
 def distill(place: Dir, accept: Accept = False) -> None:
     """Judge every kept change again, and build the final branch."""
-    from ..config.folder import Folder
 
     run_everything(Folder.existing(place), accept=accept, loop=False)
 
@@ -91,11 +85,9 @@ def distill(place: Dir, accept: Accept = False) -> None:
 @app.command()
 def finalize(
     place: Dir,
-    split: Annotated[bool, typer.Option("--split", help="Also make independent branches.")] = False,
-    preview: Annotated[bool, typer.Option("--preview", help="Only show the groups.")] = False,
-    group: Annotated[
-        list[str] | None, typer.Option(help="Experiments to keep together: 1,4.")
-    ] = None,
+    split: bool = Option(False, "--split", help="Also make independent branches."),
+    preview: bool = Option(False, "--preview", help="Only show the groups."),
+    group: list[str] | None = Option(None, help="Experiments to keep together: 1,4."),
     accept: Accept = False,
 ) -> None:
     """Build the final branch, and print the commands that merge it."""
@@ -103,8 +95,6 @@ def finalize(
     from ..campaign.distill.split import propose_groups
     from ..campaign.journal import Listener
     from ..campaign.session import open_session
-    from ..config.folder import Folder
-    from ..ledger.history import History
     from ..report.status import headline, merge_commands
 
     try:
@@ -122,14 +112,14 @@ def finalize(
         return
     with working_on(place) as campaign:
         campaign.finalize(split=split, groups=groups, accept_holdout_regression=accept)
-    now = History.read(folder.ledger).now
+    now = history_of(folder).now
     say("\n  ".join([headline(now), *merge_commands(now)]))
 
 
 @app.command("try")
 def try_change(
     place: Dir,
-    description: Annotated[str, typer.Argument(help="Left out: print the folder to edit.")] = "",
+    description: str = Argument("", help="Left out: print the folder to edit."),
 ) -> None:
     """Judge an edit made by hand."""
     with working_on(place) as campaign:
@@ -151,7 +141,6 @@ def mcp() -> None:
 def stop(place: Dir) -> None:
     """Stop after the current experiment."""
     from ..campaign.lifecycle import request_stop
-    from ..config.folder import Folder
 
     running = request_stop(Folder.existing(place))
     say("It will stop after the current experiment." if running else "It is not running.")

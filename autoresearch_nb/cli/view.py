@@ -3,37 +3,31 @@
 import json
 import sys
 from pathlib import Path
-from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
+from ..config.folder import Folder
 from ..core.errors import InputError
-from .app import AsJson, Dir, app, say
+from ..core.files import write_file
+from .app import AsJson, Dir, app, history_of, say
 
 
 @app.command()
 def status(
-    place: Annotated[
-        Path | None, typer.Argument(metavar="[DIR]", help="Left out: list all.")
-    ] = None,
+    place: Path | None = Argument(None, metavar="[DIR]", help="Left out: list all."),
     as_json: AsJson = False,
 ) -> None:
     """Show a campaign, or list this repository's."""
-    from ..config.folder import Folder
-    from ..ledger.history import History
     from ..report import status as views
 
     if place:
         folder = Folder.existing(place)
-        history = History.read(folder.ledger)
-        say(
-            json.dumps(views.status(folder, history))
-            if as_json
-            else views.status_text(folder, history)
-        )
+        history = history_of(folder)
+        shown = json.dumps(views.status(folder, history)) if as_json else None
+        say(shown or views.status_text(folder, history))
         return
     folders = next(filter(None, map(views.campaigns_in, [Path.cwd(), *Path.cwd().parents])), [])
-    found = [(folder, History.read(folder.ledger)) for folder in folders]
+    found = [(folder, history_of(folder)) for folder in folders]
     if as_json:
         say(
             json.dumps([views.status(f, history) | {"folder": str(f.path)} for f, history in found])
@@ -57,7 +51,6 @@ def report(place: Dir) -> None:
 @app.command()
 def verify(place: Dir) -> None:
     """Check the hash chain, recompute every verdict, and match patches to commits."""
-    from ..config.folder import Folder
     from ..rules import verify as verifying
 
     say(verifying.verify(Folder.existing(place)))
@@ -66,19 +59,14 @@ def verify(place: Dir) -> None:
 @app.command()
 def export(
     place: Dir,
-    form: Annotated[str, typer.Option("--format", help="csv, or tsv for results.tsv.")] = "",
-    output: Annotated[
-        Path | None, typer.Option("--output", "-o", help="Default: print it.")
-    ] = None,
+    form: str = Option("", "--format", help="csv, or tsv for results.tsv."),
+    output: Path | None = Option(None, "--output", "-o", help="Default: print it."),
 ) -> None:
     """Write the experiments as CSV or as results.tsv."""
-    from ..config.folder import Folder
-    from ..core.files import write_file
-    from ..ledger.history import History
     from ..report.export import as_csv, as_results_tsv
 
     form = form or ("tsv" if output and output.suffix == ".tsv" else "csv")
-    history = History.read(Folder.existing(place).ledger)
+    history = history_of(Folder.existing(place))
     if form not in ("csv", "tsv"):
         raise InputError(f"There is no format `{form}`. Choose csv or tsv.")
     if not history.segments:

@@ -4,7 +4,7 @@ import tomllib
 from collections.abc import Mapping, MutableMapping
 from difflib import get_close_matches
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
@@ -12,29 +12,26 @@ from pydantic_core import ErrorDetails
 from ..core.errors import ConfigError, InputError
 from ..core.files import read_text, write_file
 from ..core.frozen import Frozen
-from ..core.settings import Benchmark, Section, Trees
+from ..core.settings import Section
 from ..core.text import one_line
-from . import settings as sections
 from .folder import Folder
-from .settings import CONFIG_VERSION, Config
+from .settings import CONFIG_VERSION, Config, ProposerSettings
 
 if TYPE_CHECKING:
     from ..core.git.repository import Repository
 
 Model = TypeVar("Model", bound=Frozen)
 LARGEST_CONFIG = 2**20
-SECTIONS: dict[str, type[Section]] = {
-    "": Config,
-    "benchmark": Benchmark,
-    "trees": Trees,
-    "proposer": sections.ProposerSettings,
-    "thresholds": sections.Thresholds,
-    "budget": sections.Budget,
-    "parallel": sections.Parallel,
-    "memory": sections.Memory,
-    "proposer.parameters": sections.Parameter,
-    "proposer.prices": sections.Prices,
-}
+
+
+def _sections(model: type[Section], path: str = "") -> dict[str, type[Section]]:
+    """Each table of the file by its dotted name."""
+    found = {path: model}
+    for name, field in model.model_fields.items():
+        for kind in (field.annotation, *get_args(field.annotation)):
+            if isinstance(kind, type) and issubclass(kind, Section) and kind is not model:
+                found |= _sections(kind, f"{path}.{name}".lstrip("."))
+    return found
 
 
 def read_settings(path: Path) -> dict[str, Any]:
@@ -86,9 +83,10 @@ def _problem(details: ErrorDetails) -> tuple[str, str]:
 
 
 def _suggestion(section: str, key: str) -> str:
-    here = list(SECTIONS.get(section, sections.ProposerSettings).model_fields)
+    tables = _sections(Config)
+    here = list(tables.get(section, ProposerSettings).model_fields)
     typed = key.lower().replace("-", "_")
-    homes = [name for name, model in SECTIONS.items() if typed in model.model_fields]
+    homes = [name for name, model in tables.items() if typed in model.model_fields]
     if homes and typed not in here:
         return f"Move it under [{homes[0]}]." if homes[0] else "Move it above the first [section]."
     if close := get_close_matches(typed, here, n=1):

@@ -14,7 +14,7 @@ TESTS = GitIgnoreSpec.from_lines(
     test/ tests/ Tests/ spec/ __tests__/ testdata/ test_*.py *_test.py tests.py conftest.py
     *_test.go *.test.* *.spec.* *Test.php *Test.java *_spec.rb *_test.rb *_test.c *_test.cc
     pytest.ini .pytest.ini tox.ini phpunit.xml* jest.config.* vitest.config.*
-    """.split()  # noqa: SIM905
+    """.split()
 )
 # These change what git sees, or what Python runs before the benchmark does.
 MACHINERY = GitIgnoreSpec.from_lines(

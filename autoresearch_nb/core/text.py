@@ -65,11 +65,8 @@ def gain(pct: float | None, low: float | None = None, high: float | None = None)
 def value(number: float | None, unit: str = "") -> str:
     if number is None:
         return "—"
-    return (
-        f"{number:.0f} {unit}".strip()
-        if abs(number) >= 1e5
-        else f"{number:.{6 if abs(number) < 1 else 5}g} {unit}".strip()
-    )
+    digits = ".0f" if abs(number) >= 1e5 else ".6g" if abs(number) < 1 else ".5g"
+    return f"{number:{digits}} {unit}".strip()
 
 
 def duration(seconds: float) -> str:

@@ -35,11 +35,8 @@ class Workspace:
         origin: Path | None = None,
     ) -> None:
         """`origin` is the checkout that links and submodules come from."""
-        self.worktree, self.path, self.root = (
-            Worktree(repository, path),
-            path,
-            path / repository.prefix,
-        )
+        self.worktree = Worktree(repository, path)
+        self.path, self.root = path, path / repository.prefix
         self.settings, self.campaign = settings, campaign
         self.commit: str | None = None  # what is checked out and built
         self.provided: list[str] = []  # links, and what setup made

@@ -32,17 +32,9 @@ BUDGET = {
     "maxcrashes": "max_crashes",
     "maxnoimprovement": "max_misses",
 }
-CARRIED = {
-    "objective",
-    "goal",
-    "filesinscope",
-    "scope",
-    "offlimits",
-    "constraints",
-    "guards",
-    "metrics",
-    "howtorun",
-}
+CARRIED = """
+objective goal filesinscope scope offlimits constraints guards metrics howtorun
+""".split()
 
 
 def adopt(repository: Repository, into: Folder, given: dict[str, Any]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import signal
 import sys
 import tempfile
@@ -14,6 +15,8 @@ from typing import Any
 from ..config.folder import Folder
 from ..core import errors
 from ..core.errors import CampaignError, InputError
+
+KERNEL = "autoresearch_nb.jupyter.kernel"
 
 
 def notebook_path(name: str) -> Path:
@@ -62,10 +65,7 @@ def run_notebook(
         def execute() -> None:
             try:
                 papermill.execute_notebook(
-                    *(
-                        str(p).replace("{", "{{").replace("}", "}}")
-                        for p in (notebook_path(name), output)
-                    ),
+                    *(re.sub("[{}]", r"\g<0>\g<0>", str(p)) for p in (notebook_path(name), output)),
                     parameters={"campaign": str(folder.path), **parameters},
                     progress_bar=False,
                     stdout_file=_Lines(say),
@@ -101,14 +101,7 @@ def _kernel() -> Iterator[Any]:
         )
         assert manager.kernel_spec
         # -P, or a module in the user's project could stand in for one of ours.
-        manager.kernel_spec.argv = [
-            sys.executable,
-            "-P",
-            "-m",
-            "autoresearch_nb.jupyter.kernel",
-            "-f",
-            "{connection_file}",
-        ]
+        manager.kernel_spec.argv = [sys.executable, "-P", "-m", KERNEL, "-f", "{connection_file}"]
         try:
             yield manager
         finally:

@@ -15,13 +15,7 @@ from ..core.errors import CampaignError, InputError
 from ..core.files import digest, write_file
 from ..core.stats.runs import RULES
 from ..core.text import redact, secrets
-from .records import (
-    AnyRecord,
-    Experiment,
-    Proposal,
-    Stopped,
-    measured_value,
-)
+from .records import AnyRecord, Experiment, Proposal, Stopped, measured_value
 
 LEDGER_VERSION = RULES
 HEAD = re.compile(rb'\{"version":(\d+),"previous":"(\w*)",')

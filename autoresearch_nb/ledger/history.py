@@ -6,41 +6,24 @@ from pathlib import Path
 from statistics import median
 
 from ..config.settings import Config
+from . import records as r
 from .file import Ledger
-from .records import (
-    Answered,
-    AnyRecord,
-    Cost,
-    Distilled,
-    Distilling,
-    Experiment,
-    Finalized,
-    Hook,
-    Lesson,
-    Notice,
-    Profile,
-    Proposal,
-    Segment,
-    Started,
-    Step,
-    Stopped,
-)
 
 
 @dataclass
 class SegmentHistory:
     """One segment, with what happened in it."""
 
-    segment: Segment
-    experiments: list[Experiment] = field(default_factory=list)
-    pending: dict[int, Proposal] = field(default_factory=dict)
-    profiles: list[Profile] = field(default_factory=list)
-    stopped: Stopped | None = None
-    distilling: Distilling | None = None
-    steps: dict[str, Step] = field(default_factory=dict)
-    step_proposals: dict[str, Proposal] = field(default_factory=dict)
-    distilled: Distilled | None = None
-    finalized: Finalized | None = None
+    segment: r.Segment
+    experiments: list[r.Experiment] = field(default_factory=list)
+    pending: dict[int, r.Proposal] = field(default_factory=dict)
+    profiles: list[r.Profile] = field(default_factory=list)
+    stopped: r.Stopped | None = None
+    distilling: r.Distilling | None = None
+    steps: dict[str, r.Step] = field(default_factory=dict)
+    step_proposals: dict[str, r.Proposal] = field(default_factory=dict)
+    distilled: r.Distilled | None = None
+    finalized: r.Finalized | None = None
     earlier_final: str = ""  # the branch that holds earlier segments' result
     inherits: bool = False  # its base holds changes of earlier segments
     units: dict[str, str] | None = None  # in which each metric is kept
@@ -48,8 +31,16 @@ class SegmentHistory:
     answered: int = 0  # how many experiments there were when the user last stepped in
 
     @property
-    def kept(self) -> list[Experiment]:
+    def kept(self) -> list[r.Experiment]:
         return [experiment for experiment in self.experiments if experiment.kept]
+
+    @property
+    def fates(self) -> list[r.Fate]:
+        return self.distilled.fates if self.distilled else []
+
+    @property
+    def dropped(self) -> list[r.Fate]:
+        return [fate for fate in self.fates if not fate.finding.stays]
 
     @property
     def tip(self) -> str:
@@ -106,13 +97,13 @@ class SegmentHistory:
 
 
 class History:
-    def __init__(self, records: Iterable[AnyRecord] = ()) -> None:
+    def __init__(self, records: Iterable[r.AnyRecord] = ()) -> None:
         self.segments: list[SegmentHistory] = []
         self.config: Config | None = None
         self.lessons: dict[int, str] = {}
-        self.hooks: list[Hook] = []
+        self.hooks: list[r.Hook] = []
         self.notices: list[str] = []
-        self.costs: list[Cost] = []
+        self.costs: list[r.Cost] = []
         self.our_commits: set[str] = set()  # every commit that we have pointed a branch at
         self.step_count = 0
         self.fault = ""
@@ -133,12 +124,12 @@ class History:
         return self.segments[-1]
 
     @property
-    def planned(self) -> Segment | None:
+    def planned(self) -> r.Segment | None:
         """The segment in force, unless there is none or it is another tool's."""
         return self.now.segment if self.segments and not self.now.segment.imported else None
 
     @property
-    def experiments(self) -> list[Experiment]:
+    def experiments(self) -> list[r.Experiment]:
         return [experiment for stretch in self.segments for experiment in stretch.experiments]
 
     @property
@@ -149,11 +140,11 @@ class History:
         return bool(now.distilled and latest > now.distilled.time and not now.stopped)
 
     @property
-    def cost(self) -> Cost | None:
-        return Cost.total(self.costs)
+    def cost(self) -> r.Cost | None:
+        return r.Cost.total(self.costs)
 
-    def add(self, record: AnyRecord) -> None:
-        if isinstance(record, Segment):
+    def add(self, record: r.AnyRecord) -> None:
+        if isinstance(record, r.Segment):
             finals = [s.finalized.branch for s in self.segments if s.finalized]
             self.segments.append(SegmentHistory(record, earlier_final="".join(finals[-1:])))
             bases = [s.segment.base_commit for s in self.segments if not s.segment.imported]
@@ -162,19 +153,19 @@ class History:
                 self.now.units = record.preflight.calibration["main"].units
             self.config = record.config
             self.our_commits.add(record.base_commit)
-        elif isinstance(record, Started):
+        elif isinstance(record, r.Started):
             self.config = record.config
             if record.units is not None:
                 self.now.units = record.units
         elif self.segments:
-            if not isinstance(record, Finalized):  # which may come a night later
+            if not isinstance(record, r.Finalized):  # which may come a night later
                 self.now.seconds += max(record.time - self._last_time, 0)
             self._add_to(self.now, record)
         self._last_time = record.time
 
-    def _add_to(self, now: SegmentHistory, record: AnyRecord) -> None:
+    def _add_to(self, now: SegmentHistory, record: r.AnyRecord) -> None:
         match record:
-            case Proposal():
+            case r.Proposal():
                 self.costs += filter(None, [record.reply.cost])
                 if record.step:
                     now.step_proposals[record.step] = record
@@ -182,46 +173,46 @@ class History:
                     earlier = now.pending.get(record.number)
                     now.pending[record.number] = _with_earlier_cost(record, earlier)
                     now.stopped = None
-            case Experiment():
+            case r.Experiment():
                 if now.pending.pop(record.number, None) is None:  # imported
                     self.costs += filter(None, [record.reply.cost])
                 now.experiments.append(record)
                 if record.kept:
                     self.our_commits.add(record.commit)
                     now.forget_distill()
-            case Lesson():
+            case r.Lesson():
                 self.lessons[record.number] = record.text
-            case Profile():
+            case r.Profile():
                 now.profiles.append(record)
-            case Hook():
+            case r.Hook():
                 self.hooks = [*self.hooks[-19:], record]
                 if record.problem:
                     self.notices.append(f"hooks/{record.event}.sh {record.problem}.")
-            case Notice():
+            case r.Notice():
                 self.notices += filter(None, [record.text])
                 self.costs += filter(None, [record.cost])
-            case Stopped():
+            case r.Stopped():
                 now.stopped = record
-            case Answered():
+            case r.Answered():
                 now.stopped, now.answered = None, len(now.experiments)
-            case Distilling():
+            case r.Distilling():
                 now.forget_distill()
                 now.distilling = record
-            case Step():
+            case r.Step():
                 now.steps[record.key] = record
                 self.step_count += 1
-            case Distilled():
+            case r.Distilled():
                 now.distilled = record
-            case Finalized():
+            case r.Finalized():
                 now.finalized = record
                 self.our_commits |= {record.commit, *(part.commit for part in record.parts)}
 
 
-def _with_earlier_cost(proposal: Proposal, earlier: Proposal | None) -> Proposal:
+def _with_earlier_cost(proposal: r.Proposal, earlier: r.Proposal | None) -> r.Proposal:
     """An experiment pays for its repairs too."""
     if earlier is None:
         return proposal
-    cost = Cost.total([earlier.reply.cost, proposal.reply.cost])
+    cost = r.Cost.total([earlier.reply.cost, proposal.reply.cost])
     reply = proposal.reply.but(cost=cost)
     seconds = earlier.seconds + proposal.seconds
     return proposal.but(reply=reply, seconds=seconds)

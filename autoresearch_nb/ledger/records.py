@@ -8,12 +8,13 @@ import platform
 from collections.abc import Iterable
 from statistics import median
 from time import time as now
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
 from .. import __version__
 from ..config.settings import Config
+from ..core import text
 from ..core.frozen import Frozen
 from ..core.results import Canary, Check
 from ..core.settings import Direction
@@ -245,6 +246,11 @@ class Experiment(Record):
         return self.comparison.gain_pct if self.comparison else None
 
     @property
+    def figure(self) -> str:
+        """Its gain or, where it was not compared, its value."""
+        return self.comparison.gain if self.comparison else text.value(self.value)
+
+    @property
     def is_progress(self) -> bool:
         """Kept for a gain, and not only for being simpler."""
         gained = bool(self.comparison and self.comparison.verdict == "better")
@@ -319,6 +325,10 @@ class Finding(Frozen):
     small: bool = False  # real, but under its required gain
     secondary: dict[str, Comparison] = {}
     fault: Fault | None = None
+
+    @classmethod
+    def of(cls, stays: bool, reason: str, **more: Any) -> "Finding":
+        return cls(outcome="kept" if stays else "dropped", stays=stays, reason=reason, **more)
 
 
 class Fate(Frozen):

@@ -9,7 +9,7 @@ from ..ledger.history import History
 from .status import experiment_rows
 
 COLUMNS = """number segment status description reason value gain_pct low_pct high_pct runs
-commit flags hypothesis learned cost_usd tokens seconds host""".split()  # noqa: SIM905
+commit flags hypothesis learned cost_usd tokens seconds host""".split()
 THREE_STATUSES = {"keep": "keep", "tentative": "keep", "baseline": "keep", "crash": "crash"}
 
 

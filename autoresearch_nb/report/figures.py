@@ -22,14 +22,8 @@ from ..core.text import one_line
 from ..ledger.history import SegmentHistory
 from ..ledger.records import Experiment, Hotspot
 
-BLUE, GREEN, ORANGE, RED, GREY, INK = (
-    "#0072B2",
-    "#009E73",
-    "#E69F00",
-    "#D55E00",
-    "#8b939c",
-    "#24292f",
-)
+BLUE, GREEN, ORANGE, RED = "#0072B2", "#009E73", "#E69F00", "#D55E00"
+GREY, INK = "#8b939c", "#24292f"
 MARKS = {
     "keep": ("o", GREEN, 46),
     "tentative": ("D", ORANGE, 30),
@@ -197,11 +191,7 @@ def _marks(
 ) -> None:
     bottom, top = limits
     edge = (top - bottom) * 0.025
-    dropped = {
-        f.number
-        for f in (stretch.distilled.fates if stretch.distilled else [])
-        if not f.finding.stays
-    }
+    dropped = {fate.number for fate in stretch.dropped}
     groups: dict[tuple[str, str, str, float], list[tuple[int, float]]] = {}
     scale = 0.55 if len(places) > 80 else 1
     for e in stretch.experiments:

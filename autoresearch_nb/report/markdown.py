@@ -10,6 +10,7 @@ from ..config.settings import Config
 from ..core import text
 from ..core.errors import InputError
 from ..core.files import write_file
+from ..core.stats.runs import Comparison
 from ..core.text import markdown
 from ..ledger.history import History, SegmentHistory
 from ..ledger.records import Fate, Segment
@@ -26,11 +27,8 @@ HOLDOUT_SELECTS = (
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     lines = [f"| {' | '.join(markdown(str(cell)) for cell in row)} |" for row in rows]
-    return (
-        "\n".join([f"| {' | '.join(headings)} |", "|---" * len(headings) + "|", *lines])
-        if lines
-        else ""
-    )
+    top = [f"| {' | '.join(headings)} |", "|---" * len(headings) + "|"]
+    return "\n".join(top + lines) if lines else ""
 
 
 def bullets(lines: Iterable[str]) -> str:
@@ -67,7 +65,7 @@ def cost_of(fate: Fate) -> str:
 
 
 def given_up(now: SegmentHistory) -> str:
-    fates = [f for f in (now.distilled.fates if now.distilled else []) if f.finding.small]
+    fates = [f for f in now.fates if f.finding.small]
     gains = [text.gain(f.finding.main.gain_pct) for f in fates if f.finding.main]
     if not gains:
         return ""
@@ -80,21 +78,27 @@ def ideas_left(folder: Folder) -> list[str]:
     return []
 
 
+def _gain(found: Comparison | None) -> str:
+    return found.gain if found else "—"
+
+
 def _survivors(now: SegmentHistory) -> str:
     rows = [
         (
             f.number or "distill",
             f.description,
-            *(c.gain if c else "—" for c in (f.finding.main, f.finding.holdout)),
+            _gain(f.finding.main),
+            _gain(f.finding.holdout),
             cost_of(f),
         )
-        for f in (now.distilled.survivors if now.distilled else [])
+        for f in now.fates
+        if f.finding.stays
     ]
     return table(["No.", "Change", "Gain on main", "On the holdout", "Cost"], rows)
 
 
 def _dropped(now: SegmentHistory) -> str:
-    fates = status.dropped_fates(now)
+    fates = now.dropped
     rows = table(
         ["No.", "Change", "Why"], [(f.number, f.description, f.finding.reason) for f in fates]
     )
@@ -103,15 +107,8 @@ def _dropped(now: SegmentHistory) -> str:
 
 def _progress(history: History, stretch: SegmentHistory) -> str:
     rows = [
-        (
-            e.number,
-            e.status,
-            text.value(e.value),
-            e.comparison.gain if e.comparison else "—",
-            e.reply.cost or "—",
-            e.description,
-            history.lessons.get(e.number) or e.reason,
-        )
+        (e.number, e.status, text.value(e.value), _gain(e.comparison), e.reply.cost or "—")
+        + (e.description, history.lessons.get(e.number) or e.reason)
         for e in stretch.experiments
     ]
     return table(["No.", "Status", "Value", "Gain", "Cost", "Description", "Learned"], rows)
@@ -214,11 +211,11 @@ def learnings(history: History) -> str:
 def verdict_rows(before: History, after: History) -> list[tuple[str, ...]]:
     """Old and new verdicts. The name of a replayed change holds its old number."""
     old, new = {e.number: e for e in before.experiments}, after.now
-    fates = {f.number: f.finding for f in (new.distilled.fates if new.distilled else [])}
+    fates = {f.number: f.finding for f in new.fates}
     rows: list[tuple[str, ...]] = []
     for e in new.experiments:
         was, fate = old[int(e.reply.source.split("-")[1])], fates.get(e.number)
-        then = was.comparison.gain if was.comparison else text.value(was.value)
+        then = was.figure
         again = e.comparison.gain if e.comparison else e.reason
         outcome = "—" if not fate else "stays" if fate.stays else "dropped"
         rows.append((str(was.number), was.description, was.status, then, e.status, again, outcome))

@@ -3,21 +3,8 @@
 from ..campaign.journal import Listener
 from ..config.folder import Folder
 from ..core.errors import InputError
+from ..ledger import records as r
 from ..ledger.history import History
-from ..ledger.records import (
-    AnyRecord,
-    Distilled,
-    Experiment,
-    Finalized,
-    Hook,
-    Lesson,
-    Notice,
-    Profile,
-    Segment,
-    Started,
-    Step,
-    Stopped,
-)
 from . import iteration, status
 from .markdown import calibration_lines, write_research
 
@@ -33,17 +20,18 @@ class Narrator(Listener):
         if not self.quiet:
             print(text, flush=True)
 
-    def recorded(self, record: AnyRecord, history: History) -> None:
+    def recorded(self, record: r.AnyRecord, history: History) -> None:
         for line in _lines(record, history):
             self.say(line)
-        if isinstance(record, Experiment):
+        if isinstance(record, r.Experiment):
             iteration.write_experiment(self.folder, history.now.segment, record, history.config)
-        elif isinstance(record, Step):
+        elif isinstance(record, r.Step):
             iteration.write_step(self.folder, history, record, history.step_count)
-        elif isinstance(record, Started):
+        elif isinstance(record, r.Started):
             iteration.write_missing(self.folder, history)
         if isinstance(
-            record, Segment | Profile | Experiment | Lesson | Stopped | Distilled | Finalized
+            record,
+            r.Segment | r.Profile | r.Experiment | r.Lesson | r.Stopped | r.Distilled | r.Finalized,
         ):
             try:
                 write_research(self.folder, history)
@@ -51,11 +39,11 @@ class Narrator(Listener):
                 self.say(f"Warning: {error}")
 
 
-def _lines(record: AnyRecord, history: History) -> list[str]:
+def _lines(record: r.AnyRecord, history: History) -> list[str]:
     match record:
-        case Segment():
+        case r.Segment():
             return calibration_lines(record) + [f"Warning: {w}" for w in record.warnings]
-        case Experiment():
+        case r.Experiment():
             lines, runs = [status.experiment_line(record)], record.trial.runs
             planned = history.now.segment.preflight
             if (
@@ -66,16 +54,16 @@ def _lines(record: AnyRecord, history: History) -> list[str]:
                 lines.append(f"    Measured {runs.method.pairing}, because {runs.method.why}.")
             due = len(history.now.experiments) % SUMMARY_EVERY == 0
             return lines + ([f"So far: {status.summary_line(history)}"] if due else [])
-        case Step():
+        case r.Step():
             return [status.step_line(record)]
-        case Notice() if record.text:
+        case r.Notice() if record.text:
             return [f"Warning: {record.text}"]
-        case Hook() if record.problem:
+        case r.Hook() if record.problem:
             return [f"Warning: hooks/{record.event}.sh {record.problem}."]
-        case Stopped() if not record.resumable or record.cause == "user":
+        case r.Stopped() if not record.resumable or record.cause == "user":
             return [record.reason + GO_ON * (record.cause == "budget")]
-        case Distilled():
-            gone = status.dropped_fates(history.now)
+        case r.Distilled():
+            gone = history.now.dropped
             lines = [f"Dropped {f.number}, {f.description}. {f.finding.reason}" for f in gone]
             return [
                 *lines,

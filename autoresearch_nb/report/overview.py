@@ -21,13 +21,7 @@ def overview_html(folder: Folder, history: History) -> str:
     headings = ["No.", "Status", "Gain", "Change", "Reason"]
     headings += ["Cost"] * bool(history.cost) + ["Host"] * several_hosts
     rows = [
-        [
-            e.number,
-            e.status,
-            e.comparison.gain if e.comparison else text.value(e.value),
-            e.description,
-            e.reason,
-        ]
+        [e.number, e.status, e.figure, e.description, e.reason]
         + [str(e.reply.cost or "")] * bool(history.cost)
         + [e.trial.host] * several_hosts
         for e in now.experiments[::-1][:SHOWN]
@@ -35,15 +29,8 @@ def overview_html(folder: Folder, history: History) -> str:
     lines = [status.summary_line(history), *([now.stopped.reason] if now.stopped else [])]
     lines += [status.headline(now), *status.merge_commands(now)[:1]]
     chart = figures.progress_chart(now) if now.experiments else None
-    return render(
-        "parts.overview",
-        now.segment.name,
-        lines,
-        status.warnings_of(history),
-        chart,
-        headings,
-        rows,
-    )
+    warnings = status.warnings_of(history)
+    return render("parts.overview", now.segment.name, lines, warnings, chart, headings, rows)
 
 
 def experiment_html(folder: Folder, history: History, e: Experiment) -> str:

@@ -26,36 +26,20 @@ def read_for_report(folder: Folder) -> History:
 
 
 def headline_section(folder: Folder, history: History) -> str:
-    now = history.now
-    title = (history.config and history.config.goal) or now.segment.name
-    return render(
-        "report.headline",
-        title,
-        now,
-        status.warnings_of(history),
-        status.headline(now),
-        status.summary_line(history),
-        status.particulars(now),
-    )
+    title = (history.config and history.config.goal) or history.now.segment.name
+    return render("report.headline", title, history, status)
 
 
 def chart_section(folder: Folder, history: History) -> str:
-    charts = [
-        (
-            number,
-            stretch,
-            figures.progress_chart(stretch),
-            figures.progress_chart(stretch, narrow=True),
-        )
-        for number, stretch in list(enumerate(history.segments, 1))[::-1][:8]
-        if stretch.experiments
-    ]
+    latest = list(enumerate(history.segments, 1))[::-1][:8]
+    draw = figures.progress_chart
+    charts = [(n, s, draw(s), draw(s, narrow=True)) for n, s in latest if s.experiments]
     return render("report.charts", charts, len(history.segments))
 
 
 def changes_section(folder: Folder, history: History) -> str:
     now = history.now
-    fates = now.distilled.fates if now.distilled else []
+    fates = now.fates
     size = min(30_000, EVIDENCE_BYTES // 4 // max(len(fates), 1))
     rows = [(fate, markdown.cost_of(fate), saved_diff(folder, fate.patch, size)) for fate in fates]
     return render("report.changes", rows, markdown.given_up(now), markdown.ideas_left(folder))

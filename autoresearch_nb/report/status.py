@@ -8,7 +8,7 @@ from ..campaign.locks import is_running
 from ..config.folder import Folder
 from ..core import text
 from ..ledger.history import History, SegmentHistory
-from ..ledger.records import Experiment, Fate, Step
+from ..ledger.records import Experiment, Step
 
 LISTED = 40
 
@@ -105,16 +105,10 @@ def _distill(now: SegmentHistory) -> dict[str, Any] | None:
     if not now.distilled:
         return None
     total = now.distilled.total
+    changes, told = [f for f in now.fates if f.number], {"outcome", "stays", "reason"}
     base_value, final_value = now.measured_ends or (None, None)
     return {
-        "changes": [
-            {
-                "number": fate.number,
-                **fate.finding.model_dump(include={"outcome", "stays", "reason"}),
-            }
-            for fate in now.distilled.fates
-            if fate.number
-        ],
+        "changes": [{"number": f.number, **f.finding.model_dump(include=told)} for f in changes],
         "final_branch": now.finalized.branch if now.finalized else None,
         "gain_pct": total.main.gain_pct if total and total.main else None,
         "holdout_gain_pct": total.holdout.gain_pct if total and total.holdout else None,
@@ -126,16 +120,12 @@ def _distill(now: SegmentHistory) -> dict[str, Any] | None:
 
 def experiment_line(e: Experiment, dropped: str = "") -> str:
     """`dropped` is distill's reason, if it took the change out."""
-    gain = e.comparison.gain if e.comparison else text.value(e.value)
+    gain = e.figure
     line = f"{e.number:3} {e.status:13} {gain:24} {text.one_line(e.description, 70)}"
     if dropped:
         return f"{line}  [dropped in distill: {dropped}]"
     obvious = e.status == "keep" and not e.trial.verdict.simplification
     return line if obvious else f"{line}  [{e.reason}]"
-
-
-def dropped_fates(now: SegmentHistory) -> list[Fate]:
-    return [f for f in (now.distilled.fates if now.distilled else []) if not f.finding.stays]
 
 
 def step_line(step: Step) -> str:
@@ -220,7 +210,7 @@ def status_text(folder: Folder, history: History) -> str:
     lines = [f"{now.segment.name}: {state}", summary_line(history), ""]
     if len(now.experiments) > LISTED:
         lines.append(f"The last {LISTED}; --json has all.")
-    dropped = {fate.number: fate.finding.reason for fate in dropped_fates(now)}
+    dropped = {fate.number: fate.finding.reason for fate in now.dropped}
     lines += [
         *(experiment_line(e, dropped.get(e.number, "")) for e in now.experiments[-LISTED:]),
         "",

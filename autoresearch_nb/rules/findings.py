@@ -44,9 +44,9 @@ def _gain(config: Config, draws: DrawsOf) -> Finding:
     found = judge.summarize()
     if found.verdict == "better" or judge.compare().verdict == "better":
         reason = "The tip is better than the base."
-        return Finding(outcome="kept", stays=True, reason=reason, main=judge.summarize())
+        return Finding.of(True, reason, main=judge.summarize())
     reason = "Measured afresh, the tip is not better than the base."
-    return Finding(outcome="dropped", stays=False, reason=reason, main=judge.summarize())
+    return Finding.of(False, reason, main=judge.summarize())
 
 
 def _removal(config: Config, required: float, strong: bool, draws: DrawsOf) -> Finding:
@@ -68,14 +68,7 @@ def _removal(config: Config, required: float, strong: bool, draws: DrawsOf) -> F
         harm = harm or _breach_on_holdout(config, draws("holdout"))
 
     def finding(outcome: Outcome, stays: bool, reason: str, small: bool = False) -> Finding:
-        return Finding(
-            outcome=outcome,
-            stays=stays,
-            reason=reason,
-            small=small,
-            main=found["main"],
-            holdout=found.get("holdout"),
-        )
+        return Finding(outcome=outcome, stays=stays, reason=reason, small=small).but(**found)
 
     if harm:
         return finding("dropped", False, harm)
@@ -95,9 +88,9 @@ def _removal(config: Config, required: float, strong: bool, draws: DrawsOf) -> F
 
 def _by_guards(config: Config, draws: Seeded) -> Finding | None:
     if breach := find_breach(config.guards, draws, newly=True, swapped=True):
-        return Finding(outcome="kept", stays=True, reason=f"Without it: {breach.message}")
+        return Finding.of(True, f"Without it: {breach.message}")
     if breach := find_breach(config.guards, draws, newly=True):
-        return Finding(outcome="dropped", stays=False, reason=breach.message)
+        return Finding.of(False, breach.message)
     return None
 
 
@@ -126,7 +119,7 @@ def _simplification(question: Question, config: Config, change: Change, draws: D
         harm = harm or _harm_to_holdout(config, draws("holdout"))
     reason = harm or "A simplification, which is not shown to lose."
     main = judge.compare() if draws("main").used or not harm else None
-    return Finding(outcome="dropped" if harm else "kept", stays=not harm, reason=reason, main=main)
+    return Finding.of(not harm, reason, main=main)
 
 
 def _total(config: Config, draws: DrawsOf) -> Finding:
@@ -146,16 +139,9 @@ def _total(config: Config, draws: DrawsOf) -> Finding:
     if benchmark.holdout:
         holdout = judge_of(config, draws("holdout")).summarize()
         harm = _harm_to_holdout(config, draws("holdout"))
-    return Finding(
-        outcome="dropped" if harm else "kept",
-        stays=not harm,
-        reason=harm or "Base against final, on fresh runs.",
-        main=main,
-        holdout=holdout,
-        cold=cold,
-        serial=serial,
-        secondary=secondary,
-    )
+    reason = harm or "Base against final, on fresh runs."
+    found = Finding.of(not harm, reason, main=main, holdout=holdout, cold=cold, serial=serial)
+    return found.but(secondary=secondary)
 
 
 def _new_fault(config: Config, measured: list[Seeded]) -> Finding | None:
@@ -165,7 +151,7 @@ def _new_fault(config: Config, measured: list[Seeded]) -> Finding | None:
     for draws in measured:
         if breach := find_breach(_lasting_guards(config), draws, newly=True):
             fault = Fault(seed=breach.seed)
-            return Finding(outcome="dropped", stays=False, reason=breach.message, fault=fault)
+            return Finding.of(False, breach.message, fault=fault)
     return None
 
 
@@ -184,8 +170,8 @@ def _fault(config: Config, fault: Fault, draws: Seeded) -> Finding:
         repeats = FRUGAL_REPLAYS if draws.method.noise else REPLAYS
         problem = breach_of_seed(_lasting_guards(config), draws, fault.seed, repeats)
     if problem:
-        return Finding(outcome="dropped", stays=False, reason=problem, fault=fault)
-    return Finding(outcome="kept", stays=True, reason="The fault does not show here.")
+        return Finding.of(False, problem, fault=fault)
+    return Finding.of(True, "The fault does not show here.")
 
 
 def was_keep(experiments: list[Experiment], numbers: list[int]) -> bool:

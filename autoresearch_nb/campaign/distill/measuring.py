@@ -87,5 +87,5 @@ def run_all_checks(bench: Bench, commit: str) -> Measured:
     except CommandFailed as failure:
         checks, problem = [], str(failure)
     reason = problem or "Every check passes."
-    finding = Finding(outcome="dropped" if problem else "kept", stays=not problem, reason=reason)
+    finding = Finding.of(not problem, reason)
     return Measured(finding, checks, host=platform.node())

@@ -55,15 +55,11 @@ class Pruning:
     def __init__(
         self, project: Project, journal: Journal, steps: Steps, proposing: Proposing
     ) -> None:
-        self.config, self.repository, self.journal, self.now = (
-            project.config,
-            project.repository,
-            journal,
-            journal.now,
-        )
+        self.config, self.repository = project.config, project.repository
+        self.journal, self.now = journal, journal.now
         self.step, self.began, self.proposing = steps.take, steps.began, proposing
         self.base, self.current = self.now.segment.base_commit, self.now.tip
-        waiting = Finding(outcome="kept", stays=True, reason="A simplification.")
+        waiting = Finding.of(True, "A simplification.")
         self.fates = {e.commit: _fate(e, waiting) for e in self.now.kept}
         self.simplifications = [e for e in self.now.kept if e.trial.verdict.simplification]
         self.gains = [e for e in self.now.kept if not e.trial.verdict.simplification]
@@ -172,7 +168,7 @@ class Pruning:
             self.journal.record(step)
 
     def keep_only_simplifications(self, no_gain: Finding) -> None:
-        dropped = Finding(outcome="dropped", stays=False, reason=no_gain.reason)
+        dropped = Finding.of(False, no_gain.reason)
         self.warnings.append(f"{no_gain.reason} Only simplifications are kept.")
         self.current = self.base
         for e in self.now.kept:
@@ -278,7 +274,7 @@ class Pruning:
         for fate in suspects[:1] if alone else suspects:
             company = "" if alone or len(suspects) == 1 else " and the changes around it"
             reason = f"With it{company}: {failure.reason}"
-            self.settle(fate.commit, Finding(outcome="dropped", stays=False, reason=reason))
+            self.settle(fate.commit, Finding.of(False, reason))
         self.current = alone or mended
 
 

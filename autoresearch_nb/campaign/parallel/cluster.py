@@ -155,12 +155,5 @@ class Cluster(Measurer):
         for commit in refs.values():
             self.project.branches.keep(commit)
         with tempfile.TemporaryDirectory() as scratch:
-            git(
-                "bundle",
-                "create",
-                "-q",
-                f"{scratch}/b",
-                *refs,
-                *([f"^{without}"] if without else []),
-            )
+            git("bundle", "create", "-q", f"{scratch}/b", *refs, *[f"^{without}"] * bool(without))
             return Path(scratch, "b").read_bytes()

@@ -13,22 +13,12 @@ try:
 except ImportError:
     raise InputError("git was not found. Install git 2.32 or later.") from None
 
-SETTINGS = [
-    "core.hooksPath=/dev/null",
-    "core.fsmonitor=false",
-    "core.sparseCheckout=false",
-    "core.splitIndex=false",
-    "core.ignoreStat=false",
-    "core.safecrlf=false",
-    "core.quotePath=false",
-    "index.sparse=false",
-    "commit.gpgsign=false",
-    "gc.auto=0",
-    "maintenance.auto=false",
-    "submodule.recurse=false",
-    "apply.whitespace=nowarn",
-    "i18n.commitEncoding=UTF-8",
-]
+SETTINGS = """
+core.hooksPath=/dev/null core.fsmonitor=false core.sparseCheckout=false core.splitIndex=false
+core.ignoreStat=false core.safecrlf=false core.quotePath=false index.sparse=false
+commit.gpgsign=false gc.auto=0 maintenance.auto=false submodule.recurse=false
+apply.whitespace=nowarn i18n.commitEncoding=UTF-8
+""".split()
 UNSET = [word for name in GIT_LOCATION for word in ("-u", name)]
 
 

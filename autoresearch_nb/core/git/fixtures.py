@@ -16,12 +16,12 @@ MOST_FILES = 1000
 LITTER = """
 __pycache__ *.pyc .pytest_cache .mypy_cache .ruff_cache .hypothesis .ipynb_checkpoints .coverage
 .DS_Store .idea .vscode *.swp .aider* .claude .codex .cursor .gemini .opencode .pi .omx
-""".split()  # noqa: SIM905
+""".split()
 # A copy of these could stand in for the code under test.
 OUTPUTS = """
 /build /dist /target /out .tox .nox htmlcov *.egg-info *.o *.a *.so *.dylib *.class *.exe *.log
 node_modules /vendor .venv venv /autoresearch
-""".split()  # noqa: SIM905
+""".split()
 
 
 @dataclass

@@ -58,20 +58,10 @@ class Live(Seeded):
             return decide(self)
 
     def runs(self) -> Runs:
-        solo, pairs, again, void = (
-            Pairs.of([each.seed for each in drawn], [each.pair for each in drawn])
-            for drawn in (self._solo, self._pairs, self._again, self._void)
-        )
-        method, made = self.method, self.made
+        kinds = {"solo": self._solo, "pairs": self._pairs, "again": self._again, "void": self._void}
+        tables = {k: Pairs.of([d.seed for d in v], [d.pair for d in v]) for k, v in kinds.items()}
         return Runs(
-            method=method,
-            solo=solo,
-            pairs=pairs,
-            again=again,
-            void=void,
-            made=made,
-            prepared=self._prepared,
-            rules=RULES,
+            method=self.method, made=self.made, prepared=self._prepared, rules=RULES, **tables
         )
 
     def _solo_pair(self, index: int) -> Pair:

@@ -10,7 +10,7 @@ from .process import user_environment
 BUILD_FOLDERS = """
 CARGO_TARGET_DIR CARGO_BUILD_TARGET_DIR CARGO_BUILD_BUILD_DIR MIX_BUILD_PATH MIX_BUILD_ROOT
 KBUILD_OUTPUT MAKEOBJDIR DUNE_BUILD_DIR TORCH_EXTENSIONS_DIR GOBIN
-""".split()  # noqa: SIM905
+""".split()
 
 
 def tree_environment(root: Path, builds: Path, campaign: Path) -> dict[str, str]:

@@ -18,16 +18,9 @@ KEPT_OUTPUT = 64 * 1024
 # The supervisor is loaded as a package of its own, so that none of the rest comes with it.
 BOOT = "import sys; sys.path.append(sys.argv[1]); from supervisor.serve import main; main()"
 GIT_LOCATION = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
-SET_BY_KERNEL = (
-    "MPLBACKEND",
-    "FORCE_COLOR",
-    "CLICOLOR",
-    "CLICOLOR_FORCE",
-    "TERM",
-    "PAGER",
-    "GIT_PAGER",
-    "JPY_PARENT_PID",
-)
+SET_BY_KERNEL = """
+MPLBACKEND FORCE_COLOR CLICOLOR CLICOLOR_FORCE TERM PAGER GIT_PAGER JPY_PARENT_PID
+""".split()
 
 
 @dataclass(frozen=True)
@@ -76,7 +69,7 @@ class Result:
 
 def user_environment() -> dict[str, str]:
     """Our environment, without what a kernel or a git hook added to it."""
-    added = GIT_LOCATION + (SET_BY_KERNEL if "JPY_PARENT_PID" in os.environ else ())
+    added = [*GIT_LOCATION, *(SET_BY_KERNEL if "JPY_PARENT_PID" in os.environ else ())]
     return {name: value for name, value in os.environ.items() if name not in added}
 
 
