@@ -3,13 +3,14 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
+from .core.version import __version__ as __version__
+
 if TYPE_CHECKING:
     from .api import Campaign
     from .core.errors import CampaignError, InputError
     from .core.stats.samples import compare, recompute
 
 __all__ = ["Campaign", "CampaignError", "InputError", "compare", "recompute"]
-__version__ = "0.1.0"
 HOMES = dict.fromkeys(["CampaignError", "InputError"], ".core.errors") | {"Campaign": ".api"}
 HOMES |= dict.fromkeys(["compare", "recompute"], ".core.stats.samples")
 

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated, Literal
 import typer
 from typer import Option
 
-from .. import __version__
 from ..config.folder import Folder
+from ..core.version import __version__
 
 if TYPE_CHECKING:
     from ..ledger.history import History

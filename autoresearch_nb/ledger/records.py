@@ -12,13 +12,13 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from .. import __version__
 from ..config.settings import Config
 from ..core import text
 from ..core.frozen import Frozen
 from ..core.results import Canary, Check
 from ..core.settings import Direction
 from ..core.stats.runs import RULES, Calibration, Comparison, Runs, Scenario
+from ..core.version import __version__
 
 
 class Record(Frozen):

@@ -10,11 +10,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ... import __version__
 from ...core.bench import Priors
 from ...core.errors import InputError, Paused, require_extra
 from ...core.files import digest
 from ...core.text import duration
+from ...core.version import __version__
 from ..journal import Journal
 from ..measurer import Measurer
 from ..project import Project

@@ -121,18 +121,27 @@ def test_a_column_reads_the_same_in_either_convention(values, form):
     )
 
 
-if peers := os.environ.get("PEER_LOGS"):  # other people's files, so they are not in this project
-    EXPECTED = csv.DictReader(Path(peers, "EXPECTED.tsv").read_text().splitlines(), delimiter="\t")
+def public_logs():
+    """Other people's files, so they are not in this project."""
+    if not (folder := os.environ.get("PEER_LOGS")):
+        why = "optional: set PEER_LOGS to a folder of public logs with an EXPECTED.tsv"
+        return [pytest.param(None, None, marks=pytest.mark.skip(reason=why))]
+    rows = list(
+        csv.DictReader(Path(folder, "EXPECTED.tsv").read_text().splitlines(), delimiter="\t")
+    )
+    assert rows
+    return [pytest.param(Path(folder, row["file"]), row, id=row["file"]) for row in rows]
 
-    @pytest.mark.parametrize("row", list(EXPECTED), ids=lambda row: row["file"])
-    def test_real_logs_give_their_known_totals(tmp_path, row):
-        flags = (row["metric"], row["direction"]) if row["direction_source"] != "file" else ()
-        status = imported(tmp_path, Path(peers, row["file"]).read_text(), *flags)
-        segments, statuses = status["segments"], [e["status"] for e in status["experiments"]]
-        counts = [len(segments), len(statuses), statuses.count("keep")]
-        assert counts == [int(row[name]) for name in ("segments", "rows", "kept")]
-        for name in ("baseline", "best"):
-            assert segments[0][name] == (float(row[name]) if row[name] else None)
+
+@pytest.mark.parametrize(("log", "row"), public_logs())
+def test_real_logs_give_their_known_totals(tmp_path, log, row):
+    flags = (row["metric"], row["direction"]) if row["direction_source"] != "file" else ()
+    status = imported(tmp_path, log.read_text(), *flags)
+    segments, statuses = status["segments"], [e["status"] for e in status["experiments"]]
+    counts = [len(segments), len(statuses), statuses.count("keep")]
+    assert counts == [int(row[name]) for name in ("segments", "rows", "kept")]
+    for name in ("baseline", "best"):
+        assert segments[0][name] == (float(row[name]) if row[name] else None)
 
 
 def test_export_is_safe_in_a_spreadsheet_and_reads_back(project, tmp_path):

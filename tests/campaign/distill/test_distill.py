@@ -1,5 +1,6 @@
 import pytest
 from sample import Project
+from scripts import COUNT, JITTER, counting
 
 from autoresearch_nb import CampaignError, InputError
 
@@ -200,3 +201,32 @@ def test_a_branch_that_the_user_changed_is_never_overwritten(project):
     with pytest.raises(CampaignError, match="left alone"):
         project.campaign.finalize()
     assert project.git("rev-parse", "autoresearch/c-final") == mine
+
+
+@pytest.mark.parametrize("fault", ["exit 1", "crc=1"])
+def test_distill_drops_the_change_whose_rare_fault_the_loop_did_not_see(project, fault):
+    rare = (
+        f'[ ! -e "$AUTORESEARCH_CAMPAIGN/later" -o $b$((AUTORESEARCH_SEED % 2)) != 500 ] || {fault}'
+    )
+    script = f"crc=0; {rare}; echo METRIC crc=$crc"
+    project.configure(f"10 * (a + b + c) + {JITTER}", script, guards=["crc == base"])
+    assert project.patch(a=50).patch(b=50).patch(c=50).loop() == ["keep"] * 3
+    (project.folder / "later").touch()
+    project.finish()
+    assert [project.final(name) for name in "abc"] == ["a=50", "b=100", "c=50"]
+
+
+@pytest.mark.parametrize("at", [20, 50, 70, 90, 110])
+def test_one_failure_that_does_not_repeat_costs_distill_no_change(project, at):
+    once = f'[ ! -e "$AUTORESEARCH_CAMPAIGN/n" ] || {{ {COUNT}; [ $n != {at} ] || exit 1; }}'
+    project.configure(f"10 * (a + b + c) + {JITTER}", once, benchmark__pairing="serial")
+    assert project.patch(a=50).patch(b=50).loop() == ["keep", "keep"]
+    assert counting(project).finish() == {1: "kept", 2: "kept"}
+
+
+def test_verify_follows_a_breach_on_the_holdout(project):
+    memory = "[ $AUTORESEARCH_SCENARIO$a = holdout50 ] && m=200 || m=100"
+    memory += f"; echo METRIC m=$((m + {JITTER}))"
+    project.configure(f"10 * (a + b + c) + {JITTER}", memory, guards=["m <= base * 1.1"])
+    project.set(benchmark__holdout=True).patch(a=50).patch(b=50)
+    assert project.finish() == {1: "dropped", 2: "kept"}

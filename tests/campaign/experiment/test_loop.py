@@ -1,14 +1,13 @@
-import json
+import os
 import random
 import sys
 
 import nbformat
 import pytest
-from sample import Project
+from scripts import BUSY, COUNT, JITTER, counting
 
-from autoresearch_nb import CampaignError, InputError
+from autoresearch_nb import CampaignError
 
-RANDOM = "$(od -An -N1 -tu1 /dev/urandom)"
 NOISE = "(AUTORESEARCH_SEED % 50)"
 
 
@@ -43,89 +42,22 @@ def test_each_change_gets_its_verdict_patch_and_notebook(project, capsys):
 )
 def test_a_notebook_recomputes_its_comparison(project, capsys, settings):
     project.configure(**settings).patch(a=20).finish()
+    recomputed = []
     for path in project.folder.glob("iterations/*.ipynb"):
         notebook = nbformat.read(path, 4)
         nbformat.validate(notebook)
         for cell in [cell for cell in notebook.cells if cell.cell_type == "code"]:
+            recomputed.append(path.stem)
             exec(cell.source, {})
             printed = capsys.readouterr().out
             assert printed == cell.outputs[0].text and printed.startswith("better")
             assert printed.split(",")[0] in path.read_text().split("Run this cell")[0]
+    assert {"001", "distill-001", "distill-002", "distill-004"} <= set(recomputed)
 
 
 def test_an_exact_gain_must_repeat(project):
     lucky = 'a=200; mkdir "$AUTORESEARCH_CAMPAIGN/once" 2>/dev/null && a=1; true\n'
     assert project.set(checks=None).patch({"src/a.sh": lucky}).loop() == ["discard"]
-
-
-@pytest.mark.parametrize(
-    ("settings", "message"),
-    [
-        ({"checks": ["echo why; false"]}, "(?s)fails on the base.*why"),
-        ({"benchmark__command": "echo hello"}, "printed no metric `ms`"),
-        ({"benchmark__command": "sleep 60", "benchmark__timeout_s": 0.2}, "timed out"),
-        ({"benchmark__command": "echo METRIC ms=1"}, "not running this tree's code"),
-        ({"guards": ["size < 3"]}, "no metric `size`"),
-        ({"scope": ["tests/"]}, "tests are protected"),
-        ({"trees__link": ["data"]}, "trees.link"),
-        ({"trees__setup": "false"}, "trees.setup"),
-        ({"trees__build": "false"}, "The build exited"),
-        ({"base": "nowhere"}, "not a commit"),
-        ({"script": "echo METRIC n=$$", "benchmark__counter": "n"}, "same code and seed"),
-        (
-            {"script": "[ $AUTORESEARCH_SCENARIO = main ] || exit 1", "benchmark__holdout": True},
-            "exited with 1",
-        ),
-    ],
-)
-def test_preflight_refuses(project, settings, message):
-    with pytest.raises(InputError, match=message):
-        project.configure(**settings).campaign.plan()
-    assert not project.git("branch", "--list", "autoresearch/*")
-
-
-@pytest.mark.parametrize(
-    ("settings", "message"),
-    [
-        ({"checks": ["true"]}, "does not test them"),
-        ({"metric": f"a + {RANDOM} * 9"}, "Noise is"),
-        ({"metric": f"a * 100000 + {RANDOM} % 7"}, "meant to be exact"),
-        ({"script": "case $PWD in */one) a=110;; esac", "benchmark__pairing": "serial"}, "Bias"),
-        ({"script": "echo x >> out.txt"}, "writes into its tree"),
-        ({"scope": ["new/"]}, "matches no file"),
-        ({"benchmark__effort": "frugal"}, "lucky seed"),
-        ({"script": "echo METRIC query_ms=3"}, "Queries take only 1%"),
-    ],
-)
-def test_preflight_warns(project, settings, message):
-    project.configure(**settings).campaign.plan()
-    assert message in " ".join(project.campaign.status()["warnings"])
-
-
-def test_the_trees_own_python_runs_and_never_stale_bytecode(project, monkeypatch):
-    project.files["src/app.py"] = "COST = 90\n"
-    project.commit({"src/app.py": "COST = 90\n"})
-    monkeypatch.setenv("PYTHONPATH", str(project.root / "src"))  # as an editable install does
-    project.set(benchmark__command=f"{sys.executable} -c 'import app; print(\"ms:\", app.COST)'")
-    for cost in (80, 85, 70, 75):
-        project.patch({"src/app.py": f"COST = {cost}\n"}, stacks=cost % 10 == 0)
-    project.loop()
-    assert project.column("value") == [80, 85, 70, 75]
-
-
-def test_ignored_files_links_setup_and_build_reach_the_trees(project):
-    project.commit({".gitignore": "*.mo\ndata\n.venv\nbig.bin\nbuilt\n"})
-    tool = {".venv/bin/tool": "#!/bin/sh\n", "data/x": "", "de.mo": "", "big.bin": "x" * 2**21}
-    project.write(tool)
-    (project.root / ".venv/bin/tool").chmod(0o755)
-    needs = "set -e; cat de.mo data/x made; tool; .venv/bin/tool; . ./built"
-    project.configure(script=needs, trees__link=["data"], trees__setup="touch made")
-    assert (
-        project.set(trees__build="cat src/*.sh > built").patch(a=1).patch(b=1).loop()
-        == ["keep"] * 2
-    )
-    found = project.records("segment")[0]["preflight"]
-    assert found["copied"] == ["de.mo"] and "big.bin" in found["left_out"]
 
 
 def test_a_flaky_base_is_not_blamed_on_the_candidate(project):
@@ -160,17 +92,6 @@ def test_a_patch_applies_as_editors_save_it(project, save):
     path = project.patch(a=50).folder / "patches" / "1.patch"
     path.write_bytes(save(path.read_bytes()))
     assert project.loop() == ["keep"] and project.git("show", "autoresearch/c:src/a.sh") == "a=50"
-
-
-def test_a_changed_benchmark_needs_a_new_segment(project):
-    project.patch(a=50).loop()
-    project.configure(metric="2 * a + b").patch(b=50)
-    with pytest.raises(InputError, match="bench.sh.*--new-segment"):
-        project.loop()
-    project.loop(new_segment=True)
-    segments = project.campaign.status()["segments"]
-    assert [(s["baseline"], s["best"]) for s in segments] == [(300, 250), (200, 150)]
-    assert project.finish() == {2: "kept"} and project.final("a") == "a=50"
 
 
 def test_editing_by_hand_gets_the_same_verdicts(project):
@@ -213,24 +134,49 @@ def test_changed_data_does_not_leave_a_stale_base(project):
     assert project.patch(a=10).loop() == ["keep", "keep"]
 
 
-def test_a_build_may_rewrite_a_tracked_file(project):
-    project.configure("c", trees__build="sh -n src/a.sh && sed s/a/c/ src/a.sh > src/c.sh")
-    assert project.patch(a=50).loop() == ["keep"]
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+def test_a_duet_reaches_the_verdicts(project):
+    """The script prints scripted values, doubled when it shares one CPU, as a clock's would be."""
+    cpus = len(os.sched_getaffinity(0))
+    shared = f"{BUSY}; k=1; [ $(nproc) = {cpus} ] || k=2"
+    project.configure(f"k * (10 * (a + b + c) + {JITTER})", shared, benchmark__pairing="duet")
+    project.set(guards=["ms < 4000"]).patch(a=50).patch(b=150, stacks=False)
+    assert project.loop() == ["keep", "discard"]
+    found = [e["trial"]["verdict"]["comparison"] for e in project.records("experiment")]
+    assert [(c["verdict"], c["pairing"]) for c in found] == [("better", "duet"), ("worse", "duet")]
+    assert project.column("value") == pytest.approx([2508, 3008], abs=10)
+    assert project.campaign.verify()
 
 
-def test_setup_cannot_reach_the_users_venv(project):
-    project.commit({".gitignore": ".venv\n"})
-    project.write({".venv/mine": ""})
-    project.set(trees__setup="mkdir -p .venv; rm -f .venv/mine").campaign.plan()
-    assert (project.root / ".venv/mine").exists()
+def test_a_repair_is_run_on_the_seed_that_crashed(project):
+    first = 'S="$AUTORESEARCH_CAMPAIGN/seed"; [ -e "$S" ] || echo $AUTORESEARCH_SEED > "$S"'
+    project.configure(
+        script=f'[ $a != 50 ] || {{ {first}; ! grep -qx $AUTORESEARCH_SEED "$S" || exit 1; }}'
+    )
+    project.propose_with("echo a=50 > src/a.sh; echo x=$$ >> src/b.sh", budget__max_iterations=1)
+    assert project.loop() == ["crash"] and len(project.records("proposal")) == 4
 
 
-def test_compare_needs_no_campaign(tmp_path):
-    project = Project(tmp_path / "plain", a=100)
-    project.commit({"src/a.sh": "a=80\n"})
-    command = ["--command", ". src/a.sh; echo METRIC n=$a", "--metric", "n"]
-    found = json.loads(project.cli("compare", "HEAD~", "HEAD", *command, "--json"))
-    assert (found["verdict"], found["gain_pct"], found["low_pct"]) == ("better", 20, 20)
-    assert "worse" in project.cli("compare", "HEAD~", "HEAD", *command, "--direction", "higher")
-    assert "not a commit" in project.cli("compare", "x", "HEAD", *command, code=2)
-    assert len(project.git("worktree", "list").splitlines()) == 1
+def test_a_unit_is_the_bases_for_the_whole_segment(project):
+    printed = 'if [ $a -lt 1000 ]; then echo "t: ${a}ms"; else echo "t: $((a / 1000))s"; fi'
+    project.commit({"src/a.sh": "a=2000\n"})
+    project.files["src/a.sh"] = "a=2000\n"
+    project.configure(script=printed, benchmark__metric="t").patch(a=900).loop()
+    assert project.patch(a=3000, stacks=False).patch(a=450).loop() == ["keep", "discard", "keep"]
+    assert project.column("value") == [0.9, 3, 0.45] and "2 s to 0.45 s" in repr(project.campaign)
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"), [({"a": 0}, "did not run BenchmarkSlow"), ({"b": 0}, "ran BenchmarkNew")]
+)
+def test_both_sides_must_run_the_same_benchmarks(project, change, reason):
+    lines = "echo 'BenchmarkGet-2 9 10 ns/op'; [ $a = 0 ] || echo 'BenchmarkSlow-2 9 900 ns/op'"
+    lines += "; [ $b != 0 ] || echo 'BenchmarkNew-2 9 1 ns/op'"
+    project.configure(script=lines, benchmark__metric="time_ms")
+    assert project.patch(**change).loop() == ["crash"] and reason in project.column("reason")[0]
+
+
+def test_a_count_of_metric_lines_that_varies_on_the_base_rejects_nothing(project):
+    extra = f"{COUNT}; [ $((n % 3)) != 0 ] || echo METRIC note=1"
+    counting(project).configure(f"10 * (a + b + c) + {JITTER}", extra)
+    assert project.patch(a=50).patch(b=50).patch(c=50).loop() == ["keep"] * 3

@@ -1,0 +1,110 @@
+import shutil
+import sys
+from pathlib import Path
+
+import pytest
+from scripts import COUNT, RANDOM, counting
+
+from autoresearch_nb import InputError
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"checks": ["echo why; false"]}, "(?s)fails on the base.*why"),
+        ({"benchmark__command": "echo hello"}, "printed no metric `ms`"),
+        ({"benchmark__command": "sleep 60", "benchmark__timeout_s": 0.2}, "timed out"),
+        ({"benchmark__command": "echo METRIC ms=1"}, "not running this tree's code"),
+        ({"guards": ["size < 3"]}, "no metric `size`"),
+        ({"scope": ["tests/"]}, "tests are protected"),
+        ({"trees__link": ["data"]}, "trees.link"),
+        ({"trees__setup": "false"}, "trees.setup"),
+        ({"trees__build": "false"}, "The build exited"),
+        ({"base": "nowhere"}, "not a commit"),
+        ({"script": "echo METRIC n=$$", "benchmark__counter": "n"}, "same code and seed"),
+        (
+            {"script": "[ $AUTORESEARCH_SCENARIO = main ] || exit 1", "benchmark__holdout": True},
+            "exited with 1",
+        ),
+    ],
+)
+def test_preflight_refuses(project, settings, message):
+    with pytest.raises(InputError, match=message):
+        project.configure(**settings).campaign.plan()
+    assert not project.git("branch", "--list", "autoresearch/*")
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"checks": ["true"]}, "does not test them"),
+        ({"metric": f"a + {RANDOM} * 9"}, "Noise is"),
+        ({"metric": f"a * 100000 + {RANDOM} % 7"}, "meant to be exact"),
+        ({"script": "case $PWD in */one) a=110;; esac", "benchmark__pairing": "serial"}, "Bias"),
+        ({"script": "echo x >> out.txt"}, "writes into its tree"),
+        ({"scope": ["new/"]}, "matches no file"),
+        ({"benchmark__effort": "frugal"}, "lucky seed"),
+        ({"script": "echo METRIC query_ms=3"}, "Queries take only 1%"),
+    ],
+)
+def test_preflight_warns(project, settings, message):
+    project.configure(**settings).campaign.plan()
+    assert message in " ".join(project.campaign.status()["warnings"])
+
+
+def test_a_changed_benchmark_needs_a_new_segment(project):
+    project.patch(a=50).loop()
+    project.configure(metric="2 * a + b").patch(b=50)
+    with pytest.raises(InputError, match="bench.sh.*--new-segment"):
+        project.loop()
+    project.loop(new_segment=True)
+    segments = project.campaign.status()["segments"]
+    assert [(s["baseline"], s["best"]) for s in segments] == [(300, 250), (200, 150)]
+    assert project.finish() == {2: "kept"} and project.final("a") == "a=50"
+
+
+def test_a_new_segment_does_not_bring_back_what_distill_dropped(project):
+    assert project.patch(a=99).finish() == {1: "dropped"}
+    project.patch(b=50).loop(new_segment=True)
+    assert project.finish() == {2: "kept"} and project.final("a") == "a=100"
+
+
+def test_a_new_segment_starts_from_the_survivors_even_before_finalize(project):
+    project.patch(a=99).patch(b=50).loop()
+    project.campaign.distill()
+    project.campaign.plan(new_segment=True)
+    assert project.campaign.status()["segments"][1]["baseline"] == 250
+    assert project.git("log", "--format=%s", "main..autoresearch/c", "--") == "Change 2"
+
+
+@pytest.fixture
+def path_without_python(tmp_path, monkeypatch):
+    (programs := tmp_path / "bin").mkdir()
+    for name in ("git", "sh", "env"):
+        (programs / name).symlink_to(shutil.which(name))
+    monkeypatch.setenv("PATH", str(programs))
+    return programs
+
+
+@pytest.mark.parametrize("where", ["script", "check"])
+def test_preflight_warns_of_a_python_that_is_the_tools_own(project, path_without_python, where):
+    line = "python -c pass"
+    project.configure(script=line) if where == "script" else project.set(checks=[line])
+    said = project.cli("plan", project.folder)
+    assert f"`python` is not on your PATH, so it means {Path(sys.executable).parent}" in said
+
+
+def test_preflight_names_the_python_and_a_later_run_notices_another(project, path_without_python):
+    (python := path_without_python / "python").symlink_to(Path(sys.executable).resolve())
+    said = project.configure(script="python -c pass # or pytest").cli("plan", project.folder)
+    assert f"`python` is Python {sys.version.split()[0]}, at {python}." in said
+    assert "Warning" not in said
+    python.unlink()
+    project.campaign.plan()
+    assert "In a later run, `python` is" in project.campaign.status()["warnings"][0]
+
+
+def test_preflight_warns_of_a_guard_that_the_base_breaks_now_and_then(project):
+    script = f"{COUNT}; echo METRIC errors=$((n == 4))"
+    counting(project).configure(script=script, guards=["errors == 0"]).campaign.plan()
+    assert "On the base already, in 1 of" in project.campaign.status()["warnings"][0]

@@ -1,0 +1,47 @@
+import json
+import subprocess
+import sys
+
+from sample import Project
+
+
+def test_compare_needs_no_campaign(tmp_path):
+    project = Project(tmp_path / "plain", a=100)
+    project.commit({"src/a.sh": "a=80\n"})
+    command = ["--command", ". src/a.sh; echo METRIC n=$a", "--metric", "n"]
+    found = json.loads(project.cli("compare", "HEAD~", "HEAD", *command, "--json"))
+    assert (found["verdict"], found["gain_pct"], found["low_pct"]) == ("better", 20, 20)
+    assert "worse" in project.cli("compare", "HEAD~", "HEAD", *command, "--direction", "higher")
+    assert "not a commit" in project.cli("compare", "x", "HEAD", *command, code=2)
+    assert len(project.git("worktree", "list").splitlines()) == 1
+
+
+def test_compare_shows_a_loss_and_no_effect_between_refs(tmp_path):
+    project = Project(tmp_path / "plain", a=1000)
+    project.commit({"src/a.sh": "a=1050\n"})
+    command = ["--command", ". src/a.sh; echo t: $((a + AUTORESEARCH_SEED % 9))", "--metric", "t"]
+    assert project.cli("compare", "HEAD~", "HEAD", *command).startswith("worse: -5.0%")
+    assert project.cli("compare", "HEAD", "HEAD", *command).startswith("no effect")
+
+
+def test_compare_says_when_the_command_does_not_run_the_changed_code(tmp_path):
+    project = Project(tmp_path / "plain", a=100)
+    project.commit({"src/a.sh": "a=200\n"})
+    flags = ["--build", f"cp src/a.sh {tmp_path}", "--metric", "t", "--command"]
+    said = project.cli("compare", "HEAD~", "HEAD", *flags, f". {project.root}/src/a.sh; echo t: $a")
+    assert "not running this tree's code" in said and "t, where lower is better" in said
+
+
+def test_the_core_compares_two_refs_and_loads_nothing_else_of_ours(tmp_path):
+    project = Project(tmp_path / "plain", a=100)
+    project.commit({"src/a.sh": "a=80\n"})
+    code = """
+import pathlib, sys
+from autoresearch_nb.core.compare import compare_refs
+from autoresearch_nb.core.settings import Recipe
+recipe = Recipe(benchmark={"command": ". src/a.sh; echo n: $a", "metric": "n"})
+print(compare_refs(pathlib.Path.cwd(), "HEAD~", "HEAD", recipe).gain_pct)
+print(*{name.split(".")[1] for name in sys.modules if name.startswith("autoresearch_nb.")})
+"""
+    said = subprocess.check_output([sys.executable, "-c", code], cwd=project.root, text=True)
+    assert said.split() == ["20.0", "core"]

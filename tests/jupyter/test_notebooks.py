@@ -1,0 +1,50 @@
+import shutil
+import subprocess
+import sys
+
+import pytest
+from helpers import DATA, ROOT
+
+from autoresearch_nb import Campaign
+
+
+def test_plain_papermill_runs_the_notebooks_and_needs_a_campaign(project):
+    def papermill(name, *parameters):
+        command = [sys.executable, "-m", "papermill", ROOT / f"notebooks/{name}.ipynb", "out.ipynb"]
+        return subprocess.run(
+            [*command, *parameters], cwd=project.root, capture_output=True, text=True
+        )
+
+    assert "Name the campaign's folder" in papermill("loop").stderr
+    for name in ("loop", "distill"):
+        assert papermill(name, "-p", "campaign", project.patch(a=50).folder).returncode == 0
+    assert project.final("a") == "a=50"
+
+
+@pytest.mark.parametrize("shelf", [ROOT, DATA / "version-1"], ids=["current", "released"])
+def test_the_notebooks_run_under_nbval(project, monkeypatch, shelf):
+    monkeypatch.setenv("AUTORESEARCH_CAMPAIGN", str(project.patch(a=50).folder))
+    names = [f"{name}.ipynb" for name in ("plan", "loop", "distill", "report")]
+    for name in names:
+        shutil.copy(shelf / "notebooks" / name, project.root)
+    command = [sys.executable, "-m", "pytest", "-q", "--nbval-lax", "--nbval-current-env", *names]
+    subprocess.run(command, cwd=project.root, check=True)
+    assert project.final("a") == "a=50"
+
+
+def test_the_tour_runs_the_demo(tmp_path, monkeypatch):
+    """Only what no noise can change is asserted."""
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    command = [
+        sys.executable,
+        "-m",
+        "papermill",
+        ROOT / "notebooks/tour.ipynb",
+        tmp_path / "out.ipynb",
+    ]
+    subprocess.run(command, check=True, capture_output=True, cwd=tmp_path)
+    campaign = Campaign.open(next(tmp_path.glob("autoresearch-demo-*/autoresearch/logs")))
+    statuses = list(campaign.experiments.status)
+    assert len(statuses) == 8 and statuses[2] == "checks_failed" and "rejected" not in statuses
+    assert campaign.status()["state"] == "finished" and (campaign.path / "report.html").exists()
+    assert campaign.show("preflight").data.count("failed, as it should") == 3

@@ -1,0 +1,27 @@
+import pytest
+from scripts import JITTER
+
+
+def test_values_are_measured_and_the_headline_is_of_the_final_tree(project):
+    """The machine gets slower after preflight, and distill drops the tip's last change."""
+    slow = '[ ! -e "$AUTORESEARCH_CAMPAIGN/slow" ] || a=$((a + 1000))'
+    project.configure(f"10 * (a + b + c) + {JITTER}", slow, final_checks=["grep b=100 src/b.sh"])
+    project.set(budget__target=2900).patch(a=0).patch(b=0).campaign.plan()
+    (project.folder / "slow").touch()
+    project.set(thresholds__min_gain_pct=1).finish()
+    assert project.column("value") == pytest.approx([12008, 11008], abs=10)
+    status = project.campaign.status()
+    assert "no ideas left" in status["stop_reason"]
+    ends = status["distill"]["base_value"], status["distill"]["final_value"]
+    assert ends == pytest.approx((13008, 12008), abs=10)
+    assert f"from {ends[0]:.5g} to {ends[1]:.5g}" in repr(project.campaign)
+    assert f"{ends[1]:.5g} on the final tree" in project.campaign.show("headline").data
+
+
+def test_the_result_names_what_distill_dropped_and_what_earlier_segments_left(project):
+    project.patch(a=99).patch(b=50).finish()
+    assert "Change 1  [dropped in distill: Its gain is real" in repr(project.campaign)
+    project.patch(c=50).loop(new_segment=True)
+    project.finish()
+    assert "also holds the changes of earlier segments" in repr(project.campaign)
+    assert "also holds the changes of earlier segments" in project.campaign.show("headline").data
