@@ -130,17 +130,17 @@ def try_change(
 
 
 @app.command()
-def mcp() -> None:
-    """Serve the loop to an outside agent, over standard I/O."""
-    from ..mcp import serve
-
-    serve()
-
-
-@app.command()
 def stop(place: Dir) -> None:
     """Stop after the current experiment."""
     from ..campaign.lifecycle import request_stop
 
     running = request_stop(Folder.existing(place))
     say("It will stop after the current experiment." if running else "It is not running.")
+
+
+@app.command()
+def mcp() -> None:
+    """Serve the loop to an outside agent, over standard I/O."""
+    from ..mcp import serve
+
+    serve()

@@ -13,7 +13,7 @@ from .results import Check
 from .run.executor import Role
 from .settings import Recipe
 from .stats.runs import Method, Run, Runs, Scenario
-from .workspace import SLOW_TIMEOUT_S, CommandFailed, Workspace
+from .workspace import CommandFailed, Workspace
 
 SeededRun = tuple[int, Run]
 
@@ -45,7 +45,7 @@ class Bench:
         self.known: dict[str, SeededRun] = {}  # a stored run of main, by git tree
         # Names of one length, so that neither side has the longer paths.
         homes = (home / "one", home / "two")
-        self.trees = [Workspace(repository, h, recipe.trees, campaign, origin) for h in homes]
+        self.trees = [Workspace(repository, h, recipe, campaign, origin) for h in homes]
 
     @property
     def scenarios(self) -> list[Scenario]:
@@ -105,8 +105,7 @@ class Bench:
         return checks
 
     def run_check(self, tree: Workspace, command: str) -> Check:
-        timeout_s = self.recipe.timeout_of(command) or SLOW_TIMEOUT_S
-        result = tree.executor.run(Role.CHECK, command, timeout_s)
+        result = tree.executor.run(Role.CHECK, command, self.recipe.timeout_of(command))
         output = result.tail(600) if result.ok else f"{result.tail()}\n({result.ending})"
         check = Check(command=command, passed=result.ok, seconds=round(result.wall_s, 3))
         return check.but(output=output, timed_out=result.timed_out)

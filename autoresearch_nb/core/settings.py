@@ -117,6 +117,11 @@ class Recipe(Frozen):
         named = [b.name, b.cold_metric, b.counter, *b.secondary, *self.other_metrics]
         return list(dict.fromkeys(name for name in named if name))
 
-    def timeout_of(self, check: str) -> float | None:
+    @property
+    def slow_timeout_s(self) -> float:
+        """For setup, build and final checks."""
+        return max(self.benchmark.timeout_s, 4 * 3600)
+
+    def timeout_of(self, check: str) -> float:
         slow = check in self.final_checks and check not in self.checks
-        return None if slow else self.check_timeout_s or self.benchmark.timeout_s
+        return self.slow_timeout_s if slow else self.check_timeout_s or self.benchmark.timeout_s

@@ -13,9 +13,8 @@ from .git.worktree import Worktree
 from .run.environment import tree_environment
 from .run.executor import Executor, Role
 from .run.process import Result
-from .settings import Trees
+from .settings import Recipe
 
-SLOW_TIMEOUT_S = 4 * 3600  # for setup, build and final checks
 LONG_AGO = (10**9, 10**9)  # older than any source or build
 
 
@@ -30,14 +29,15 @@ class Workspace:
         self,
         repository: Repository,
         path: Path,
-        settings: Trees,
+        recipe: Recipe,
         campaign: Path,
         origin: Path | None = None,
     ) -> None:
         """`origin` is the checkout that links and submodules come from."""
         self.worktree = Worktree(repository, path)
         self.path, self.root = path, path / repository.prefix
-        self.settings, self.campaign = settings, campaign
+        self.settings, self.timeout_s = recipe.trees, recipe.slow_timeout_s
+        self.campaign = campaign
         self.commit: str | None = None  # what is checked out and built
         self.provided: list[str] = []  # links, and what setup made
         self._origin, self._prefix = origin or repository.top, repository.prefix
@@ -76,7 +76,7 @@ class Workspace:
 
     def build(self) -> None:
         if line := self.settings.build:
-            if not (result := self.executor.run(Role.BUILD, line, SLOW_TIMEOUT_S)).ok:
+            if not (result := self.executor.run(Role.BUILD, line, self.timeout_s)).ok:
                 raise CommandFailed("The build", result)
             self._built = list(self.worktree.status())
 
@@ -116,7 +116,7 @@ class Workspace:
         fixtures, setup = self._add_fixtures(), self.settings.setup
         for name in self.settings.link:
             self._link(name, required=True)
-        if setup and not (result := self.executor.run(Role.SETUP, setup, SLOW_TIMEOUT_S)).ok:
+        if setup and not (result := self.executor.run(Role.SETUP, setup, self.timeout_s)).ok:
             raise InputError(f"trees.setup {result.ending}. Correct it.\n{result.tail()}")
         self._link(".venv", required=False)  # only now, so that setup cannot install into it
         made = [n for n in self.worktree.untracked() if not n.endswith(("__pycache__", ".pyc"))]

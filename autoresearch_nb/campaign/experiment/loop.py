@@ -27,7 +27,8 @@ def run_loop(project: Project, journal: Journal, experiments: Experiments) -> St
             elif stop:
                 return _stop(folder, journal, stop)
             elif experiments.are_instant and number not in now.pending:
-                experiments.propose(number, slot)  # here, to keep their order
+                # Asked here, to keep their order.
+                experiments.out_of_ideas |= experiments.propose(number, slot) is None
             else:
                 scheduler.start(experiments.run_and_follow_up, number, slot)
     except (Paused, InputError) as error:

@@ -24,10 +24,10 @@ class Proposing:
         self._trees: dict[int, Workspace] = {}
 
     def tree(self, slot: int = 0) -> Workspace:
-        folder, settings = self.project.folder, self.project.config.trees
+        folder, recipe = self.project.folder, self.project.config.recipe
         path = folder.trees / (f"proposer-{slot}" if slot else "proposer")
         return self._trees.setdefault(
-            slot, Workspace(self.project.repository, path, settings, folder.path)
+            slot, Workspace(self.project.repository, path, recipe, folder.path)
         )
 
     @property

@@ -53,10 +53,10 @@ class Scheduler:
 
     def wait(self) -> None:
         slot, error = self._ended.get()
+        if error:  # it stays in flight, so that none that must follow it can land
+            raise error
         with self._journal.lock:
             del self._numbers[slot]
-        if error:
-            raise error
 
     @contextmanager
     def turn(self, number: int, in_order: bool) -> Iterator[None]:

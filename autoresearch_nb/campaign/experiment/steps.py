@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from contextlib import nullcontext
 from functools import partial
 
 from ...core.text import likeness
@@ -56,17 +55,13 @@ class Experiments:
         while repaired := self.repair(proposal, judgement, slot):
             proposal, judgement = repaired, self.judge(repaired, judgement.verdict.seed)
         in_order = bool(self.proposer and self.proposer.ordered)
-        needs_the_tip = in_order or judgement.verdict.status in KEPT
-        with self.scheduler.turn(number, in_order) if needs_the_tip else nullcontext():
-            if needs_the_tip and proposal.parent != self.now.tip:
+        if not in_order and judgement.verdict.status not in KEPT:  # the tip is nothing to it
+            return self.land(proposal, judgement, started)
+        with self.scheduler.turn(number, in_order):
+            if proposal.parent != self.now.tip:
                 proposal = self.move_to_tip(proposal, slot)
                 judgement = self.judge(proposal)
-            experiment = self.record(proposal, judgement, time.monotonic() - started)
-            if experiment.kept:
-                self.journal.move_branch_to_tip(self.project.branches)
-            ideas.update(self.project.folder.ideas, self.journal, experiment)
-        memory.remember(self.project, self.journal, experiment)
-        return experiment
+            return self.land(proposal, judgement, started)
 
     def propose(self, number: int, slot: int) -> Proposal | None:
         assert self.proposer
@@ -77,9 +72,7 @@ class Experiments:
                 self.project, self.journal, number, self.scheduler.in_flight
             )
             draft = draft.but(strategy=strategy)
-        proposal = self.proposing.ask(self.proposer, draft, slot, brief)
-        self.out_of_ideas |= proposal is None
-        return proposal
+        return self.proposing.ask(self.proposer, draft, slot, brief)
 
     def judge(self, proposal: Proposal, seed: int | None = None) -> Judgement:
         """`seed` is one under which an earlier form of this change failed."""
@@ -113,6 +106,16 @@ class Experiments:
         reply = reply.but(rejection=CONFLICT, rejected_for="conflict")
         return self.proposing.record(draft.but(parent=stale.parent, reply=reply))
 
+    def land(self, proposal: Proposal, judgement: Judgement, started: float) -> Experiment:
+        """All at once, so that neither another experiment nor an interruption comes between."""
+        with self.journal.lock:
+            experiment = self.record(proposal, judgement, time.monotonic() - started)
+            if experiment.kept:
+                self.journal.move_branch_to_tip(self.project.branches)
+            ideas.update(self.project.folder.ideas, self.journal, experiment)
+            memory.remember(self.project, self.journal, experiment)
+        return experiment
+
     def record(self, proposal: Proposal, judgement: Judgement, seconds: float) -> Experiment:
         label, reply = f"{proposal.number:03}-{judgement.verdict.status}", proposal.reply
         patch, patch_hash = save_patch(
@@ -144,6 +147,8 @@ class Experiments:
     def run_and_follow_up(self, number: int, slot: int) -> None:
         if experiment := self.run(number, slot):
             self.follow_up(experiment, slot)
+        else:
+            self.out_of_ideas = True
 
 
 def _same_hypothesis(reply: Reply, earlier: list[Experiment]) -> int | None:

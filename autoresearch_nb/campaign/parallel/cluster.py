@@ -20,10 +20,6 @@ from ..measurer import Measurer
 from ..project import Project
 from . import worker
 
-require_extra("distributed", "dask")
-
-import distributed  # noqa: E402
-
 T = TypeVar("T")
 LARGEST_SUPPORT = 50 * 2**20
 RELEASE = "__import__('importlib.metadata').metadata.version('autoresearch-nb')"
@@ -41,6 +37,7 @@ class Cluster(Measurer):
     @cached_property
     def client(self) -> Any:
         """Connected only once there is something to measure."""
+        require_extra("distributed", "dask")
         client = self._given or self._stack.enter_context(self._connect(self._stack))
         self._await_workers(client)
         # Asked in a way that needs none of our code on the worker.
@@ -57,6 +54,8 @@ class Cluster(Measurer):
         self._stack.close()
 
     def _connect(self, stack: ExitStack) -> Any:
+        import distributed
+
         assert self.settings
         if address := self.settings.scheduler:
             try:
@@ -108,6 +107,8 @@ class Cluster(Measurer):
             trees = [repository.tree_of(commit) for commit in commits]
             snapshots = [repository.commit(tree, self._start, "snapshot", time=0) for tree in trees]
             job = worker.Job(work, snapshots, known, self._bundle(snapshots, self._start))
+        import distributed  # which `client` has found to be there
+
         try:
             future = self.client.submit(worker.serve, self._files, job.packed(), pure=False)
             while True:

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -9,7 +10,12 @@ from distributed import Client
 from helpers import free_port, wait_for
 
 from autoresearch_nb import CampaignError, InputError
+from autoresearch_nb.campaign.experiment.scheduler import Scheduler
+from autoresearch_nb.campaign.journal import Listener
 from autoresearch_nb.campaign.parallel import cluster
+from autoresearch_nb.campaign.session import open_session
+from autoresearch_nb.config.folder import Folder
+from autoresearch_nb.core.errors import Paused
 
 # All three are proposed on the base before any of them lands.
 RIVALS = """brief=$(cat); n=$(echo "$brief" | head -1 | tr -dc 0-9); cd "$PWD"
@@ -84,3 +90,37 @@ def test_a_worker_killed_in_mid_comparison_costs_only_a_retry(project, dask, tmp
 def test_an_unreachable_scheduler_gets_a_clear_message(project):
     with pytest.raises(InputError, match="No Dask scheduler answers"):
         project.set(parallel={"scheduler": f"tcp://127.0.0.1:{free_port()}", "wait_s": 1}).loop()
+
+
+def test_experiments_that_land_at_once_each_see_those_before_them(project):
+    together = threading.Barrier(4)
+
+    def propose(tree, brief):
+        place = together.wait(60)
+        return {"description": f"Idea {place}", "hypothesis": "one idea", "learned": f"No. {place}"}
+
+    project.set(parallel__workers=4, budget__max_iterations=4).loop(propose)
+    assert sum("repeats" in e for e in project.records("experiment")) == 3
+    assert len({lesson["number"] for lesson in project.records("lesson")}) == 3
+
+
+def test_an_experiment_that_failed_still_holds_back_those_after_it(project):
+    def fail(number, slot):
+        raise Paused("The cluster failed.")
+
+    with open_session(Folder(project.folder), Listener()) as session:
+        session.plan()
+        scheduler = Scheduler(session.journal, width=2)
+        scheduler.start(fail, 1, 0)
+        with pytest.raises(Paused):
+            scheduler.wait()
+        assert scheduler.in_flight == {1}
+
+
+def test_dask_is_needed_only_to_measure(project):
+    project.patch(a=50).finish()
+    project.set(parallel__workers=2)
+    without = "import sys; sys.modules['distributed'] = None; import autoresearch_nb as a; "
+    finalize = f"print(a.Campaign.open({str(project.folder)!r}).finalize())"
+    said = subprocess.check_output([sys.executable, "-c", without + finalize], text=True)
+    assert "c-final" in said
