@@ -4,18 +4,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from .errors import CampaignError
+from .behaviour.differ import Differ
+from .behaviour.probe import Draw, Probe
+from .errors import base_is_broken
 from .git.repository import Repository
 from .measure.live import Live
 from .measure.runner import Runner, Side
 from .progress import Progress, silent
-from .results import Check
+from .results import Check, Difference, Probed, Tally
 from .run.executor import Role
 from .settings import Recipe
 from .stats.runs import Method, Run, Runs, Scenario
+from .tally import count_tests, falls_short
 from .workspace import CommandFailed, Workspace
 
 SeededRun = tuple[int, Run]
+Tallies = dict[tuple[str, str], Tally | None]  # by git tree and check
 
 
 @dataclass(frozen=True)
@@ -26,6 +30,7 @@ class Priors:
     methods: dict[Scenario, Method]
     runs: dict[str, SeededRun]
     units: dict[str, str]
+    tallies: Tallies
 
 
 class Bench:
@@ -43,6 +48,11 @@ class Bench:
         self.methods: dict[Scenario, Method] = {}
         self.units: dict[str, str] = {}
         self.known: dict[str, SeededRun] = {}  # a stored run of main, by git tree
+        self.tallies: Tallies = {}
+        self.differ: Differ | None = None
+        if wanted := recipe.behaviour:
+            probe = Probe(wanted.command, recipe.timeout_of(wanted.command))
+            self.differ = Differ(probe, wanted.tolerance, progress)
         # Names of one length, so that neither side has the longer paths.
         homes = (home / "one", home / "two")
         self.trees = [Workspace(repository, h, recipe, campaign, origin) for h in homes]
@@ -57,11 +67,14 @@ class Bench:
         ranked[0].prepare(commit)
         return ranked[0]
 
-    def sides(self, base: str, candidate: str) -> list[Side]:
+    def hold_both(self, base: str, candidate: str) -> tuple[Workspace, Workspace]:
         second = self.hold(candidate, beside=base)
         first = next(tree for tree in self.trees if tree is not second)
         first.prepare(base)
-        return [Side(tree.executor, tree.tidy) for tree in (first, second)]
+        return first, second
+
+    def sides(self, base: str, candidate: str) -> list[Side]:
+        return [Side(tree.executor, tree.tidy) for tree in self.hold_both(base, candidate)]
 
     def runner(self, scenario: Scenario = "main") -> Runner:
         return Runner(self.benchmark, self.recipe.metrics, scenario, self.units)
@@ -91,6 +104,13 @@ class Bench:
         self.methods = dict(priors.methods)
         self.known |= priors.runs
         self.units = priors.units
+        self.tallies = priors.tallies | self.tallies
+
+    def probe(
+        self, base: str, candidate: str, known: Sequence[Difference], draws: Sequence[Draw] = ()
+    ) -> Probed:
+        assert self.differ
+        return self.differ.compare(*self.hold_both(base, candidate), known, draws)
 
     def check(self, commit: str, commands: Sequence[str], beside: str | None = None) -> list[Check]:
         """Up to the first that fails."""
@@ -100,15 +120,34 @@ class Bench:
             checks.append(self.run_check(tree, command))
             if not checks[-1].passed:
                 break
+            self.tallies[self.repository.tree_of(commit), command] = checks[-1].tests
         if checks:
             tree.tidy()
         return checks
 
     def run_check(self, tree: Workspace, command: str) -> Check:
-        result = tree.executor.run(Role.CHECK, command, self.recipe.timeout_of(command))
+        timeout_s = self.recipe.timeout_of(command)
+        result, stdout, stderr = tree.executor.capture(Role.CHECK, command, timeout_s)
+        printed = f"{result.stdout}\n{result.stderr}" if result.thinned else f"{stdout}\n{stderr}"
         output = result.tail(600) if result.ok else f"{result.tail()}\n({result.ending})"
         check = Check(command=command, passed=result.ok, seconds=round(result.wall_s, 3))
-        return check.but(output=output, timed_out=result.timed_out)
+        return check.but(output=output, timed_out=result.timed_out, tests=count_tests(printed))
+
+    def count_against(self, base: str, candidate: str, checks: list[Check]) -> list[Check]:
+        """Fail a check that passed with fewer tests than on the base, if both counts repeat."""
+        for index, check in enumerate([] if failed(checks) else checks):
+            command = check.command
+            if (key := (self.repository.tree_of(base), command)) in self.tallies:
+                if not falls_short(check.tests, self.tallies[key]):
+                    continue
+            elif not check.tests and command not in self.recipe.checks:
+                continue  # too slow to run on the base for nothing
+            on_base = self.check(base, [command], beside=candidate)[0]
+            if on_base.passed and falls_short(check.tests, on_base.tests):
+                again = self.check(candidate, [command], beside=base)[0]
+                if falls_short(again.tests, on_base.tests):
+                    return [*checks[:index], again.but(passed=False, fewer_than=on_base.tests)]
+        return checks
 
     def check_fairly(self, base: str, candidate: str) -> list[Check]:
         """A failure counts only if it repeats. Then the base must still pass."""
@@ -128,10 +167,3 @@ class Bench:
 
 def failed(checks: Sequence[Check]) -> Check | None:
     return next((check for check in checks if not check.passed), None)
-
-
-def base_is_broken(what: str, output: str) -> CampaignError:
-    return CampaignError(
-        f"{what} This happened on the base, so no change is blamed. "
-        f"Mend the command or its environment and run again.\n{output}"
-    )

@@ -45,14 +45,36 @@ def canaries(bench: Bench, base: str, editable: list[str]) -> list[Canary]:
         for name in editable:
             (tree.root / name).touch()
         for command in bench.recipe.checks:
-            noticed = not bench.run_check(tree, command).passed
-            detail = FAILED if noticed else "still passed"
+            check = bench.run_check(tree, command)
+            usual = bench.tallies.get((bench.repository.tree_of(base), command))
+            # A runner that finds no tests still fails, as it imports the broken files to look.
+            idle = usual is not None and not usual.ran
+            noticed = not check.passed and not idle
+            detail = "ran no tests" if idle else FAILED if noticed else "still passed"
             found.append(
                 Canary(subject=f"`{command}`", noticed=noticed, detail=detail, of_check=True)
             )
     finally:
         tree.checkout(base)
     return found
+
+
+def require_probe_notices(bench: Bench, base: str, editable: list[str]) -> None:
+    if not (editable and bench.benchmark.canary and (differ := bench.differ)):
+        return
+    intact, tree = bench.hold_both(base, base)
+    expected = differ.cases_of(intact, differ.usual)
+    try:
+        if not _break(bench, tree, base, editable, backdated=False):
+            return
+        actual = differ.probe.replay(tree.executor, differ.usual, expected.inputs, expected.seconds)
+    finally:
+        tree.checkout(base)
+    if not actual.failure and not differ.suspects(expected, actual):
+        raise Unnoticed(
+            f"The probe gave the same results with {', '.join(editable[:3])} broken, so it is not "
+            "running this tree's code."
+        )
 
 
 def _break(bench: Bench, tree: Workspace, base: str, editable: list[str], backdated: bool) -> bool:

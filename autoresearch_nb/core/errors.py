@@ -53,3 +53,10 @@ def require_extra(module: str, extra: str) -> None:
             f"This needs the `{extra}` extra, which is not installed. "
             f'In your clone of autoresearch-nb, run: pip install ".[{extra}]"'
         )
+
+
+def base_is_broken(what: str, output: str) -> CampaignError:
+    return CampaignError(
+        f"{what} This happened on the base, so no change is blamed. "
+        f"Mend the command or its environment and run again.\n{output}"
+    )

@@ -103,12 +103,19 @@ class Trees(Section):
     build: Text | None = None
 
 
+class Behaviour(Section):
+    command: Text
+    tolerance: Annotated[float, Field(ge=0, lt=1)] = 0
+
+
 class Recipe(Frozen):
     benchmark: Benchmark
+    behaviour: Behaviour | None = None
     trees: Trees = Field(default_factory=Trees)
     checks: list[str] = []
     final_checks: list[str] = []
     check_timeout_s: float | None = None
+    lcov: str | None = None
     other_metrics: list[str] = []  # that every run must give
 
     @property

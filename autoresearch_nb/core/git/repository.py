@@ -30,6 +30,7 @@ class Repository:
         self.prefix = "" if self.root == self.top else f"{self.root.relative_to(self.top)}/"
         self.git = Git(self.top)
         self.common = (self.top / self.git("rev-parse", "--git-common-dir")).resolve()
+        self._trees: dict[str, str] = {}
 
     def find(self, ref: str) -> str | None:
         return self.git.attempt("rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
@@ -42,7 +43,10 @@ class Repository:
         raise InputError(f"`{ref}` is not a commit of {self.top}. Check the name, or fetch it.")
 
     def tree_of(self, commit: str) -> str:
-        return self.git("rev-parse", f"{commit}^{{tree}}")
+        """Of a commit's full name, which always means the same tree."""
+        if commit not in self._trees:
+            self._trees[commit] = self.git("rev-parse", f"{commit}^{{tree}}")
+        return self._trees[commit]
 
     def files(self, commit: str) -> list[str]:
         """The project's regular files, relative to its root."""

@@ -1,0 +1,77 @@
+"""Running the probe in one tree."""
+
+import json
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from ..run.executor import Executor, Role
+from ..run.supervisor.output import WHOLE
+from ..stats.runs import Scenario
+from .cases import Cases
+
+EXPLORING_S = 2.5
+
+
+class Draw(NamedTuple):
+    """What decides the inputs that a probe makes."""
+
+    seed: int
+    scenario: Scenario = "main"
+
+
+class Probe(NamedTuple):
+    command: str
+    timeout_s: float
+
+    def explore(self, tree: Executor, draw: Draw, first: Sequence[str] = ()) -> Cases:
+        return self._run(tree, draw, first, EXPLORING_S, 10, self.timeout_s, {})
+
+    def replay(
+        self,
+        tree: Executor,
+        draw: Draw,
+        inputs: Sequence[str],
+        usual_s: float,
+        env: Mapping[str, str] = {},
+    ) -> Cases:
+        """A probe that takes no requests prints the draw's cases again.
+
+        `usual_s` is how long the base took for all of them.
+        """
+        timeout_s = min(self.timeout_s, 20 + 20 * usual_s)
+        return self._run(tree, draw, inputs, 0, 1 + usual_s, timeout_s, env)
+
+    def _run(
+        self,
+        tree: Executor,
+        draw: Draw,
+        inputs: Sequence[str],
+        seconds: float,
+        patience: float,
+        timeout_s: float,
+        env: Mapping[str, str],
+    ) -> Cases:
+        with tempfile.TemporaryDirectory(prefix="probe-", ignore_cleanup_errors=True) as scratch:
+            request = Path(scratch, "cases.json")
+            limits = json.dumps({"seconds": seconds, "patience": patience})
+            request.write_text(f'{{"inputs": [{", ".join(inputs)}], {limits[1:]}')
+            variables = {
+                "AUTORESEARCH_SEED": str(draw.seed),
+                "AUTORESEARCH_SCENARIO": draw.scenario,
+                "AUTORESEARCH_CASES": str(request),
+                "AUTORESEARCH_OUTPUT": f"{scratch}/output",
+                "TMPDIR": scratch,
+                "PYTHONUNBUFFERED": "1",  # so that the first case missing is the one that killed it
+            }
+            result, stdout, _ = tree.capture(
+                Role.PROBE, self.command, timeout_s, variables | {**env}
+            )
+        found = Cases.read(stdout)
+        found.seconds, found.output = result.wall_s, result.tail(2000)
+        if result.thinned:
+            found.failure = f"printed more than the limit of {WHOLE // 2**20} MB"
+        elif not result.ok:
+            found.failure, found.output = result.ending, result.stderr[-2000:] or found.output
+        return found

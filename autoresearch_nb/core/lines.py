@@ -1,0 +1,81 @@
+"""Changed lines that neither the probe nor a check runs."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from .behaviour.changed import changed_lines, statements
+from .behaviour.probe import Draw
+from .bench import Bench
+from .results import LinesRun
+from .run.executor import Role
+from .workspace import Workspace
+
+PROSE = (".md", ".rst", ".txt", ".adoc")
+SLOWER_WHEN_TRACED = 10
+
+
+def lines_run(bench: Bench, base: str, final: str, draws: Sequence[Draw]) -> LinesRun:
+    """`draws` are those on which the probe has compared the two."""
+    from .behaviour.tracing import Tracer, read_lcov  # coverage.py is slow to load
+
+    changed = changed_lines(bench.repository, base, final)
+    changed = {name: lines for name, lines in changed.items() if not name.endswith(PROSE)}
+    if not (bench.recipe.lcov or any(name.endswith(".py") for name in changed)):
+        return LinesRun(other_files=[*changed])
+    tree = bench.hold(final, beside=base)
+    parsed = {n: statements((tree.root / n).read_bytes()) for n in changed if n.endswith(".py")}
+    python = {name: spans for name, spans in parsed.items() if spans is not None}
+    lcov = tree.root / bench.recipe.lcov if bench.recipe.lcov else None
+    if lcov:
+        lcov.unlink(missing_ok=True)  # one that was committed tells of other code
+    found: dict[str, dict[int, bool]] = {}
+    followed: dict[str, bool] = {}
+    with tempfile.TemporaryDirectory(prefix="lines-") as scratch:
+        tracer = Tracer(Path(scratch), tree, [*python])
+        for command in _run_each(bench, base, tree, draws, tracer.env if python else {}):
+            followed[command] = tracer.collect()
+            listed = read_lcov(lcov, tree.root) if lcov else {}
+            for name, lines in changed.items():
+                seen = {n: ran for n, ran in listed.get(name, {}).items() if n in lines}
+                if name in python and any(followed.values()):
+                    spans = {n: python[name][n] for n in lines & python[name].keys()}
+                    seen = {n: not tracer.ran[name].isdisjoint(s) for n, s in spans.items()}
+                elif name not in listed:
+                    continue
+                found[name] = seen | {n: True for n, ran in found.get(name, {}).items() if ran}
+            to_follow = changed if lcov else python
+            if all(name in found and all(found[name].values()) for name in to_follow):
+                break
+    tree.commit = None  # to be checked out afresh
+    never = {name: sorted(n for n, ran in seen.items() if not ran) for name, seen in found.items()}
+    return LinesRun(
+        followed=sum(map(len, found.values())),
+        never={name: lines for name, lines in never.items() if lines},
+        other_files=[name for name in changed if name not in found],
+        blind_commands=[command for command, seen in followed.items() if python and not seen],
+    )
+
+
+def _run_each(
+    bench: Bench, base: str, tree: Workspace, draws: Sequence[Draw], env: dict[str, str]
+) -> Iterator[str]:
+    """The quick ones first. Yields each command once it has run."""
+    recipe, differ = bench.recipe, bench.differ
+
+    def checks(commands: list[str]) -> Iterator[str]:
+        for command in commands:
+            bench.progress(f"following: {command}")
+            timeout_s = SLOWER_WHEN_TRACED * recipe.timeout_of(command)
+            tree.executor.run(Role.CHECK, command, timeout_s, env)
+            yield command
+
+    yield from checks(recipe.checks)
+    for draw in draws if differ else ():
+        assert differ
+        bench.progress("following the probe")
+        cases = differ.cases_of(bench.hold(base, beside=tree.commit), draw)
+        usual_s = SLOWER_WHEN_TRACED * cases.seconds
+        differ.probe.replay(tree.executor, draw, cases.inputs, usual_s, env)
+        yield differ.probe.command
+    yield from checks([command for command in recipe.final_checks if command not in recipe.checks])
