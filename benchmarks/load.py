@@ -23,6 +23,7 @@ APP = """def work(data):
     return sum(len(f"{{n:,}}".replace(",", " ")) for n in (data * 4)[:{count}])
 """
 COUNTS = {"base": 60_000, "3% gain": 58_200, "3% loss": 61_800}
+AVERAGES = {"mean": "sum(times[1:]) / REPEATS", "median": "sorted(times[1:])[REPEATS // 2]"}
 UNFILLED = 'raise SystemExit("Fill in make_input and target in bench.py.")'
 PLAIN = f"{sys.executable} bench.py"
 COMMANDS = {
@@ -35,11 +36,12 @@ COMMANDS = {
 def create(place, average="mean"):
     project = Project(place, a=1)
     bench = (TEMPLATES / "bench.py").read_text().replace(UNFILLED, "return app.work(data)")
-    bench = bench.replace("statistics.mean", f"statistics.{average}")
+    kit = {path.name: path.read_text() for path in TEMPLATES.glob("autoresearch_*.py")}
+    harness = kit["autoresearch_harness.py"].replace("sum(times[1:]) / REPEATS", AVERAGES[average])
     project.write({"wrapper": f"#!/usr/bin/env bash\nhere=$(dirname $0)\n{PLAIN}\nexit\n"})
     (project.root / "wrapper").chmod(0o755)
     project.git("add", "wrapper")
-    project.commit({"bench.py": bench.replace("import zlib\n", "import zlib\n\nimport app\n")})
+    project.commit(kit | {"bench.py": f"import app\n{bench}", "autoresearch_harness.py": harness})
     commits = {name: project.commit({"app.py": APP.format(count=n)}) for name, n in COUNTS.items()}
     return project, commits
 

@@ -1,10 +1,8 @@
-"""One sample per process. Fill in the two marked functions; the rest can stay as it is."""
+"""The benchmark and, with --cases, the probe. Fill in the three marked places."""
 
-import os
-import random
-import statistics
-import time
-import zlib
+import autoresearch_harness
+
+# EDIT: import the code that should get faster.
 
 
 def make_input(rng, scenario):
@@ -14,23 +12,8 @@ def make_input(rng, scenario):
 
 
 def target(data):
-    # EDIT: call the code that should get faster (import it at the top), and return its result.
+    # EDIT: call that code, and return its whole result.
     raise SystemExit("Fill in make_input and target in bench.py.")
 
 
-def main():
-    rng = random.Random(int(os.environ.get("AUTORESEARCH_SEED", "1")))
-    scenario = os.environ.get("AUTORESEARCH_SCENARIO", "main")
-    times, checksum = [], 0
-    for _ in range(6):  # the first is the warm-up, and the cold metric
-        data = make_input(rng, scenario)  # fresh each time, so that a cache gains nothing
-        start = time.perf_counter()
-        result = target(data)
-        times.append(1000 * (time.perf_counter() - start))
-        checksum = zlib.crc32(repr(result).encode(), checksum)
-    print(f"METRIC time_ms={statistics.mean(times[1:])}")
-    print(f"METRIC cold_ms={times[0]}")
-    print(f"METRIC output_crc={checksum}")  # for the guard `output_crc == base`
-
-
-main()
+autoresearch_harness.main(make_input, target)

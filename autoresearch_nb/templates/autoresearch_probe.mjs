@@ -1,0 +1,156 @@
+// `bench.mjs --cases`: prints what `target` gives for thousands of small inputs.
+// A second process makes the calls, so that a hang or a crash costs one case.
+import { fork } from "node:child_process";
+import { createHash } from "node:crypto";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { described, seeded, usedUp } from "./autoresearch_harness.mjs";
+import { Mutator } from "./autoresearch_mutations.mjs";
+
+const OWN_INPUTS = fileURLToPath(new URL("inputs", import.meta.url));
+const MOST_CASES = 5000;
+const SAMPLE_EVERY = 400; // cases
+const LARGEST_OUTPUT = 16 * 2 ** 20;
+const LARGEST_RESULT = 2 ** 17;
+const TIMED_OUT = '"timed_out": true';
+const RAISED = '"result": {"raised":';
+const seconds = () => performance.now() / 1000;
+
+// `sample` makes a realistic input from a seed.
+export async function main(sample, target, seed) {
+  if (process.argv.includes("--serve")) return serve(sample, target);
+  const asked = process.env.AUTORESEARCH_CASES;
+  const request = asked ? JSON.parse(readFileSync(asked, "utf8")) : { inputs: [], seconds: 10 };
+  const worker = new Worker();
+  let hangs = 0;
+  for (const form of request.inputs) {
+    hangs += (await worker.show(JSON.stringify(form), request.patience)) === TIMED_OUT;
+    if (hangs === 3 && !request.seconds) break;
+  }
+  if (request.seconds) await explore(worker, sample, new Mutator(seeded(seed)), request.seconds);
+  worker.close();
+}
+
+async function explore(worker, sample, mutator, allowed) {
+  const [own, seen, accepted, samples] = [ownInputs(await sample(1)), new Set(), [], []];
+  for (const value of own) await worker.show(JSON.stringify(value), 60);
+  let [until, raised, patience, line] = [seconds() + allowed, 0];
+  const latest = until + 2 * allowed;
+  for (let attempt = 0; attempt < 4 * MOST_CASES && seen.size < MOST_CASES; attempt++) {
+    const began = seconds();
+    if (attempt % SAMPLE_EVERY === 0 || seen.size < attempt / 4) {
+      const seed = 1 + mutator.below(2 ** 31 - 2);
+      samples.push([await sample(seed), [seed]]);
+      samples.splice(0, samples.length - 8);
+      seen.add((line = JSON.stringify({ $sample: [seed] })));
+      await worker.show(line, 3600);
+      patience = 0.25 + 5 * worker.took;
+      if (!attempt) until += seconds() - began; // a slow target still gets its small cases
+    } else if (accepted.length && mutator.chance(Math.max(0.1, raised / seen.size))) {
+      // Where most pieces are refused, go on from those that were not.
+      line = JSON.stringify(mutator.mutated(JSON.parse(mutator.pick(accepted))));
+    } else {
+      const source = own.length && mutator.chance(0.4) ? [mutator.pick(own), [1]] : mutator.pick(samples);
+      line = JSON.stringify(mutator.mutated(mutator.cut(...source)));
+    }
+    if (!seen.has(line)) {
+      seen.add(line);
+      const answer = await worker.show(line, patience);
+      if (!worker.child) until = Math.min(until + seconds() - began, Math.max(latest, until));
+      else if (answer.startsWith(RAISED)) raised++;
+      else if (line.length < 2000) accepted.push(line);
+    }
+    if (seconds() > until || worker.printed > LARGEST_OUTPUT) break;
+  }
+}
+
+// Each file of inputs/, in the shape of what makeInput returns.
+function ownInputs(like, folder = OWN_INPUTS) {
+  const listed = Array.isArray(like) && typeof like[0] === "string";
+  const isText = listed || typeof like === "string";
+  const names = existsSync(folder) ? readdirSync(folder).filter((name) => name[0] !== ".") : [];
+  return names.sort().flatMap((name) => {
+    const path = join(folder, name);
+    if (statSync(path).isDirectory()) return ownInputs(like, path);
+    try {
+      if (statSync(path).size > 2 ** 20) throw new Error("it is larger than the limit of 1 MB");
+      const text = new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));
+      return [listed ? [text] : isText ? text : JSON.parse(text)];
+    } catch (error) {
+      console.error(`${path} must hold ${isText ? "UTF-8 text" : "JSON"}: ${error.message}`);
+      return process.exit(1);
+    }
+  });
+}
+
+class Worker {
+  printed = 0;
+
+  // Prints the case, and returns all of it but the input.
+  async show(line, patience) {
+    if (!this.child) {
+      this.child = fork(process.argv[1], ["--cases", "--serve"], { stdio: ["ignore", "ignore", "ignore", "ipc"] });
+      if ((await this.hear(3600)) !== "ready") throw new Error("The probe's second process did not start.");
+    }
+    const began = seconds();
+    this.child.send(line, () => {});
+    const answer = await this.hear(patience);
+    this.took = seconds() - began;
+    this.printed += line.length + answer.length;
+    await new Promise((written) => process.stdout.write(`{"input": ${line}, ${answer}}\n`, written));
+    return answer;
+  }
+
+  hear(patience) {
+    const child = this.child;
+    return new Promise((resolve) => {
+      const settle = (answer, lost) => {
+        clearTimeout(timer);
+        child.removeAllListeners("message").removeAllListeners("exit");
+        if (lost) {
+          child.kill("SIGKILL");
+          this.child = null;
+        }
+        resolve(answer);
+      };
+      const timer = setTimeout(settle, 1000 * patience, TIMED_OUT, true);
+      child.on("message", (answer) => settle(answer, false));
+      child.on("exit", (code, signal) => settle(`"result": {"crashed": "exit ${code ?? signal}"}`, true));
+    });
+  }
+
+  close() {
+    this.child?.disconnect();
+  }
+}
+
+function serve(sample, target) {
+  async function revived(form) {
+    if (form === null || typeof form !== "object") return form;
+    if (form.$sample) return form.$sample.slice(1).reduce((part, key) => part[key], await sample(form.$sample[0]));
+    for (const key of Object.keys(form)) form[key] = await revived(form[key]);
+    return form;
+  }
+
+  process.on("disconnect", () => process.exit());
+  process.on("message", async (line) => {
+    const text = JSON.stringify(await outcome(target, await revived(JSON.parse(line))));
+    const long = () => JSON.stringify({ $long: createHash("sha1").update(text).digest("hex") });
+    process.send(`"result": ${text.length > LARGEST_RESULT ? long() : text}`);
+  });
+  process.send("ready");
+}
+
+async function outcome(target, data) {
+  // The input's own contents. The objects in it may keep what state they like.
+  const own = (_, part) => ([Object, Array, String, Number, Boolean].includes(part?.constructor) ? part : null);
+  try {
+    const before = JSON.stringify(data, own);
+    const result = described(await usedUp(await target(data)));
+    const after = JSON.stringify(data, own);
+    return after === before ? result : { returned: result, "left its input as": JSON.parse(after) };
+  } catch (error) {
+    return { raised: error?.name ?? typeof error };
+  }
+}
