@@ -3,7 +3,7 @@
 import random
 from collections import defaultdict
 
-from ..core.bench import Priors, SeededRun
+from ..core.bench import Priors, SeededRun, Tallies
 from ..core.git.repository import Repository
 from ..core.settings import parse_guard
 from ..core.stats.guards import base_breaches
@@ -29,8 +29,9 @@ def priors(history: History, repository: Repository) -> Priors | None:
     if any(trial.runs and trial.runs.method.flaky for trial in trials):
         methods["main"] = methods["main"].but(flaky=True)
     main, metric, units = preflight.calibration["main"], now.segment.metric, now.units or {}
+    tallies = _tallies(now, repository)
     if not main.method.noise or metric in main.method.exact:
-        return Priors(preflight.host, methods, {}, units)
+        return Priors(preflight.host, methods, {}, units, tallies)
     tips = _runs_of_tips(now, main, preflight.host)
     methods["main"] = _with_noise(methods["main"], list(tips.values()))
     stored = tips.get(now.tip, [])
@@ -39,7 +40,16 @@ def priors(history: History, repository: Repository) -> Priors | None:
         s for s in stored if s[1] in typical and s[1].keys() >= {*history.config.recipe.metrics}
     ]
     tip = {repository.tree_of(now.tip): random.choice(usable)} if usable else {}
-    return Priors(preflight.host, methods, tip, units)
+    return Priors(preflight.host, methods, tip, units, tallies)
+
+
+def _tallies(now: SegmentHistory, repository: Repository) -> Tallies:
+    """Of the tip. Version 1 did not count tests."""
+    assert now.segment.preflight
+    record = now.kept[-1] if now.kept else now.segment
+    checks = now.kept[-1].trial.checks if now.kept else now.segment.preflight.checks
+    tree = repository.tree_of(now.tip)
+    return {(tree, check.command): check.tests for check in checks if record.version > 1}
 
 
 def _runs_of_tips(now: SegmentHistory, main: Calibration, host: str) -> dict[str, list[SeededRun]]:

@@ -62,9 +62,11 @@ def init(
     max_cost_usd: float | None = Option(None, help="Stop at this cost."),
 ) -> None:
     """Write a campaign from flags."""
+    import json
     import os
 
     from ..campaign.setup import create
+    from ..campaign.setup.suggestions import suggest
     from ..core.git.repository import Repository
     from ..importers.claims import HIGHER, LOWER
 
@@ -80,7 +82,8 @@ def init(
         direction = "higher"
     implied = {"agent": agent, "llm": model, "command": proposer_command, "patches": patches}
     settings = given({"name": name, "goal": goal, "scope": scope, "checks": check, "guards": guard})
-    settings |= given(create.template_settings(template)) if template else {}
+    if template:
+        settings |= given(create.template_settings(template, guard or []))
     settings |= given(
         {
             "benchmark.command": command,
@@ -104,6 +107,8 @@ def init(
     say(f"Wrote {folder.config}, in which {direction or 'lower'} is better.")
     if template:
         say(f"Fill in the marked places of {create.copy_template(template, folder)}")
+    if not check and (found := suggest(repository.root).checks):
+        say(f"It has no checks. This project seems to use: checks = {json.dumps(found[:1])}")
     say(f"Next: autoresearch-nb run {os.path.relpath(folder.path)}")
 
 

@@ -38,7 +38,7 @@ def run_everything(
     folder: Folder, new_segment: bool = False, accept: bool = False, loop: bool = True
 ) -> None:
     from ..jupyter.launcher import run_notebook
-    from ..report.status import merge_commands
+    from ..report.status import closing_lines, warnings_of
 
     with working_on(folder.path) as campaign:
         if loop:
@@ -46,10 +46,14 @@ def run_everything(
         now = history_of(folder).now if loop else None
         if now is None or (now.stopped and not now.stopped.resumable):
             run_notebook("distill", folder, say, accept_holdout_regression=accept)
-            now = history_of(folder).now
         report = campaign.report()
-    if commands := merge_commands(now):
-        say("\n  ".join(["To take the result, run one of these:", *commands]))
+    history = history_of(folder)
+    if history.now.distilled and not history.looping:
+        say(
+            "\n".join(
+                ["", *(f"Warning: {w}" for w in warnings_of(history)), *closing_lines(history)]
+            )
+        )
     say(f"Report: {report}")
 
 
@@ -95,7 +99,7 @@ def finalize(
     from ..campaign.distill.split import propose_groups
     from ..campaign.journal import Listener
     from ..campaign.session import open_session
-    from ..report.status import headline, merge_commands
+    from ..report.status import closing_lines
 
     try:
         groups = [[int(number) for number in each.split(",")] for each in group or []]
@@ -112,8 +116,7 @@ def finalize(
         return
     with working_on(place) as campaign:
         campaign.finalize(split=split, groups=groups, accept_holdout_regression=accept)
-    now = history_of(folder).now
-    say("\n  ".join([headline(now), *merge_commands(now)]))
+    say("\n".join(closing_lines(history_of(folder))))
 
 
 @app.command("try")

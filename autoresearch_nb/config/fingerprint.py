@@ -9,17 +9,43 @@ from .folder import Folder
 from .settings import Config
 
 
-def benchmark_files(folder: Folder, config: Config) -> list[Path]:
-    """Files outside the trees that the benchmark's command names, and scripts beside those."""
-    command = re.sub(r"\$\{?AUTORESEARCH_CAMPAIGN\}?", "/\0", config.benchmark.command)
+def _named_files(folder: Folder, command: str) -> set[Path]:
+    command = re.sub(r"\$\{?AUTORESEARCH_CAMPAIGN\}?", "/\0", command)
     words = [word.replace("/\0", str(folder.path)) for word in command_words(command)]
     named = {path for path in map(Path, words) if path.is_absolute() and path.is_file()}
-    named = {path for path in named if path.stat().st_size < 2**20 and path.suffix[1:].isalpha()}
+    return {path for path in named if path.stat().st_size < 2**20 and path.suffix[1:].isalpha()}
+
+
+def _with_helpers(folder: Folder, config: Config, named: set[Path]) -> set[Path]:
     suffixes = {path.suffix for path in named if path.parent == folder.path}
     others = " ".join([config.proposer.model_dump_json(), *config.checks])
     beside = {p for p in folder.support_files() if p.parent == folder.path and p.suffix in suffixes}
     texts = " ".join(path.read_text(errors="replace") for path in named)
-    return sorted(named | {p for p in beside if p.stem in texts and p.name not in others})
+    return named | {p for p in beside if p.stem in texts and p.name not in others}
+
+
+def benchmark_files(folder: Folder, config: Config) -> list[Path]:
+    """Files outside the trees that the benchmark's command names, and scripts beside those."""
+    return sorted(_with_helpers(folder, config, _named_files(folder, config.benchmark.command)))
+
+
+def script_files(folder: Folder, config: Config) -> list[Path]:
+    """Those of the benchmark and the probe, with their helpers' helpers."""
+    found = _named_files(folder, config.benchmark.command)
+    found |= _named_files(folder, config.behaviour.command) if config.behaviour else set()
+    while (more := _with_helpers(folder, config, found)) != found:
+        found = more
+    return sorted(found)
+
+
+def probe_files(folder: Folder, config: Config) -> list[Path]:
+    inputs = [path for path in folder.support_files() if path.is_relative_to(folder.inputs)]
+    return [*script_files(folder, config), *inputs]
+
+
+def scripts_stamp(folder: Folder, config: Config) -> str:
+    contents = [(path.name, digest(path.read_bytes())) for path in probe_files(folder, config)]
+    return digest(repr((config.behaviour, contents)))[:16]
 
 
 def fingerprint(folder: Folder, config: Config) -> dict[str, str]:

@@ -30,6 +30,7 @@ class Folder:
         self.steer = path / "steer.md"
         self.extra_brief = path / "brief.md"
         self.hooks = path / "hooks"
+        self.inputs = path / "inputs"
         self.patches = path / "patches-tried"
         self.iterations = path / "iterations"
         self.briefs = path / "briefs"

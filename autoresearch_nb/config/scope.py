@@ -65,6 +65,7 @@ class Scope:
         # Where the harness does the timing, the command names the program under test.
         prints = config.benchmark.metric or config.benchmark.pattern
         self.benchmark = scripts_of(config.benchmark.command) if prints else set()
+        self.benchmark |= scripts_of(config.behaviour.command) if config.behaviour else set()
         checks = [*config.checks, *config.final_checks]
         self.checks = {path for command in checks for path in scripts_of(command)}
         self.modules = {

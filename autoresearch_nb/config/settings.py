@@ -5,7 +5,16 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from ..core.settings import Benchmark, Positive, Recipe, Section, Text, Trees, parse_guard
+from ..core.settings import (
+    Behaviour,
+    Benchmark,
+    Positive,
+    Recipe,
+    Section,
+    Text,
+    Trees,
+    parse_guard,
+)
 
 CONFIG_VERSION = 1
 
@@ -23,6 +32,12 @@ def _scope(pattern: str) -> str:
     if re.search(r"\w\\[\w*]", pattern):
         raise ValueError(f"`{pattern}` has a backslash. Separate folders with /")
     return re.sub(r"^(!?)\./", r"\1/", "**" if pattern in (".", "./") else pattern)
+
+
+def _in_tree(path: str) -> str:
+    if path.startswith(("/", "~", "$")) or ".." in path.split("/"):
+        raise ValueError("must lie in the project, as in `coverage/lcov.info`")
+    return path
 
 
 Share = Annotated[float, Field(ge=0)]
@@ -141,10 +156,12 @@ class Config(Section):
     checks: list[Text] = []
     final_checks: list[Text] = []
     check_timeout_s: Positive | None = None
+    lcov: Annotated[Text, AfterValidator(_in_tree)] | None = None
     guards: list[Annotated[Text, AfterValidator(_guard)]] = []
     constraints: list[str] = []
     playbooks: list[Playbook] = []
     benchmark: Benchmark
+    behaviour: Behaviour | None = None
     trees: Trees = Field(default_factory=Trees)
     proposer: ProposerSettings
     thresholds: Thresholds = Field(default_factory=Thresholds)

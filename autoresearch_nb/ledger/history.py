@@ -6,6 +6,7 @@ from pathlib import Path
 from statistics import median
 
 from ..config.settings import Config
+from ..core.results import Difference
 from . import records as r
 from .file import Ledger
 
@@ -18,11 +19,14 @@ class SegmentHistory:
     experiments: list[r.Experiment] = field(default_factory=list)
     pending: dict[int, r.Proposal] = field(default_factory=dict)
     profiles: list[r.Profile] = field(default_factory=list)
+    scripts: r.Scripts | None = None
+    differences: list[Difference] = field(default_factory=list)
     stopped: r.Stopped | None = None
     distilling: r.Distilling | None = None
     steps: dict[str, r.Step] = field(default_factory=dict)
     step_proposals: dict[str, r.Proposal] = field(default_factory=dict)
     distilled: r.Distilled | None = None
+    distilled_under: Config | None = None
     finalized: r.Finalized | None = None
     earlier_final: str = ""  # the branch that holds earlier segments' result
     inherits: bool = False  # its base holds changes of earlier segments
@@ -33,6 +37,19 @@ class SegmentHistory:
     @property
     def kept(self) -> list[r.Experiment]:
         return [experiment for experiment in self.experiments if experiment.kept]
+
+    @property
+    def known_cases(self) -> list[Difference] | None:
+        """Those that have differed. None if there is no probe."""
+        return list(self.differences) if self.scripts and self.scripts.probed else None
+
+    def final_step(self, question: r.Question) -> r.Step | None:
+        """Distill's step of this kind on the final tree."""
+        total, steps = self.distilled and self.distilled.total, self.steps.values()
+        trees = {s.tree for s in steps if s.question == "total" and s.finding == total}
+        return next(
+            (s for s in reversed(steps) if s.question == question and s.tree in trees), None
+        )
 
     @property
     def fates(self) -> list[r.Fate]:
@@ -164,7 +181,11 @@ class History:
         self._last_time = record.time
 
     def _add_to(self, now: SegmentHistory, record: r.AnyRecord) -> None:
+        if (difference := _difference_in(record)) and difference not in now.differences:
+            now.differences.append(difference)
         match record:
+            case r.Scripts():
+                now.scripts = record
             case r.Proposal():
                 self.costs += filter(None, [record.reply.cost])
                 if record.step:
@@ -202,10 +223,21 @@ class History:
                 now.steps[record.key] = record
                 self.step_count += 1
             case r.Distilled():
-                now.distilled = record
+                now.distilled, now.distilled_under = record, self.config
             case r.Finalized():
                 now.finalized = record
                 self.our_commits |= {record.commit, *(part.commit for part in record.parts)}
+
+
+def _difference_in(record: r.AnyRecord) -> Difference | None:
+    match record:
+        case r.Proposal():
+            return record.mends
+        case r.Experiment():
+            return record.trial.difference
+        case r.Step() if record.probed:
+            return record.probed.difference
+    return None
 
 
 def _with_earlier_cost(proposal: r.Proposal, earlier: r.Proposal | None) -> r.Proposal:

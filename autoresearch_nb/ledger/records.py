@@ -15,7 +15,7 @@ from pydantic import Field
 from ..config.settings import Config
 from ..core import text
 from ..core.frozen import Frozen
-from ..core.results import Canary, Check
+from ..core.results import Canary, Check, Difference, LinesRun, Probed
 from ..core.settings import Direction
 from ..core.stats.runs import RULES, Calibration, Comparison, Runs, Scenario
 from ..core.version import __version__
@@ -101,6 +101,16 @@ class Started(Record):
     units: dict[str, str] | None = None  # of the base, for a segment that began in version 1
 
 
+class Scripts(Record):
+    """The benchmark and the probe from here on. They are on no branch, so reports show them."""
+
+    kind: Literal["scripts"] = "scripts"
+    stamp: str
+    sources: dict[str, str] = {}
+    probed: Probed | None = None  # the base against itself; None if there is no probe that works
+    doubt: str = ""  # why the probe shows little
+
+
 class Profile(Record):
     kind: Literal["profile"] = "profile"
     commit: str
@@ -184,10 +194,15 @@ class Judgement(Frozen):
 
     verdict: Verdict
     checks: list[Check] = []
+    probed: Probed | None = None
     runs: Runs | None = None
     output: str = ""
     miss_report: str = ""
     host: str = ""
+
+    @property
+    def difference(self) -> Difference | None:
+        return self.probed.difference if self.probed else None
 
 
 class Proposal(Record):
@@ -203,6 +218,7 @@ class Proposal(Record):
     change: Change = Change()
     strategy: str = ""
     seconds: float = 0
+    mends: Difference | None = None  # the one that this repair was asked to mend
 
 
 class Experiment(Record):
@@ -301,7 +317,16 @@ class Answered(Record):
 
 Outcome = Literal["kept", "dropped", "entangled", "unmeasured", "unresolved"]
 Question = Literal[
-    "gain", "removal", "together", "harmless", "simplify", "checks", "fault", "total"
+    "gain",
+    "removal",
+    "together",
+    "harmless",
+    "simplify",
+    "checks",
+    "fault",
+    "total",
+    "behaviour",
+    "lines",
 ]
 
 
@@ -363,10 +388,17 @@ class Step(Record):
     fault: Fault | None = None  # the one that it looked for
     finding: Finding
     checks: list[Check] = []
+    probed: Probed | None = None
+    lines: LinesRun | None = None
     runs: dict[str, Runs] = {}
     patch: str = ""
     patch_hash: str = ""
     host: str = ""
+
+    @property
+    def tree(self) -> str:
+        """The start of the candidate's git tree, as the key holds it."""
+        return "".join(self.key.split()[2:3])
 
 
 class Distilling(Record):
@@ -401,6 +433,7 @@ class Finalized(Record):
 AnyRecord = Annotated[
     Segment
     | Started
+    | Scripts
     | Proposal
     | Experiment
     | Lesson

@@ -8,12 +8,13 @@ from pprint import pformat
 from ..config.folder import Folder
 from ..config.settings import Config
 from ..core import text
-from ..core.results import Check
+from ..core.results import Check, Probed
 from ..core.stats.load import CLOCKS
 from ..core.stats.runs import Comparison, Pairs, Runs
 from ..core.stats.samples import recompute
 from ..ledger.history import History
 from ..ledger.records import Experiment, Segment, Step
+from ..rules.assurance import same_results
 from .html import saved_diff
 from .notebook import Cell, code, picture, prose, write_notebook
 
@@ -57,6 +58,7 @@ def write_experiment(
         ),
         *_diff(folder, e.patch),
         *_checks(e.trial.checks),
+        *_probe(e.trial.probed),
         *([prose(f"## Output\n\n{text.fenced(e.trial.output)}")] if e.trial.output else []),
     ]
     if config and runs and verdict.comparison:
@@ -75,6 +77,7 @@ def write_step(folder: Folder, history: History, step: Step, position: int) -> N
         prose(f"**{finding.outcome}**: {text.markdown(finding.reason)}"),
         *(cell for patch in patches[:5] for cell in _diff(folder, patch)),
         *_checks(step.checks),
+        *_probe(step.probed),
     ]
     for name in ("main", "holdout", "cold", "serial"):
         found, runs = getattr(finding, name), step.runs.get("main" if name == "cold" else name)
@@ -97,6 +100,15 @@ def _checks(checks: list[Check]) -> list[Cell]:
         for check in checks
     ]
     return [prose("\n\n".join(["## Checks", *lines]))] if checks else []
+
+
+def _probe(probed: Probed | None) -> list[Cell]:
+    if not probed:
+        return []
+    if not (found := probed.difference):
+        return [prose(f"## Probe\n\n{same_results(probed)}")]
+    where = f"The smallest case found that differs, under seed {found.seed} of {found.scenario}:"
+    return [prose(f"## Probe\n\n{where}\n\n{text.fenced(text.plain(str(found)))}")]
 
 
 def _evidence(

@@ -13,7 +13,7 @@ from ..core.files import write_file
 from ..core.stats.runs import Comparison
 from ..core.text import markdown
 from ..ledger.history import History, SegmentHistory
-from ..ledger.records import Fate, Segment
+from ..ledger.records import Fate, Scripts, Segment
 from . import status
 
 NO_HOLDOUT = (
@@ -58,6 +58,26 @@ def calibration_lines(segment: Segment) -> list[str]:
             f"{found.method.pairing} ({found.method.why}); {seen}."
         )
     return [*lines, f"About {text.duration(segment.preflight.experiment_s)} an experiment."]
+
+
+def probe_lines(scripts: Scripts | None) -> list[str]:
+    if not (scripts and (probed := scripts.probed)):
+        return []
+    errors = f", of which {probed.raised:,} are errors on the base" * bool(probed.raised)
+    left_out = f"; {probed.left_out:,} more hang or vary, and are left out" * bool(probed.left_out)
+    return [f"Probe: {probed.cases:,} cases in {text.duration(probed.seconds)}{errors}{left_out}."]
+
+
+def _sources(scripts: Scripts | None) -> str:
+    sources = scripts.sources if scripts else {}
+    kit = [name for name in sources if name.startswith("autoresearch_")]
+    parts = [
+        f"{markdown(name)}\n\n{text.fenced(source, name.rpartition('.')[2][:4])}"
+        for name, source in sources.items()
+        if name not in kit
+    ]
+    parts += [f"Its helpers are in report.html: {markdown(', '.join(kit))}."] * bool(kit)
+    return "\n\n".join(parts)
 
 
 def cost_of(fate: Fate) -> str:
@@ -130,8 +150,10 @@ def pull_request_summary(folder: Folder, history: History) -> str:
         "Ideas left": bullets(ideas_left(folder)),
         "Method": bullets(method),
         "Merge": text.fenced("\n".join(status.merge_commands(now)), "sh") if now.finalized else "",
+        "Benchmark and probe": _sources(now.scripts),
     }
-    opening = "\n\n".join([*warnings, f"**{markdown(status.headline(now))}**"])
+    shown = table(["Assurance", "State", "Detail"], status.assurance_rows(history))
+    opening = "\n\n".join(filter(None, [shown, *warnings, f"**{markdown(status.headline(now))}**"]))
     return document((config and config.goal) or now.segment.name, opening, sections)
 
 
@@ -166,7 +188,9 @@ def write_research(folder: Folder, history: History) -> None:
     now, config = history.now, history.config
     spots = [(spot.name, f"{spot.share_pct:g}%") for p in now.profiles[-1:] for spot in p.hotspots]
     sections = {"Objective": markdown(config.goal), **_settings(config)} if config else {}
-    sections["Baseline and noise"] = bullets(calibration_lines(now.segment))
+    sections["Baseline and noise"] = bullets(
+        calibration_lines(now.segment) + probe_lines(now.scripts)
+    )
     sections["Hotspots"] = table(["Function", "Share"], spots)
     for index, stretch in enumerate(history.segments, 1):
         heading = f"Progress in segment {index}" if len(history.segments) > 1 else "Progress"

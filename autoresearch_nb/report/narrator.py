@@ -6,7 +6,7 @@ from ..core.errors import InputError
 from ..ledger import records as r
 from ..ledger.history import History
 from . import iteration, status
-from .markdown import calibration_lines, write_research
+from .markdown import calibration_lines, probe_lines, write_research
 
 SUMMARY_EVERY = 5
 GO_ON = " To go on, raise it under [budget] and run again."
@@ -54,6 +54,8 @@ def _lines(record: r.AnyRecord, history: History) -> list[str]:
                 lines.append(f"    Measured {runs.method.pairing}, because {runs.method.why}.")
             due = len(history.now.experiments) % SUMMARY_EVERY == 0
             return lines + ([f"So far: {status.summary_line(history)}"] if due else [])
+        case r.Scripts():
+            return probe_lines(record) + [f"Warning: {record.doubt}"] * bool(record.doubt)
         case r.Step():
             return [status.step_line(record)]
         case r.Notice() if record.text:
@@ -64,10 +66,5 @@ def _lines(record: r.AnyRecord, history: History) -> list[str]:
             return [record.reason + GO_ON * (record.cause == "budget")]
         case r.Distilled():
             gone = history.now.dropped
-            lines = [f"Dropped {f.number}, {f.description}. {f.finding.reason}" for f in gone]
-            return [
-                *lines,
-                *(f"Warning: {w}" for w in record.warnings),
-                status.headline(history.now),
-            ]
+            return [f"Dropped {f.number}, {f.description}. {f.finding.reason}" for f in gone]
     return []

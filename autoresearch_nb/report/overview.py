@@ -8,7 +8,7 @@ from ..rules.stopping import limit
 from . import figures, status
 from .html import render, saved_diff
 from .iteration import stored_plot
-from .markdown import calibration_lines
+from .markdown import calibration_lines, probe_lines
 
 SHOWN = 200
 
@@ -28,9 +28,10 @@ def overview_html(folder: Folder, history: History) -> str:
     ]
     lines = [status.summary_line(history), *([now.stopped.reason] if now.stopped else [])]
     lines += [status.headline(now), *status.merge_commands(now)[:1]]
+    shown = status.assurance_rows(history)
     chart = figures.progress_chart(now) if now.experiments else None
     warnings = status.warnings_of(history)
-    return render("parts.overview", now.segment.name, lines, warnings, chart, headings, rows)
+    return render("parts.overview", now.segment.name, lines, shown, warnings, chart, headings, rows)
 
 
 def experiment_html(folder: Folder, history: History, e: Experiment) -> str:
@@ -53,4 +54,7 @@ def preflight_html(history: History) -> str:
     profile = history.now.profiles[-1] if history.now.profiles else None
     chart = figures.hotspot_chart(profile.hotspots) if profile and profile.hotspots else None
     plot, lines = figures.calibration_plot(main, segment.metric), calibration_lines(segment)[:-1]
-    return render("parts.preflight", segment, config, f"{outlook}.", lines, plot, profile, chart)
+    scripts = history.now.scripts
+    notes = segment.warnings + ([scripts.doubt] if scripts and scripts.doubt else [])
+    told = (f"{outlook}.", notes, lines + probe_lines(scripts))
+    return render("parts.preflight", segment, config, *told, plot, profile, chart)

@@ -9,8 +9,11 @@ from ..config.folder import Folder
 from ..core import text
 from ..ledger.history import History, SegmentHistory
 from ..ledger.records import Experiment, Step
+from ..rules.assurance import assurance
+from ..rules.checksums import altered_checksums
 
 LISTED = 40
+STATES = {"shown": "Shown", "doubt": "In doubt", "not_checked": "Not checked"}
 
 
 def campaigns_in(root: Path) -> list[Folder]:
@@ -41,11 +44,36 @@ def warnings_of(history: History) -> list[str]:
         if staying is None or e.number in staying:
             said = e.comparison.warnings if e.comparison else []
             found += [f"Experiment {e.number}: {warning}" for warning in said]
+            found += _checksum_warnings(history, e)
             if (e.gain_pct or 0) > 90:
                 found.append(
                     f"Experiment {e.number} gained over 90%. Review it: is the work still done?"
                 )
+    found += [now.scripts.doubt] if now.scripts and now.scripts.doubt else []
     return list(dict.fromkeys(found + now.segment.warnings + history.notices))
+
+
+def _checksum_warnings(history: History, e: Experiment) -> list[str]:
+    config, preflight = history.config, history.now.segment.preflight
+    if not (config and preflight and e.trial.runs):
+        return []
+    return [
+        f"Experiment {e.number} changed {name}, so its output is not the same. Unless that is "
+        f"meant, add the guard `{name} == base` and distill again."
+        for name in altered_checksums(config, preflight.calibration["main"], e.trial.runs)
+    ]
+
+
+def assurance_rows(history: History) -> list[tuple[str, str, str]]:
+    return [
+        (name.replace("_", " ").capitalize(), STATES[state], detail)
+        for name, state, detail in assurance(history)
+    ]
+
+
+def assurance_lines(history: History) -> list[str]:
+    rows = assurance_rows(history)
+    return [f"  {name:14} {state:12} {text.one_line(detail, 600)}" for name, state, detail in rows]
 
 
 def experiment_row(e: Experiment, history: History) -> dict[str, Any]:
@@ -97,17 +125,19 @@ def status(folder: Folder, history: History) -> dict[str, Any]:
             for s in history.segments
         ],
         "experiments": experiment_rows(history),
-        "distill": _distill(now) if now else None,
+        "distill": _distill(history) if now else None,
     }
 
 
-def _distill(now: SegmentHistory) -> dict[str, Any] | None:
+def _distill(history: History) -> dict[str, Any] | None:
+    now = history.now
     if not now.distilled:
         return None
     total = now.distilled.total
     changes, told = [f for f in now.fates if f.number], {"outcome", "stays", "reason"}
     base_value, final_value = now.measured_ends or (None, None)
     return {
+        "assurance": [row._asdict() for row in assurance(history)],
         "changes": [{"number": f.number, **f.finding.model_dump(include=told)} for f in changes],
         "final_branch": now.finalized.branch if now.finalized else None,
         "gain_pct": total.main.gain_pct if total and total.main else None,
@@ -218,4 +248,11 @@ def status_text(folder: Folder, history: History) -> str:
     lines += [now.stopped.reason] if now.stopped else []
     lines += [f"Now: {doing}"] if state == "running" and (doing := folder.doing()) else []
     lines += [f"Warning: {warning}" for warning in warnings_of(history)]
-    return "\n".join([*lines, headline(now), *(f"  {c}" for c in merge_commands(now))])
+    return "\n".join([*lines, *closing_lines(history)])
+
+
+def closing_lines(history: History) -> list[str]:
+    lines = [headline(history.now), *assurance_lines(history)]
+    if commands := merge_commands(history.now):
+        lines += ["To take the result, run one of these:", *(f"  {c}" for c in commands)]
+    return lines

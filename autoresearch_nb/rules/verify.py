@@ -85,6 +85,10 @@ class Audit:
             e.parent != self.history.now.tip or not all(c.passed for c in e.trial.checks)
         ):
             raise Broken("was kept, though it failed a check or was not made on the tip")
+        if e.kept and (
+            e.trial.difference or (self.history.now.known_cases is not None and not e.trial.probed)
+        ):
+            raise Broken("was kept, though the probe did not show the same results")
         if e.trial.runs:
             allowed = allowances(config.benchmark, self.history.now.kept, e.parent)
             self._require_same(
@@ -115,6 +119,8 @@ class Audit:
                 step.question, step.change, strong and step.question == "removal", step.fault
             )
             self._require_same(step.finding, find(config, inquiry, draws.__getitem__))
+        if step.probed and step.probed.difference and step.finding.stays:
+            raise Broken("passes a tree whose results differ")
         proposals = self.history.now.step_proposals.values()
         if step.patch:
             parent = next((p.parent for p in proposals if p.commit == step.candidate), "")

@@ -7,6 +7,7 @@ from typing import Any
 import ipywidgets as w
 
 from ..campaign.setup import create
+from ..campaign.setup.suggestions import suggest
 from ..config.file import checked, load_config, read_settings
 from ..config.fingerprint import changed_parts
 from ..config.folder import Folder
@@ -31,7 +32,7 @@ MOST_OFFERED = 3000
 class PlanForm:
     def __init__(self, root: Path) -> None:
         self.repository = Repository(root, project=True)
-        self.offers = create.suggest(self.repository.root)
+        self.offers = suggest(self.repository.root)
         steps = make_steps(self.offers)
         self.fields = {key: field for step in steps.values() for key, field in step.items()}
         self.message, self.tried = Message().show(""), Message().show("")
@@ -131,7 +132,8 @@ class PlanForm:
 
     def _use_template(self) -> None:
         if language := self.template.value:
-            for key, value in create.template_settings(language).items():
+            typed = self.fields["guards"].get() or []
+            for key, value in create.template_settings(language, typed).items():
                 self.fields[key].set(value)
             self.editor.value = link(self._place_template(), "Edit the benchmark")
             self.tried.show("Fill in its marked places, save it, and press Try it.")

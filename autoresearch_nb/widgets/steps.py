@@ -1,6 +1,6 @@
 """The form's steps, in order, with the key that each field writes."""
 
-from ..campaign.setup.create import Suggestions
+from ..campaign.setup.suggestions import Suggestions
 from ..proposers.agent import PRESETS
 from .fields import Choice, Field, Line, Lines, Member, Number, Parameters, Switch
 
@@ -52,6 +52,10 @@ def make_steps(offers: Suggestions) -> dict[str, dict[str, Field]]:
         "4. Checks, guards and constraints": {
             "checks": Lines("Checks", "One command a line"),
             "guards": Lines("Guards", "memory_mb < 512"),
+            "behaviour.command": Line(
+                "Probe", "Optional: prints cases that must keep their results"
+            ),
+            "behaviour.tolerance": Number("Its tolerance", "0; relative, for numbers in a result"),
             "constraints": Lines("Constraints", "Keep the public API"),
         },
         "5. Proposer": {

@@ -1,7 +1,7 @@
 import pytest
 
 from autoresearch_nb import InputError
-from autoresearch_nb.campaign.setup.create import suggest
+from autoresearch_nb.campaign.setup.suggestions import suggest
 from autoresearch_nb.config.file import load_config, save_settings
 
 MINIMAL = 'scope = ["src/"]\n[benchmark]\ncommand = "true"\n[proposer]\nkind = "manual"\n'
@@ -69,3 +69,18 @@ def test_suggests_from_each_kind_of_project(project):
     found = suggest(project.root)
     assert {"make check", "just lint", "npm run test", "go test ./..."} < set(found.checks)
     assert {"make bench", "npm run bench:fast"} < set(found.benchmarks)
+
+
+@pytest.mark.parametrize(
+    ("files", "runner"),
+    [
+        ({"test/test_a.py": "def test_a(): pass"}, "pytest -q -x"),
+        ({"tox.ini": "commands = pytest", "t/a.py": ""}, "pytest -q -x"),
+        ({"tests/__init__.py": "", "tests/test_a.py": "class A(TestCase): pass"}, "unittest"),
+        ({"tests/test_a.py": "class A(TestCase): pass"}, "unittest discover -s tests"),
+        ({"package.json": '{"scripts": {"test": "echo no test specified"}}'}, None),
+    ],
+)
+def test_suggests_the_runner_that_finds_the_tests(project, files, runner):
+    project.write(files | {"pyproject.toml": "[project]"})
+    assert suggest(project.root).checks == [f"python -m {runner}"] * bool(runner)

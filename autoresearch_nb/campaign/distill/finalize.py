@@ -42,8 +42,10 @@ def require_distilled(project: Project, history: History) -> Distilled:
     now, remedy = history.planned and history.now, f"autoresearch-nb distill {project.folder.path}"
     if not (now and now.distilled and now.distilling):
         raise InputError(f"Distill first: {remedy}")
-    if now.distilling.settings != judging_settings(project.config):
-        raise InputError(f"Checks, guards or thresholds have changed. Distill again: {remedy}")
+    if now.distilling.settings != judging_settings(project):
+        raise InputError(
+            f"Checks, guards, the probe or thresholds have changed. Distill again: {remedy}"
+        )
     return now.distilled
 
 

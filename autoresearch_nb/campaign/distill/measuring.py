@@ -4,13 +4,17 @@ import platform
 from typing import NamedTuple
 
 from ...config.settings import Config
-from ...core.bench import Bench, base_is_broken, failed
+from ...core.behaviour.probe import Draw
+from ...core.bench import Bench, failed
+from ...core.errors import base_is_broken
+from ...core.lines import lines_run
 from ...core.measure.live import DuetFailed, Live
 from ...core.measure.runner import RunFailed
-from ...core.results import Check
+from ...core.results import Check, Difference, LinesRun, Probed
 from ...core.stats.runs import Runs
 from ...core.workspace import CommandFailed
 from ...ledger.records import Fault, Finding, Outcome
+from ...rules.assurance import lines_detail, same_results
 from ...rules.findings import Inquiry, find
 
 WHOLE_TREE = ("gain", "total", "fault")  # against the base, and not about one change
@@ -21,6 +25,8 @@ class Measured(NamedTuple):
     checks: list[Check] = []
     runs: dict[str, Runs] = {}
     host: str = ""
+    probed: Probed | None = None
+    lines: LinesRun | None = None
 
 
 def measure_step(
@@ -47,8 +53,10 @@ def measure_step(
     try:
         if question not in WHOLE_TREE:
             checks = bench.check_fairly(known, new)
+        if adds:
+            checks = bench.count_against(known, new, checks)
         if check := failed(checks):
-            reason = f"{'With' if adds else 'Without'} it, `{check.command}` fails."
+            reason = f"{'With' if adds else 'Without'} it, `{check.command}` {check.failure}."
             return ended("dropped" if adds else "kept", not adds, reason)
         while True:
             try:
@@ -77,15 +85,32 @@ def measure_step(
     return Measured(finding, checks, runs, platform.node())
 
 
-def run_all_checks(bench: Bench, commit: str) -> Measured:
+def run_all_checks(bench: Bench, base: str, commit: str) -> Measured:
     commands = list(dict.fromkeys([*bench.recipe.checks, *bench.recipe.final_checks]))
     try:
-        checks = bench.check(commit, commands)
+        checks = bench.check(commit, commands, beside=base)
         if failed(checks):  # a failure counts only if it repeats
-            checks = bench.check(commit, commands)
-        problem = f"`{check.command}` fails." if (check := failed(checks)) else ""
+            checks = bench.check(commit, commands, beside=base)
+        checks = bench.count_against(base, commit, checks)
+        problem = f"`{check.command}` {check.failure}." if (check := failed(checks)) else ""
     except CommandFailed as failure:
         checks, problem = [], str(failure)
     reason = problem or "Every check passes."
     finding = Finding.of(not problem, reason)
     return Measured(finding, checks, host=platform.node())
+
+
+def compare_behaviour(
+    bench: Bench, base: str, commit: str, known: list[Difference], draws: list[Draw]
+) -> Measured:
+    try:
+        probed = bench.probe(base, commit, known, draws)
+    except CommandFailed as failure:
+        return Measured(Finding.of(False, str(failure)), host=platform.node())
+    reason = probed.difference.reason if probed.difference else same_results(probed)
+    return Measured(Finding.of(not probed.difference, reason), host=platform.node(), probed=probed)
+
+
+def follow_lines(bench: Bench, base: str, final: str, draws: list[Draw]) -> Measured:
+    lines = lines_run(bench, base, final, draws)
+    return Measured(Finding.of(True, lines_detail(lines)), host=platform.node(), lines=lines)

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 
-from ...config.settings import Config
+from ...config.fingerprint import scripts_stamp
 from ...core import text
 from ...core.errors import InputError, Paused
 from ...core.files import digest
@@ -32,8 +32,10 @@ SIMPLIFY_ROUNDS = 3
 JUDGING = {"thresholds", "checks", "final_checks", "guards"}
 
 
-def judging_settings(config: Config) -> str:
-    return digest(config.model_dump_json(include=JUDGING))[:16]
+def judging_settings(project: Project) -> str:
+    config = project.config
+    probe = scripts_stamp(project.folder, config) if config.behaviour else ""
+    return digest(config.model_dump_json(include=JUDGING) + probe + (config.lcov or ""))[:16]
 
 
 def distill(
@@ -43,7 +45,7 @@ def distill(
     proposing: Proposing,
     proposer: Proposer | None,
 ) -> Distilled:
-    now, begun, settings = journal.now, journal.now.distilling, judging_settings(project.config)
+    now, begun, settings = journal.now, journal.now.distilling, judging_settings(project)
     if not begun or begun.settings != settings or (begun.version < RULES and not now.distilled):
         journal.record(Distilling(tip=now.tip, settings=settings))
     return now.distilled or journal.record(
@@ -78,6 +80,8 @@ class Pruning:
         if proposer and proposer.takes_brief and self.survivors:
             self.simplify(proposer)
         total = self.measure_sound_tree()
+        if total:
+            self.step("lines", "Changed lines", [], self.base, self.current)
         fates = list(self.fates.values())
         warnings = [*dict.fromkeys(self.warnings), *total_warnings(self.config, total)]
         return Distilled(commit=self.current, fates=fates, total=total, warnings=warnings)
@@ -225,8 +229,11 @@ class Pruning:
                 return
             title = f"Simplify: {made.reply.description}"
             step = self.step("simplify", title, [], before, made.commit, made)
-            if not step.finding.stays or not self.repository.diff(self.base, made.commit):
-                failed.append(f"{made.reply.description}: {step.finding.reason}")
+            finding = step.finding
+            if finding.stays and (probed := self.probed(made.commit, before)):
+                finding = finding if probed.stays else probed
+            if not finding.stays or not self.repository.diff(self.base, made.commit):
+                failed.append(f"{made.reply.description}: {finding.reason}")
                 continue
             self.current = made.commit
             fields = made.model_dump(include={"number", "parent", "commit", "change"})
@@ -251,9 +258,18 @@ class Pruning:
     def checked(self, commit: str) -> Finding:
         title = "All checks" if commit == self.current else f"All checks, on {commit[:7]}"
         checks = self.step("checks", title, [], commit, commit).finding
-        faults = self.faults if checks.stays and commit != self.base else []
-        looks = (self.look_for(fault, commit) for fault in faults)
+        if not checks.stays or commit == self.base:
+            return checks
+        if (probed := self.probed(commit, self.base)) and not probed.stays:
+            return probed
+        looks = (self.look_for(fault, commit) for fault in self.faults)
         return next((found for found in looks if not found.stays), checks)
+
+    def probed(self, commit: str, against: str) -> Finding | None:
+        if self.now.known_cases is None:
+            return None
+        title = "The probe" if commit == self.current else f"The probe, on {commit[:7]}"
+        return self.step("behaviour", title, [], against, commit).finding
 
     def drop_culprit(self) -> None:
         """Take changes off, newest first. The one whose removal mends the checks broke them."""

@@ -17,7 +17,8 @@ from ..journal import Journal
 from ..measurer import Measurer
 from ..project import Project
 from .finalize import Group, commits_for, require_distilled
-from .measuring import run_all_checks
+from .measuring import compare_behaviour, run_all_checks
+from .steps import fresh_draws
 
 
 def propose_groups(survivors: Group, together: Sequence[Sequence[int]] = ()) -> list[Group]:
@@ -58,7 +59,11 @@ def split(
         commit = _part_commit(project, now, group, final.commit)
         if commit not in passed:
             journal.doing(group[0].description)
-            passed[commit] = measurer.measure(run_all_checks, commit).finding.stays
+            passed[commit] = measurer.measure(run_all_checks, base, commit).finding.stays
+            if passed[commit] and (draws := fresh_draws(project.config, now)):
+                cases = {"known": now.differences, "draws": draws}
+                probed = measurer.measure(compare_behaviour, base, commit, **cases)
+                passed[commit] = probed.finding.stays
         return passed[commit]
 
     groups = propose_groups(order, together)

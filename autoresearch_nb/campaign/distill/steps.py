@@ -1,15 +1,30 @@
 """Distill's steps. Each is looked up in the ledger before it is run, so that distill resumes."""
 
+import random
 import time
 
+from ...config.settings import Config
+from ...core.behaviour.probe import Draw
 from ...core.errors import Paused
+from ...core.stats.runs import Scenario
+from ...ledger.history import SegmentHistory
 from ...ledger.patch_files import save_patch
 from ...ledger.records import Change, Fate, Fault, Proposal, Question, Step
 from ...rules.findings import Inquiry, was_keep
 from ..journal import Journal
 from ..measurer import Measurer
 from ..project import Project
-from .measuring import measure_step, run_all_checks
+from .measuring import compare_behaviour, follow_lines, measure_step, run_all_checks
+
+
+def fresh_draws(config: Config, now: SegmentHistory) -> list[Draw]:
+    """New in each distill, and the same for every tree of one."""
+    if now.known_cases is None or not now.distilling:
+        return []
+    rng = random.Random(now.distilling.time)
+    seeds = [rng.randrange(1, 2**31) for _ in range(5)]
+    other: Scenario = "holdout" if config.benchmark.holdout else "main"
+    return [*map(Draw, seeds[:3]), *(Draw(seed, other) for seed in seeds[3:])]
 
 
 class Steps:
@@ -42,7 +57,13 @@ class Steps:
         numbers, removal = [fate.number for fate in about], question == "removal"
         change = made.change if made else about[0].change if removal else Change()
         if question == "checks":
-            found = self.measurer.measure(run_all_checks, candidate)
+            found = self.measurer.measure(run_all_checks, now.segment.base_commit, candidate)
+        elif question == "behaviour":
+            cases = {"known": now.differences, "draws": fresh_draws(project.config, now)}
+            found = self.measurer.measure(compare_behaviour, base, candidate, **cases)
+        elif question == "lines":
+            draws = fresh_draws(project.config, now)
+            found = self.measurer.measure(follow_lines, base, candidate, draws=draws)
         else:
             inquiry = Inquiry(
                 question, change, removal and was_keep(now.experiments, numbers), fault

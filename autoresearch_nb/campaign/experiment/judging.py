@@ -1,19 +1,28 @@
-"""From a commit to its verdict, on one host: build, checks, compare."""
+"""From a commit to its verdict, on one host: build, checks, probe, compare."""
 
 import platform
 from collections.abc import Callable
 from typing import Any
 
-from ...core.bench import Bench, base_is_broken, failed
+from ...core.bench import Bench, failed
+from ...core.errors import base_is_broken
 from ...core.measure.runner import RunFailed
+from ...core.results import Difference
 from ...core.stats.draws import Seeded
 from ...core.workspace import CommandFailed
 from ...ledger.records import Judgement, Status, Verdict
 
 
 def check_and_compare(
-    bench: Bench, base: str, candidate: str, rule: Callable[[Seeded], Verdict], seed: int | None
+    bench: Bench,
+    base: str,
+    candidate: str,
+    rule: Callable[[Seeded], Verdict],
+    seed: int | None,
+    known: list[Difference] | None,
 ) -> Judgement:
+    """`known` are the probe's cases that have differed, or None if there is no probe."""
+
     def ended(status: Status, reason: str, seed: int | None = None, **more: Any) -> Judgement:
         verdict = Verdict(status=status, reason=reason, seed=seed)
         return Judgement(verdict=verdict, host=platform.node(), **more)
@@ -23,22 +32,28 @@ def check_and_compare(
     except CommandFailed as failure:
         _require_build(bench, base, candidate)
         return ended("crash", str(failure), output=failure.output)
+    if not failed(checks):
+        _require_build(bench, base, candidate)
+        checks = bench.count_against(base, candidate, checks)
     if check := failed(checks):
-        return ended("checks_failed", f"`{check.command}` failed.", checks=checks)
-    _require_build(bench, base, candidate)
+        what = check.failure if check.fewer_than else "failed"
+        return ended("checks_failed", f"`{check.command}` {what}.", checks=checks)
+    probed = None if known is None else bench.probe(base, candidate, known)
+    if probed and probed.difference:
+        return ended("checks_failed", probed.difference.reason, checks=checks, probed=probed)
     draws = bench.draws(base, candidate, reuse=True, seed=seed)
     try:
         verdict = draws.ask(rule)
     except RunFailed as failure:
         if failure.side is draws.base:
             raise base_is_broken(str(failure), failure.output) from None
-        return ended(
-            "crash", draws.explain(failure), failure.seed, checks=checks, output=failure.output
-        )
+        seen = {"checks": checks, "probed": probed, "output": failure.output}
+        return ended("crash", draws.explain(failure), failure.seed, **seen)
     bench.remember((base, candidate), draws.runs())
     return Judgement(
         verdict=verdict,
         checks=checks,
+        probed=probed,
         runs=draws.runs(),
         miss_report=draws.runner.miss_reports.get(draws.candidate, ""),
         host=platform.node(),

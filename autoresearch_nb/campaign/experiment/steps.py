@@ -82,16 +82,19 @@ class Experiments:
         allowed = allowances(config.benchmark, self.now.kept, proposal.parent)
         rule = partial(decide, config, proposal.change, allowances=allowed)
         self.journal.doing(f"{proposal.number:03} {proposal.reply.description}")
-        return self.measurer.measure(check_and_compare, *commits, rule=rule, seed=seed)
+        return self.measurer.measure(
+            check_and_compare, *commits, rule=rule, seed=seed, known=self.now.known_cases
+        )
 
-    def repair(self, crashed: Proposal, judgement: Judgement, slot: int) -> Proposal | None:
-        fixable = judgement.verdict.status == "crash" and not crashed.reply.failure
+    def repair(self, faulty: Proposal, judgement: Judgement, slot: int) -> Proposal | None:
+        crashed = judgement.verdict.status == "crash" and not faulty.reply.failure
+        fixable = (crashed or judgement.difference) and faulty.repairs < REPAIRS
         able = self.proposer and self.proposer.takes_brief and not self.proposing.out_of_money
-        if not (self.proposer and able and fixable and crashed.repairs < REPAIRS):
+        if not (self.proposer and able and fixable):
             return None
-        brief = repair_brief(self.project.config, self.now, crashed, judgement)
-        draft = crashed.but(repairs=crashed.repairs + 1)
-        return self.proposing.ask(self.proposer, draft, slot, brief, "repair", crashed.commit)
+        brief = repair_brief(self.project.config, self.now, faulty, judgement)
+        draft = faulty.but(repairs=faulty.repairs + 1, mends=judgement.difference)
+        return self.proposing.ask(self.proposer, draft, slot, brief, "repair", faulty.commit)
 
     def move_to_tip(self, stale: Proposal, slot: int) -> Proposal:
         tip, reply = self.now.tip, stale.reply.but(cost=None)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from ...config.fingerprint import benchmark_files
+from ...config.fingerprint import probe_files
 from ...core.bench import Bench
 from ...core.errors import CampaignError
 from ...core.files import digest
@@ -27,7 +27,7 @@ def _stamps(folder: str, skip: set[str], found: dict[str, object]) -> None:
 
 def _state(project: Project, bench: Bench | None) -> dict[str, object]:
     folder = project.folder
-    files = [folder.config, *benchmark_files(folder, project.config), *folder.hooks.glob("*.sh")]
+    files = [folder.config, *probe_files(folder, project.config), *folder.hooks.glob("*.sh")]
     state: dict[str, object] = {
         str(path): (digest(path.read_bytes()), path.stat().st_mode)
         for path in files

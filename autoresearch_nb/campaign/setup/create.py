@@ -1,12 +1,8 @@
-"""Writing a new campaign: suggestions from the project, benchmark templates and example hooks."""
+"""Writing a new campaign, with a benchmark template and example hooks."""
 
-import json
 import os
-import re
 import shutil
-from collections.abc import Mapping
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +10,6 @@ from ...config.file import load_config, save_settings
 from ...config.folder import Folder
 from ...config.settings import Config
 from ...core.errors import InputError
-from ...core.files import read_text
 from ...core.git.repository import Repository
 from ...core.settings import Benchmark
 from ...core.text import slug
@@ -35,14 +30,19 @@ def default_folder(repository: Repository, name: str) -> Folder:
     return Folder(repository.root / "autoresearch" / slug(name))
 
 
-def template_settings(language: str) -> dict[str, Any]:
+def template_settings(language: str, guards: Sequence[str] = ()) -> dict[str, Any]:
+    """`guards` are the user's own."""
     if language not in BENCHMARKS:
         raise InputError(
             f"There is no template `{language}`. Choose from: {', '.join(BENCHMARKS)}."
         )
     file, program, counter = BENCHMARKS[language]
+    command = f'{program} "$AUTORESEARCH_CAMPAIGN/{file}"'
+    checksum = [] if language == "laravel" else ["output_crc == base"]
     return {
-        "benchmark.command": f'{program} "$AUTORESEARCH_CAMPAIGN/{file}"',
+        "guards": [*dict.fromkeys([*guards, *checksum])] or None,
+        "behaviour.command": f"{command} --cases" if _kit(file) else None,
+        "benchmark.command": command,
         "benchmark.metric": "time_ms",
         "benchmark.unit": "ms",
         "benchmark.cold_metric": "cold_ms",
@@ -54,10 +54,16 @@ def template_settings(language: str) -> dict[str, Any]:
 def copy_template(language: str, folder: Folder) -> Path:
     """One that is there already is the user's, and stays."""
     target = folder.path / BENCHMARKS[language][0]
-    if not target.exists():
-        folder.path.mkdir(parents=True, exist_ok=True)
-        shutil.copy(TEMPLATES / target.name, target)
+    folder.path.mkdir(parents=True, exist_ok=True)
+    for source in (TEMPLATES / target.name, *_kit(target.name)):
+        if not (folder.path / source.name).exists():
+            shutil.copy(source, folder.path)
     return target
+
+
+def _kit(file: str) -> list[Path]:
+    """What times and probes for a template, so that the file to edit stays short."""
+    return sorted(TEMPLATES.glob(f"autoresearch_*{Path(file).suffix}"))
 
 
 def measures_time(metric: str | None, unit: str, direction: str) -> bool:
@@ -80,55 +86,3 @@ def create(repository: Repository, folder: Folder, settings: Mapping[str, Any]) 
     if config.proposer.kind == "patches":
         folder.locate(config.proposer.path).mkdir(parents=True, exist_ok=True)
     return config
-
-
-@dataclass
-class Suggestions:
-    checks: list[str]
-    benchmarks: list[str]
-
-
-def suggest(root: Path) -> Suggestions:
-    def text(name: str) -> str:
-        with suppress(InputError):
-            return read_text(root / name)
-        return ""
-
-    def scripts(name: str) -> list[str]:
-        with suppress(ValueError, AttributeError, TypeError):
-            return list(json.loads(text(name)).get("scripts", {}))
-        return []
-
-    def recipes(name: str) -> list[str]:
-        return re.findall(r"(?m)^@?([\w-]+)(?: [^:=\n]*)?:(?!=)", text(name))
-
-    tasks = {
-        "make": recipes("Makefile"),
-        "just": recipes("justfile"),
-        "npm run": scripts("package.json"),
-        "composer run": scripts("composer.json"),
-    }
-    named = [(f"{runner} {task}", task) for runner, each in tasks.items() for task in each]
-    found = Suggestions(
-        checks=[c for c, task in named if re.fullmatch(r"tests?|check|lint|typecheck", task)],
-        benchmarks=[c for c, task in named if re.fullmatch(r"(bench|perf)[\w:-]*", task)],
-    )
-    if project := text("pyproject.toml"):
-        uses_pytest = "pytest" in project or any(root.glob("tests/test_*.py"))
-        found.checks.insert(0, "python -m pytest -q -x" if uses_pytest else "python -m unittest")
-        if "pytest-benchmark" in project:
-            found.benchmarks.append(
-                'python -m pytest -q --benchmark-only --benchmark-json "$AUTORESEARCH_OUTPUT"'
-            )
-    if "phpunit" in text("composer.json"):
-        found.checks.append("vendor/bin/phpunit")
-    if text("Cargo.toml"):
-        found.checks.append("cargo test --quiet")
-        found.benchmarks.append(
-            "cargo bench --quiet" if (root / "benches").is_dir() else "cargo run --release --quiet"
-        )
-    if text("go.mod"):
-        found.checks.append("go test ./...")
-        found.benchmarks.append("go test -run '^$' -bench . ./...")
-    found.benchmarks += [f"python {path.name}" for path in sorted(root.glob("bench*.py"))]
-    return found

@@ -2,7 +2,7 @@
 
 import platform
 
-from ...config.fingerprint import changed_parts, fingerprint
+from ...config.fingerprint import changed_parts, fingerprint, scripts_stamp
 from ...config.settings import Config
 from ...core.errors import InputError
 from ...ledger.history import SegmentHistory
@@ -15,6 +15,7 @@ from ..measurer import Measurer
 from ..project import Project
 from .preflight import preflight, units_of
 from .programs import changed_pythons
+from .scripts import read_scripts
 from .warnings import preflight_warnings
 
 
@@ -51,6 +52,9 @@ def ensure_planned(
     base, units = history.now.segment.base_commit, None
     if history.now.units is None:
         units = measurer.measure(units_of, base)
+    scripts = history.now.scripts
+    if not scripts or scripts.stamp != scripts_stamp(project.folder, config):
+        journal.record(read_scripts(project, measurer, base))
     journal.record(Started(config=config, machine=Machine.here(), units=units))
     journal.move_branch_to_tip(project.branches)
     if (found := history.now.segment.preflight) and resumed and found.host == platform.node():
@@ -99,6 +103,9 @@ def _begin_segment(project: Project, journal: Journal, measurer: Measurer, base:
     found = found.but(
         editable=editable[:500], copied=fixtures.copied[:200], left_out=fixtures.left_out[:200]
     )
+    scripts = read_scripts(project, measurer, base)
+    if scripts.probed:
+        found = found.but(experiment_s=found.experiment_s + scripts.probed.seconds)
     main, patches = found.calibration["main"], project.folder.locate(config.proposer.path)
     if config.proposer.kind == "patches" and patches.is_dir() and not any(patches.iterdir()):
         journal.say(f"There are no patches in {patches} yet.")
@@ -119,6 +126,7 @@ def _begin_segment(project: Project, journal: Journal, measurer: Measurer, base:
             warnings=preflight_warnings(project, found, matching),
         )
     )
+    journal.record(scripts)
     project.folder.cleared.unlink(missing_ok=True)
 
 

@@ -23,7 +23,12 @@ def preflight(bench: Bench, base: str, editable: list[str]) -> Preflight:
     try:
         programs = find_programs(bench.recipe, bench.hold(base))
         checks = bench.check(base, bench.recipe.checks)
-        if check := failed(checks):
+        if (check := failed(checks)) and check.ran_no_tests:
+            raise InputError(
+                f"The check `{check.command}` finds no tests on the base. Use the runner that the "
+                f"project uses.\n{check.output}"
+            )
+        if check:
             raise InputError(
                 f"The check `{check.command}` fails on the base. Mend it and commit; if it needs "
                 f"ignored files, see trees.link and trees.setup.\n{check.output}"

@@ -21,7 +21,8 @@ ASK = "import platform, sys; print(platform.python_version(), sys.executable)"
 
 
 def commands_of(recipe: Recipe) -> list[str]:
-    others = [recipe.trees.setup, recipe.trees.build, *recipe.checks, *recipe.final_checks]
+    probe = recipe.behaviour.command if recipe.behaviour else None
+    others = [recipe.trees.setup, recipe.trees.build, probe, *recipe.checks, *recipe.final_checks]
     return [recipe.benchmark.command, *filter(None, others)]
 
 

@@ -4,13 +4,16 @@ import re
 from statistics import median
 
 from ...config.scope import Objection
+from ...core.settings import parse_guard
 from ...core.stats.guards import base_breaches
 from ...core.stats.runs import Calibration
 from ...core.text import count
 from ...ledger.records import Preflight
 from ...proposers.agent import PRESETS
+from ...rules.checksums import is_checksum
 from ..project import Project
 from .programs import borrowed_warnings
+from .suggestions import suggest
 
 SMALL_QUERY_SHARE = 0.2
 
@@ -39,11 +42,22 @@ def preflight_warnings(project: Project, found: Preflight, in_scope: list[str]) 
         warnings.append("trees.setup installs into your own environment. Make a .venv in it first.")
     if not config.checks:
         warnings.append("There are no checks, so a change that breaks the code can be kept.")
+    idle = [f"`{check.command}`" for check in found.checks if check.ran_no_tests]
+    runners = [f"`{c}`" for c in suggest(project.repository.root).checks if c not in config.checks]
+    remedy = f"This project seems to use {runners[0]}." if runners else "Use the project's runner."
+    warnings += [f"{check} ran no tests, so it checks nothing. {remedy}" for check in idle]
     warnings += [
         f"{canary.subject} still passed with the files in scope broken, so it does not test them."
         for canary in found.canaries
-        if canary.of_check and not canary.noticed
+        if canary.of_check and not canary.noticed and canary.subject not in idle
     ]
+    if config.behaviour and config.behaviour.tolerance:
+        warnings += [
+            f"The guard `{guard}` allows no rounding, whatever behaviour.tolerance says. Remove "
+            "the guard, or the tolerance."
+            for guard in config.guards
+            if is_checksum(parse_guard(guard).metric)
+        ]
     warnings += _guard_warnings(config.guards, main)
     if "query_ms" in main.serial.base and config.benchmark.is_time and main.value > 0:
         share = median(main.serial.base["query_ms"]) / main.value

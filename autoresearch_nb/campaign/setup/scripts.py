@@ -1,0 +1,95 @@
+"""The benchmark's and the probe's source for the record, and a trial of the probe on the base."""
+
+from ...config.fingerprint import script_files, scripts_stamp
+from ...config.scope import scripts_of
+from ...core.behaviour.cases import agree
+from ...core.bench import Bench
+from ...core.canary import require_probe_notices
+from ...core.errors import InputError
+from ...core.results import Probed
+from ...core.text import first_part, plain
+from ...ledger.records import Scripts
+from ..measurer import Measurer
+from ..project import Project
+
+LARGEST_SOURCE = 40_000
+FORM = '`{"input": …, "result": …}`, one on each line of its standard output'
+
+
+def read_scripts(project: Project, measurer: Measurer, base: str) -> Scripts:
+    folder, config, repository = project.folder, project.config, project.repository
+    commands = [config.benchmark.command, config.behaviour.command if config.behaviour else ""]
+    committed = {name for c in commands for name in scripts_of(c)} & {*repository.files(base)}
+    sources = {path.name: path.read_bytes() for path in script_files(folder, config)}
+    for name in sorted(committed):
+        sources[name] = repository.git.raw("cat-file", "blob", f"{base}:{repository.prefix}{name}")
+    shown = {
+        name: first_part(plain(source.decode("utf-8-sig", "replace")), LARGEST_SOURCE)
+        for name, source in sources.items()
+        if b"\0" not in source
+    }
+    scripts = Scripts(stamp=scripts_stamp(folder, config), sources=shown)
+    if not config.behaviour:
+        return scripts
+    probed, doubt = measurer.measure(try_probe, base, editable=project.editable(base))
+    return scripts.but(probed=probed, doubt=doubt)
+
+
+def try_probe(bench: Bench, base: str, editable: list[str]) -> tuple[Probed | None, str]:
+    """What the probe finds on the base, and why that would show little."""
+    differ, tree = bench.differ, bench.hold(base)
+    assert differ
+    bench.progress("trying the probe")
+    first = differ.explore(tree, differ.usual)
+    if not first.lines and "METRIC " in first.output and not first.failure:
+        return (
+            None,
+            "The probe ran the benchmark and printed no case, so behaviour is not compared.",
+        )
+    if first.failure or not first.lines:
+        raise InputError(
+            f"The probe {first.failure or 'printed no case'}. It must exit with 0, after printing "
+            f"cases as {FORM}. This is the base: correct behaviour.command.\n{first.output}".strip()
+        )
+    second = differ.again(tree, differ.usual, first.inputs, first.seconds)
+    tree.tidy()
+    shared = [key for key in first.lines if key in second.lines or key in second.hung]
+    if len(shared) < len(first.lines) / 2:
+        raise InputError(
+            "The probe printed other inputs when it was run again. Draw them from "
+            f"AUTORESEARCH_SEED alone, and not in the order of a set.\n{second.failure}".strip()
+        )
+    steady = [
+        key
+        for key in shared
+        if key in second.lines and agree(first.lines[key], second.lines[key], differ.tolerance)
+    ]
+    differ.leave_out(written for written, _ in first.lines.keys() - steady)
+    require_probe_notices(bench, base, editable)
+    cases = len({written for written, _ in steady})
+    probed = Probed(
+        cases=cases,
+        left_out=len({written for written, _ in [*first.lines, *first.hung]}) - cases,
+        raised=len({written for written, _ in first.raised.intersection(steady)}),
+        seconds=round(second.seconds, 3),
+    )
+    return probed, _doubt(probed, {first.result(key) for key in steady})
+
+
+def _doubt(probed: Probed, results: set[str]) -> str:
+    if probed.left_out > probed.cases:
+        return (
+            f"The base does not repeat its result for {probed.left_out:,} of the probe's "
+            f"{probed.cases + probed.left_out:,} cases. Leave times and random values out of it."
+        )
+    if len(results) == 1 and probed.cases > 1:
+        return (
+            f"Every case of the probe has the result {first_part(min(results), 60)}. Let it give "
+            "the code's whole result."
+        )
+    if probed.raised > 0.98 * probed.cases:
+        return (
+            f"{probed.raised:,} of the probe's {probed.cases:,} cases are errors on the base. "
+            "Give it inputs that the code accepts."
+        )
+    return ""

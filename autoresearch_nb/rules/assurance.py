@@ -1,0 +1,155 @@
+"""What has and has not been shown of the final branch."""
+
+from itertools import groupby
+from typing import Literal, NamedTuple
+
+from ..config.settings import Config
+from ..core.results import LinesRun, Probed
+from ..core.settings import parse_guard
+from ..core.text import count, one_line
+from ..ledger.history import History, SegmentHistory
+from ..ledger.records import Finding
+from .checksums import altered_checksums, is_checksum
+from .findings import gain_doubts, holdout_lags
+
+State = Literal["shown", "doubt", "not_checked"]
+Answer = tuple[State, str]
+MOST_NAMED = 5
+
+
+class Assurance(NamedTuple):
+    name: str
+    state: State
+    detail: str
+
+
+def assurance(history: History) -> list[Assurance]:
+    """Empty until distill has left a tree to merge."""
+    now = history.now
+    config, total = now.distilled_under, now.distilled.total if now.distilled else None
+    if not (config and total):
+        return []
+    answers = {
+        "gain": _gain(config, now, total),
+        "checks": _checks(now),
+        "behaviour": _behaviour(config, now),
+        "changed_lines": _changed_lines(now),
+        "holdout": _holdout(total),
+    }
+    return [Assurance(name, *answer) for name, answer in answers.items()]
+
+
+def _gain(config: Config, now: SegmentHistory, total: Finding) -> Answer:
+    if not (main := total.main):
+        return "doubt", total.reason
+    runs = "fresh runs" if main.low_pct == main.high_pct else count(len(main.pairs), "fresh pair")
+    if main.verdict != "better":
+        return "doubt", f"No gain in {now.segment.metric} is shown: {main.gain}, on {runs}."
+    doubts = gain_doubts(config, total)
+    said = f"{now.segment.metric} gains {main.gain}, on {runs}."
+    return "doubt" if doubts else "shown", " ".join([said, *doubts])
+
+
+def _checks(now: SegmentHistory) -> Answer:
+    step, preflight = now.final_step("checks"), now.segment.preflight
+    if not (step and step.checks and preflight):
+        return "not_checked", "There are no checks."
+    blind = {canary.subject for canary in preflight.canaries if not canary.noticed}
+    said, doubts, testing = [], 0, 0
+    for check in step.checks:
+        name = f"`{one_line(check.command, 100)}`"
+        if check.ran_no_tests:
+            said.append(f"{name} ran no tests.")
+            doubts += 1
+        elif f"`{check.command}`" in blind:
+            said.append(f"{name} passes, but also with the files in scope broken.")
+        else:
+            tests = f", with {count(check.tests.passed, 'test')}" if check.tests else ""
+            said.append(f"{name} passes{tests}.")
+            testing += 1
+    return "shown" if testing and not doubts else "doubt", " ".join(said)
+
+
+def same_results(probed: Probed, tolerance: float = 0) -> str:
+    inputs = f"{probed.cases:,} generated input{'s' * (probed.cases != 1)}"
+    within = f", with numbers within a relative {tolerance:g}" * bool(tolerance)
+    errors = f" For {probed.raised:,} of them, that is the same kind of error."
+    left_out = f" {probed.left_out:,} more were left out, as the base hangs or varies on them."
+    more = errors * bool(probed.raised) + left_out * bool(probed.left_out)
+    return f"Same results on {inputs}{within}.{more}"
+
+
+def _behaviour(config: Config, now: SegmentHistory) -> Answer:
+    step, total, preflight = (
+        now.final_step("behaviour"),
+        now.final_step("total"),
+        now.segment.preflight,
+    )
+    runs = total.runs.get("main") if total else None
+    if runs and preflight:
+        for name in altered_checksums(config, preflight.calibration["main"], runs):
+            return "doubt", f"The output has changed: {name} is not the base's."
+    if step and step.probed and config.behaviour and now.scripts:
+        said = same_results(step.probed, config.behaviour.tolerance)
+        weak = now.scripts.doubt or step.probed.left_out > step.probed.cases
+        return "doubt" if weak else "shown", f"{said} {now.scripts.doubt}".strip()
+    why = "The probe printed no case" if config.behaviour else "There is no probe"
+    held = [guard for guard in config.guards if is_checksum(parse_guard(guard).metric)]
+    if held:
+        return "not_checked", f"{why}. `{held[0]}` covers only the benchmark's own input."
+    return "not_checked", f"{why}, so results were not compared with the base's."
+
+
+def _changed_lines(now: SegmentHistory) -> Answer:
+    step = now.final_step("lines")
+    if not (step and (lines := step.lines)):
+        return "not_checked", "They were not followed when this was distilled."
+    state: State = "doubt" if lines.never else "not_checked" if lines.other_files else "shown"
+    return state, lines_detail(lines)
+
+
+def lines_detail(lines: LinesRun) -> str:
+    said, never = [], sum(map(len, lines.never.values()))
+    changed = count(lines.followed, "changed line")
+    if never:
+        places = [f"{file}:{_spans(numbers)}" for file, numbers in lines.never.items()]
+        said.append(
+            f"{never} of {changed} {'was' if never == 1 else 'were'} never run: {_some(places)}."
+        )
+    elif lines.followed:
+        said.append(
+            f"The checks or the probe ran {'the' if lines.followed == 1 else 'all'} {changed}."
+        )
+    elif not lines.other_files:
+        said.append("No line of code is added or altered.")
+    if lines.other_files:
+        said.append(f"Not followed: {_some(lines.other_files)}.")
+    if lines.blind_commands and (never or lines.other_files):
+        commands = [f"`{one_line(command, 60)}`" for command in lines.blind_commands]
+        said.append(f"No Python could be followed in {_some(commands)}.")
+    elif any(not name.endswith(".py") for name in lines.other_files):
+        said.append("Languages other than Python need an LCOV file.")
+    return " ".join(said)
+
+
+def _spans(numbers: list[int]) -> str:
+    runs = [[n for _, n in run] for _, run in groupby(enumerate(numbers), lambda p: p[1] - p[0])]
+    spans = [f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs]
+    return ",".join(spans[:8]) + ",…" * (len(spans) > 8)
+
+
+def _some(names: list[str]) -> str:
+    more = len(names) - MOST_NAMED
+    return ", ".join(names[:MOST_NAMED]) + f" and {more} more" * (more > 0)
+
+
+def _holdout(total: Finding) -> Answer:
+    if not (found := total.holdout):
+        return "not_checked", "There is none, so the gain is shown only for the benchmark's input."
+    if not total.stays:
+        return "doubt", f"It is worse than on the base: {found.gain}. {total.reason}"
+    if found.verdict != "better":
+        return "doubt", f"No gain is shown on this other input: {found.gain}."
+    if holdout_lags(total):
+        return "doubt", f"This other input gains {found.gain}, far less than main."
+    return "shown", f"This other input gains {found.gain}."
