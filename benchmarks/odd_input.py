@@ -1,0 +1,55 @@
+"""Whole campaigns on mistune 3.4.0, set up from the Python template. Two of nine patches are wrong.
+
+CASE is a folder with patches/, and a bench.py that defines make_input and target before its main.
+It holds other people's lines, so it is not part of this project.
+"""
+
+import argparse
+import json
+import shlex
+import sys
+import tempfile
+from pathlib import Path
+
+from real_library import shell
+
+from autoresearch_nb.ledger.history import History
+
+SETUP = """set -e
+{python} -m venv env && env/bin/pip -q download --no-binary mistune --no-deps mistune==3.4.0
+tar xzf mistune-3.4.0.tar.gz --no-same-owner && cd mistune-3.4.0
+git init -q && git add -A && git -c user.name=b -c user.email=b@localhost commit -qm base"""
+SUITES = " ".join(f"tests.test_{n}" for n in ("commonmark", "syntax", "plugins", "renderers"))
+OURS = f'PATH="$PWD/../env/bin:$PATH" {sys.executable} -m autoresearch_nb'
+WRONG = {5, 7}
+
+
+def campaign(repository, case, name):
+    flags = ["--scope", "src/mistune/**/*.py", "--check", f"python -m unittest -q {SUITES}"]
+    flags += ["--name", name, "--template", "python", "--patches", str(case / "patches")]
+    shell(f"{OURS} init {shlex.join(flags)}", repository)
+    folder = repository / "autoresearch" / name
+    functions = (case / "bench.py").read_text().partition("def main(")[0]
+    ending = "import autoresearch_harness\nautoresearch_harness.main(make_input, target)\n"
+    (folder / "bench.py").write_text(functions + ending)
+    print(shell(f"{OURS} run {folder} && {OURS} verify {folder}", repository).decode())
+    status = json.loads(shell(f"{OURS} status {folder} --json", repository))
+    experiments = History.read(folder / "ledger.jsonl").experiments
+    cases = {e.number: e.trial.difference.input for e in experiments if e.trial.difference}
+    right = {e.number for e in experiments if e.status == "checks_failed"} == {*cases} == WRONG
+    final = [change["number"] for change in status["distill"]["changes"] if change["stays"]]
+    seconds = [round(e.trial.probed.seconds, 1) for e in experiments if e.trial.probed]
+    print(f"{name}: {right=}, {cases=}, {final=}, seconds in the probe {seconds}", flush=True)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("case", type=Path)
+    parser.add_argument("--campaigns", type=int, default=5)
+    options = parser.parse_args()
+    if not (options.case / "bench.py").exists():
+        sys.exit(f"Skipped: {options.case} holds no bench.py.")
+    work = Path(tempfile.mkdtemp(prefix="mistune-"))
+    shell(SETUP.format(python=sys.executable), work)
+    for number in range(1, options.campaigns + 1):
+        campaign(work / "mistune-3.4.0", options.case.resolve(), f"run-{number}")
