@@ -38,7 +38,7 @@ def run_everything(
     folder: Folder, new_segment: bool = False, accept: bool = False, loop: bool = True
 ) -> None:
     from ..jupyter.launcher import run_notebook
-    from ..report.status import closing_lines, warnings_of
+    from ..report.status import closing_lines
 
     with working_on(folder.path) as campaign:
         if loop:
@@ -47,14 +47,7 @@ def run_everything(
         if now is None or (now.stopped and not now.stopped.resumable):
             run_notebook("distill", folder, say, accept_holdout_regression=accept)
         report = campaign.report()
-    history = history_of(folder)
-    if history.now.distilled and not history.looping:
-        say(
-            "\n".join(
-                ["", *(f"Warning: {w}" for w in warnings_of(history)), *closing_lines(history)]
-            )
-        )
-    say(f"Report: {report}")
+    say("\n".join([*closing_lines(history_of(folder)), f"Report: {report}"]))
 
 
 @app.command()
@@ -99,7 +92,7 @@ def finalize(
     from ..campaign.distill.split import propose_groups
     from ..campaign.journal import Listener
     from ..campaign.session import open_session
-    from ..report.status import closing_lines
+    from ..report.status import closing_lines, headline
 
     try:
         groups = [[int(number) for number in each.split(",")] for each in group or []]
@@ -116,7 +109,8 @@ def finalize(
         return
     with working_on(place) as campaign:
         campaign.finalize(split=split, groups=groups, accept_holdout_regression=accept)
-    say("\n".join(closing_lines(history_of(folder))))
+    history = history_of(folder)
+    say("\n".join([headline(history.now), *closing_lines(history)]))
 
 
 @app.command("try")

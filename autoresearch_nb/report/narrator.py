@@ -66,5 +66,7 @@ def _lines(record: r.AnyRecord, history: History) -> list[str]:
             return [record.reason + GO_ON * (record.cause == "budget")]
         case r.Distilled():
             gone = history.now.dropped
-            return [f"Dropped {f.number}, {f.description}. {f.finding.reason}" for f in gone]
+            lines = [f"Dropped {f.number}, {f.description}. {f.finding.reason}" for f in gone]
+            warnings = status.warnings_of(history)
+            return [*lines, *(f"Warning: {w}" for w in warnings), status.headline(history.now)]
     return []

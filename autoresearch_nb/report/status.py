@@ -71,11 +71,6 @@ def assurance_rows(history: History) -> list[tuple[str, str, str]]:
     ]
 
 
-def assurance_lines(history: History) -> list[str]:
-    rows = assurance_rows(history)
-    return [f"  {name:14} {state:12} {text.one_line(detail, 600)}" for name, state, detail in rows]
-
-
 def experiment_row(e: Experiment, history: History) -> dict[str, Any]:
     found, cost = e.comparison, e.reply.cost
     return {
@@ -248,11 +243,12 @@ def status_text(folder: Folder, history: History) -> str:
     lines += [now.stopped.reason] if now.stopped else []
     lines += [f"Now: {doing}"] if state == "running" and (doing := folder.doing()) else []
     lines += [f"Warning: {warning}" for warning in warnings_of(history)]
-    return "\n".join([*lines, *closing_lines(history)])
+    return "\n".join([*lines, headline(now), *closing_lines(history)])
 
 
 def closing_lines(history: History) -> list[str]:
-    lines = [headline(history.now), *assurance_lines(history)]
+    rows = assurance_rows(history)
+    lines = [f"  {name:14} {state:12} {text.one_line(detail, 600)}" for name, state, detail in rows]
     if commands := merge_commands(history.now):
         lines += ["To take the result, run one of these:", *(f"  {c}" for c in commands)]
     return lines

@@ -11,7 +11,7 @@ from ..run.supervisor.output import WHOLE
 from ..stats.runs import Scenario
 from .cases import Cases
 
-EXPLORING_S = 2.5
+EXPLORING_S = 3
 
 
 class Draw(NamedTuple):
