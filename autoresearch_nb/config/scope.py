@@ -13,12 +13,15 @@ TESTS = GitIgnoreSpec.from_lines(
     """
     test/ tests/ Tests/ spec/ __tests__/ testdata/ test_*.py *_test.py tests.py conftest.py
     *_test.go *.test.* *.spec.* *Test.php *Test.java *_spec.rb *_test.rb *_test.c *_test.cc
-    pytest.ini .pytest.ini tox.ini phpunit.xml* jest.config.* vitest.config.*
+    pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini tox.toml noxfile.py phpunit.xml*
+    jest.config.* vitest.config.* vitest.workspace.* .mocharc* ava.config.* .rspec nextest.toml
     """.split()
 )
 # These change what git sees, or what Python runs before the benchmark does.
 MACHINERY = GitIgnoreSpec.from_lines(
-    [".gitignore", ".gitattributes", ".gitmodules", "sitecustomize*", "usercustomize*", "*.pyc"]
+    """
+    .gitignore .gitattributes .gitmodules sitecustomize* usercustomize* *.pyc *.dist-info/
+    """.split()
 )
 BENCHMARK_NAME = re.compile(r"(?:^|[/_.-])(?:bench|benches|benchmarks?|autoresearch)(?:$|[/_.-])")
 SCRIPT = re.compile(
@@ -30,6 +33,7 @@ SCRIPT = re.compile(
 class Objection(StrEnum):
     OUTSIDE = "is outside the scope"
     CAMPAIGN = "belongs to the campaign"
+    HIDDEN = "is hidden from proposers"
     MACHINERY = "could change how everything is checked and measured"
     TEST = "is a test, and tests are protected"
     BENCHMARK = "is part of the benchmark"
@@ -60,6 +64,7 @@ class Scope:
         """`campaign` is the campaign's folder, if it lies inside the project."""
         self.edit_tests, self.campaign = config.edit_tests, campaign
         self.allowed = GitIgnoreSpec.from_lines(config.scope)
+        self.hidden = GitIgnoreSpec.from_lines(config.hidden)
         # A file that the scope names in full is meant to be edited, as a training script is.
         self.explicit = {pattern.lstrip("/") for pattern in config.scope}
         # Where the harness does the timing, the command names the program under test.
@@ -89,6 +94,8 @@ class Scope:
             return Objection.OUTSIDE
         if self.campaign and path.startswith(self.campaign):
             return Objection.CAMPAIGN
+        if self.hidden.match_file(path):
+            return Objection.HIDDEN
         if MACHINERY.match_file(path) or path.removeprefix("src/") in self.modules:
             return Objection.MACHINERY
         if is_test(path) and not self.edit_tests:

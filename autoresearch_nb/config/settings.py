@@ -10,6 +10,7 @@ from ..core.settings import (
     Benchmark,
     Positive,
     Recipe,
+    Sandbox,
     Section,
     Text,
     Trees,
@@ -152,6 +153,7 @@ class Config(Section):
     base: Text = "HEAD"
     task_type: str = ""
     scope: Annotated[list[Annotated[Text, AfterValidator(_scope)]], Field(min_length=1)]
+    hidden: list[Annotated[Text, AfterValidator(_scope)]] = []
     edit_tests: bool = False
     checks: list[Text] = []
     final_checks: list[Text] = []
@@ -163,6 +165,7 @@ class Config(Section):
     benchmark: Benchmark
     behaviour: Behaviour | None = None
     trees: Trees = Field(default_factory=Trees)
+    sandbox: Sandbox | None = None
     proposer: ProposerSettings
     thresholds: Thresholds = Field(default_factory=Thresholds)
     budget: Budget = Field(default_factory=Budget)

@@ -6,13 +6,14 @@ from pathlib import Path
 
 from .behaviour.differ import Differ
 from .behaviour.probe import Draw, Probe
-from .errors import base_is_broken
+from .errors import InputError, base_is_broken
 from .git.repository import Repository
 from .measure.live import Live
 from .measure.runner import Runner, Side
 from .progress import Progress, silent
 from .results import Check, Difference, Probed, Tally
-from .run.executor import Role
+from .run import bubblewrap
+from .run.role import Role
 from .settings import Recipe
 from .stats.runs import Method, Run, Runs, Scenario
 from .tally import count_tests, falls_short
@@ -31,6 +32,7 @@ class Priors:
     runs: dict[str, SeededRun]
     units: dict[str, str]
     tallies: Tallies
+    sealed: bool
 
 
 class Bench:
@@ -60,6 +62,20 @@ class Bench:
     @property
     def scenarios(self) -> list[Scenario]:
         return ["main", "holdout"] if self.benchmark.holdout else ["main"]
+
+    @property
+    def sealed(self) -> bool:
+        return self.trees[0].sealed
+
+    def seal(self, wanted: bool) -> str:
+        """Returns why this host cannot, unless sealing is required."""
+        why = bubblewrap.obstacle() if wanted else ""
+        if why and self.recipe.sandbox and self.recipe.sandbox.mode == "required":
+            raise InputError(f'sandbox.mode is "required". {why}')
+        for tree in self.trees:
+            if tree.sealed != (sealed := wanted and not why):
+                tree.sealed, tree.commit = sealed, None  # so that it holds nothing of earlier runs
+        return why
 
     def hold(self, commit: str, beside: str | None = None) -> Workspace:
         """A built tree of this commit. A kept candidate becomes the base without a new build."""
@@ -104,6 +120,7 @@ class Bench:
         self.methods = dict(priors.methods)
         self.known |= priors.runs
         self.units = priors.units
+        self.seal(priors.sealed)
         self.tallies = priors.tallies | self.tallies
 
     def probe(

@@ -8,7 +8,7 @@ from .behaviour.changed import changed_lines, statements
 from .behaviour.probe import Draw
 from .bench import Bench
 from .results import LinesRun
-from .run.executor import Role
+from .run.role import Role
 from .workspace import Workspace
 
 PROSE = (".md", ".rst", ".txt", ".adoc")
@@ -33,7 +33,8 @@ def lines_run(bench: Bench, base: str, final: str, draws: Sequence[Draw]) -> Lin
     followed: dict[str, bool] = {}
     with tempfile.TemporaryDirectory(prefix="lines-") as scratch:
         tracer = Tracer(Path(scratch), tree, [*python])
-        for command in _run_each(bench, base, tree, draws, tracer.env if python else {}):
+        env, kept = tracer.env if python else {}, [Path(scratch), tree.path]
+        for command in _run_each(bench, base, tree, draws, env, kept):
             followed[command] = tracer.collect()
             listed = read_lcov(lcov, tree.root) if lcov else {}
             for name, lines in changed.items():
@@ -58,7 +59,12 @@ def lines_run(bench: Bench, base: str, final: str, draws: Sequence[Draw]) -> Lin
 
 
 def _run_each(
-    bench: Bench, base: str, tree: Workspace, draws: Sequence[Draw], env: dict[str, str]
+    bench: Bench,
+    base: str,
+    tree: Workspace,
+    draws: Sequence[Draw],
+    env: dict[str, str],
+    kept: list[Path],
 ) -> Iterator[str]:
     """The quick ones first. Yields each command once it has run."""
     recipe, differ = bench.recipe, bench.differ
@@ -67,7 +73,7 @@ def _run_each(
         for command in commands:
             bench.progress(f"following: {command}")
             timeout_s = SLOWER_WHEN_TRACED * recipe.timeout_of(command)
-            tree.executor.run(Role.CHECK, command, timeout_s, env)
+            tree.executor.run(Role.CHECK, command, timeout_s, env, scratch=kept)
             yield command
 
     yield from checks(recipe.checks)
@@ -76,6 +82,6 @@ def _run_each(
         bench.progress("following the probe")
         cases = differ.cases_of(bench.hold(base, beside=tree.commit), draw)
         usual_s = SLOWER_WHEN_TRACED * cases.seconds
-        differ.probe.replay(tree.executor, draw, cases.inputs, usual_s, env)
+        differ.probe.replay(tree.executor, draw, cases.inputs, usual_s, env, kept)
         yield differ.probe.command
     yield from checks([command for command in recipe.final_checks if command not in recipe.checks])

@@ -71,6 +71,7 @@ class Benchmark(Section):
     pattern: Annotated[Text, AfterValidator(_pattern)] | None = None
     holdout: bool = False
     cold_metric: Text | None = None
+    fresh_input: bool = False
     counter: Text | None = None
     secondary: dict[str, Direction] = {}
     pairing: Literal["auto", "duet", "serial"] = "auto"
@@ -108,10 +109,18 @@ class Behaviour(Section):
     tolerance: Annotated[float, Field(ge=0, lt=1)] = 0
 
 
+class Sandbox(Section):
+    mode: Literal["auto", "required", "off"] = "auto"
+    network: bool = False
+    writable: list[Text] = []
+    variables: list[Text] = []  # that measured code needs, though they look like keys
+
+
 class Recipe(Frozen):
     benchmark: Benchmark
     behaviour: Behaviour | None = None
     trees: Trees = Field(default_factory=Trees)
+    sandbox: Sandbox | None = None
     checks: list[str] = []
     final_checks: list[str] = []
     check_timeout_s: float | None = None
@@ -123,6 +132,10 @@ class Recipe(Frozen):
         b = self.benchmark
         named = [b.name, b.cold_metric, b.counter, *b.secondary, *self.other_metrics]
         return list(dict.fromkeys(name for name in named if name))
+
+    @property
+    def wants_seal(self) -> bool:
+        return self.sandbox is not None and self.sandbox.mode != "off"
 
     @property
     def slow_timeout_s(self) -> float:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 from contextlib import suppress
 from pathlib import Path
@@ -11,11 +12,16 @@ from .files import write_file
 from .git.repository import Repository
 from .git.worktree import Worktree
 from .run.environment import tree_environment
-from .run.executor import Executor, Role
+from .run.executor import Executor
 from .run.process import Result
+from .run.role import Role
+from .run.seal import Seal
 from .settings import Recipe
 
 LONG_AGO = (10**9, 10**9)  # older than any source or build
+PYTHON = re.compile(r"(?<!\S)(?:[\w./~-]*/)?(?:python|pypy)[\d.]*(?!\S)")
+NOT_IMPORTED = re.compile(r"(?:^|/)(?:tests?|docs?|examples?)/")
+MOST_COMPILED = 3000
 
 
 class CommandFailed(Exception):
@@ -37,7 +43,8 @@ class Workspace:
         self.worktree = Worktree(repository, path)
         self.path, self.root = path, path / repository.prefix
         self.settings, self.timeout_s = recipe.trees, recipe.slow_timeout_s
-        self.campaign = campaign
+        self.campaign, self.recipe = campaign, recipe
+        self.sealed = False
         self.commit: str | None = None  # what is checked out and built
         self.provided: list[str] = []  # links, and what setup made
         self._origin, self._prefix = origin or repository.top, repository.prefix
@@ -46,7 +53,16 @@ class Workspace:
 
     @property
     def executor(self) -> Executor:
-        return Executor(self.root, tree_environment(self.root, self._builds, self.campaign))
+        env = tree_environment(self.root, self._builds, self.campaign)
+        return Executor(self.root, env, self.seal_of(self.sealed))
+
+    def proposers_executor(self) -> Executor:
+        return self.executor
+
+    def seal_of(self, sealed: bool) -> Seal | None:
+        if not (sealed and (settings := self.recipe.sandbox)):
+            return None
+        return Seal(settings, self.path, self._builds, self.campaign, self._origin)
 
     def open(self) -> str | None:
         """Take over what an earlier process left, if it is whole. Returns its commit."""
@@ -79,6 +95,18 @@ class Workspace:
             if not (result := self.executor.run(Role.BUILD, line, self.timeout_s)).ok:
                 raise CommandFailed("The build", result)
             self._built = list(self.worktree.status())
+        if self.sealed:
+            self._compile_python()
+
+    def _compile_python(self) -> None:
+        """A sealed run cannot keep bytecode, so each would compile its imports again."""
+        names = self.worktree.git.names("ls-files", "--", f":(literal){self._prefix}")
+        sources = [n for n in names if n.endswith(".py") and not NOT_IMPORTED.search(n)]
+        if 0 < len(sources) <= MOST_COMPILED:
+            named = PYTHON.search(self.recipe.benchmark.command)
+            line = f"{named[0] if named else 'python'} -I -m compileall -qq -i -"
+            listing = "".join(f"{self.path / name}\n" for name in sources)
+            self.executor.run(Role.BUILD, line, self.timeout_s, stdin=listing)
 
     def tidy(self) -> bool:
         return self.worktree.undo_writes(self._built)

@@ -18,7 +18,7 @@ LONGEST_INPUT = 20_000  # a longer one is cut, and found again through its seed
 REMEMBERED = 12
 # The base must give a result this often before another result counts against a candidate.
 SIGHTINGS, SIGHTINGS_S, REPEATS_IF_UNSTEADY = 12, 10, 20
-SHRINKING_ROUNDS, SHORT_ENOUGH = 4, 40
+SHRINKING_ROUNDS, SHORT_ENOUGH = 4, 50
 
 
 class Differ:

@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from ..run.executor import Executor, Role
+from ..run.executor import Executor
+from ..run.role import Role
 from ..run.supervisor.output import WHOLE
 from ..stats.runs import Scenario
 from .cases import Cases
@@ -35,13 +36,14 @@ class Probe(NamedTuple):
         inputs: Sequence[str],
         usual_s: float,
         env: Mapping[str, str] = {},
+        kept: Sequence[Path] = (),
     ) -> Cases:
         """A probe that takes no requests prints the draw's cases again.
 
-        `usual_s` is how long the base took for all of them.
+        `usual_s` is how long the base took for all of them. What it writes to `kept` stays.
         """
         timeout_s = min(self.timeout_s, 20 + 20 * usual_s)
-        return self._run(tree, draw, inputs, 0, 1 + usual_s, timeout_s, env)
+        return self._run(tree, draw, inputs, 0, 1 + usual_s, timeout_s, env, kept)
 
     def _run(
         self,
@@ -52,6 +54,7 @@ class Probe(NamedTuple):
         patience: float,
         timeout_s: float,
         env: Mapping[str, str],
+        kept: Sequence[Path] = (),
     ) -> Cases:
         with tempfile.TemporaryDirectory(prefix="probe-", ignore_cleanup_errors=True) as scratch:
             request = Path(scratch, "cases.json")
@@ -66,7 +69,11 @@ class Probe(NamedTuple):
                 "PYTHONUNBUFFERED": "1",  # so that the first case missing is the one that killed it
             }
             result, stdout, _ = tree.capture(
-                Role.PROBE, self.command, timeout_s, variables | {**env}
+                Role.PROBE,
+                self.command,
+                timeout_s,
+                variables | {**env},
+                scratch=[Path(scratch), *kept],
             )
         found = Cases.read(stdout)
         found.seconds, found.output = result.wall_s, result.tail(2000)

@@ -4,6 +4,7 @@ import os
 import re
 import tempfile
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -56,6 +57,18 @@ class Repository:
             for info, name in entries
             if info.startswith("100") and name.startswith(self.prefix)
         ]
+
+    def read(self, commit: str, name: str) -> bytes:
+        """Empty if the project has no such file."""
+        with suppress(GitError):
+            return self.git.raw("cat-file", "blob", f"{commit}:{self.prefix}{name}")
+        return b""
+
+    def containing(self, commit: str, text: str) -> list[str]:
+        """The project's text files that hold this."""
+        found = self.git.attempt("grep", "-lzIF", "--no-color", "-e", text, commit) or ""
+        start = f"{commit}:{self.prefix}"
+        return [name.removeprefix(start) for name in found.split("\0") if name.startswith(start)]
 
     def uncommitted(self) -> list[str]:
         quiet = self.git.using(GIT_OPTIONAL_LOCKS="0")  # or git would refresh the user's index

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -30,6 +31,7 @@ class Reading:
     problems: dict[str, str] = field(default_factory=dict)
     benchmarks: frozenset[str] = frozenset()  # those that a benchmark tool ran
     metric_lines: int = 0
+    times_given: Counter[str] = field(default_factory=Counter)  # in any form; forms may overlap
     miss_report: str = ""
 
     def add(self, name: str, written: object, following: str = "") -> None:
@@ -82,6 +84,7 @@ def read_metrics(
         else:
             documents.append(document)
     _read_suite(reading, Suite(rows))
+    reading.times_given[name] += len(rows)
     _read_documents(reading, documents, name)
     _read_metric_lines(reading, output.lines)
     if pattern:
@@ -98,6 +101,7 @@ def _read_labels(reading: Reading, output: Output, wanted: Sequence[str], name: 
         for match in re.finditer(rf"{escaped}(?<![\w./-]{escaped}){ITS_VALUE}", output.lines):
             if last or label == name or re.match(NUMBER, match[1]):
                 last = match
+                reading.times_given[label] += 1
         if last:
             reading.add_group(label, last, 1)
 
@@ -118,6 +122,7 @@ def _read_documents(reading: Reading, documents: list[dict[str, Any]], name: str
         flat = {**(nested if isinstance(nested, dict) else {}), **document}
         if isinstance(unit := document.get("unit"), str):
             flat |= {label: f"{flat[label]} {unit}" for label in ("metric", name) if label in flat}
+        reading.times_given[name] += name in flat or "metric" in flat
         (result if "metric" in document else progress).update(flat)
     fields = {k: v for k, v in progress.items() if not (result and k == name)} | result
     for label, value in fields.items():
@@ -145,6 +150,7 @@ def _read_pattern(reading: Reading, lines: str, pattern: str, name: str) -> None
     groups: dict[str, int] = dict(re.compile(pattern).groupindex) or {name: 1}
     last: dict[str, re.Match[str]] = {}
     for match in matches(pattern, shortened(lines)):
+        reading.times_given[name] += 1
         last |= {label: match for label, group in groups.items() if match[group] is not None}
     for label, match in last.items():
         start, end = match.span(groups[label])

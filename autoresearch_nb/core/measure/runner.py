@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..run import process
-from ..run.executor import Executor, Role
+from ..run.executor import Executor
+from ..run.role import Role
 from ..settings import Benchmark
 from ..stats.runs import Run, Scenario
 from ..text import one_line
@@ -106,7 +107,9 @@ class Runner:
             )
         spool, words = str(scratch.with_suffix(".spool")), telling_words(self.wanted)
         reading = {"spool": spool, "words": words, "sampled": sampled}
-        return side.executor.command(Role.BENCHMARK, line, self.benchmark.timeout_s, env, **reading)
+        return side.executor.command(
+            Role.BENCHMARK, line, self.benchmark.timeout_s, env, [scratch], **reading
+        )
 
     def _outcome(
         self, side: Side, scratch: Path, seed: int, result: process.Result, duet: bool
@@ -140,6 +143,7 @@ class Runner:
             "_wall_s": round(result.wall_s, 5),
             "_cpu_s": round(result.cpu_s, 5),
             "_metric_lines": reading.metric_lines,
+            "_values": reading.times_given[self.benchmark.name],
         }
         if result.waiting_s is not None and result.parallel_s is not None:
             own["_waiting_s"] = round(result.waiting_s, 5)

@@ -1,24 +1,15 @@
-"""The one place where a command is put together: its folder, its variables and its role."""
+"""The one place where a command is put together: its folder, its variables and its seal."""
 
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from enum import StrEnum
 from pathlib import Path
 from typing import Any
 
 from . import process
+from .role import Role
+from .seal import Seal
 from .supervisor.output import frames
-
-
-class Role(StrEnum):
-    SETUP = "setup"
-    BUILD = "build"
-    CHECK = "check"
-    PROBE = "probe"
-    BENCHMARK = "benchmark"  # also under a profiler
-    PROPOSER = "proposer"
-    HOOK = "hook"
 
 
 @dataclass(frozen=True)
@@ -27,16 +18,28 @@ class Executor:
 
     root: Path
     env: Mapping[str, str]
+    seal: Seal | None = None
 
     def command(
-        self, role: Role, line: str, timeout_s: float, env: Mapping[str, str] = {}, **options: Any
+        self,
+        role: Role,
+        line: str,
+        timeout_s: float,
+        env: Mapping[str, str] = {},
+        scratch: Sequence[Path] = (),
+        **options: Any,
     ) -> process.Command:
-        """`env` adds to the tree's variables. The options are those of a `process.Command`."""
+        """`env` adds to the tree's variables, and `scratch` are folders that it may write to.
+
+        The options are those of a `process.Command`.
+        """
         seeded = role in (Role.BENCHMARK, Role.PROBE) and "AUTORESEARCH_SEED" in env
-        defaults = {"PYTHONHASHSEED": env["AUTORESEARCH_SEED"]} if seeded else {}
-        return process.Command(
-            line, self.root, {**defaults, **self.env, **env}, timeout_s, **options
-        )
+        usual = {"PYTHONHASHSEED": env["AUTORESEARCH_SEED"]} if seeded else {}
+        usual |= self.env
+        if self.seal and role != Role.HOOK:  # a hook is the user's own
+            usual = self.seal.environment(role, usual)
+            options["wrapper"] = self.seal.wrapper(role, self.root, scratch)
+        return process.Command(line, self.root, {**usual, **env}, timeout_s, **options)
 
     def run(
         self, role: Role, line: str, timeout_s: float, env: Mapping[str, str] = {}, **options: Any
@@ -44,11 +47,11 @@ class Executor:
         return process.run(self.command(role, line, timeout_s, env, **options))
 
     def capture(
-        self, role: Role, line: str, timeout_s: float, env: Mapping[str, str] = {}
+        self, role: Role, line: str, timeout_s: float, env: Mapping[str, str] = {}, **options: Any
     ) -> tuple[process.Result, str, str]:
         """Also gives standard output and error from their start, up to a spool's limit."""
         with tempfile.NamedTemporaryFile() as spool:
-            result = self.run(role, line, timeout_s, env, spool=spool.name)
+            result = self.run(role, line, timeout_s, env, spool=spool.name, **options)
             streams = bytearray(), bytearray()
             for is_error, chunk in frames(spool.name):
                 streams[is_error].extend(chunk)

@@ -34,6 +34,7 @@ class Command:
     spool: str = ""  # a file for all of the output, of which `keep` is only the end
     words: Sequence[bytes] = ()  # past a spool's limit, lines with one of these are still kept
     sampled: bool = False  # watch for waiting and threads
+    wrapper: Sequence[str] = ()  # bubblewrap and its arguments, whose own time is left out
 
 
 @dataclass(frozen=True)

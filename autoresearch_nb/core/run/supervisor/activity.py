@@ -54,6 +54,10 @@ def children(thread: str) -> list[int]:
     return [int(pid) for pid in _read(f"{thread}/children").split()]
 
 
+def cpu_seconds(thread: str) -> float:
+    return int(_read(f"{thread}/schedstat").partition(b" ")[0] or 0) / 1e9
+
+
 def own_children() -> list[int]:
     """Commands, and the orphans that they left to us."""
     return children(f"/proc/self/task/{os.getpid()}")

@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import Any
 
 from .activity import Activity, can_sample
+from .gate import RUN, WAIT_THEN_RUN, Gate
 from .output import Spool
 
 
@@ -19,24 +20,36 @@ class Child:
         self.timed_out, self.keep = False, request["keep"]
         self.tails = bytearray(), bytearray()
         self.spool = Spool(request["spool"], request["words"]) if request["spool"] else None
-        self.activity = Activity() if request["sampled"] and can_sample() else None
+        self.timeout_s, self.sampled = request["timeout_s"], request["sampled"] and can_sample()
+        self.activity: Activity | None = None
+        wrapper = request["wrapper"]
+        self.gate = Gate() if wrapper and request["stdin"] == os.devnull else None
+        script = [WAIT_THEN_RUN if self.gate else RUN] if wrapper else []
         (out, out_end), (err, err_end) = os.pipe(), os.pipe()
         self.pipes = {out: False, err: True}  # whether it is standard error
         with open(request["stdin"], "rb") as stdin:
             self.started = time.perf_counter()
             # Not os.posix_spawn, which in conda's builds of Python cannot start a session.
             self.process = subprocess.Popen(
-                ["/bin/sh", "-c", request["line"]],
-                stdin=stdin,
+                [*wrapper, "/bin/sh", "-c", *script, request["line"]],
+                stdin=self.gate.stdin.fileno() if self.gate else stdin,
                 stdout=out_end,
                 stderr=err_end,
                 cwd=request["cwd"],
                 env=request["env"],
                 start_new_session=True,
             )
-        self.deadline = self.started + request["timeout_s"]
         os.close(out_end)
         os.close(err_end)
+        if self.gate:
+            self.gate.await_arrival(self.process.pid)
+
+    def begin(self) -> None:
+        if self.gate:
+            self.started = time.perf_counter()
+            self.gate.open()
+        self.deadline = self.started + self.timeout_s
+        self.activity = Activity() if self.sampled else None
 
     def read(self, pipe: int) -> None:
         chunk, is_error = os.read(pipe, 1 << 16), self.pipes[pipe]
@@ -55,11 +68,12 @@ class Child:
         if pid:
             self.kill()
             self.process.returncode = os.waitstatus_to_exitcode(status)
+            setup_cpu_s = self.gate.setup_cpu_s if self.gate else 0
             self.result = {
                 "exit_code": self.process.returncode,
                 "timed_out": self.timed_out,
                 "wall_s": now - self.started,
-                "cpu_s": usage.ru_utime + usage.ru_stime,
+                "cpu_s": max(usage.ru_utime + usage.ru_stime - setup_cpu_s, 0),
                 "memory_mb": usage.ru_maxrss / (1024 if sys.platform == "linux" else 1024**2),
             }
 

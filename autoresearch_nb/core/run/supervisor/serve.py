@@ -49,6 +49,8 @@ def serve(requests: list[dict[str, Any]], cpu: int | None, wakeup: int) -> list[
         if cpu is not None:
             pin({cpu})
         children.extend(Child(request) for request in requests)
+        for child in children:
+            child.begin()
         while running := [child for child in children if child.result is None]:
             if cpu is not None and filler is None and len(running) < len(children):
                 filler = subprocess.Popen(FILLER, stdout=subprocess.DEVNULL, start_new_session=True)
@@ -63,6 +65,9 @@ def serve(requests: list[dict[str, Any]], cpu: int | None, wakeup: int) -> list[
             filler.kill()
             filler.wait()
         end_strays()
+        for child in children:
+            if child.gate:
+                child.gate.close()
     return [child.answer() for child in children]
 
 
