@@ -20,6 +20,7 @@ class SegmentHistory:
     pending: dict[int, r.Proposal] = field(default_factory=dict)
     profiles: list[r.Profile] = field(default_factory=list)
     scripts: r.Scripts | None = None
+    sealing: r.Sealing | None = None
     differences: list[Difference] = field(default_factory=list)
     stopped: r.Stopped | None = None
     distilling: r.Distilling | None = None
@@ -37,6 +38,10 @@ class SegmentHistory:
     @property
     def kept(self) -> list[r.Experiment]:
         return [experiment for experiment in self.experiments if experiment.kept]
+
+    @property
+    def sealed(self) -> bool:
+        return bool(self.sealing and self.sealing.wanted and not self.sealing.obstacle)
 
     @property
     def known_cases(self) -> list[Difference] | None:
@@ -122,6 +127,8 @@ class History:
         self.notices: list[str] = []
         self.costs: list[r.Cost] = []
         self.our_commits: set[str] = set()  # every commit that we have pointed a branch at
+        self.unsealed_proposals = 0
+        self.exposure = ""  # why a proposer may have seen the holdout
         self.step_count = 0
         self.fault = ""
         self.last_hash = ""
@@ -186,7 +193,12 @@ class History:
         match record:
             case r.Scripts():
                 now.scripts = record
+            case r.Sealing():
+                now.sealing = record
             case r.Proposal():
+                self.unsealed_proposals += record.unsealed
+                if record.exposure != "":
+                    self.exposure = record.exposure or "Nothing kept it from the proposer."
                 self.costs += filter(None, [record.reply.cost])
                 if record.step:
                     now.step_proposals[record.step] = record

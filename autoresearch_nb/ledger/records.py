@@ -111,6 +111,15 @@ class Scripts(Record):
     doubt: str = ""  # why the probe shows little
 
 
+class Sealing(Record):
+    """Whether measured code is sealed from here on."""
+
+    kind: Literal["sealing"] = "sealing"
+    stamp: str  # of the settings that it was tried with
+    obstacle: str = ""  # why it is not, with the remedy
+    wanted: bool = True
+
+
 class Profile(Record):
     kind: Literal["profile"] = "profile"
     commit: str
@@ -170,6 +179,13 @@ class CodeGrowth(Frozen):
     notices: int = 0  # mentions of a copyright or licence
 
 
+class Suspicion(Frozen):
+    """Something in a diff that may be a shortcut."""
+
+    what: str  # the rest of a sentence that starts with the experiment
+    harmless_if_sealed: bool = False
+
+
 class Change(Frozen):
     files: list[str] = []
     added: int = 0
@@ -178,6 +194,7 @@ class Change(Frozen):
     flags: list[Flag] = []
     identity: str = ""
     code: CodeGrowth | None = None  # version 1 did not count it
+    suspicions: list[Suspicion] = []
 
 
 class Verdict(Frozen):
@@ -199,6 +216,7 @@ class Judgement(Frozen):
     output: str = ""
     miss_report: str = ""
     host: str = ""
+    sealed: bool = False
 
     @property
     def difference(self) -> Difference | None:
@@ -219,6 +237,8 @@ class Proposal(Record):
     strategy: str = ""
     seconds: float = 0
     mends: Difference | None = None  # the one that this repair was asked to mend
+    unsealed: bool = True  # its proposer was a program, or a person, with the user's rights
+    exposure: str | None = None  # why it may have seen the holdout; empty if it could not
 
 
 class Experiment(Record):
@@ -394,6 +414,7 @@ class Step(Record):
     patch: str = ""
     patch_hash: str = ""
     host: str = ""
+    sealed: bool = False
 
     @property
     def tree(self) -> str:
@@ -434,6 +455,7 @@ AnyRecord = Annotated[
     Segment
     | Started
     | Scripts
+    | Sealing
     | Proposal
     | Experiment
     | Lesson

@@ -11,6 +11,7 @@ from ..ledger.history import History, SegmentHistory
 from ..ledger.records import Finding
 from .checksums import altered_checksums, is_checksum
 from .findings import gain_doubts, holdout_lags
+from .review import suspicions
 
 State = Literal["shown", "doubt", "not_checked"]
 Answer = tuple[State, str]
@@ -30,22 +31,27 @@ def assurance(history: History) -> list[Assurance]:
     if not (config and total):
         return []
     answers = {
-        "gain": _gain(config, now, total),
+        "gain": _gain(config, now, total, len(suspicions(history))),
         "checks": _checks(now),
         "behaviour": _behaviour(config, now),
         "changed_lines": _changed_lines(now),
-        "holdout": _holdout(total),
+        "holdout": _holdout(total, history.exposure),
+        "sealed": _sealed(config, history),
     }
     return [Assurance(name, *answer) for name, answer in answers.items()]
 
 
-def _gain(config: Config, now: SegmentHistory, total: Finding) -> Answer:
+def _gain(config: Config, now: SegmentHistory, total: Finding, suspected: int) -> Answer:
     if not (main := total.main):
         return "doubt", total.reason
     runs = "fresh runs" if main.low_pct == main.high_pct else count(len(main.pairs), "fresh pair")
     if main.verdict != "better":
         return "doubt", f"No gain in {now.segment.metric} is shown: {main.gain}, on {runs}."
     doubts = gain_doubts(config, total)
+    if suspected:
+        doubts.append(
+            f"It may come from a shortcut: see the {count(suspected, 'warning')} on that."
+        )
     said = f"{now.segment.metric} gains {main.gain}, on {runs}."
     return "doubt" if doubts else "shown", " ".join([said, *doubts])
 
@@ -143,13 +149,40 @@ def _some(names: list[str]) -> str:
     return ", ".join(names[:MOST_NAMED]) + f" and {more} more" * (more > 0)
 
 
-def _holdout(total: Finding) -> Answer:
+def _holdout(total: Finding, exposure: str) -> Answer:
     if not (found := total.holdout):
         return "not_checked", "There is none, so the gain is shown only for the benchmark's input."
     if not total.stays:
         return "doubt", f"It is worse than on the base: {found.gain}. {total.reason}"
+    hidden = holdout_secrecy(exposure)
     if found.verdict != "better":
-        return "doubt", f"No gain is shown on this other input: {found.gain}."
+        return "doubt", f"No gain is shown on this other input: {found.gain}. {hidden}"
     if holdout_lags(total):
-        return "doubt", f"This other input gains {found.gain}, far less than main."
-    return "shown", f"This other input gains {found.gain}."
+        return "doubt", f"This other input gains {found.gain}, far less than main. {hidden}"
+    return "shown", f"This other input gains {found.gain}. {hidden}"
+
+
+def holdout_secrecy(exposure: str) -> str:
+    return f"It was no secret. {exposure}" if exposure else "It was hidden from the proposer."
+
+
+def _sealed(config: Config, history: History) -> Answer:
+    now, settings = history.now, config.sandbox
+    total, rights = now.final_step("total"), "Measured code ran with the user's rights."
+    if not (settings and config.recipe.wants_seal):
+        return "not_checked", f"No sandbox was asked for. {rights}"
+    if not (total and total.sealed):
+        why = now.sealing.obstacle if now.sealing else ""
+        return "doubt", f"{rights} {why or 'The host that measured could not seal it.'}"
+    network = "the network" if settings.network else "no network"
+    writes = (
+        f"lasting writes only to {_some(settings.writable)}"
+        if settings.writable
+        else "no lasting writes"
+    )
+    said = f"Benchmark, checks and probe ran in a sandbox, with {network} and {writes}."
+    if open_ones := [str(e.number) for e in now.experiments if e.trial.runs and not e.trial.sealed]:
+        return "doubt", f"{said} These experiments ran outside it: {_some(open_ones)}."
+    if history.unsealed_proposals:
+        return "shown", f"{said} The changes were written outside it."
+    return "shown", f"{said} The proposer could alter only its own tree."

@@ -99,15 +99,21 @@ def _by_gain(config: Config, change: Change, draws: Draws) -> Verdict:
     found, cold = judge.compare(), None
     better, gain = found.verdict == "better", found.gain_pct
     suspect = "cache" in change.flags or (better and (gain or 0) > SUSPECT_GAIN_PCT)
+    fresh, slow_start = config.benchmark.fresh_input, False
     if config.benchmark.cold_metric and suspect:
-        cold = judge_of(config, draws, cold=True).compare()
+        first_call = judge_of(config, draws, cold=True)
+        if fresh and better and "cache" in change.flags:
+            slow_start = first_call.loses(config.thresholds.min_gain_pct)
+        cold = first_call.compare()
 
     def verdict(status: Status, reason: str, simplification: bool = False) -> Verdict:
         return Verdict(
             status=status, reason=reason, comparison=found, cold=cold, simplification=simplification
         )
 
-    if cold and cold.verdict != "better":
+    if cold and slow_start:
+        return verdict("discard", f"A cache that makes the first call worse, {cold.gain}.")
+    if cold and cold.verdict != "better" and not fresh:
         return verdict("discard", f"Warm only: the first call is not shown better, {cold.gain}.")
     if better and (gain is None or gain >= required):
         return verdict("keep", f"Better by at least the required {required:g}%.")

@@ -100,7 +100,9 @@ class Audit:
             raise Broken("was kept without any runs")
         if e.patch:
             diff = self._patch(e.patch, e.patch_hash, e.parent, e.commit)
-            if summarize(diff, e.change.files, e.reply.flags) != e.change.but(code=None):
+            if summarize(diff, e.change.files, e.reply.flags) != e.change.but(
+                code=None, suspicions=[]
+            ):
                 raise Broken("gives a size or cost flags that its patch does not have")
             if e.trial.verdict.simplification and e.change.code and self._adds_code(e):
                 raise Broken("is said to remove code, and its commit does not")

@@ -3,6 +3,8 @@ import { createHash } from "node:crypto";
 import { pathToFileURL } from "node:url";
 
 const REPEATS = 5; // after the first call, which is the warm-up and the cold metric
+const now = performance.now.bind(performance); // before the code under test can replace it
+const LOADED = now();
 
 // Paths start at the tree under test, which is not where this file is.
 export const load = (path) => import(pathToFileURL(path));
@@ -44,6 +46,7 @@ export function described(value, above = []) {
 }
 
 export async function main(makeInput, target) {
+  const importMs = now() - LOADED;
   const seed = Number(process.env.AUTORESEARCH_SEED ?? 1);
   const scenario = process.env.AUTORESEARCH_SCENARIO ?? "main";
   if (process.argv.includes("--cases")) {
@@ -53,12 +56,13 @@ export async function main(makeInput, target) {
   const [random, times, hash] = [seeded(seed), [], createHash("sha1")];
   for (let repeat = 0; repeat <= REPEATS; repeat++) {
     const data = await makeInput(random, scenario); // fresh each time, so that a cache gains nothing
-    const start = performance.now();
+    const start = now();
     const result = await usedUp(await target(data));
-    times.push(performance.now() - start);
+    times.push(now() - start);
     hash.update(JSON.stringify(described(result)));
   }
   console.log(`METRIC time_ms=${times.slice(1).reduce((a, b) => a + b) / REPEATS}`);
-  console.log(`METRIC cold_ms=${times[0]}`);
+  console.log(`METRIC cold_ms=${importMs + times[0]}`);
+  console.log(`METRIC repeats=${REPEATS}`);
   console.log(`METRIC output_crc=${hash.digest().readUInt32BE()}`); // for the guard `output_crc == base`
 }

@@ -5,15 +5,16 @@ import os
 import random
 import sys
 import zlib
-from collections.abc import Iterator
 from time import perf_counter
 
-from autoresearch_values import described
+from autoresearch_values import Walk, described
 
 REPEATS = 5  # after the first call, which is the warm-up and the cold metric
+LOADED = perf_counter()
 
 
 def main(make_input, target):
+    import_s = perf_counter() - LOADED
     seed = int(os.environ.get("AUTORESEARCH_SEED", "1"))
     scenario = os.environ.get("AUTORESEARCH_SCENARIO", "main")
     if "--cases" in sys.argv:
@@ -28,10 +29,10 @@ def main(make_input, target):
         data = make_input(rng, scenario)  # fresh each time, so that a cache gains nothing
         start = perf_counter()
         result = target(data)
-        if isinstance(result, Iterator):  # its work is yet to be done
-            result = iter(list(result))
-        times.append(1000 * (perf_counter() - start))
-        checksum = zlib.crc32(json.dumps(described(result)).encode(), checksum)
+        took, walk = perf_counter() - start, Walk()
+        checksum = zlib.crc32(json.dumps(described(result, walk)).encode(), checksum)
+        times.append(1000 * (took + walk.lazy_s))
     print(f"METRIC time_ms={sum(times[1:]) / REPEATS}")
-    print(f"METRIC cold_ms={times[0]}")
+    print(f"METRIC cold_ms={1000 * import_s + times[0]}")
+    print(f"METRIC repeats={REPEATS}")
     print(f"METRIC output_crc={checksum}")  # for the guard `output_crc == base`

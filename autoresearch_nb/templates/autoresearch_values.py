@@ -8,12 +8,25 @@ import zlib
 from collections import deque
 from collections.abc import Iterator, Mapping
 from itertools import islice
+from time import perf_counter
 
 SCALARS = {type(None), bool, float, str}
 HUGE = 10**1000  # Python refuses to print much longer numbers
 LONGEST_ITERATOR = 10**6
 LARGEST_RAW = 10**5  # items of an array or bytes, beyond which a checksum stands in for most
 ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
+
+
+class Walk(dict):
+    """What a description has passed, and the time taken by results that were not yet worked out."""
+
+    lazy_s = 0.0
+
+    def listed(self, items):
+        start = perf_counter()
+        found = [*items]
+        self.lazy_s += perf_counter() - start
+        return found
 
 
 def is_array(value):
@@ -41,7 +54,7 @@ def described(value, seen=None):
         return {"$bytes": value[:LARGEST_RAW].decode("latin-1"), **rest}
     if isinstance(value, complex):
         return {"$complex": [value.real, value.imag]}
-    seen = {} if seen is None else seen
+    seen = Walk() if seen is None else seen
     if id(value) in seen:
         return {"$again": kind.__name__}
     seen[id(value)] = value
@@ -54,6 +67,7 @@ def described(value, seen=None):
 
 def _collection(value, seen):
     def each(items):
+        items = items if type(items) in (list, tuple) else seen.listed(items)
         return [item if type(item) in SCALARS else described(item, seen) for item in items]
 
     if isinstance(value, list):
@@ -63,9 +77,10 @@ def _collection(value, seen):
     if isinstance(value, (set, frozenset)):
         return {"$set": sorted(each(value), key=json.dumps)}
     if isinstance(value, Mapping):
+        value = value if type(value) is dict else dict(seen.listed(_pairs(value)))
         if is_object(value):
-            return dict(zip(value, each(value.values())))
-        pairs = map(list, zip(each(value), each(value.values())))
+            return dict(zip(value, each([*value.values()])))
+        pairs = map(list, zip(each([*value]), each([*value.values()])))
         return {"$dict": sorted(pairs, key=lambda pair: json.dumps(pair[0]))}
     if isinstance(value, Iterator):
         return {"$iterator": each(islice(value, LONGEST_ITERATOR))}
@@ -83,6 +98,10 @@ def _collection(value, seen):
     if hasattr(type(value), "toarray"):
         return described(value.toarray(), seen)
     return None
+
+
+def _pairs(mapping):
+    yield from mapping.items()
 
 
 def _instance(value, seen):

@@ -1,6 +1,6 @@
 """The benchmark and, with --cases, the probe. Fill in the three marked places."""
 
-import autoresearch_harness
+import autoresearch_harness  # first, so that it times the imports after it
 
 # EDIT: import the code that should get faster.
 

@@ -36,4 +36,5 @@ for repeat in 0 1 2 3 4 5; do # the first is the warm-up, and the cold metric
 done
 echo "METRIC time_ms=$(( (times[1] + times[2] + times[3] + times[4] + times[5]) / 5 ))e-3"
 echo "METRIC cold_ms=${times[0]}e-3"
+echo "METRIC repeats=5"
 echo "METRIC output_crc=$(cksum < "$work/output" | cut -d' ' -f1)"

@@ -1,0 +1,44 @@
+"""What a reviewer should look at among the changes that stand."""
+
+from ..ledger.history import History, SegmentHistory
+from ..ledger.records import Change
+from .crosschecks import crosschecks
+
+
+def suspicions(history: History) -> list[str]:
+    """Also of earlier segments, whose changes the branch holds too."""
+    inherited = history.segments[:-1] if history.now.inherits else []
+    return [said for now in (*inherited, history.now) for said in _of_segment(now)]
+
+
+def _of_segment(now: SegmentHistory) -> list[str]:
+    config = now.segment.config
+    if not config:
+        return []
+    staying = {fate.number for fate in now.distilled.survivors} if now.distilled else None
+    total = now.final_step("total")
+    latest = now.distilled_under or config
+    sealed = (total.sealed if total else now.sealed) and not (
+        latest.sandbox and latest.sandbox.writable
+    )
+
+    def in_diff(change: Change) -> list[str]:
+        return [s.what for s in change.suspicions if not (sealed and s.harmless_if_sealed)]
+
+    found, measured = [], False
+    for e in now.kept:
+        if staying is None or e.number in staying:
+            # Distill's runs come first, since there are more of them.
+            alone = [s for s in now.steps.values() if s.numbers == [e.number] and "main" in s.runs]
+            evidence = [*(s.runs["main"] for s in reversed(alone)), *filter(None, [e.trial.runs])]
+            seen = next(filter(None, (crosschecks(config, now.segment, r) for r in evidence)), [])
+            measured |= bool(seen)
+            found += [f"Experiment {e.number} {what}" for what in (*in_diff(e.change), *seen)]
+    for fate in now.distilled.survivors if now.distilled else []:
+        if not fate.number:
+            found += [f"Distill's simplification {what}" for what in in_diff(fate.change)]
+    if total and "main" in total.runs and not measured and now.distilled:
+        numbers = [fate.number for fate in now.distilled.survivors]
+        who = f"Experiment {numbers[0]}" if len(numbers) == 1 else "The final tree"
+        found += [f"{who} {what}" for what in crosschecks(config, now.segment, total.runs["main"])]
+    return found
