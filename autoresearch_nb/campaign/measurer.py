@@ -26,7 +26,7 @@ class Measurer:
         """How many experiments may be in flight."""
         return 1
 
-    def measure(self, work: Callable[..., T], *commits: str, **arguments: Any) -> T:
+    def measure(self, work: Callable[..., T], /, *commits: str, **arguments: Any) -> T:
         """Call `work(bench, *commits)` with a host to itself: this one, or a worker's."""
         with self.journal.lock:
             known = priors(self.journal.history, self.project.repository)

@@ -31,7 +31,7 @@ def priors(history: History, repository: Repository) -> Priors | None:
     main, metric, units = preflight.calibration["main"], now.segment.metric, now.units or {}
     tallies = _tallies(now, repository)
     if not main.method.noise or metric in main.method.exact:
-        return Priors(preflight.host, methods, {}, units, tallies)
+        return Priors(preflight.host, methods, {}, units, tallies, now.sealed)
     tips = _runs_of_tips(now, main, preflight.host)
     methods["main"] = _with_noise(methods["main"], list(tips.values()))
     stored = tips.get(now.tip, [])
@@ -40,7 +40,7 @@ def priors(history: History, repository: Repository) -> Priors | None:
         s for s in stored if s[1] in typical and s[1].keys() >= {*history.config.recipe.metrics}
     ]
     tip = {repository.tree_of(now.tip): random.choice(usable)} if usable else {}
-    return Priors(preflight.host, methods, tip, units, tallies)
+    return Priors(preflight.host, methods, tip, units, tallies, now.sealed)
 
 
 def _tallies(now: SegmentHistory, repository: Repository) -> Tallies:

@@ -9,6 +9,7 @@ from ..core.git.branches import Branches
 from ..core.git.fixtures import Fixtures, gather
 from ..core.git.repository import Repository
 from ..ledger.records import Segment
+from .hiding import Hiding
 
 
 class Project:
@@ -26,6 +27,11 @@ class Project:
     def scope(self) -> Scope:
         files = self.repository.files(self.repository.resolve(self._base))
         return Scope.of(self.config, self.folder.path, self.repository.root, files)
+
+    @cached_property
+    def hiding(self) -> Hiding:
+        base = self.repository.resolve(self._base)
+        return Hiding(self.folder, self.config, self.repository, self.scope, base)
 
     def editable(self, commit: str) -> list[str]:
         return self.scope.editable(self.repository.files(commit))

@@ -91,6 +91,7 @@ def init(
             "benchmark.unit": unit,
             "benchmark.direction": direction,
             "benchmark.holdout": holdout or None,
+            "sandbox.mode": "auto",
             "proposer.kind": proposer
             or next((kind for kind, flag in implied.items() if flag), "manual"),
             "proposer.agent": agent,

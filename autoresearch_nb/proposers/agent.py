@@ -14,7 +14,7 @@ from ..core.text import one_line
 from ..ledger.records import Cost, Reply
 from . import agent_output as output
 from .command import run_in_tree
-from .protocol import Proposer, Request, raise_if_unreachable
+from .protocol import Proposer, Reach, Request, raise_if_unreachable
 from .reply import read_reply
 
 
@@ -23,6 +23,7 @@ class Preset:
     title: str
     line: str  # the brief arrives on standard input
     read: Callable[[str, str], output.Said]
+    state: str  # where it keeps its login
     last: str = ""
     env: dict[str, str] = field(default_factory=dict)
     budget_flag: str = ""
@@ -43,22 +44,29 @@ PRESETS = {
         "claude -p --output-format json --restricted --strict-mcp-config --permission-mode "
         "acceptEdits --tools Read,Edit,Write,Glob,Grep --no-session-persistence --max-turns 60",
         output.claude,
+        "~/.claude ~/.claude.json $CLAUDE_CONFIG_DIR",
         budget_flag="--max-budget-usd",
     ),
     "codex": Preset(
         "Codex",
         "codex exec --json --sandbox workspace-write --ephemeral",
         output.codex,
+        "~/.codex $CODEX_HOME",
         last="-",
         reports_dollars=False,
     ),
     "cursor": Preset(
-        "Cursor", "agent -p --trust --output-format json", output.claude, reports_dollars=False
+        "Cursor",
+        "agent -p --trust --output-format json",
+        output.claude,
+        "~/.cursor ~/.config/cursor",
+        reports_dollars=False,
     ),
     "gemini": Preset(
         "Gemini CLI",
         "gemini --output-format json --approval-mode auto_edit --skip-trust",
         output.gemini,
+        "~/.gemini",
         last="-p 'Follow the instructions above.'",
         reports_dollars=False,
     ),
@@ -66,6 +74,7 @@ PRESETS = {
         "opencode",
         'opencode run --pure --format json --title autoresearch --dir "$PWD"',
         output.opencode,
+        "~/.local/share/opencode ~/.local/state/opencode ~/.cache/opencode",
         env={"OPENCODE_CONFIG_CONTENT": OPENCODE},
     ),
     "pi": Preset(
@@ -73,6 +82,7 @@ PRESETS = {
         "pi -p --mode json --no-session --no-extensions --no-mcp --no-approve --offline "
         "--tools read,edit,write,grep,find,ls",
         output.pi,
+        "~/.pi",
         confined=False,
     ),
     "aider": Preset(
@@ -82,6 +92,7 @@ PRESETS = {
         "--no-analytics --no-show-release-notes --no-show-model-warnings "
         "--chat-history-file /dev/null --input-history-file /dev/null",
         output.aider,
+        "~/.aider",
         names_files=True,
         confined=False,
     ),
@@ -115,6 +126,8 @@ def interpret(preset: Preset, result: Result, prices: Prices | None = None) -> R
 
 
 class Agent(Proposer):
+    reach = Reach.PROGRAM
+
     def __init__(self, settings: ProposerSettings, campaign: Path) -> None:
         self.settings, self.preset = settings, PRESETS[settings.agent or ""]
         if not self.preset.installed:

@@ -7,10 +7,10 @@ from ..config.scope import scripts_of
 from ..config.settings import ProposerSettings
 from ..core.errors import InputError
 from ..core.run import process
-from ..core.run.executor import Role
+from ..core.run.role import Role
 from ..core.text import one_line
 from ..ledger.records import Reply
-from .protocol import Proposer, Request, Unavailable
+from .protocol import Proposer, Reach, Request, Unavailable
 from .reply import read_reply
 
 KEPT_OUTPUT = 8 * 2**20
@@ -20,7 +20,7 @@ TRY_LATER = 75  # EX_TEMPFAIL
 
 def run_in_tree(line: str, request: Request, timeout_s: float, **env: str) -> process.Result:
     env["AUTORESEARCH_PURPOSE"] = request.purpose
-    result = request.tree.executor.run(
+    result = request.tree.proposers_executor().run(
         Role.PROPOSER, line, timeout_s, env, stdin=request.brief, keep=KEPT_OUTPUT
     )
     if result.exit_code in (126, 127):
@@ -29,6 +29,8 @@ def run_in_tree(line: str, request: Request, timeout_s: float, **env: str) -> pr
 
 
 class UsersCommand(Proposer):
+    reach = Reach.PROGRAM
+
     def __init__(self, settings: ProposerSettings, campaign: Path) -> None:
         self.settings = settings
 

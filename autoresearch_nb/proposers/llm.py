@@ -13,7 +13,7 @@ from ..ledger.records import Cost, Reply
 from .agent import cost_of
 from .agent_output import Said
 from .edits import INSTRUCTIONS, BadEdit, apply_edits
-from .protocol import Proposer, Request, Unavailable
+from .protocol import Proposer, Reach, Request, Unavailable
 from .reply import read_reply
 
 require_extra("pydantic_ai", "llm")
@@ -24,6 +24,8 @@ LARGEST_SOURCE = 200_000
 
 
 class Model(Proposer):
+    reach = Reach.SCOPE
+
     def __init__(self, settings: ProposerSettings, campaign: Path) -> None:
         self.settings = settings
         self._model()  # a missing key stops the campaign before anything is measured

@@ -4,6 +4,7 @@ import re
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import Literal, NamedTuple
 
 from ..config.scope import Scope
@@ -21,6 +22,14 @@ BUSY = re.compile(
     r"|connection ?(refused|failed|error|reset)|waiting for network"
 )
 Purpose = Literal["change", "repair", "simplify", "plan"]
+
+
+class Reach(IntEnum):
+    """What a proposer can read and write."""
+
+    SCOPE = 0  # only the files that we give it
+    PROGRAM = 1  # what its seal allows, or else all that the user can
+    ANYTHING = 2  # a person, a function of the user's, or whoever wrote a patch
 
 
 class Tried(NamedTuple):
@@ -44,6 +53,7 @@ class Request:
 
 
 class Proposer(ABC):
+    reach = Reach.ANYTHING
     takes_brief = True  # and so can repair and simplify
     instant = False  # costs nothing, and can make a change `again`
     ordered = False  # its changes land in the order in which they were made

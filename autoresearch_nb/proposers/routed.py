@@ -20,6 +20,7 @@ class Routed(Proposer):
     def __init__(self, settings: ProposerSettings, campaign: Path) -> None:
         roles = ("planner", "trivial", "focused", "complex")
         self.team = {role: make_proposer(getattr(settings, role), campaign) for role in roles}
+        self.reach = max(member.reach for member in self.team.values() if member)
 
     def propose(self, request: Request) -> Reply:
         if request.purpose != "change":

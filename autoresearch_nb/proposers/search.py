@@ -8,7 +8,7 @@ from pathlib import Path
 from ..config.settings import Parameter, ProposerSettings
 from ..core.errors import InputError, require_extra
 from ..ledger.records import Reply, Value
-from .protocol import Proposer, Request
+from .protocol import Proposer, Reach, Request
 
 require_extra("optuna", "search")
 
@@ -20,6 +20,7 @@ ASKS = 50
 
 
 class Search(Proposer):
+    reach = Reach.SCOPE
     takes_brief, instant = False, True
 
     def __init__(self, settings: ProposerSettings, campaign: Path) -> None:

@@ -44,6 +44,7 @@ def write_experiment(
         "Hypothesis": e.reply.hypothesis,
         "Change": f"+{change.added} −{change.removed} lines" if change.files else "",
         "Cost flags": ", ".join(change.flags),
+        "To review": " ".join(f"It {suspicion.what}" for suspicion in change.suspicions),
         "Repairs": str(e.repairs or ""),
         "Same hypothesis as experiment": str(e.repeats or ""),
         "Cost": str(e.reply.cost or ""),

@@ -14,15 +14,19 @@ from ..core.stats.runs import Comparison
 from ..core.text import markdown
 from ..ledger.history import History, SegmentHistory
 from ..ledger.records import Fate, Scripts, Segment
+from ..rules.assurance import holdout_secrecy
 from . import status
 
 NO_HOLDOUT = (
     "No holdout is set, so nothing shows that the gain carries over to input other than the "
     "benchmark's."
 )
-HOLDOUT_SELECTS = (
-    "The holdout was hidden from the proposer, but took part in choosing the survivors."
-)
+
+
+def holdout_note(history: History) -> str:
+    if not (history.config and history.config.benchmark.holdout):
+        return NO_HOLDOUT
+    return f"The holdout took part in choosing the survivors. {holdout_secrecy(history.exposure)}"
 
 
 def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
@@ -142,7 +146,7 @@ def pull_request_summary(folder: Folder, history: History) -> str:
         method += [
             f"Base {now.segment.base_commit[:12]}. Positive gains are better; intervals are 90%.",
             "A change's gain is what is lost by taking it out, so the gains do not add up.",
-            HOLDOUT_SELECTS if config.benchmark.holdout else NO_HOLDOUT,
+            holdout_note(history),
         ]
     sections = {
         "Changes": _survivors(now),

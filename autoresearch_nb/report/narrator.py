@@ -54,6 +54,10 @@ def _lines(record: r.AnyRecord, history: History) -> list[str]:
                 lines.append(f"    Measured {runs.method.pairing}, because {runs.method.why}.")
             due = len(history.now.experiments) % SUMMARY_EVERY == 0
             return lines + ([f"So far: {status.summary_line(history)}"] if due else [])
+        case r.Sealing() if record.obstacle:
+            return [f"Warning: {status.sealing_warning(record)}"]
+        case r.Sealing() if record.wanted:
+            return ["Measured code is sealed."]
         case r.Scripts():
             return probe_lines(record) + [f"Warning: {record.doubt}"] * bool(record.doubt)
         case r.Step():

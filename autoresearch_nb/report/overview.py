@@ -9,6 +9,7 @@ from . import figures, status
 from .html import render, saved_diff
 from .iteration import stored_plot
 from .markdown import calibration_lines, probe_lines
+from .status import sealing_warning
 
 SHOWN = 200
 
@@ -56,5 +57,6 @@ def preflight_html(history: History) -> str:
     plot, lines = figures.calibration_plot(main, segment.metric), calibration_lines(segment)[:-1]
     scripts = history.now.scripts
     notes = segment.warnings + ([scripts.doubt] if scripts and scripts.doubt else [])
+    notes += filter(None, [sealing_warning(history.now.sealing)])
     told = (f"{outlook}.", notes, lines + probe_lines(scripts))
     return render("parts.preflight", segment, config, *told, plot, profile, chart)

@@ -71,7 +71,7 @@ def method_section(folder: Folder, history: History) -> str:
         f"autoresearch-nb replay {where} --into autoresearch/replayed",
         *status.merge_commands(now),
     ]
-    holdout = markdown.HOLDOUT_SELECTS if config.benchmark.holdout else markdown.NO_HOLDOUT
+    holdout = markdown.holdout_note(history)
     lines = markdown.calibration_lines(now.segment) + markdown.probe_lines(now.scripts)
     hosts = sorted({e.trial.host for e in now.experiments} - {""})
     return render("report.method", now, config, lines, holdout, hosts, commands, history.last_hash)

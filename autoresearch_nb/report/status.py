@@ -8,9 +8,10 @@ from ..campaign.locks import is_running
 from ..config.folder import Folder
 from ..core import text
 from ..ledger.history import History, SegmentHistory
-from ..ledger.records import Experiment, Step
+from ..ledger.records import Experiment, Sealing, Step
 from ..rules.assurance import assurance
 from ..rules.checksums import altered_checksums
+from ..rules.review import suspicions
 
 LISTED = 40
 STATES = {"shown": "Shown", "doubt": "In doubt", "not_checked": "Not checked"}
@@ -39,6 +40,7 @@ def warnings_of(history: History) -> list[str]:
     now = history.now
     found = [f"In the ledger, {history.fault}"] if history.fault else []
     found += now.distilled.warnings if now.distilled else []
+    found += suspicions(history)
     staying = {fate.number for fate in now.distilled.survivors} if now.distilled else None
     for e in now.kept:
         if staying is None or e.number in staying:
@@ -50,7 +52,14 @@ def warnings_of(history: History) -> list[str]:
                     f"Experiment {e.number} gained over 90%. Review it: is the work still done?"
                 )
     found += [now.scripts.doubt] if now.scripts and now.scripts.doubt else []
+    found += filter(None, [sealing_warning(now.sealing)])
     return list(dict.fromkeys(found + now.segment.warnings + history.notices))
+
+
+def sealing_warning(sealing: Sealing | None) -> str:
+    return (
+        f"Measured code is not sealed. {sealing.obstacle}" if sealing and sealing.obstacle else ""
+    )
 
 
 def _checksum_warnings(history: History, e: Experiment) -> list[str]:

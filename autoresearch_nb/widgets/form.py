@@ -113,6 +113,7 @@ class PlanForm:
         self._watch(folder if folder and folder.ledger.exists() else None)
         self.screen.value, self.start.disabled = "", True
         fresh: dict[str, Any] = {"name": "campaign", "checks": self.offers.checks[:1] or None}
+        fresh["sandbox"] = {"mode": "auto"}
         settings = read_settings(folder.config) if folder else fresh
         for key, field in self.fields.items():
             section, _, name = key.rpartition(".")

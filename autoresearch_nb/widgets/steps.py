@@ -13,6 +13,7 @@ KINDS = [
     ("A folder of patches", "patches"),
     ("Me, by hand", "manual"),
 ]
+SEALING = [("Where possible", "auto"), ("Required", "required"), ("Off", "off")]
 ROLES = ("planner", "trivial", "focused", "complex")
 USED_BY = {
     "proposer.agent": ["agent"],
@@ -47,8 +48,12 @@ def make_steps(offers: Suggestions) -> dict[str, dict[str, Field]]:
                 "Effort", [("normal", ""), ("frugal: a run takes minutes", "frugal")], ""
             ),
             "benchmark.holdout": Switch("It has a holdout scenario"),
+            "benchmark.fresh_input": Switch("No input repeats within a run"),
         },
-        "3. Files in scope": {"scope": Lines("Scope", "Pick above, or write gitignore patterns")},
+        "3. Files in scope": {
+            "scope": Lines("Scope", "Pick above, or write gitignore patterns"),
+            "hidden": Lines("Hidden", "What no proposer may see, such as the holdout's data"),
+        },
         "4. Checks, guards and constraints": {
             "checks": Lines("Checks", "One command a line"),
             "guards": Lines("Guards", "memory_mb < 512"),
@@ -56,6 +61,7 @@ def make_steps(offers: Suggestions) -> dict[str, dict[str, Field]]:
                 "Probe", "Optional: prints cases that must keep their results"
             ),
             "behaviour.tolerance": Number("Its tolerance", "0; relative, for numbers in a result"),
+            "sandbox.mode": Choice("Sandbox", SEALING, "off"),
             "constraints": Lines("Constraints", "Keep the public API"),
         },
         "5. Proposer": {

@@ -13,6 +13,7 @@ from autoresearch_nb.config.folder import Folder
 agent, home = sys.argv[1], Path.home()
 project = Project(home / "project", a=100, b=100, c=100).configure(budget__max_iterations=1)
 project.set(proposer={"kind": "agent", "agent": agent, "timeout_s": 120, "waits_s": []})
+project.set(sandbox__mode=sys.argv[2], hidden=["tests/"])
 file = str(Folder(project.folder).trees / "proposer/src/a.sh")
 reply = json.dumps({"description": "Halve a"})
 if agent == "claude":
@@ -30,4 +31,5 @@ else:
     project.write({".codex/config.toml": settings}, home)
     os.environ["S_KEY"] = "made-up-key-1"
 project.loop()
-print(json.dumps(project.campaign.status()["experiments"][0]))
+sealed = not project.records("proposal")[0].get("unsealed", True)
+print(json.dumps(project.campaign.status()["experiments"][0] | {"sealed": sealed}))

@@ -19,9 +19,10 @@ BY_HAND = """def total(numbers):
 """
 
 
-@needs("unshare", "ip", "node")
+@needs("unshare", "ip", "node", "bwrap")
+@pytest.mark.parametrize("sandbox", ["off", "required"])
 @pytest.mark.parametrize("agent", ["claude", "codex"])
-def test_a_real_agent_gets_a_change_kept(tmp_path, agent):
+def test_a_real_agent_gets_a_change_kept(tmp_path, agent, sandbox):
     """With only loopback, an empty environment and home, and a made-up key."""
     programs = [LIVE / "node_modules/.bin", Path(shutil.which("node")).parent, "/usr/bin", "/bin"]
     assert (programs[0] / agent).exists(), "run tests/live/install"
@@ -31,9 +32,10 @@ def test_a_real_agent_gets_a_change_kept(tmp_path, agent):
     script = Path(__file__).with_name("isolated_campaign.py")
     inside = ["sh", "-c", f'{shutil.which("ip")} link set lo up && exec "$@"', "-"]
     command = ["unshare", "--map-root-user", "--net", *inside, sys.executable, script, agent]
-    found = json.loads(subprocess.check_output(command, env=env, cwd=tmp_path))
+    found = json.loads(subprocess.check_output([*command, sandbox], env=env, cwd=tmp_path))
     print(found)
     assert (found["status"], found["description"]) == ("keep", "Halve a") and found["tokens"]
+    assert found["sealed"] == (sandbox == "required")
 
 
 def test_a_real_model_gets_a_change_kept(project, monkeypatch):

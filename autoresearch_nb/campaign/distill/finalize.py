@@ -43,9 +43,7 @@ def require_distilled(project: Project, history: History) -> Distilled:
     if not (now and now.distilled and now.distilling):
         raise InputError(f"Distill first: {remedy}")
     if now.distilling.settings != judging_settings(project):
-        raise InputError(
-            f"Checks, guards, the probe or thresholds have changed. Distill again: {remedy}"
-        )
+        raise InputError(f"The settings that judge a change have changed. Distill again: {remedy}")
     return now.distilled
 
 

@@ -25,6 +25,7 @@ class Measured(NamedTuple):
     checks: list[Check] = []
     runs: dict[str, Runs] = {}
     host: str = ""
+    sealed: bool = False
     probed: Probed | None = None
     lines: LinesRun | None = None
 
@@ -82,7 +83,7 @@ def measure_step(
             raise base_is_broken(str(failure), failure.output) from None
         return ended("dropped" if adds else "unmeasured", not adds, f"Not measured. {failure}")
     runs = {name: drawn.runs() for name, drawn in draws.items()}
-    return Measured(finding, checks, runs, platform.node())
+    return Measured(finding, checks, runs, platform.node(), bench.sealed)
 
 
 def run_all_checks(bench: Bench, base: str, commit: str) -> Measured:

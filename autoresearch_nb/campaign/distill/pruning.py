@@ -35,7 +35,8 @@ JUDGING = {"thresholds", "checks", "final_checks", "guards"}
 def judging_settings(project: Project) -> str:
     config = project.config
     probe = scripts_stamp(project.folder, config) if config.behaviour else ""
-    return digest(config.model_dump_json(include=JUDGING) + probe + (config.lcov or ""))[:16]
+    newer = f"{probe}{config.lcov or ''}{config.sandbox or ''}"  # empty for a config of version 1
+    return digest(config.model_dump_json(include=JUDGING) + newer)[:16]
 
 
 def distill(
@@ -275,7 +276,8 @@ class Pruning:
         """Take changes off, newest first. The one whose removal mends the checks broke them."""
         failure, survivors = self.checked(self.current), self.survivors
         if not self.passes(self.base):
-            raise InputError(f"On the base already, {failure.reason} Correct final_checks.")
+            sealed = ", or allow what they need under [sandbox]" * self.now.sealed
+            raise InputError(f"On the base already, {failure.reason} Correct final_checks{sealed}.")
         trees = [self.current]
         for fate in reversed(survivors[1:]):
             if (peeled := self.shift([fate], trees[-1], undo=True)) is None:

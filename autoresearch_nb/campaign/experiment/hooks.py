@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Mapping
 from typing import Literal
 
-from ...core.run.executor import Role
+from ...core.run.role import Role
 from ...core.text import first_part, one_line, plain
 from ...core.workspace import Workspace
 from ...ledger.history import History

@@ -57,6 +57,7 @@ def check_and_compare(
         runs=draws.runs(),
         miss_report=draws.runner.miss_reports.get(draws.candidate, ""),
         host=platform.node(),
+        sealed=bench.sealed,
     )
 
 

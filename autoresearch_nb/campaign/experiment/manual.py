@@ -1,5 +1,6 @@
 """The same experiments, with a person or an outside agent editing between two calls."""
 
+from functools import partial
 from pathlib import Path
 
 from ...core.errors import InputError
@@ -27,7 +28,7 @@ class ByHand:
     def open_tree(self) -> Path:
         """The tree to edit, at the tip. Edits that have not been tried yet stay."""
         tree, folder, held = self.tree, self.project.folder, self.tree.open()
-        if held is None or tree.worktree.snapshot() == self.project.repository.tree_of(held):
+        if held is None or tree.snapshot(held) == self.project.repository.tree_of(held):
             tree.checkout(self.now.tip)
         link = folder.path / "tree"
         if not link.exists() or link.resolve() != tree.root:
@@ -63,7 +64,8 @@ class ByHand:
 
     def _judge(self, proposal: Proposal) -> tuple[Experiment, bool]:
         """The tree goes back to the tip, unless it holds edits that were not part of this one."""
-        snapshot, commit = self.tree.worktree.snapshot, proposal.commit
+        snapshot = partial(self.tree.snapshot, self.tree.open() or proposal.parent)
+        commit = proposal.commit
         judged = self.project.repository.tree_of(commit) if commit else snapshot()
         experiment = self.experiments.run(proposal.number, 0)
         assert experiment

@@ -8,12 +8,14 @@ from ...core.bench import Bench
 from ...core.errors import Paused
 from ...core.files import write_file
 from ...core.text import duration, redact
-from ...core.workspace import Workspace
 from ...ledger.records import Change, Experiment, Notice, Proposal, Reply
-from ...proposers.protocol import Proposer, Purpose, Request, Tried, Unavailable
+from ...proposers.protocol import Proposer, Purpose, Reach, Request, Tried, Unavailable
 from ...rules.change import inspect
+from ...rules.shortcuts import look_for_shortcuts
+from ...rules.shortcuts.diff import Diff
 from ..journal import Journal
 from ..project import Project
+from .proposer_tree import ProposerTree
 from .watch import watching
 
 
@@ -21,14 +23,14 @@ class Proposing:
     def __init__(self, project: Project, journal: Journal, bench: Bench | None) -> None:
         """`bench` holds the measured trees, which a proposer must leave alone."""
         self.project, self.journal, self._bench = project, journal, bench
-        self._trees: dict[int, Workspace] = {}
+        self._trees: dict[int, ProposerTree] = {}
 
-    def tree(self, slot: int = 0) -> Workspace:
-        folder, recipe = self.project.folder, self.project.config.recipe
-        path = folder.trees / (f"proposer-{slot}" if slot else "proposer")
-        return self._trees.setdefault(
-            slot, Workspace(self.project.repository, path, recipe, folder.path)
-        )
+    def tree(self, slot: int = 0) -> ProposerTree:
+        if slot not in self._trees:
+            path = self.project.folder.trees / (f"proposer-{slot}" if slot else "proposer")
+            self._trees[slot] = ProposerTree(self.project, path)
+        self._trees[slot].sealed = self.journal.now.sealed  # for its setup
+        return self._trees[slot]
 
     @property
     def dollars_left(self) -> float | None:
@@ -69,6 +71,9 @@ class Proposing:
             again=again,
             dollars_left=self.dollars_left,
         )
+        confined = proposer.reach <= (Reach.PROGRAM if tree.confines else Reach.SCOPE)
+        exposure = project.hiding.exposure if confined and config.benchmark.holdout else None
+        draft = draft.but(unsealed=not confined, exposure=exposure)
         if brief:
             write_file(project.folder.briefs / f"{label}.md", redact(brief))
         with (
@@ -135,7 +140,7 @@ class Proposing:
             self.journal.progress(f"the proposer is unavailable; trying again in {duration(left)}")
             time.sleep(min(left, 1))
 
-    def committed(self, tree: Workspace, draft: Proposal, reply: Reply) -> Proposal:
+    def committed(self, tree: ProposerTree, draft: Proposal, reply: Reply) -> Proposal:
         """Whatever the proposer did with git, its change is the difference in the files."""
         if draft.repairs:  # a repair is still the same experiment
             first, flags = draft.reply, [*{*reply.flags, *draft.reply.flags}]
@@ -144,7 +149,7 @@ class Proposing:
             )
         reply = reply.but(description=reply.description or "A change without a description")
         if not reply.rejection:
-            if tree.root.is_dir() and (edited := tree.worktree.snapshot()):
+            if tree.root.is_dir() and (edited := tree.snapshot(draft.parent)):
                 commit = self.project.repository.commit(edited, draft.parent, commit_message(reply))
                 return self.inspected(draft, reply, commit)
             tree.remove()
@@ -152,9 +157,15 @@ class Proposing:
         return draft.but(reply=reply, commit="", change=Change())
 
     def inspected(self, draft: Proposal, reply: Reply, commit: str) -> Proposal:
-        found = inspect(
-            self.project.repository, self.project.scope, draft.parent, commit, reply.flags
-        )
+        project = self.project
+        found = inspect(project.repository, project.scope, draft.parent, commit, reply.flags)
+        if not found.objection:
+            scripts = self.journal.now.scripts.sources if self.journal.now.scripts else {}
+            diff = Diff(project.repository, draft.parent, commit)
+            objection, suspicions = look_for_shortcuts(project.config, project.scope, scripts, diff)
+            found = found._replace(
+                change=found.change.but(suspicions=suspicions), objection=objection
+            )
         if found.patch:
             self.project.branches.keep(commit)
         if found.objection:

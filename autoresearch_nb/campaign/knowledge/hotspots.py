@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 
 from ...core.bench import Bench
-from ...core.run.executor import Role
+from ...core.run.role import Role
 from ...core.settings import Benchmark
 from ...core.text import first_part, one_line, plain
 from ...core.workspace import CommandFailed
@@ -47,7 +47,9 @@ def take_profile(bench: Bench, commit: str) -> tuple[list[Hotspot], str]:
         )
         env = {"AUTORESEARCH_SCENARIO": "main", "AUTORESEARCH_SEED": "1"}
         env["AUTORESEARCH_OUTPUT"] = f"{scratch}/output"
-        result = tree.executor.run(Role.BENCHMARK, line, benchmark.timeout_s, env)
+        result = tree.executor.run(
+            Role.BENCHMARK, line, benchmark.timeout_s, env, scratch=[Path(scratch)]
+        )
         tree.tidy()
         if not result.ok:
             return [], f"The profile {result.ending}.\n{result.tail(1000)}"

@@ -91,9 +91,11 @@ def _work(sent: CampaignFiles, job: Job) -> Any:
         if fresh:
             canaries(bench, sent.start, sent.editable)
     elif job.known and fresh:  # another machine has its own noise, and its own exact values
+        bench.seal(job.known.sealed)
         preflight(bench, sent.start, sent.editable)
     if job.known:
         bench.units = job.known.units
+        bench.seal(job.known.sealed)
     _benches[sent.name] = sent.stamp, bench
     return job.work(bench, *job.commits)
 

@@ -47,6 +47,7 @@ def template_settings(language: str, guards: Sequence[str] = ()) -> dict[str, An
         "benchmark.unit": "ms",
         "benchmark.cold_metric": "cold_ms",
         "benchmark.holdout": True,
+        "benchmark.fresh_input": language != "laravel" or None,
         "benchmark.counter": counter,
     }
 

@@ -1,12 +1,14 @@
 """Getting a campaign ready: a segment whose benchmark is the one in force."""
 
 import platform
+from functools import partial
 
 from ...config.fingerprint import changed_parts, fingerprint, scripts_stamp
 from ...config.settings import Config
+from ...core.bench import Bench
 from ...core.errors import InputError
 from ...ledger.history import SegmentHistory
-from ...ledger.records import Machine, Segment, Started
+from ...ledger.records import Machine, Preflight, Segment, Started
 from ...proposers.agent import PRESETS
 from ..distill.finalize import final_commit
 from ..journal import Journal
@@ -15,7 +17,8 @@ from ..measurer import Measurer
 from ..project import Project
 from .preflight import preflight, units_of
 from .programs import changed_pythons
-from .scripts import read_scripts
+from .scripts import ProbeTrial, read_scripts, try_probe
+from .sealing import reconsider_sealing, record_sealing, sealed_if_possible
 from .warnings import preflight_warnings
 
 
@@ -49,12 +52,16 @@ def ensure_planned(
         elif not (project.folder.trees / "fixtures").is_dir():
             project.gather_fixtures()
     _mention_what_is_fixed(project, journal)
+    reconsider_sealing(config, journal, measurer)
     base, units = history.now.segment.base_commit, None
     if history.now.units is None:
         units = measurer.measure(units_of, base)
     scripts = history.now.scripts
     if not scripts or scripts.stamp != scripts_stamp(project.folder, config):
-        journal.record(read_scripts(project, measurer, base))
+        trial = ProbeTrial()
+        if config.behaviour:
+            trial = measurer.measure(try_probe, base, editable=project.editable(base))
+        journal.record(read_scripts(project, base, trial))
     journal.record(Started(config=config, machine=Machine.here(), units=units))
     journal.move_branch_to_tip(project.branches)
     if (found := history.now.segment.preflight) and resumed and found.host == platform.node():
@@ -99,11 +106,12 @@ def _begin_segment(project: Project, journal: Journal, measurer: Measurer, base:
             "Widen `scope`, or set edit_tests = true."
         )
     fixtures = project.gather_fixtures()
-    found = measurer.measure(preflight, base, editable=editable)
+    work = partial(_try_everything, editable=editable)
+    (found, trial), obstacle = measurer.measure(sealed_if_possible, base, work=work)
     found = found.but(
         editable=editable[:500], copied=fixtures.copied[:200], left_out=fixtures.left_out[:200]
     )
-    scripts = read_scripts(project, measurer, base)
+    scripts = read_scripts(project, base, trial)
     if scripts.probed:
         found = found.but(experiment_s=found.experiment_s + scripts.probed.seconds)
     main, patches = found.calibration["main"], project.folder.locate(config.proposer.path)
@@ -123,11 +131,16 @@ def _begin_segment(project: Project, journal: Journal, measurer: Measurer, base:
             machine=Machine.here(),
             fingerprint=fingerprint(project.folder, config),
             preflight=found,
-            warnings=preflight_warnings(project, found, matching),
+            warnings=preflight_warnings(project, found, base),
         )
     )
+    record_sealing(config, journal, obstacle)
     journal.record(scripts)
     project.folder.cleared.unlink(missing_ok=True)
+
+
+def _try_everything(bench: Bench, base: str, editable: list[str]) -> tuple[Preflight, ProbeTrial]:
+    return preflight(bench, base, editable), try_probe(bench, base, editable)
 
 
 def _require_prices(config: Config) -> None:

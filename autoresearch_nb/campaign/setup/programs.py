@@ -9,7 +9,8 @@ from pathlib import Path
 
 from ...config.scope import command_words, scripts_of
 from ...core.run.environment import tree_environment
-from ...core.run.executor import Executor, Role
+from ...core.run.executor import Executor
+from ...core.run.role import Role
 from ...core.settings import Recipe
 from ...core.workspace import Workspace
 from ...ledger.records import Program

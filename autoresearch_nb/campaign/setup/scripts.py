@@ -1,5 +1,7 @@
 """The benchmark's and the probe's source for the record, and a trial of the probe on the base."""
 
+from typing import NamedTuple
+
 from ...config.fingerprint import script_files, scripts_stamp
 from ...config.scope import scripts_of
 from ...core.behaviour.cases import agree
@@ -9,43 +11,41 @@ from ...core.errors import InputError
 from ...core.results import Probed
 from ...core.text import first_part, plain
 from ...ledger.records import Scripts
-from ..measurer import Measurer
 from ..project import Project
 
 LARGEST_SOURCE = 40_000
 FORM = '`{"input": …, "result": …}`, one on each line of its standard output'
 
 
-def read_scripts(project: Project, measurer: Measurer, base: str) -> Scripts:
+class ProbeTrial(NamedTuple):
+    probed: Probed | None = None
+    doubt: str = ""
+
+
+def read_scripts(project: Project, base: str, trial: ProbeTrial) -> Scripts:
     folder, config, repository = project.folder, project.config, project.repository
     commands = [config.benchmark.command, config.behaviour.command if config.behaviour else ""]
     committed = {name for c in commands for name in scripts_of(c)} & {*repository.files(base)}
     sources = {path.name: path.read_bytes() for path in script_files(folder, config)}
     for name in sorted(committed):
-        sources[name] = repository.git.raw("cat-file", "blob", f"{base}:{repository.prefix}{name}")
+        sources[name] = repository.read(base, name)
     shown = {
         name: first_part(plain(source.decode("utf-8-sig", "replace")), LARGEST_SOURCE)
         for name, source in sources.items()
         if b"\0" not in source
     }
-    scripts = Scripts(stamp=scripts_stamp(folder, config), sources=shown)
-    if not config.behaviour:
-        return scripts
-    probed, doubt = measurer.measure(try_probe, base, editable=project.editable(base))
-    return scripts.but(probed=probed, doubt=doubt)
+    return Scripts(stamp=scripts_stamp(folder, config), sources=shown, **trial._asdict())
 
 
-def try_probe(bench: Bench, base: str, editable: list[str]) -> tuple[Probed | None, str]:
-    """What the probe finds on the base, and why that would show little."""
-    differ, tree = bench.differ, bench.hold(base)
-    assert differ
+def try_probe(bench: Bench, base: str, editable: list[str]) -> ProbeTrial:
+    if not (differ := bench.differ):
+        return ProbeTrial()
+    tree = bench.hold(base)
     bench.progress("trying the probe")
     first = differ.explore(tree, differ.usual)
     if not first.lines and "METRIC " in first.output and not first.failure:
-        return (
-            None,
-            "The probe ran the benchmark and printed no case, so behaviour is not compared.",
-        )
+        said = "The probe ran the benchmark and printed no case, so behaviour is not compared."
+        return ProbeTrial(doubt=said)
     if first.failure or not first.lines:
         raise InputError(
             f"The probe {first.failure or 'printed no case'}. It must exit with 0, after printing "
@@ -73,7 +73,7 @@ def try_probe(bench: Bench, base: str, editable: list[str]) -> tuple[Probed | No
         raised=len({written for written, _ in first.raised.intersection(steady)}),
         seconds=round(second.seconds, 3),
     )
-    return probed, _doubt(probed, {first.result(key) for key in steady})
+    return ProbeTrial(probed, _doubt(probed, {first.result(key) for key in steady}))
 
 
 def _doubt(probed: Probed, results: set[str]) -> str:

@@ -4,6 +4,7 @@ import re
 from statistics import median
 
 from ...config.scope import Objection
+from ...core.run import bubblewrap
 from ...core.settings import parse_guard
 from ...core.stats.guards import base_breaches
 from ...core.stats.runs import Calibration
@@ -11,14 +12,16 @@ from ...core.text import count
 from ...ledger.records import Preflight
 from ...proposers.agent import PRESETS
 from ...rules.checksums import is_checksum
+from ...rules.shortcuts.lines import printing_lines
 from ..project import Project
 from .programs import borrowed_warnings
 from .suggestions import suggest
 
 SMALL_QUERY_SHARE = 0.2
+BUILDS = re.compile(r"\b(?:cargo (?:run|bench)|go (?:run|test)|make|mvn|gradlew?|dotnet run)\b")
 
 
-def preflight_warnings(project: Project, found: Preflight, in_scope: list[str]) -> list[str]:
+def preflight_warnings(project: Project, found: Preflight, base: str) -> list[str]:
     config, main = project.config, found.calibration["main"]
     warnings = [*borrowed_warnings(found.programs), *main.warnings]
     if holdout := found.calibration.get("holdout"):
@@ -32,6 +35,7 @@ def preflight_warnings(project: Project, found: Preflight, in_scope: list[str]) 
         warnings.append("The scope matches no file yet, so the canary was skipped.")
     elif not config.benchmark.canary:
         warnings.append("The canary is waived: nothing shows that the benchmark runs this code.")
+    in_scope = list(project.scope.allowed.match_files(project.repository.files(base)))
     scripts = (Objection.BENCHMARK, Objection.CHECK)
     for path in [p for p in in_scope if project.scope.objection(p) in scripts][:3]:
         warnings.append(
@@ -71,9 +75,40 @@ def preflight_warnings(project: Project, found: Preflight, in_scope: list[str]) 
             "The metric ignores AUTORESEARCH_SEED, so a lucky seed would pass for a gain. "
             "Seed the benchmark from that variable."
         )
+    return warnings + _trust_warnings(project, base)
+
+
+def _trust_warnings(project: Project, base: str) -> list[str]:
+    config, repository, warnings = project.config, project.repository, []
+    confined = config.recipe.wants_seal and not bubblewrap.obstacle()
     for proposer in config.proposer.members:
-        if proposer.agent and not PRESETS[proposer.agent].confined:
-            warnings.append(f"{proposer.agent} can write outside its tree. Run it in a container.")
+        if proposer.agent and not PRESETS[proposer.agent].confined and not confined:
+            warnings.append(f"{proposer.agent} can write outside its tree, unless it is sealed.")
+    warnings += [
+        f"`{pattern}` in `hidden` matches no file." for pattern in project.hiding.unmatched()
+    ]
+    if (
+        confined
+        and config.benchmark.holdout
+        and project.hiding.exposure
+        and not project.hiding.unmatched()
+    ):
+        warnings.append(f"The holdout is not hidden. {project.hiding.exposure}")
+    printers = (
+        name
+        for word in (config.benchmark.metric or "print", "metric")
+        for name in project.scope.editable(repository.containing(base, word))
+        if printing_lines(repository.read(base, name).decode(errors="replace"), config)
+    )
+    if config.proposer.kind != "search" and (printer := next(printers, None)):
+        warnings.append(
+            f"{printer} prints {config.benchmark.name} and is in scope, so a change can alter how "
+            "it is scored. Move the scoring to a file outside the scope."
+        )
+    if confined and not config.trees.build and (tool := BUILDS.search(config.benchmark.command)):
+        warnings.append(
+            f"A sealed run keeps nothing, so `{tool[0]}` builds in each. Set trees.build."
+        )
     return warnings
 
 

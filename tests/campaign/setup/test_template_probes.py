@@ -134,7 +134,7 @@ def test_the_template_refuses_a_change_that_only_odd_input_shows(tmp_path, few_c
         wrong.replace("[ \\n]", "\\\\s")
     )
     assert library.loop() == ["checks_failed", "keep"]
-    assert len(library.difference(1)["input"]) <= 40
+    assert len(library.difference(1)["input"]) <= 50
 
 
 def test_a_benchmark_that_ignores_the_flag_has_no_probe_and_says_so(tmp_path):

@@ -1,0 +1,113 @@
+"""The tree that a proposer edits. What is hidden is absent from it, and from its git."""
+
+import os
+import shutil
+from dataclasses import replace
+from pathlib import Path
+
+from ...core.files import write_file
+from ...core.git.command import Git
+from ...core.run import bubblewrap
+from ...core.run.executor import Executor
+from ...core.workspace import Workspace
+from ..project import Project
+from .view import proposers_view
+
+
+class ProposerTree(Workspace):
+    def __init__(self, project: Project, path: Path) -> None:
+        super().__init__(project.repository, path, project.config.recipe, project.folder.path)
+        self.project, self.hiding, self._own_git = project, project.hiding, path.with_suffix(".git")
+        # Also where measured code is not, because the base needs more than a seal allows.
+        self.confines = self.recipe.wants_seal and not bubblewrap.obstacle()
+
+    def proposers_executor(self) -> Executor:
+        scratch, usual = self.project.folder.trees / "scratch", self.executor
+        scratch.mkdir(exist_ok=True)
+        env, seal = {**usual.env, "AUTORESEARCH_SCRATCH": str(scratch)}, self.seal_of(self.confines)
+        if seal:
+            seal = replace(seal, view=proposers_view(self.project, [scratch, self._own_git]))
+        return Executor(self.root, env, seal)
+
+    def checkout(self, commit: str) -> None:
+        super().checkout(commit)
+        for name in self.settings.link:
+            self._relink(name)
+        for path in list(self.hiding.under(self.root)):
+            _remove(path)
+        if self.hiding.patterns or self.confines:
+            self._give_own_git(commit)
+
+    def snapshot(self, parent: str) -> str | None:
+        """The files as they are, with the parent's hidden ones, which nobody has deleted."""
+        tree = self.worktree.snapshot()
+        if tree and (
+            absent := [e for e, path in self._hidden(parent) if not os.path.lexists(path)]
+        ):
+            self.worktree.git("update-index", "-z", "--index-info", stdin=_listed(absent))
+            return self.worktree.git("write-tree")
+        return tree
+
+    def _hidden(self, commit: str) -> list[tuple[str, Path]]:
+        """Each as git lists it, and its place in this tree."""
+        repository = self.project.repository
+        entries = repository.git.names("ls-tree", "-r", commit) if self.hiding.patterns else []
+        named = ((entry, entry.split("\t", 1)[1]) for entry in entries)
+        return [
+            (entry, self.path / name)
+            for entry, name in named
+            if name.startswith(repository.prefix)
+            and self.hiding.hides(
+                name.removeprefix(repository.prefix) + "/" * entry.startswith("16")
+            )
+        ]
+
+    def _relink(self, name: str) -> None:
+        """A linked folder that holds something hidden becomes a folder of links to the rest."""
+        target, name = self.project.repository.root / name, os.path.normpath(name)
+        hidden = set(self.hiding.under(target, name, follow=True))
+        opened = {parent for path in hidden for parent in path.parents}
+
+        def mirror(source: Path, link: Path) -> None:
+            if source in opened:
+                link.mkdir(parents=True)
+                for entry in source.iterdir():
+                    mirror(entry, link / entry.name)
+            elif source not in hidden:
+                link.parent.mkdir(parents=True, exist_ok=True)
+                link.symlink_to(source)
+
+        _remove(self.root / name)
+        mirror(target, self.root / name)
+
+    def _give_own_git(self, commit: str) -> None:
+        """With one commit, of what it may see. It is made anew, since the proposer can alter it."""
+        repository, git = self.project.repository, self.worktree.git
+        gone = ["0 " + entry.split(" ", 2)[2] for entry, _ in self._hidden(commit)]
+        git("update-index", "-z", "--index-info", stdin=_listed(gone))
+        seen = repository.commit(git("write-tree"), None, "The tip")
+        _remove(self._own_git)
+        kind = "sha1" if len(commit) == 40 else "sha256"
+        options = ("-q", "--template=", f"--object-format={kind}", "--bare", str(self._own_git))
+        Git(self.path.parent)("init", *options)
+        pack = repository.git.raw(
+            "pack-objects", "-q", "--revs", "--stdout", stdin=f"{seen}\n".encode()
+        )
+        own = Git(self.path, f"--git-dir={self._own_git}", f"--work-tree={self.path}")
+        own("config", "core.bare", "false")
+        own("index-pack", "--stdin", stdin=pack)
+        own("update-ref", "--no-deref", "HEAD", seen)
+        own("read-tree", seen)
+        write_file(self._own_git / "info/exclude", self.path.with_suffix(".excludes").read_bytes())
+        write_file(self.path / ".git", os.fsencode(f"gitdir: {self._own_git}\n"))
+
+
+def _listed(entries: list[str]) -> bytes:
+    return os.fsencode("".join(f"{entry}\0" for entry in entries))
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)

@@ -1,0 +1,113 @@
+"""What no proposer may see: the `hidden` paths, and whatever makes the holdout's input."""
+
+import os
+import re
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from ..config.fingerprint import script_files
+from ..config.folder import Folder
+from ..config.scope import Scope, scripts_of
+from ..config.settings import Config
+from ..core.git.repository import Repository, literal_pattern
+
+HOLDOUT_NAME = re.compile(r"(?i)h[oe]ld[_-]?out")
+READS_FILES = re.compile(
+    r"\bopen\(|\bread_(?:text|bytes|csv|json|parquet)|\b(?:np|numpy|torch)\.load|\bload_dataset"
+    r"|readFile|file_get_contents|\bfopen\(|\bcat "
+)
+
+
+class Hiding:
+    def __init__(
+        self, folder: Folder, config: Config, repository: Repository, scope: Scope, base: str
+    ) -> None:
+        self.folder, self.config, self.repository = folder, config, repository
+        self.scope, self.base = scope, base
+        # A config from before these settings keeps its benchmark in the proposer's tree.
+        wanted = config.benchmark.holdout and (config.hidden or config.recipe.wants_seal)
+        makers = [name for name in self._makers if scope.objection(name)] if wanted else []
+        self.patterns = [*config.hidden, *map(literal_pattern, makers)]
+        self._spec = GitIgnoreSpec.from_lines(self.patterns)
+
+    def hides(self, name: str) -> bool:
+        """`name` is relative to the project's root."""
+        return self._spec.match_file(name)
+
+    def under(self, path: Path, name: str = "", follow: bool = False) -> Iterator[Path]:
+        """Hidden files and whole folders, at or under a path that the project calls `name`."""
+        is_folder = path.is_dir() and (follow or not path.is_symlink())
+        excepts = any(pattern.startswith("!") for pattern in self.patterns)
+        if name and self.hides(name + "/" * path.is_dir()) and not (is_folder and excepts):
+            yield path
+        elif is_folder and self.patterns and os.access(path, os.R_OK | os.X_OK):
+            for entry in path.iterdir():
+                if entry.name != ".git":
+                    yield from self.under(entry, f"{name}/{entry.name}".lstrip("/"))
+
+    @cached_property
+    def _makers(self) -> list[str]:
+        """Committed files that are the benchmark or the probe, or that tell the scenarios apart."""
+        if not self.config.benchmark.holdout:
+            return []
+        behaviour, files = self.config.behaviour, self.repository.files(self.base)
+        named = scripts_of(self.config.benchmark.command)
+        named |= scripts_of(behaviour.command) if behaviour else set()
+        found = self.repository.containing(self.base, "AUTORESEARCH_SCENARIO")
+        return [name for name in files if name in named or name in found]
+
+    @cached_property
+    def exposure(self) -> str:
+        """Why even a sealed proposer may know the holdout. Empty if we know of no way."""
+        for name in self._visible():
+            if HOLDOUT_NAME.search(name):
+                return f"Proposers can read {name}. Add it to `hidden`."
+        for pattern in self.unmatched():
+            return f"`{pattern}` in `hidden` matches no file."
+        if self.config.hidden:
+            return ""
+        for name in self._makers:
+            if not self.hides(name):
+                return (
+                    f"Proposers can read {name}, which makes its input. Name its data in `hidden`."
+                )
+        own = [p for p in script_files(self.folder, self.config) if "autoresearch_" not in p.name]
+        sources = {path.name: path.read_bytes() for path in own}
+        sources |= {name: self.repository.read(self.base, name) for name in self._makers}
+        for name, source in sources.items():
+            if READS_FILES.search(source.decode(errors="replace")):
+                return f"{name} reads files, and `hidden` names none. List the holdout's there."
+        return "" if sources else "Nothing is known to make its input. Name that in `hidden`."
+
+    def unmatched(self) -> list[str]:
+        """Patterns that hide nothing, which is how a typing slip shows."""
+        found = [
+            *self._names(),
+            *(str(p.relative_to(self.folder.path)) for p in self.folder.support_files()),
+        ]
+        return [
+            pattern
+            for pattern in self.config.hidden
+            if pattern[0] != "!" and not any(GitIgnoreSpec.from_lines([pattern]).match_files(found))
+        ]
+
+    def _visible(self) -> Iterator[str]:
+        return (name for name in self._names() if not self.hides(name))
+
+    def _names(self) -> Iterator[str]:
+        """Of all that a tree holds before setup."""
+        root, fixtures = (
+            self.repository.root,
+            self.folder.trees / "fixtures" / self.repository.prefix,
+        )
+        yield from self.repository.files(self.base)
+        places = [(fixtures, fixtures), *((root, root / name) for name in self.config.trees.link)]
+        for start, place in places:
+            for folder, inner, files in os.walk(place):
+                inner[:] = [name for name in inner if name not in ("site-packages", "node_modules")]
+                yield from (os.path.relpath(f"{folder}/{name}", start) for name in files)
+            if place.is_file():
+                yield os.path.relpath(place, start)

@@ -1,0 +1,176 @@
+import os
+import shutil
+import socket
+import sys
+
+import pytest
+from helpers import needs
+
+from autoresearch_nb import InputError
+
+pytestmark = needs("bwrap")
+SECRET = "the-answer-is-4711"
+SPY = """[ $AUTORESEARCH_PURPOSE = change ] || exit 0
+{ grep -Rs "4711\\|baseline" . CHECKOUT "$AUTORESEARCH_CAMPAIGN" ../one ../two ../fixtures
+  git log --all -p; git -C CHECKOUT log --all -p; git cat-file --batch-all-objects --batch
+  ls -R . ; git status --short; } > "$AUTORESEARCH_SCRATCH/seen" 2>&1
+touch CHECKOUT/left "$AUTORESEARCH_CAMPAIGN/left" ../one/left ~/left ~/.claude/login 2>/dev/null
+echo a=50 > src/a.sh; git -c user.name=p -c user.email=p@localhost commit -qam Halve; echo Halve a
+""".replace("4711\\|baseline", "47[1]1\\|base[l]ine")
+
+
+def assurance(project):
+    rows = project.campaign.status()["distill"]["assurance"]
+    return {row["name"]: (row["state"], row["detail"]) for row in rows}
+
+
+@pytest.fixture
+def secretive(project, tmp_path, monkeypatch):
+    """The holdout's answers lie in a committed, a copied, a linked and a campaign's file."""
+    (tmp_path / "home/.claude").mkdir(parents=True)
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+    project.commit({"data/answers": SECRET, "data/open": "1", ".gitignore": "big\n*.key\n"})
+    project.write({"small.key": SECRET, "big/deep/answers": SECRET, "big/deep/train": "2"})
+    project.write({"answers": SECRET}, project.folder)
+    reads = f"cat data/answers small.key big/deep/answers > /dev/null || exit 1 # {SECRET}"
+    project.configure(script=reads, benchmark__holdout=True, trees__link=["big"])
+    project.set(hidden=["answers", "*.key"], scope=["src/", "data/"], budget__max_iterations=1)
+    return project.propose_with(SPY.replace("CHECKOUT", str(project.root)))
+
+
+def seen(project):
+    return next(project.root.parent.rglob("scratch/seen")).read_text(errors="replace")
+
+
+def test_a_sealed_proposer_finds_nothing_hidden_and_alters_only_its_own(secretive, tmp_path):
+    assert secretive.set(sandbox__mode="required").finish() == {1: "kept"}
+    assert SECRET not in seen(secretive) and '"baseline"' not in seen(secretive)
+    assert "train" in seen(secretive) and "open" in seen(secretive) and " D " not in seen(secretive)
+    assert not list(tmp_path.rglob("left")) and (tmp_path / "home/.claude/login").exists()
+    assert secretive.git("diff", "--name-only", "main", "autoresearch/c-final") == "src/a.sh"
+    shown = assurance(secretive)
+    assert "was hidden from the proposer" in shown["holdout"][1] and shown["sealed"][0] == "shown"
+    assert not secretive.campaign.status()["warnings"]
+
+
+def test_unsealed_the_tree_still_lacks_what_is_hidden_and_nothing_is_claimed(secretive):
+    def look(tree, brief):
+        found = {
+            str(p.relative_to(tree)) for d in ("", "data", "big/deep") for p in (tree / d).iterdir()
+        }
+        assert {"data/open", "big/deep/train"} <= found
+        assert not [name for name in found if name.endswith(("answers", ".key"))]
+        assert os.system(f"cd {tree} && git cat-file -e HEAD:data/answers 2>/dev/null")
+        (tree / "src/a.sh").write_text("a=50\n")
+        return "Halve a"
+
+    assert secretive.loop(look) == ["keep"] and secretive.finish() == {1: "kept"}
+    assert secretive.git("show", "autoresearch/c-final:data/answers") == SECRET
+    assert (secretive.root / "big/deep/answers").exists()
+    assert assurance(secretive)["sealed"][0] == "not_checked"
+    secretive.campaign.report()
+    for name in ("report.md", "report.html"):
+        assert "was hidden" not in (secretive.folder / name).read_text()
+
+
+def test_writing_a_hidden_path_is_rejected_also_by_hand(secretive):
+    secretive.set(proposer={"kind": "manual"}, budget=None)
+    secretive.write({"data/answers": "mine"}, secretive.campaign.tree())
+    assert "is hidden" in secretive.campaign.try_change("Answer")["reason"]
+    secretive.write({"src/a.sh": "a=50\n"}, secretive.campaign.tree())
+    assert secretive.campaign.try_change("Halve a")["status"] == "keep"
+
+
+def test_a_committed_benchmark_that_makes_the_holdout_is_hidden_with_it(project):
+    script = f"{(project.folder / 'bench.sh').read_text()}# {SECRET}\n"
+    project.commit({"measure.sh": script, "maker.sh": f"echo $AUTORESEARCH_SCENARIO {SECRET}"})
+    project.set(benchmark__command="sh measure.sh", benchmark__holdout=True, sandbox__mode="auto")
+    spy = SPY.replace("CHECKOUT", str(project.root)).replace("~/left ~/.claude/login", "")
+    (project.folder / "bench.sh").unlink()
+    assert project.propose_with(spy, budget__max_iterations=1).finish() == {1: "kept"}
+    assert SECRET not in seen(project) and "was hidden" in assurance(project)["holdout"][1]
+
+
+@pytest.mark.parametrize(
+    ("name", "hidden", "said"),
+    [
+        ("data/holdout.csv", None, "can read data/holdout.csv"),
+        ("data/test.csv", None, "reads files, and `hidden` names none"),
+        ("data/test.csv", ["data/tset.csv"], "matches no file"),
+    ],
+)
+def test_a_holdout_that_a_proposer_could_read_is_not_called_hidden(project, name, hidden, said):
+    project.commit({name: SECRET})
+    project.configure(script=f"cat {name}", benchmark__holdout=True, hidden=hidden)
+    project.propose_with("echo a=50 > src/a.sh", sandbox__mode="auto", budget__max_iterations=1)
+    project.finish()
+    assert any(said in warning for warning in project.campaign.status()["warnings"])
+    assert "was hidden" not in assurance(project)["holdout"][1]
+
+
+@pytest.mark.parametrize("workers", [None, 1])
+def test_measured_code_keeps_nothing_and_a_build_keeps_its_product(project, tmp_path, workers):
+    left = f"touch {tmp_path}/left left.log 2>/dev/null"
+    project.configure(script=f"[ -e built -a -e made -a ! -e left.log ] || exit 1; {left}")
+    project.set(trees={"setup": "touch made", "build": "touch built"}, parallel__workers=workers)
+    project.set(sandbox__mode="required", checks=[f"{left}; sh tests/check.sh"])
+    assert project.patch(a=50).finish() == {1: "kept"} and not list(tmp_path.rglob("left*"))
+    assert assurance(project)["sealed"][0] == "shown"
+
+
+@pytest.fixture(params=["missing", "forbidden", "macOS", "the base"])
+def cannot_seal(request, project, tmp_path, monkeypatch):
+    """Gives what the reason must say."""
+    (programs := tmp_path / "programs").mkdir()
+    for name in ("git", "sh", "env"):
+        (programs / name).symlink_to(shutil.which(name))
+    if request.param == "the base":
+        with socket.create_server(("127.0.0.1", 0), backlog=1000) as server:
+            code = f"import socket; socket.create_connection({server.getsockname()!r})"
+            project.set(
+                checks=["sh tests/check.sh", f'{sys.executable} -S -c "{code}" && . src/a.sh']
+            )
+            yield "fails only when sealed.*Connection refused.*`network`"
+        return
+    monkeypatch.setenv("PATH", str(programs))
+    if request.param == "forbidden":
+        (programs / "bwrap").write_text("#!/bin/sh\necho 'bwrap: No permissions' >&2; exit 1\n")
+        (programs / "bwrap").chmod(0o755)
+    if request.param == "macOS":
+        monkeypatch.setattr(
+            "autoresearch_nb.core.run.bubblewrap.sys", type("", (), {"platform": "darwin"})
+        )
+    said = {"missing": "not installed. Install", "forbidden": "No permissions.*AppArmor"}
+    yield said.get(request.param, "macOS is not sealed")
+
+
+def test_required_refuses_and_auto_falls_back_with_the_reason(project, cannot_seal):
+    with pytest.raises(InputError, match=cannot_seal) as refusal:
+        project.set(sandbox__mode="required").patch(a=50).loop()
+    assert project.set(sandbox__mode="auto").finish() == {1: "kept"}
+    reason = str(refusal.value).partition('". ')[2]
+    state, detail = assurance(project)["sealed"]
+    assert state == "doubt" and reason in detail
+    assert any(reason in warning for warning in project.campaign.status()["warnings"])
+    with pytest.raises(InputError, match=cannot_seal):
+        project.set(sandbox__mode="required").loop()
+
+
+def test_a_base_that_fails_anyway_does_not_blame_the_sandbox(project):
+    with pytest.raises(InputError, match="^The check `false` fails on the base"):
+        project.set(sandbox__mode="required", checks=["false"]).loop()
+
+
+def test_a_seal_that_is_added_later_says_what_ran_outside_it(project):
+    project.patch(a=50).finish()
+    project.set(sandbox__mode="auto").patch(b=50).finish()
+    assert assurance(project)["sealed"][1].endswith("These experiments ran outside it: 1.")
+
+
+def test_sealed_runs_find_bytecode_that_is_never_stale(project):
+    project.commit({"cost.py": "STEPS = 300\n"})
+    project.files["cost.py"] = "STEPS = 300\n"
+    code = "import os; assert os.listdir('__pycache__'); import cost; print('ms:', cost.STEPS)"
+    project.set(scope=["cost.py"], benchmark__command=f'{sys.executable} -S -c "{code}"')
+    project.set(sandbox__mode="required").patch({"cost.py": "STEPS = 150\n"})
+    assert project.loop() == ["keep"] and project.column("gain_pct") == [50]
