@@ -73,7 +73,7 @@ def test_a_report_is_offline_fits_a_phone_and_keeps_text_as_text(project, page):
 @pytest.fixture
 def lab(tmp_path):
     project, port = Project(tmp_path / "project", a=100, b=100, c=100), free_port()
-    hold = f"while [ $b = 50 ] && [ -e {tmp_path}/hold ]; do sleep 0.1; done"
+    hold = f"while [ $b = 50 ] && [ -s {tmp_path}/hold ]; do sleep 0.1; done"
     project.commit({"Makefile": "test:\n\tsh tests/check.sh\n"})
     project.commit(
         {"measure.sh": f'for f in src/*; do . ./$f; done; {hold}\necho "METRIC ms=$((a+b+c))"'}
@@ -98,7 +98,7 @@ def lab(tmp_path):
         wait_for(answers)
         yield project, f"{url}/lab/tree/autoresearch/plan.ipynb?token=t"
     finally:
-        (tmp_path / "hold").unlink(missing_ok=True)
+        (tmp_path / "hold").write_text("")
         server.terminate()
         server.wait()
 
@@ -140,7 +140,7 @@ def test_plan_start_stop_reattach_resume_and_report_in_jupyterlab(lab, page, tmp
     photograph(page, "preflight")
 
     project.patch(a=50).patch(b=50).patch(c=150)
-    (tmp_path / "hold").touch()
+    (tmp_path / "hold").write_text("wait")
     click("Start")
     expect(page.get_by_role("cell", name="Change 1")).to_be_visible()
     expect(page.get_by_text("Running: 002 Change 2")).to_be_visible()
@@ -152,7 +152,7 @@ def test_plan_start_stop_reattach_resume_and_report_in_jupyterlab(lab, page, tmp
     run_the_notebook(page)
     expect(page.get_by_text("It will stop after")).to_have_count(0)
     expect(page.get_by_text("Running: 002 Change 2")).to_be_visible()
-    (tmp_path / "hold").unlink()
+    (tmp_path / "hold").write_text("")
     expect(page.get_by_text("Stopped.", exact=True)).to_be_visible()
     assert project.column("status") == ["keep", "keep"]
 

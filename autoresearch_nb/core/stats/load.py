@@ -11,6 +11,7 @@ from .runs import Pair, Run
 
 CLOCKS = ("_wall_s", "_cpu_s", "_waiting_s", "_parallel_s")
 BUSY = 1.15  # times as long as a run would take on an idle machine
+RESOLUTION_S = 0.002  # two samples; less waiting than that is chance
 BUSY_WARNING = (
     "The machine was busy, which favours the side that waits more: its sleep does not queue. "
     "Measure again on an idle machine."
@@ -34,7 +35,9 @@ def favoured_side(draws: Draws) -> int | None:
     if not were_busy(pairs):
         return None
     more = median(waiting_share(candidate) - waiting_share(base) for base, candidate in pairs)
-    return int(more > 0) if abs(more) > MOST_UNEQUAL_WAITING else None
+    longer_s = median(candidate["_waiting_s"] - base["_waiting_s"] for base, candidate in pairs)
+    seen = abs(more) > MOST_UNEQUAL_WAITING and abs(longer_s) > RESOLUTION_S
+    return int(more > 0) if seen else None
 
 
 def wins_by_load_alone(draws: Draws, side: int) -> bool:
