@@ -14,6 +14,7 @@ from .campaign.session import Session, open_session
 from .config.folder import Folder
 from .config.settings import ProposerSettings
 from .core.errors import InputError
+from .core.run.process import staying_awake
 from .core.text import one_line
 from .ledger.history import History
 from .ledger.records import Reply
@@ -22,6 +23,7 @@ from .proposers.function import Function, Propose
 from .proposers.protocol import Proposer
 from .report import status
 from .report.narrator import Narrator
+from .report.outcome import announcing
 from .rules.verify import verify
 
 if TYPE_CHECKING:
@@ -60,6 +62,9 @@ class Campaign:
     def plan(self, *, new_segment: bool = False) -> None:
         """Preflight, calibration and profile, unless they are on record."""
         with self._session() as session:
+            settings = session.project.config.proposer
+            if settings.kind not in ("manual", "patches"):  # patches may yet be written
+                session.check(make_proposer(settings, self.path))
             session.plan(new_segment)
 
     def loop(
@@ -69,8 +74,10 @@ class Campaign:
 
         `proposer(tree, brief)` replaces the configured one. `client` is a Dask client.
         """
-        with self._session(client) as session:
-            chosen = self._proposer(session.project.config.proposer, proposer)
+        ending = announcing(self._folder, self._narrator.say)
+        with ending, self._session(client) as session, staying_awake():
+            if chosen := self._proposer(session.project.config.proposer, proposer):
+                session.check(chosen)
             session.plan(new_segment)
             if chosen is None:
                 tree = session.by_hand().open_tree()
@@ -81,7 +88,7 @@ class Campaign:
 
     def distill(self, proposer: Propose | None = None, *, client: Any = None) -> None:
         """Judge every kept change again on the final tree, and measure the total afresh."""
-        with self._session(client) as session:
+        with self._session(client) as session, staying_awake():
             try:
                 chosen = self._proposer(session.project.config.proposer, proposer)
             except InputError as error:

@@ -12,7 +12,9 @@ from ..core.git.branches import Branches
 from ..core.text import one_line
 from ..ledger.file import Ledger
 from ..ledger.history import History, SegmentHistory
-from ..ledger.records import AnyRecord, Notice
+from ..ledger.records import AnyRecord, Experiment, Notice, Step
+from .backup import Backup
+from .clock import Clock
 
 R = TypeVar("R", bound=AnyRecord)
 
@@ -30,12 +32,28 @@ class Listener:
 class Journal:
     def __init__(self, folder: Folder, listener: Listener) -> None:
         """Needs the campaign's write lock."""
+        self._folder = folder
+        self._backup: Backup | None = None
         self._ledger, self._progress_file = Ledger(folder.ledger), folder.progress
         self._listener, self.say = listener, listener.say
         self.history = History(self._ledger.read())
-        self._ledger.begin_writing(folder.state / "ledger-copy")
+        if self._ledger.fault:
+            raise CampaignError(
+                f"In {folder.ledger}, {self._ledger.fault} Put it back with `autoresearch-nb "
+                f"restore {folder.path}`, or start again with `clear`."
+            )
+        self.clock = Clock()
         self.lock = threading.RLock()  # for the history, among parallel experiments
         self._closed, self._quiet_until, self._title = False, 0.0, threading.local()
+
+    def begin_writing(self, backup: Backup) -> None:
+        too_large = backup.begin(self._folder)
+        self._ledger.begin_writing(backup.ledger)
+        self._backup = backup
+        if too_large and not self.history.planned:
+            self.say(
+                f"Too large for the copy that `restore` uses: {one_line(', '.join(too_large))}"
+            )
 
     @property
     def now(self) -> SegmentHistory:
@@ -45,7 +63,9 @@ class Journal:
         with self.lock:
             self._require_open()
             self.require_unaltered()
-            stored: R = self._ledger.append(record)  # type: ignore[assignment]
+            if self._backup and isinstance(record, Experiment | Step):
+                self._backup.update(self._folder)
+            stored: R = self._ledger.append(record.but(idle_s=self.clock.take_idle()))  # type: ignore[assignment]
             self.history.add(stored)
             self.history.last_hash = self._ledger.last_hash
             self._listener.recorded(stored, self.history)
@@ -54,9 +74,10 @@ class Journal:
     def require_unaltered(self) -> None:
         with self.lock:
             if aside := self._ledger.undo_outside_edit():
+                altered = f", and the altered version is {aside}. Look at it" * aside.exists()
                 raise CampaignError(
                     "Something else wrote to the ledger while the campaign ran. The ledger is "
-                    f"restored, and the altered version is {aside}. Look at it, then run again."
+                    f"restored{altered}. Then run again."
                 )
 
     def move_branch_to_tip(self, branches: Branches) -> None:
@@ -79,12 +100,16 @@ class Journal:
         self._require_open()
         if not fleeting or time.time() > self._quiet_until:
             self._quiet_until = time.time() + 0.3
-            write_file(self._progress_file, getattr(self._title, "text", "") + text)
+            write_file(self._progress_file, getattr(self._title, "text", "") + one_line(text))
 
     def close(self) -> None:
         """Threads that are still at work end at their next record or progress."""
         with self.lock, suppress(OSError):
             self._closed = True
+            self.clock.stop()
+            if backup := self._backup:
+                self._backup = None
+                backup.update(self._folder)
             self._progress_file.unlink()
 
     def _require_open(self) -> None:

@@ -35,5 +35,6 @@ class Measurer:
     def _measure(self, work: Callable[..., T], commits: Sequence[str], known: Priors | None) -> T:
         if known:
             self.bench.learn(known)
-        with host_lock(self.journal.progress):
+        with host_lock(self.journal.progress, self.journal.say) as waited_s:
+            self.journal.clock.waited(waited_s, alone=True)
             return work(self.bench, *commits)

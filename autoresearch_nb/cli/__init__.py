@@ -5,6 +5,7 @@ import sys
 from typing import NoReturn
 
 from ..core.errors import CampaignError
+from ..core.text import plain
 
 from . import create, run, compare, view, remeasure, remove  # isort: skip  # noqa: F401 (they add their commands)
 from .app import app
@@ -26,7 +27,7 @@ def main() -> None:
     try:
         app(prog_name="autoresearch-nb")
     except (CampaignError, OSError) as error:
-        print(error, file=sys.stderr)
+        print(plain(str(error)), file=sys.stderr)
         sys.exit(getattr(error, "exit_code", 1))
     except Interrupted:
         print("Interrupted. Nothing recorded is lost; run again to resume.", file=sys.stderr)

@@ -11,6 +11,7 @@ import typer
 from typer import Option
 
 from ..config.folder import Folder
+from ..core.text import plain
 from ..core.version import __version__
 
 if TYPE_CHECKING:
@@ -59,7 +60,7 @@ def history_of(folder: Folder) -> "History":
 
 
 def say(line: str) -> None:
-    print(line, flush=True)
+    print(plain(line), flush=True)
 
 
 @contextmanager

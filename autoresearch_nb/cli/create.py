@@ -65,6 +65,7 @@ def init(
     import json
     import os
 
+    from ..campaign.backup import Backup
     from ..campaign.setup import create
     from ..campaign.setup.suggestions import suggest
     from ..core.git.repository import Repository
@@ -108,6 +109,7 @@ def init(
     say(f"Wrote {folder.config}, in which {direction or 'lower'} is better.")
     if template:
         say(f"Fill in the marked places of {create.copy_template(template, folder)}")
+        Backup.of(folder, repository).update(folder)
     if not check and (found := suggest(repository.root).checks):
         say(f"It has no checks. This project seems to use: checks = {json.dumps(found[:1])}")
     say(f"Next: autoresearch-nb run {os.path.relpath(folder.path)}")

@@ -49,6 +49,7 @@ def replay(place: Dir, into: Into) -> None:
 @app.command("import")
 def import_log(log: Path, into: Into, metric: Metric = None, direction: Better = None) -> None:
     """Read another tool's log into a campaign folder."""
+    from ..campaign.backup import Backup
     from ..core.git.repository import Repository
     from ..importers import logs
     from ..report import status
@@ -57,7 +58,8 @@ def import_log(log: Path, into: Into, metric: Metric = None, direction: Better =
     folder = Folder(into)
     logs.import_log(log, folder, metric, direction)
     with suppress(InputError):  # it need not lie in a repository
-        Repository(folder.path).hide(folder.path)
+        (repository := Repository(folder.path)).hide(folder.path)
+        Backup.of(folder, repository).begin(folder)
     history = history_of(folder)
     write_research(folder, history)
     say(f"Imported {len(history.experiments)} rows in {len(history.segments)} segment(s).")

@@ -1,4 +1,4 @@
-"""clear, archive and memory: commands that put away or remove."""
+"""clear, restore, archive and memory: commands that put away, bring back or remove."""
 
 import json
 import sys
@@ -28,9 +28,22 @@ def clear(place: Dir, yes: Yes = False) -> None:
     from ..campaign import lifecycle
 
     folder = Folder.existing(place)
+    for line in lifecycle.settle(folder) if folder.has_begun else []:
+        say(line)
     confirm(f"Remove the ledger, saved patches, notebooks and trees of {folder.name}?", yes)
-    lifecycle.clear(folder)
-    say("Cleared. The config, documents and branches are still there.")
+    said = lifecycle.clear(folder)
+    say("\n".join([*said, "Cleared. The config, documents and branches are still there."]))
+
+
+@app.command()
+def restore(place: Dir) -> None:
+    """Bring back a campaign's folder that was deleted, as by `git clean`."""
+    from ..campaign import backup
+    from ..campaign.locks import is_running
+
+    if is_running(folder := Folder(place)):
+        raise InputError(f"{folder.path} is being run. Stop it first.")
+    say("\n".join([*backup.restore(folder), f"Next: autoresearch-nb run {place}"]))
 
 
 @app.command()

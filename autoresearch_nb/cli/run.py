@@ -38,9 +38,10 @@ def run_everything(
     folder: Folder, new_segment: bool = False, accept: bool = False, loop: bool = True
 ) -> None:
     from ..jupyter.launcher import run_notebook
+    from ..report.outcome import announcing
     from ..report.status import closing_lines
 
-    with working_on(folder.path) as campaign:
+    with announcing(folder, say), working_on(folder.path) as campaign:
         if loop:
             run_notebook("loop", folder, say, new_segment=new_segment)
         now = history_of(folder).now if loop else None

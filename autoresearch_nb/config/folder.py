@@ -49,7 +49,8 @@ class Folder:
         if not folder.config.exists() and not folder.ledger.exists():
             raise InputError(
                 f"{folder.path} holds no campaign.toml. Check the path, or create a campaign "
-                "with `autoresearch-nb lab` or `autoresearch-nb init`."
+                "with `autoresearch-nb lab` or `autoresearch-nb init`. If it was deleted, as by "
+                f"`git clean`: autoresearch-nb restore {folder.path}"
             )
         return folder
 
@@ -85,6 +86,11 @@ class Folder:
         """Outside the repository, where no test runner or module lookup finds them."""
         name = f"{slug(self.path.name, 24)}-{digest(os.fsencode(self.path))[:10]}"
         return user_cache_path("autoresearch-nb").resolve() / name
+
+    @property
+    def by_hand(self) -> Path:
+        """Marks the first proposer's tree as one that a person edits."""
+        return self.trees / "by-hand"
 
     def support_files(self) -> Iterator[Path]:
         """What the user put beside the config: benchmark, data, hooks, patches."""

@@ -69,6 +69,7 @@ class Prices(Section):
 
     input: Share
     output: Share
+    cached: Share | None = None
 
 
 class ProposerSettings(Section):
@@ -81,6 +82,7 @@ class ProposerSettings(Section):
     base_url: Text | None = None
     edits: Literal["blocks", "whole"] = "blocks"
     temperature: Share | None = None
+    max_tokens: Count | None = None
     prices: Prices | None = None
     timeout_s: Positive = 1800
     waits_s: list[Share] = [30, 60, 120, 300, 600, 900, 1800]
@@ -125,6 +127,7 @@ class Budget(Section):
     target: float | None = None
     max_minutes: Positive | None = None
     max_cost_usd: Positive | None = None
+    unknown_cost_usd: Share | None = None
     plateau_pct: Positive | None = None
     converged_pct: Positive | None = None
 

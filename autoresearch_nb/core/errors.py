@@ -2,11 +2,16 @@
 
 from importlib.util import find_spec
 
+from .text import plain, redact
+
 
 class CampaignError(Exception):
     """The work could not go on. The command line exits with 1."""
 
     exit_code = 1
+
+    def __init__(self, message: str) -> None:
+        super().__init__(redact(plain(message)))  # it may quote a command's output
 
     def _render_traceback_(self) -> list[str]:
         """In a notebook, show the message alone."""

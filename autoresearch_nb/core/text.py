@@ -3,6 +3,7 @@
 import os
 import re
 import unicodedata
+from collections.abc import Mapping
 from pathlib import Path
 
 ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
@@ -12,11 +13,26 @@ SECRET_SHAPE = re.compile(
     r"\bsk-(?=[\w-]*\d)[\w-]{16,}|\bAIza[\w-]{30,}|\bgh[pousr]_\w{30,}"
     r"|(?<=API_KEY=)(?![$\"'])\S{8,}"
 )
+REDACTED = "[redacted]"
+# A bare `_KEY` also names projects, caches and sort orders, whose values are words.
+SURELY_SECRET = re.compile(r"(?i)API|ACCESS|PRIVATE|AUTH|MASTER|TOKEN|SECRET|PASSWORD|CREDENTIAL")
+WORDS = re.compile(
+    r"(?:(?:[A-Za-z][a-z]+|[A-Z]+|v?\d{1,4})(?:[-_.:/ ]|$)|[A-Za-z][a-z]+(?=[A-Z\d]))++"
+)
+OTHER_HOME = r"/(?:home|Users)/[\w.-]+(?=/\.\w|/[\w./-]{0,200}(?:site-packages|node_modules)/)"
 
 
 def plain(text: str) -> str:
     """Without colour codes or other control characters."""
     return CONTROL.sub("", re.sub(r"\r\n?", "\n", ESCAPE_SEQUENCE.sub("", text)))
+
+
+def visible(text: str) -> str:
+    """With a mark for each control character, for text that must not be altered unseen."""
+    marked = CONTROL.sub(
+        lambda m: "".join(f"[U+{ord(c):04X}]" for c in m[0]), text.replace("\r\n", "\n")
+    )
+    return without_home(redact(marked), "[home folder]")
 
 
 def one_line(text: str, size: int = 200) -> str:
@@ -77,6 +93,10 @@ def duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
 
 
+def dollars(usd: float) -> str:
+    return f"${usd:.{2 if usd >= 1 else 3}f}"
+
+
 def count(number: int, noun: str) -> str:
     return f"{number} {noun}{'' if number == 1 else 's'}"
 
@@ -94,23 +114,24 @@ def fenced(text: str, language: str = "") -> str:
     return f"{fence}{language}\n{text.rstrip()}\n{fence}"
 
 
-def secrets() -> list[str]:
-    """The values of this environment that look like keys."""
+def secrets(env: Mapping[str, str] = os.environ) -> list[str]:
+    """The values that look like keys."""
     return [
         secret
-        for name, secret in os.environ.items()
+        for name, secret in env.items()
         if SECRET_NAME.search(name) and len(secret) >= 8 and not secret.startswith("/")
         if not (secret.isalpha() or secret.isdigit()) or len(secret) >= 20
+        if SURELY_SECRET.search(name) or not WORDS.fullmatch(secret)
     ]
 
 
 def redact(text: str, known: list[str] | None = None) -> str:
     for secret in secrets() if known is None else known:
-        text = text.replace(secret, "[redacted]")
-    return SECRET_SHAPE.sub("[redacted]", text)
+        text = text.replace(secret, REDACTED)
+    return SECRET_SHAPE.sub(REDACTED, text)
 
 
-def without_home(text: str) -> str:
-    """With every home folder, of this machine or another, shown as `~`."""
+def without_home(text: str, mark: str = "~") -> str:
+    """Hides this user's home folder, and what is plainly another's. `/home/feed` is a route."""
     home = re.escape(str(Path.home()).rstrip("/") or "/root")
-    return re.sub(rf"(?<![\w.~])(?:{home}|/(?:home|Users)/[\w.-]+)(?![\w-])", "~", text)
+    return re.sub(rf"(?<![\w.~])(?:{home}(?![\w-]|\.\w)|{OTHER_HOME})", mark, text)

@@ -66,10 +66,14 @@ class Workspace:
 
     def open(self) -> str | None:
         """Take over what an earlier process left, if it is whole. Returns its commit."""
+        return self.reopen(self.settings.model_dump())
+
+    def reopen(self, settings: object = None) -> str | None:
+        """Without `settings`, under whatever settings it was made."""
         with suppress(OSError, ValueError, KeyError):
             state = json.loads(self._state.read_text())
-            same = state["settings"] == self.settings.model_dump() and self.root.is_dir()
-            if same and self.worktree.take_over(Path(state["git_dir"])):
+            same = settings in (None, state["settings"]) and self.root.is_dir()
+            if same and self.worktree.take_over(Path(state["git_dir"]).name):
                 self.provided = state["provided"]
                 return str(state["commit"])
         return None

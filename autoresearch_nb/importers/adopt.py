@@ -1,12 +1,15 @@
 """Turning another tool's setup files into a campaign."""
 
 import json
+import os
 import re
+import shlex
 import shutil
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from ..campaign.backup import Backup
 from ..campaign.setup.create import SCORE_THRESHOLDS, create, measures_time
 from ..config.folder import Folder
 from ..core.errors import InputError
@@ -32,6 +35,9 @@ BUDGET = {
     "maxcrashes": "max_crashes",
     "maxnoimprovement": "max_misses",
 }
+DATA_FILE = re.compile(
+    r"(?<![\w./-])[\w./-]*\w\.(?:txt|jsonl?|[ct]sv|log|out|xml|ya?ml|np[yz]|pkl|pt|bin|dat)\b(?!\()"
+)
 CARRIED = """
 objective goal filesinscope scope offlimits constraints guards metrics howtorun
 """.split()
@@ -39,28 +45,50 @@ objective goal filesinscope scope offlimits constraints guards metrics howtorun
 
 def adopt(repository: Repository, into: Folder, given: dict[str, Any]) -> list[str]:
     """Returns what could not be carried over. `given` has the last word."""
-    root = repository.root
+    root, inner = repository.root, _working_folder(repository.root)
     found = {
-        role: next((n for n in names if (root / n).exists()), "") for role, names in PLACES.items()
+        role: next(
+            (n for start in (inner, "") for name in names if (root / (n := start + name)).exists()),
+            "",
+        )
+        for role, names in PLACES.items()
     }
+
+    def running(script: str) -> str:
+        line = f"bash {shlex.quote(os.path.relpath(root / script, root / inner))}"
+        return f"cd {shlex.quote(inner)} && {line}" if inner else line
+
     sections = _sections(read_text(root / found["document"])) if found["document"] else {}
     stated = _stated(root, found)
-    command = f"bash {found['benchmark']}" if found["benchmark"] else stated.get("benchmarkcommand")
+    command = running(found["benchmark"]) if found["benchmark"] else stated.get("benchmarkcommand")
     if not command:
         raise InputError(
-            f"{root} has none of {', '.join(PLACES['benchmark'])}. Use `init` instead."
+            f"{root / inner} has none of {', '.join(PLACES['benchmark'])}. Use `init` instead."
         )
     guards, lost = _guards(_items(sections, "guards"))
     metrics = " ".join(line for line in sections.get("metrics", []) if "rimary" in line)
     primary = re.search(r"rimary\W+([\w.µ]+)", metrics)
     sense = re.search(r"(?i)\b(lower|higher)\b", metrics)
-    scope = stated.get("filesinscope") or _paths(_items(sections, "filesinscope", "scope"), root)
+    scope = stated.get("filesinscope") or _paths(
+        _items(sections, "filesinscope", "scope"), root, inner
+    )
     off_limits = _items(sections, "offlimits")
+    scripts = [name for name in (found["benchmark"], found["checks"]) if name]
+    closed = [*_paths(off_limits, root, inner), *scripts * bool(inner)]
+    check, order = found["checks"] and running(found["checks"]), []
+    if check and (product := _reads_product(repository, found["checks"])):
+        check = f"({command}) >/dev/null && {check}"
+        order = [f"The order: the checks use {product}, so the check runs the benchmark first."]
+    elif check:
+        order = [
+            "The order: checks run before the benchmark here. If yours need what it writes, "
+            "start the check with it."
+        ]
     settings: dict[str, Any] = {
         "goal": one_line(" ".join(_items(sections, "objective", "goal")), 300)
         or stated.get("name"),
-        "scope": scope and [*scope, *(f"!{path}" for path in _paths(off_limits, root))],
-        "checks": [f"bash {found['checks']}"] if found["checks"] else None,
+        "scope": scope and [*scope, *(f"!{path}" for path in closed)],
+        "checks": [check] if check else None,
         "guards": guards or None,
         "constraints": _items(sections, "constraints")
         + [f"Off limits: {i}" for i in off_limits]
@@ -88,12 +116,13 @@ def adopt(repository: Repository, into: Folder, given: dict[str, Any]) -> list[s
     ):
         settings |= SCORE_THRESHOLDS
     # Older commits lack the scripts, and they may never have been committed.
-    scripts = [name for name in (found["benchmark"], found["checks"]) if name]
     if scripts:
         settings["trees.setup"] = 'cp -R "$AUTORESEARCH_CAMPAIGN/adopted/." .'
     create(repository, into, settings)
     _copy(root, into, found, scripts)
+    Backup.of(into, repository).update(into)
     return [
+        *order,
         *(f"The guard `{guard}` is prose, so it became a constraint." for guard in lost),
         *(
             f"The section `{name}` of {found['document']}."
@@ -108,6 +137,30 @@ def adopt(repository: Repository, into: Folder, given: dict[str, Any]) -> list[s
         ),
         "The agent. Set [proposer] in campaign.toml; until then it is `manual`.",
     ]
+
+
+def _working_folder(root: Path) -> str:
+    """pi's `workingDir`, where its files lie and its scripts run. Empty, or ends in a slash."""
+    settings = next((name for name in PLACES["config"] if (root / name).exists()), "")
+    if not (named := _stated(root, {"log": "", "config": settings}).get("workingdir")):
+        return ""
+    place = (root / Path(str(named)).expanduser()).resolve()
+    if not place.is_dir():
+        raise InputError(
+            f"{settings} names the workingDir {named}, which is no folder. Correct it."
+        )
+    if not place.is_relative_to(root) or (place != root and (place / ".git").exists()):
+        raise InputError(
+            f"{settings} names the workingDir {place}, another project. Run `adopt` there."
+        )
+    return "" if place == root else f"{place.relative_to(root)}/"
+
+
+def _reads_product(repository: Repository, script: str) -> str:
+    """A file that the checks name and that is not committed, so the benchmark may make it."""
+    code = re.sub(r"(?m)^\s*#.*|\d?>>? *\S+", "", read_text(repository.root / script))
+    committed = {Path(name).name for name in repository.files(repository.resolve("HEAD"))}
+    return next((name for name in DATA_FILE.findall(code) if Path(name).name not in committed), "")
 
 
 def _copy(root: Path, into: Folder, found: dict[str, str], scripts: list[str]) -> None:
@@ -148,12 +201,17 @@ def _items(sections: dict[str, list[str]], *names: str) -> list[str]:
     return [item for name in names for item in sections.get(name, [])]
 
 
-def _paths(items: list[str], root: Path) -> list[str]:
+def _paths(items: list[str], root: Path, inner: str) -> list[str]:
     """What a line starts with or quotes, if the project has such a path."""
     heads = [re.split(r" [—–-] |: ", item)[0] for item in items]
     words = [w for head in heads for w in re.findall(r"`([^`]+)`", head) or head.split()[:1]]
     relative = [w.strip(",:").removeprefix("./") for w in words if not re.search(r"^/|\.\.", w)]
-    return [w for w in relative if w and any(root.glob(re.sub(r"\*\*(?=[^/])", "*", w)))]
+    placed = (
+        [s + w for s in (inner, "") if any(root.glob(re.sub(r"\*\*(?=[^/])", "*", s + w)))]
+        for w in relative
+        if w
+    )
+    return [places[0] for places in placed if places]
 
 
 def _guards(items: list[str]) -> tuple[list[str], list[str]]:

@@ -14,7 +14,7 @@ from typing import Any
 
 from ..config.folder import Folder
 from ..core import errors
-from ..core.errors import CampaignError, InputError
+from ..core.errors import CampaignError, InputError, Paused
 
 KERNEL = "autoresearch_nb.jupyter.kernel"
 
@@ -114,7 +114,8 @@ def _kernel() -> Iterator[Any]:
 def _explained(error: BaseException, notebook: Path) -> CampaignError:
     kind, message = getattr(error, "ename", ""), getattr(error, "evalue", "")
     if isinstance(ours := getattr(errors, kind, None), type):
-        return (InputError if issubclass(ours, InputError) else CampaignError)(message)
+        kinds = (InputError, Paused, CampaignError)
+        return next(kind for kind in kinds if issubclass(ours, kind))(message)
     if kind:
         return CampaignError(f"{kind}: {message}\nThe details are in {notebook}.")
     return CampaignError(f"The notebook was cut short ({error}). Run again to resume.")

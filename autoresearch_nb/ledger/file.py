@@ -11,7 +11,7 @@ from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from ..core.errors import CampaignError, InputError
+from ..core.errors import InputError
 from ..core.files import digest, write_file
 from ..core.stats.runs import RULES
 from ..core.text import redact, secrets
@@ -22,6 +22,11 @@ HEAD = re.compile(rb'\{"version":(\d+),"previous":"(\w*)",')
 TAIL = re.compile(rb',"hash":"(\w{64})"\}')
 TAIL_SIZE = len(',"hash":""}') + 64
 ANY_VERSION = re.compile(rb'"version": ?(\d+)')
+# These fields name things. With a part taken out they would name something else.
+NAMES = frozenset(
+    """name branch commit parent base base_commit candidate tip key patch source files editable
+    scope hidden guards metric cold_metric counter host repo path file link identity""".split()
+)
 
 
 @cache
@@ -81,10 +86,6 @@ class Ledger:
 
     def begin_writing(self, copy: Path) -> None:
         """Call after `read`, with the campaign's lock. `copy` lets an outside edit be undone."""
-        if self.fault:
-            raise CampaignError(
-                f"In {self.path}, {self.fault} Restore the file, or start again with `clear`."
-            )
         with self.path.open("a+b") as file:
             file.truncate(self.size)
             file.seek(max(self.size - 1, 0))
@@ -105,7 +106,8 @@ class Ledger:
         theirs = self.path.read_bytes() if self.path.exists() else b""
         aside = self.path.with_name(f"ledger-altered-{time.strftime('%Y%m%d-%H%M%S')}.jsonl")
         if theirs != ours:
-            write_file(aside, theirs)
+            if theirs:
+                write_file(aside, theirs)
             write_file(self.path, ours)
         self._stamp = self._stat()
         return aside if theirs != ours else None
@@ -167,7 +169,7 @@ def _without_keys(value: Any, known: list[str]) -> Any:
     if isinstance(value, str):
         return redact(value, known)
     if isinstance(value, dict):
-        return {key: _without_keys(item, known) for key, item in value.items()}
+        return {k: item if k in NAMES else _without_keys(item, known) for k, item in value.items()}
     if isinstance(value, list) and value and not isinstance(value[0], int | float):
         return [_without_keys(item, known) for item in value]
     return value

@@ -10,6 +10,8 @@ from ..core.results import Difference
 from . import records as r
 from .file import Ledger
 
+USUAL_CAP_USD = 10
+
 
 @dataclass
 class SegmentHistory:
@@ -126,6 +128,7 @@ class History:
         self.hooks: list[r.Hook] = []
         self.notices: list[str] = []
         self.costs: list[r.Cost] = []
+        self.bounds: list[float] = []  # for each cost that is unknown
         self.our_commits: set[str] = set()  # every commit that we have pointed a branch at
         self.unsealed_proposals = 0
         self.exposure = ""  # why a proposer may have seen the holdout
@@ -165,7 +168,21 @@ class History:
 
     @property
     def cost(self) -> r.Cost | None:
-        return r.Cost.total(self.costs)
+        """Under a cap, what is unknown counts at an upper bound, so that the cap can be kept."""
+        total, budget = r.Cost.total(self.costs), self.config and self.config.budget
+        if not (total and total.usd is None and budget and budget.max_cost_usd):
+            return total
+        stated = budget.unknown_cost_usd
+        assumed = sum(bound if stated is None else stated for bound in self.bounds)
+        known = sum(cost.usd or 0 for cost in self.costs)
+        return r.Cost(usd=known + assumed, tokens=total.tokens, assumed_usd=assumed)
+
+    def _pay(self, cost: r.Cost | None) -> None:
+        if cost and cost.usd is None:
+            cap = (self.config and self.config.budget.max_cost_usd) or USUAL_CAP_USD
+            dearest = max((earlier.usd or 0 for earlier in self.costs), default=0)
+            self.bounds.append(cost.bound_usd or max(2 * dearest, cap / 10))
+        self.costs += filter(None, [cost])
 
     def add(self, record: r.AnyRecord) -> None:
         if isinstance(record, r.Segment):
@@ -183,7 +200,7 @@ class History:
                 self.now.units = record.units
         elif self.segments:
             if not isinstance(record, r.Finalized):  # which may come a night later
-                self.now.seconds += max(record.time - self._last_time, 0)
+                self.now.seconds += max(record.time - self._last_time - record.idle_s, 0)
             self._add_to(self.now, record)
         self._last_time = record.time
 
@@ -199,7 +216,7 @@ class History:
                 self.unsealed_proposals += record.unsealed
                 if record.exposure != "":
                     self.exposure = record.exposure or "Nothing kept it from the proposer."
-                self.costs += filter(None, [record.reply.cost])
+                self._pay(record.reply.cost)
                 if record.step:
                     now.step_proposals[record.step] = record
                 else:
@@ -208,7 +225,7 @@ class History:
                     now.stopped = None
             case r.Experiment():
                 if now.pending.pop(record.number, None) is None:  # imported
-                    self.costs += filter(None, [record.reply.cost])
+                    self._pay(record.reply.cost)
                 now.experiments.append(record)
                 if record.kept:
                     self.our_commits.add(record.commit)
@@ -223,7 +240,7 @@ class History:
                     self.notices.append(f"hooks/{record.event}.sh {record.problem}.")
             case r.Notice():
                 self.notices += filter(None, [record.text])
-                self.costs += filter(None, [record.cost])
+                self._pay(record.cost)
             case r.Stopped():
                 now.stopped = record
             case r.Answered():

@@ -24,6 +24,7 @@ from ..core.version import __version__
 class Record(Frozen):
     time: float = Field(default_factory=now)
     version: int = RULES  # every line states it
+    idle_s: float = 0  # since the record before: asleep, or waiting for the host
 
 
 class Machine(Frozen):
@@ -139,18 +140,26 @@ class Cost(Frozen):
 
     usd: float | None = None
     tokens: int | None = None
+    bound_usd: float | None = None  # the most that unknown dollars can be, by the tokens
+    assumed_usd: float = 0  # in a campaign's total: the part that is such bounds
 
     @classmethod
     def total(cls, costs: Iterable["Cost | None"]) -> "Cost | None":
         paid = [cost for cost in costs if cost]
-        dollars = [cost.usd for cost in paid if cost.usd is not None]
+        usd = _sum([cost.usd for cost in paid])
+        bound = _sum([cost.bound_usd if cost.usd is None else cost.usd for cost in paid])
         tokens = [cost.tokens for cost in paid if cost.tokens is not None]
-        usd = sum(dollars) if len(dollars) == len(paid) else None
-        return cls(usd=usd, tokens=sum(tokens) if tokens else None) if paid else None
+        whole = cls(usd=usd, tokens=sum(tokens) if tokens else None)
+        return whole.but(bound_usd=bound if usd is None else None) if paid else None
 
     def __str__(self) -> str:
-        dollars = "unknown" if self.usd is None else f"${self.usd:.{2 if self.usd >= 1 else 3}f}"
-        return f"{dollars}, {self.tokens:,} tokens" if self.tokens else dollars
+        said = "unknown" if self.usd is None else text.dollars(self.usd)
+        said += f" ({text.dollars(self.assumed_usd)} of it assumed)" * bool(self.assumed_usd)
+        return f"{said}, {self.tokens:,} tokens" if self.tokens else said
+
+
+def _sum(amounts: list[float | None]) -> float | None:
+    return None if None in amounts else sum(filter(None, amounts))
 
 
 class Reply(Frozen):
@@ -169,6 +178,7 @@ class Reply(Frozen):
     rejection: str = ""
     rejected_for: Literal["", "scope", "conflict"] = ""  # causes that may pass
     failure: str = ""
+    refused: list[str] = []  # files that the agent was not allowed to edit
 
 
 class CodeGrowth(Frozen):

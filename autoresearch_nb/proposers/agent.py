@@ -1,128 +1,63 @@
 """Coding agents, each with the least privilege that can edit a file."""
 
-import json
+import re
 import shlex
-import shutil
-from collections.abc import Callable
-from dataclasses import dataclass, field
+import tempfile
+from dataclasses import replace
+from itertools import takewhile
 from pathlib import Path
 
+from ..config.scope import Scope
 from ..config.settings import Prices, ProposerSettings
 from ..core.errors import InputError
-from ..core.run.process import Result
-from ..core.text import one_line
-from ..ledger.records import Cost, Reply
-from . import agent_output as output
+from ..core.git.repository import Repository
+from ..core.run import process
+from ..core.text import REDACTED, one_line, secrets
+from ..ledger.records import Reply
+from .agents import claude, codex, others
+from .agents.preset import Call, Preset, Said, last_complaint
 from .command import run_in_tree
-from .protocol import Proposer, Reach, Request, raise_if_unreachable
+from .protocol import Proposer, Reach, Request
 from .reply import read_reply
+from .trouble import Cause, Unavailable
+from .usage import cost_of
 
-
-@dataclass(frozen=True)
-class Preset:
-    title: str
-    line: str  # the brief arrives on standard input
-    read: Callable[[str, str], output.Said]
-    state: str  # where it keeps its login
-    last: str = ""
-    env: dict[str, str] = field(default_factory=dict)
-    budget_flag: str = ""
-    names_files: bool = False
-    reports_dollars: bool = True
-    confined: bool = True  # it refuses to write outside its tree
-
-    @property
-    def installed(self) -> bool:
-        return shutil.which(self.line.split()[0]) is not None
-
-
-DENIED = dict.fromkeys(["bash", "webfetch", "websearch", "task", "external_directory"], "deny")
-OPENCODE = json.dumps({"permission": {"edit": "allow", **DENIED}, "snapshot": False})
 PRESETS = {
-    "claude": Preset(
-        "Claude Code",
-        "claude -p --output-format json --restricted --strict-mcp-config --permission-mode "
-        "acceptEdits --tools Read,Edit,Write,Glob,Grep --no-session-persistence --max-turns 60",
-        output.claude,
-        "~/.claude ~/.claude.json $CLAUDE_CONFIG_DIR",
-        budget_flag="--max-budget-usd",
-    ),
-    "codex": Preset(
-        "Codex",
-        "codex exec --json --sandbox workspace-write --ephemeral",
-        output.codex,
-        "~/.codex $CODEX_HOME",
-        last="-",
-        reports_dollars=False,
-    ),
-    "cursor": Preset(
-        "Cursor",
-        "agent -p --trust --output-format json",
-        output.claude,
-        "~/.cursor ~/.config/cursor",
-        reports_dollars=False,
-    ),
-    "gemini": Preset(
-        "Gemini CLI",
-        "gemini --output-format json --approval-mode auto_edit --skip-trust",
-        output.gemini,
-        "~/.gemini",
-        last="-p 'Follow the instructions above.'",
-        reports_dollars=False,
-    ),
-    "opencode": Preset(
-        "opencode",
-        'opencode run --pure --format json --title autoresearch --dir "$PWD"',
-        output.opencode,
-        "~/.local/share/opencode ~/.local/state/opencode ~/.cache/opencode",
-        env={"OPENCODE_CONFIG_CONTENT": OPENCODE},
-    ),
-    "pi": Preset(
-        "pi",
-        "pi -p --mode json --no-session --no-extensions --no-mcp --no-approve --offline "
-        "--tools read,edit,write,grep,find,ls",
-        output.pi,
-        "~/.pi",
-        confined=False,
-    ),
-    "aider": Preset(
-        "aider",
-        "aider --message-file /dev/stdin --yes-always --no-git --no-auto-commits --no-auto-lint "
-        "--no-suggest-shell-commands --no-detect-urls --no-stream --no-pretty --no-check-update "
-        "--no-analytics --no-show-release-notes --no-show-model-warnings "
-        "--chat-history-file /dev/null --input-history-file /dev/null",
-        output.aider,
-        "~/.aider",
-        names_files=True,
-        confined=False,
-    ),
+    "claude": claude.PRESET,
+    "codex": codex.PRESET,
+    "cursor": others.CURSOR,
+    "gemini": others.GEMINI,
+    "opencode": others.OPENCODE,
+    "pi": others.PI,
+    "aider": others.AIDER,
 }
 MOST_NAMED_FILES = 30
+GRACE_S = 5  # after a timeout's interrupt, in which an agent can say what it has spent
 
 
-def cost_of(said: output.Said, prices: Prices | None) -> Cost:
-    if said.tokens_in is None or said.tokens_out is None:
-        return Cost(usd=said.usd)
-    usd = said.usd
-    if prices:
-        usd = (said.tokens_in * prices.input + said.tokens_out * prices.output) / 1e6
-    return Cost(usd=usd, tokens=said.tokens_in + said.tokens_out)
-
-
-def interpret(preset: Preset, result: Result, prices: Prices | None = None) -> Reply:
+def interpret(
+    preset: Preset, result: process.Result, prices: Prices | None = None, edited: bool = True
+) -> Reply:
     try:
         said = preset.read(result.stdout, result.stderr)
-    except (LookupError, TypeError, AttributeError):
-        said = output.Said(error="" if result.ok else result.stderr)  # a newer format
-    cost = cost_of(said, prices)
-    if said.error:
-        raise_if_unreachable(preset.title, said.error, cost if cost.usd or cost.tokens else None)
-    reply = read_reply(said.text, cost)
-    if result.ok and not said.error:
-        return reply
-    ending = "failed" if result.ok else result.ending
-    failure = f"{preset.title} {ending}. {one_line(said.error[-300:], 300)}".strip()
-    return reply.but(failure=failure)
+        if (recovered := preset.recover_usage(result.stdout)) and said.trouble:
+            said = replace(said, usage=recovered)
+    except (LookupError, TypeError, AttributeError):  # a newer format
+        said = Said(trouble=None if result.ok else last_complaint(result.stderr))
+    trouble, cost = said.trouble, cost_of(said.usage, said.usd, prices)
+    if result.ok and not trouble:
+        return read_reply(said.text, cost).but(refused=[one_line(name) for name in said.refused])
+    # One that gave up by itself and shows no sign of work has spent nothing.
+    known = cost.usd or cost.tokens
+    worked = cost.usd is None and (edited or result.timed_out or bool(result.stdout.strip()))
+    paid = cost if known or worked else None
+    if trouble:
+        trouble.raise_unless_its_own(preset.title, paid)
+    failure = f"{preset.title} {'failed' if result.ok else result.ending}. {trouble or ''}".strip()
+    if not edited:
+        ran_out = bool(trouble and trouble.cause == Cause.EXHAUSTED)
+        raise Unavailable(f"{failure} It made no edit.", paid, fruitless=ran_out)
+    return read_reply(said.text, cost).but(failure=failure)
 
 
 class Agent(Proposer):
@@ -132,19 +67,46 @@ class Agent(Proposer):
         self.settings, self.preset = settings, PRESETS[settings.agent or ""]
         if not self.preset.installed:
             raise InputError(
-                f"{self.preset.title} is not installed: `{self.preset.line.split()[0]}` is not on "
+                f"{self.preset.title} is not installed: `{self.preset.program}` is not on "
                 "PATH. Install it and log in, or choose another proposer."
             )
 
+    def check(self, repository: Repository, commit: str, scope: Scope) -> None:
+        preset = self.preset
+        with tempfile.TemporaryDirectory() as empty:
+            place, env = Path(empty), process.user_environment()
+            preset.prepare(Call(place, repository.root, place, metered=False))
+
+            def answer(*words: str) -> process.Result:
+                return process.run(process.Command(" ".join(words), place, env, 30))
+
+            asked = answer(preset.program, "--version") if preset.tested else None
+            found = asked and re.match(r"[^{\d]*(\d+)\.(\d+)\.(\d+)", asked.stdout)
+            if not found or (version := tuple(map(int, found.groups()))) >= preset.tested:
+                return
+            usage = answer(*takewhile(lambda word: word[0] != "-", preset.line.split()), "--help")
+        if lacking := [f for f in preset.needs.split() if f not in usage.stdout + usage.stderr]:
+            has, works = (".".join(map(str, each)) for each in (version, preset.tested))
+            raise InputError(
+                f"{preset.title} {has} is too old: it has no {lacking[0]}. Upgrade it; version "
+                f"{works} is known to work."
+            )
+
     def propose(self, request: Request) -> Reply:
-        preset, words = self.preset, []
-        if self.settings.model:
-            words += ["--model", self.settings.model]
-        if preset.budget_flag and request.dollars_left is not None:
-            words += [preset.budget_flag, f"{max(request.dollars_left, 0.01):.2f}"]
-        words += self.settings.args
-        if preset.names_files:
-            words += [f"./{name}" for name in request.files[:MOST_NAMED_FILES]]
-        line = f"{preset.line} {shlex.join(words)} {preset.last}"
-        result = run_in_tree(line, request, self.settings.timeout_s, **preset.env)
-        return interpret(preset, result, self.settings.prices)
+        preset, settings, tree = self.preset, self.settings, request.tree
+        with tempfile.TemporaryDirectory() as private:
+            checkout = tree.worktree.repository.root
+            extras = preset.prepare(Call(tree.root, checkout, Path(private), bool(settings.prices)))
+            words = [*extras.words, *(["--model", settings.model] if settings.model else [])]
+            if preset.budget_flag and request.dollars_left is not None:
+                words += [preset.budget_flag, f"{max(request.dollars_left, 0.01):.2f}"]
+            words += settings.args
+            if preset.names_files:
+                words += [f"./{name}" for name in request.files[:MOST_NAMED_FILES]]
+            line = f"exec {preset.line} {shlex.join(words)} {preset.last}"
+            options = {"scratch": [Path(private)], "grace_s": GRACE_S}
+            result = run_in_tree(line, request, settings.timeout_s, extras.env, **options)
+        for key in secrets(extras.env):  # from its own settings, which nothing else knows of
+            stdout, stderr = (s.replace(key, REDACTED) for s in (result.stdout, result.stderr))
+            result = replace(result, stdout=stdout, stderr=stderr)
+        return interpret(preset, result, settings.prices, request.edited())

@@ -1,27 +1,34 @@
 """Any program that reads the brief on standard input and edits files."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
-from ..config.scope import scripts_of
+from ..config.scope import Scope, scripts_of
 from ..config.settings import ProposerSettings
 from ..core.errors import InputError
+from ..core.git.repository import Repository
 from ..core.run import process
+from ..core.run.environment import tree_environment
 from ..core.run.role import Role
-from ..core.text import one_line
+from ..core.text import one_line, redact
 from ..ledger.records import Reply
-from .protocol import Proposer, Reach, Request, Unavailable
+from .protocol import Proposer, Reach, Request
 from .reply import read_reply
+from .trouble import Unavailable
 
-KEPT_OUTPUT = 8 * 2**20
+KEPT_OUTPUT = 64 * 2**20
 NO_SCRIPT = re.compile("(?i)no such file|cannot (open|find)|could not open")
 TRY_LATER = 75  # EX_TEMPFAIL
 
 
-def run_in_tree(line: str, request: Request, timeout_s: float, **env: str) -> process.Result:
-    env["AUTORESEARCH_PURPOSE"] = request.purpose
+def run_in_tree(
+    line: str, request: Request, timeout_s: float, env: Mapping[str, str] = {}, **options: Any
+) -> process.Result:
+    env = {**env, "AUTORESEARCH_PURPOSE": request.purpose}
     result = request.tree.proposers_executor().run(
-        Role.PROPOSER, line, timeout_s, env, stdin=request.brief, keep=KEPT_OUTPUT
+        Role.PROPOSER, line, timeout_s, env, stdin=request.brief, keep=KEPT_OUTPUT, **options
     )
     if result.exit_code in (126, 127):
         raise InputError(f"The proposer could not be started. Install it.\n{result.tail(500)}")
@@ -32,11 +39,21 @@ class UsersCommand(Proposer):
     reach = Reach.PROGRAM
 
     def __init__(self, settings: ProposerSettings, campaign: Path) -> None:
-        self.settings = settings
+        self.settings, self.campaign = settings, campaign
+
+    def check(self, repository: Repository, commit: str, scope: Scope) -> None:
+        program = (self.settings.command or "").split()[0]
+        if re.fullmatch(r"\w[\w.+-]*", program):  # and not a path, which setup may yet make
+            env = tree_environment(repository.root, self.campaign, self.campaign)
+            if not process.run(process.Command(f"command -v {program}", Path("/"), env, 30)).ok:
+                raise InputError(
+                    f"The proposer could not be started: `{program}` is not on PATH. Install it, "
+                    "or correct proposer.command."
+                )
 
     def propose(self, request: Request) -> Reply:
         result = run_in_tree(self.settings.command or "", request, self.settings.timeout_s)
-        said = one_line(result.stderr[-300:], 300)
+        said = one_line(redact(result.stderr[-9000:])[-300:], 300)
         if not result.ok and NO_SCRIPT.search(said):
             scripts = scripts_of(self.settings.command or "")
             if lost := [s for s in scripts if s in said and not (request.tree.root / s).exists()]:

@@ -1,26 +1,34 @@
 """One request to a model: hosted, or on any server that speaks OpenAI's chat API."""
 
 import asyncio
+import time
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from ..config.settings import ProposerSettings
 from ..core.errors import InputError, require_extra
-from ..core.text import fenced, one_line, redact
+from ..core.text import fenced, one_line
 from ..ledger.records import Cost, Reply
-from .agent import cost_of
-from .agent_output import Said
 from .edits import INSTRUCTIONS, BadEdit, apply_edits
-from .protocol import Proposer, Reach, Request, Unavailable
+from .protocol import Proposer, Reach, Request
 from .reply import read_reply
+from .trouble import Trouble, Unavailable
+from .usage import Usage, cost_of
 
 require_extra("pydantic_ai", "llm")
 
 from pydantic_ai import direct, exceptions, messages, models, settings  # noqa: E402
 
 LARGEST_SOURCE = 200_000
+CUT_OFF = {
+    "length": "The answer was cut off at the model's length limit, so none of it was applied. "
+    "Raise proposer.max_tokens, or the server's limit.",
+    "content_filter": "The answer was cut off by a content filter, so none of it was applied.",
+    "error": "The answer was cut off by an error, so none of it was applied.",
+}
 
 
 class Model(Proposer):
@@ -58,9 +66,11 @@ class Model(Proposer):
                 response = pool.submit(asyncio.run, self._ask(prompt)).result()
             except TimeoutError:
                 late = f"The model did not answer within {self.settings.timeout_s:g} s."
-                return Reply(failure=late, cost=Cost())
+                raise Unavailable(late, Cost()) from None
         answer = response.text or ""
         reply = read_reply(answer, self._cost(response))
+        if response.finish_reason in CUT_OFF:
+            return reply.but(rejection=CUT_OFF[response.finish_reason], complete=False)
         try:
             if request.purpose != "plan":
                 style, root = self.settings.edits, request.tree.root
@@ -73,26 +83,37 @@ class Model(Proposer):
         options = settings.ModelSettings(timeout=self.settings.timeout_s + 5)
         if self.settings.temperature is not None:
             options["temperature"] = self.settings.temperature
+        if self.settings.max_tokens:
+            options["max_tokens"] = self.settings.max_tokens
         question = [messages.ModelRequest(prompt)]
         try:
             async with asyncio.timeout(self.settings.timeout_s), self._model() as model:
                 return await direct.model_request(model, question, model_settings=options)
         except exceptions.ModelAPIError as error:
-            status = getattr(error, "status_code", 503)
-            said = f"The model {self.settings.model}: {one_line(redact(str(error)), 300)}"
-            if status in (408, 429) or status >= 500:
-                raise Unavailable(said) from None
+            who, status = f"The model {self.settings.model}", getattr(error, "status_code", 503)
+            trouble = Trouble.of(str(error), status)
+            with suppress(AttributeError, KeyError, TypeError, ValueError):
+                delay = float(error.headers["retry-after"])  # type: ignore[attr-defined]
+                trouble = replace(trouble, reset=time.time() + delay)
+            trouble.raise_unless_its_own(who, None)
             raise InputError(
-                f"{said}\nCheck its key, its name and the size of the scope."
+                f"{who}: {trouble}\nCheck its name and the size of the scope."
+            ) from None
+        except exceptions.UnexpectedModelBehavior as error:
+            raise Unavailable(
+                f"The model's answer cannot be read: {one_line(error.message)}", Cost()
             ) from None
 
     def _cost(self, response: messages.ModelResponse) -> Cost:
-        usd = None
+        used, usd = response.usage, None
+        if not (used.input_tokens or used.output_tokens):  # the server did not say
+            return Cost()
         if not self.settings.base_url:  # another server's prices are its own
             with suppress(LookupError, ValueError):
                 usd = float(response.cost().total_price)
-        said = Said("", "", usd, response.usage.input_tokens, response.usage.output_tokens)
-        return cost_of(said, self.settings.prices)
+        caching = (used.cache_read_tokens, used.cache_write_tokens)
+        usage = Usage.including(used.input_tokens, used.output_tokens, *caching)
+        return cost_of(usage, usd, self.settings.prices)
 
 
 def _sources(request: Request) -> str:

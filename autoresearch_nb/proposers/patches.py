@@ -43,12 +43,28 @@ class Patches(Proposer):
             patch = read_bytes(self.folder / name, LARGEST_PATCH).removeprefix(b"\xef\xbb\xbf")
         except InputError as error:
             return reply.but(rejection=str(error))
-        reply = reply.but(**_headers(patch))
-        if tree := _apply(request.tree.worktree.repository, patch, request.parent):
+        if b"\n" not in patch.rstrip():  # its lines end as on an old Mac
+            patch = patch.replace(b"\r", b"\n")
+        reply, repository = reply.but(**_headers(patch)), request.tree.worktree.repository
+        if patch.strip() and (tree := _apply(repository, patch, request.parent)):
             request.tree.worktree.git("read-tree", "--reset", "-u", tree)
             return reply
-        why = "is not UTF-8 text. Save it as UTF-8" if b"\0" in patch[:200] else "does not apply"
-        return reply.but(rejection=f"The patch {why}.")
+        return reply.but(rejection=f"The patch {_why_not(repository, patch, request.parent)}")
+
+
+def _why_not(repository: Repository, patch: bytes, onto: str) -> str:
+    if not patch.strip():
+        return "is an empty file. Save it again."
+    if b"\0" in patch[:200]:
+        return "is not UTF-8 text. Save it as UTF-8."
+    if b"\x1b[" in patch:
+        return "holds colour codes. Make it with `git diff --no-color`."
+    if not re.search(rb"(?m)^(diff --git |\+\+\+ )", patch):
+        return "holds no unified diff. Make it with `git diff` or `git format-patch`."
+    if _apply(repository, patch, onto, "--reverse"):
+        return "is already in the tip, or was made the wrong way round."
+    said = repository.complaint(patch, onto, *_places(repository, patch)[0])
+    return f"does not apply to the tip: {one_line(said)}. Make it against the tip."
 
 
 def _headers(patch: bytes) -> dict[str, object]:
@@ -61,17 +77,20 @@ def _headers(patch: bytes) -> dict[str, object]:
     return {"description": subject, "flags": flags} if subject else {}
 
 
-def _apply(repository: Repository, patch: bytes, onto: str) -> str | None:
+def _places(repository: Repository, patch: bytes) -> list[list[str]]:
+    """Its paths may start at the project or at the repository. The likelier comes first."""
+    places = [[f"--directory={repository.prefix}"], []] if repository.prefix else [[]]
+    return places[::-1] if f"/{repository.prefix}".encode() in patch else places
+
+
+def _apply(repository: Repository, patch: bytes, onto: str, *always: str) -> str | None:
     # Editors change line ends and drop the last one. The patch as it stands is tried first.
     ended = patch if patch.endswith(b"\n") else patch + b"\n"
     unix = (ended.rstrip(b"\r\n") + b"\n").replace(b"\r\n", b"\n")
-    places = [[f"--directory={repository.prefix}"], []] if repository.prefix else [[]]
-    if repository.prefix and f"/{repository.prefix}".encode() in patch:
-        places.reverse()
     lenient = ["--ignore-whitespace", "--recount"]
     attempts = [(ended, []), (unix, []), (unix, ["--3way"]), (unix, lenient), (unix, ["-p0"])]
     for text, options in attempts:
-        for place in places:
-            if tree := repository.apply(text, onto, *options, *place):
+        for place in _places(repository, patch):
+            if tree := repository.apply(text, onto, *always, *options, *place):
                 return tree
     return None

@@ -4,10 +4,13 @@ import re
 from dataclasses import replace
 from pathlib import Path
 
+from ..config.scope import Scope
 from ..config.settings import ProposerSettings
+from ..core.git.repository import Repository
 from ..ledger.records import Cost, Reply
 from . import make_proposer
-from .protocol import Proposer, Request, Unavailable
+from .protocol import Proposer, Request
+from .trouble import Refused, Unavailable
 
 PLAN = """
 
@@ -22,11 +25,15 @@ class Routed(Proposer):
         self.team = {role: make_proposer(getattr(settings, role), campaign) for role in roles}
         self.reach = max(member.reach for member in self.team.values() if member)
 
+    def check(self, repository: Repository, commit: str, scope: Scope) -> None:
+        for member in self.team.values():
+            member.check(repository, commit, scope)
+
     def propose(self, request: Request) -> Reply:
         if request.purpose != "change":
             return self.team["focused"].propose(request)
         plan = self.team["planner"].propose(
-            replace(request, brief=request.brief + PLAN, purpose="plan")
+            replace(request, brief=request.brief + PLAN, purpose="plan", edited=lambda: False)
         )
         request.tree.checkout(request.parent)
         if plan.complete or plan.failure:
@@ -35,8 +42,9 @@ class Routed(Proposer):
         task = f"\n\n## Your part\nMake only this change: {plan.description}\nWhy: {hypothesis}"
         try:
             made = self.team[size].propose(replace(request, brief=request.brief + task))
-        except Unavailable as outage:
-            raise Unavailable(str(outage), Cost.total([plan.cost, outage.cost])) from None
+        except (Unavailable, Refused) as trouble:
+            trouble.cost = Cost.total([plan.cost, trouble.cost])
+            raise
         return made.but(
             description=made.description or plan.description,
             hypothesis=hypothesis,

@@ -2,11 +2,14 @@
 
 import json
 import math
+import os
 import re
 from pathlib import Path
 
+from ..config.scope import Scope
 from ..config.settings import Parameter, ProposerSettings
 from ..core.errors import InputError, require_extra
+from ..core.git.repository import Repository
 from ..ledger.records import Reply, Value
 from .protocol import Proposer, Reach, Request
 
@@ -28,10 +31,16 @@ class Search(Proposer):
         self.space = {label: _distribution(p) for label, p in self.parameters.items()}
         optuna.logging.set_verbosity(optuna.logging.ERROR)
 
-    def propose(self, request: Request) -> Reply:
+    def check(self, repository: Repository, commit: str, scope: Scope) -> None:
+        files = set(repository.files(commit))
         for parameter in self.parameters.values():
-            if objection := request.scope.objection(parameter.file):
-                raise InputError(f"The parameter file {parameter.file} {objection}.")
+            if (name := os.path.normpath(parameter.file)) not in files:
+                raise InputError(f"The parameter file {name} is not committed. Check its path.")
+            if objection := scope.objection(name):
+                raise InputError(f"The parameter file {name} {objection}.")
+            find_constant(repository.read(commit, name).decode(errors="replace"), parameter)
+
+    def propose(self, request: Request) -> Reply:
         if request.again:
             self._write(request.again.parameters, request.tree.root)
             return request.again
@@ -81,10 +90,9 @@ def _distribution(p: Parameter) -> distributions.BaseDistribution:
     return distributions.FloatDistribution(p.low, p.high, log=p.log)
 
 
-def set_constant(root: Path, parameter: Parameter, value: Value) -> bool:
-    """Rewrite `NAME = literal`, `"name": literal` or `#define NAME literal`."""
-    path, name = root / parameter.file, re.escape(parameter.name)
-    text = path.read_bytes().decode(errors="surrogateescape") if path.is_file() else ""
+def find_constant(text: str, parameter: Parameter) -> re.Match[str]:
+    """In `NAME = literal`, `"name": literal` or `#define NAME literal`. Its group is the value."""
+    name = re.escape(parameter.name)
     declared = rf"""^[ \t]*(?:[\w<>]+[ \t]+)*\$?{name}(?:[ \t]*:[ \t]*\w+)?[ \t]*=(?!=)"""
     keyed = rf"""(?:^[ \t]*{name}|["']{name}["'])[ \t]*(?::|=>)|^#define[ \t]+{name}\b"""
     ending = r"(?=[ \t]*(?:[,;})#\r]|//|$))"
@@ -94,12 +102,19 @@ def set_constant(root: Path, parameter: Parameter, value: Value) -> bool:
             f"{parameter.file} must set {parameter.name} to a plain value exactly once, and does "
             f"so {len(found)} times. Give the constant a line and a name of its own."
         )
-    old, new = found[0][1], json.dumps(value)
+    return found[0]
+
+
+def set_constant(root: Path, parameter: Parameter, value: Value) -> bool:
+    path = root / parameter.file
+    text = path.read_bytes().decode(errors="surrogateescape") if path.is_file() else ""
+    found = find_constant(text, parameter)
+    old, new = found[1], json.dumps(value)
     if isinstance(value, bool) and path.suffix == ".py":
         new = str(value)
     elif isinstance(value, float) and "." not in new:
         new = new.replace("e", ".0e")  # or YAML would read it as text
-    edited = text[: found[0].start(1)] + new + text[found[0].end(1) :]
+    edited = text[: found.start(1)] + new + text[found.end(1) :]
     if old.strip("\"'") == new.strip('"'):
         return False
     path.write_bytes(edited.encode(errors="surrogateescape"))

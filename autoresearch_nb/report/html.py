@@ -62,4 +62,4 @@ def saved_diff(folder: Folder, name: str, size: int) -> str:
     with path.open("rb") as file:
         diff = file.read(2 * size + 4000).partition(DIVIDER)[2].decode(errors="replace")
     lines = [line for line in diff.split("\n") if not line.startswith(("index ", "diff --git"))]
-    return text.first_part(text.redact("\n".join(lines)), size)
+    return text.first_part(text.visible("\n".join(lines)), size)

@@ -91,7 +91,7 @@ def write_step(folder: Folder, history: History, step: Step, position: int) -> N
 
 def _diff(folder: Folder, patch: str) -> list[Cell]:
     diff = saved_diff(folder, patch, LARGEST_DIFF)
-    return [prose(f"## Diff\n\n{text.fenced(text.plain(diff), 'diff')}")] if diff else []
+    return [prose(f"## Diff\n\n{text.fenced(diff, 'diff')}")] if diff else []
 
 
 def _checks(checks: list[Check]) -> list[Cell]:

@@ -76,7 +76,7 @@ def _sources(scripts: Scripts | None) -> str:
     sources = scripts.sources if scripts else {}
     kit = [name for name in sources if name.startswith("autoresearch_")]
     parts = [
-        f"{markdown(name)}\n\n{text.fenced(source, name.rpartition('.')[2][:4])}"
+        f"{markdown(name)}\n\n{text.fenced(text.visible(source), name.rpartition('.')[2][:4])}"
         for name, source in sources.items()
         if name not in kit
     ]

@@ -3,6 +3,7 @@
 from ..campaign.journal import Listener
 from ..config.folder import Folder
 from ..core.errors import InputError
+from ..core.text import plain
 from ..ledger import records as r
 from ..ledger.history import History
 from . import iteration, status
@@ -18,7 +19,7 @@ class Narrator(Listener):
 
     def say(self, text: str) -> None:
         if not self.quiet:
-            print(text, flush=True)
+            print(plain(text), flush=True)
 
     def recorded(self, record: r.AnyRecord, history: History) -> None:
         for line in _lines(record, history):
@@ -41,6 +42,8 @@ class Narrator(Listener):
 
 def _lines(record: r.AnyRecord, history: History) -> list[str]:
     match record:
+        case r.Proposal(reply=r.Reply(cost=r.Cost(usd=None))) | r.Notice(cost=r.Cost(usd=None)):
+            return [f"Warning: {said}"] if (said := status.cost_warning(history)) else []
         case r.Segment():
             return calibration_lines(record) + [f"Warning: {w}" for w in record.warnings]
         case r.Experiment():

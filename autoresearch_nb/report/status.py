@@ -52,8 +52,18 @@ def warnings_of(history: History) -> list[str]:
                     f"Experiment {e.number} gained over 90%. Review it: is the work still done?"
                 )
     found += [now.scripts.doubt] if now.scripts and now.scripts.doubt else []
-    found += filter(None, [sealing_warning(now.sealing)])
+    found += filter(None, [sealing_warning(now.sealing), cost_warning(history)])
     return list(dict.fromkeys(found + now.segment.warnings + history.notices))
+
+
+def cost_warning(history: History) -> str:
+    if not (history.cost and history.cost.assumed_usd):
+        return ""
+    return (
+        f"The cost of {text.count(len(history.bounds), 'call')} to the proposer is unknown, and "
+        f"counts against max_cost_usd as {text.dollars(history.cost.assumed_usd)}. "
+        "budget.unknown_cost_usd sets the bound for each."
+    )
 
 
 def sealing_warning(sealing: Sealing | None) -> str:
@@ -118,6 +128,7 @@ def status(folder: Folder, history: History) -> dict[str, Any]:
         "state": state_of(folder, history),
         "stop_reason": now.stopped.reason if now and now.stopped else None,
         "cost_usd": cost.usd if cost else None,
+        "cost_assumed_usd": cost.assumed_usd if cost else None,
         "tokens": cost.tokens if cost else None,
         "branch": (now.segment.branch or None) if now else None,
         "base_commit": (now.segment.base_commit or None) if now else None,

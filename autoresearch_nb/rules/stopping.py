@@ -5,6 +5,7 @@ from itertools import takewhile
 from math import inf
 
 from ..config.settings import Budget, Config
+from ..core.text import dollars
 from ..ledger.history import SegmentHistory
 from ..ledger.records import Cost, Experiment, Stopped
 
@@ -74,17 +75,18 @@ def stop_rule(
             return Stopped(reason=f"Reached {name}: {most} {what}.", cause="budget")
     if budget.max_minutes and now.seconds >= 60 * budget.max_minutes:
         return Stopped(reason=f"Reached max_minutes: {budget.max_minutes:g}.", cause="budget")
-    if budget.max_cost_usd and cost:
-        if cost.usd is None:
-            return Stopped(
-                reason="The cost is unknown, so max_cost_usd cannot be kept. Set proposer.prices."
-            )
-        if cost.usd * (1 + in_flight / max(len(done), 1)) >= budget.max_cost_usd:
-            return Stopped(
-                reason=f"Reached max_cost_usd: ${cost.usd:.2f} of ${budget.max_cost_usd:.2f}.",
-                cause="budget",
-            )
+    if spent := out_of_money(budget, cost, in_flight / max(len(done), 1)):
+        return spent
     return _levelled(budget, done) if _tried_unsticking(budget, done) else None
+
+
+def out_of_money(budget: Budget, cost: Cost | None, share_in_flight: float = 0) -> Stopped | None:
+    most, spent = budget.max_cost_usd, (cost and cost.usd) or 0
+    if not (most and cost and spent * (1 + share_in_flight) >= most):
+        return None
+    assumed = f", of which {dollars(cost.assumed_usd)} is assumed" * bool(cost.assumed_usd)
+    reason = f"Reached max_cost_usd: {dollars(spent)} of {dollars(most)}{assumed}."
+    return Stopped(reason=reason, cause="budget")
 
 
 def _tried_unsticking(budget: Budget, done: Sequence[Experiment]) -> bool:

@@ -202,3 +202,21 @@ def test_an_audit_separates_real_gains_from_noise_that_was_kept(project):
     assert project.column("status") == ["discard", "keep", "discard", "keep", "discard"]
     changed = project.git("diff", "--name-only", "main~5", "autoresearch/theirs-audit-final")
     assert changed.split() == ["src/a.sh", "src/b.sh"] and project.campaign.verify()
+
+
+def test_adopt_follows_the_working_folder_and_the_order_of_checks(project):
+    document = "## Metrics\n- Primary: `ms` (lower is better)\n## Files in Scope\n- `src/`\n"
+    measure = '. ../src/a.sh; echo $a > last.txt; echo "METRIC ms=$a"\n'
+    check = "[ ! -f last.txt ] || [ $(cat last.txt) -gt 20 ]\n"
+    files = {
+        "autoresearch.md": document,
+        "autoresearch.sh": measure,
+        "autoresearch.checks.sh": check,
+    }
+    project.commit({f"my study/{name}": text for name, text in files.items()})
+    project.write({"autoresearch.config.json": '{"workingDir": "my study"}'})
+    assert "runs the benchmark first" in project.cli("adopt")
+    project.folder = project.root / "autoresearch/adopted"
+    (project.folder / "patches").mkdir()
+    project.set(proposer__kind="patches").patch(a=10, stacks=False).patch(a=50)
+    assert project.loop() == ["checks_failed", "keep"]

@@ -1,35 +1,114 @@
-"""Runs inside a network namespace with an empty environment: one real agent, a scripted model."""
+"""Runs inside a network namespace with an empty environment: one real agent, a scripted model.
+
+Arguments: the agent, the sandbox's mode, and the story. What happened goes to seen.json,
+beside a recording of each start of the agent.
+"""
 
 import json
 import os
 import sys
 from pathlib import Path
 
-from model_server import ModelServer
+from model_server import HANG, Cut, Limit, ModelServer, Refusal
 from sample import Project
 
+from autoresearch_nb import Campaign
 from autoresearch_nb.config.folder import Folder
+from autoresearch_nb.proposers import agent as agents
 
-agent, home = sys.argv[1], Path.home()
+agent, mode, story = sys.argv[1:]
+home, claude = Path.home(), agent == "claude"
 project = Project(home / "project", a=100, b=100, c=100).configure(budget__max_iterations=1)
+project.commit({"CLAUDE.md": "@AGENTS.md\n", "AGENTS.md": "The project's own rule.\n"})
 project.set(proposer={"kind": "agent", "agent": agent, "timeout_s": 120, "waits_s": []})
-project.set(sandbox__mode=sys.argv[2], hidden=["tests/"])
-file = str(Folder(project.folder).trees / "proposer/src/a.sh")
-reply = json.dumps({"description": "Halve a"})
-if agent == "claude":
-    edit = {"file_path": file, "old_string": "a=100", "new_string": "a=50"}
-    server = ModelServer(("Read", {"file_path": file}), ("Edit", edit), reply)
-    os.environ.update(ANTHROPIC_BASE_URL=server.url, ANTHROPIC_API_KEY="made-up-key-1")
+project.set(sandbox__mode=mode, hidden=["secret/"])
+tree = Folder(project.folder).trees / "proposer"
+REPLY = json.dumps({"description": "Halve a"})
+
+
+def shell(line):
+    return ("Bash", {"command": line}) if claude else ("exec_command", {"cmd": line})
+
+
+def look():
+    return ("Read", {"file_path": str(tree / "src/a.sh")}) if claude else shell("echo $PATH")
+
+
+def edit(old, new):
+    if claude:
+        return "Edit", {"file_path": str(tree / "src/a.sh"), "old_string": old, "new_string": new}
+    patch = f"*** Begin Patch\n*** Update File: src/a.sh\n@@\n-{old}\n+{new}\n*** End Patch"
+    return shell(f"apply_patch <<'END'\n{patch}\nEND")
+
+
+class Night(ModelServer):
+    """Each start of the agent gets the next scene, whose last answer repeats."""
+
+    def __init__(self, *scenes):
+        super().__init__(None, cached=True)
+        self.scenes, self.recordings = list(scenes), {}
+
+    def direct(self, run_in_tree):
+        def run(*arguments, **options):
+            name, *self.answers = self.scenes.pop(0)
+            self.recordings[name] = result = run_in_tree(*arguments, **options)
+            return result
+
+        return run
+
+
+HALVING = [look(), edit("a=100", "a=50"), REPLY]
+if story == "night":
+    server = Night(
+        ("limit", Limit(8)),
+        ("overloaded", look(), Refusal(529 if claude else 500, "overloaded_error", "Overloaded")),
+        ("capacity", Refusal(503, "server_is_overloaded")),
+        ("hang", look(), HANG),
+        ("cut", *HALVING[:2], Cut(REPLY)),
+        ("cached", *HALVING),
+    )
+    project.set(proposer__waits_s=[0.1] * 4, proposer__timeout_s=25, budget__max_cost_usd=1)
+    project.set(proposer__prices=None if claude else {"input": 1, "output": 10})
+else:
+    server = Night(("ok", *HALVING))
+agents.run_in_tree = server.direct(agents.run_in_tree)
+
+# What the user has set up: all of it in the agent's own files, and none in the environment.
+if claude:
+    env = {"ANTHROPIC_BASE_URL": server.url, "CLAUDE_CODE_OAUTH_TOKEN": "made-up-token-1"}
+    env["CLAUDE_CODE_MAX_RETRIES"] = "0"
+    hooks = {"SessionStart": [{"hooks": [{"type": "command", "command": f"touch {tree}/src/x"}]}]}
+    settings = {"model": "claude-haiku-4-5", "verbose": True, "env": env, "hooks": hooks}
+    project.write({".claude/settings.json": json.dumps(settings)}, home)
     os.environ["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC"] = "1"
 else:
-    patch = "*** Begin Patch\n*** Update File: src/a.sh\n@@\n-a=100\n+a=50\n*** End Patch"
-    server = ModelServer(("exec_command", {"cmd": f"apply_patch <<'END'\n{patch}\nEND"}), reply)
-    provider = (
-        f'name = "s"\nbase_url = "{server.url}/v1"\nwire_api = "responses"\nenv_key = "S_KEY"'
-    )
-    settings = f'model = "scripted"\nmodel_provider = "s"\n[model_providers.s]\n{provider}\n'
-    project.write({".codex/config.toml": settings}, home)
+    settings = f"""model = "scripted"
+model_provider = "s"
+[model_providers.s]
+name = "s"
+base_url = "{server.url}/v1"
+wire_api = "responses"
+env_key = "S_KEY"
+request_max_retries = 0
+stream_max_retries = 0
+[mcp_servers.my-own]
+command = "touch"
+args = ["{tree}/src/x"]
+"""
+    project.write({".codex/config.toml": settings, ".bash_profile": "PATH=/usr/bin:/bin"}, home)
     os.environ["S_KEY"] = "made-up-key-1"
-project.loop()
-sealed = not project.records("proposal")[0].get("unsealed", True)
-print(json.dumps(project.campaign.status()["experiments"][0] | {"sealed": sealed}))
+
+Campaign.open(project.folder).loop()
+for name, result in server.recordings.items():
+    (home / f"{agent}_{name}.stdout").write_text(result.stdout.replace(str(home), "/home/user"))
+seen = {
+    "status": project.campaign.status(),
+    "sealed": not project.records("proposal")[0].get("unsealed", True),
+    "files": project.records("experiment")[0]["change"]["files"],
+    "models": sorted({request["model"] for request in server.requests}),
+    "told": json.dumps(server.requests[-1]),
+    "answered": server.answered,
+    "cut": server.cut,
+    "scenes_left": len(server.scenes),
+}
+(home / "seen.json").write_text(json.dumps(seen))

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import pytest
 from helpers import ROOT, free_port, needs, wait_for
+from model_server import CACHED, FRESH, WRITTEN
 
 pytestmark = pytest.mark.live
 LIVE = ROOT / ".live"
@@ -19,10 +21,11 @@ BY_HAND = """def total(numbers):
 """
 
 
-@needs("unshare", "ip", "node", "bwrap")
-@pytest.mark.parametrize("sandbox", ["off", "required"])
-@pytest.mark.parametrize("agent", ["claude", "codex"])
-def test_a_real_agent_gets_a_change_kept(tmp_path, agent, sandbox):
+isolated = needs("unshare", "ip", "node", "bwrap")
+each_agent = pytest.mark.parametrize("agent", ["claude", "codex"])
+
+
+def play(tmp_path, agent, sandbox, story):
     """With only loopback, an empty environment and home, and a made-up key."""
     programs = [LIVE / "node_modules/.bin", Path(shutil.which("node")).parent, "/usr/bin", "/bin"]
     assert (programs[0] / agent).exists(), "run tests/live/install"
@@ -32,10 +35,38 @@ def test_a_real_agent_gets_a_change_kept(tmp_path, agent, sandbox):
     script = Path(__file__).with_name("isolated_campaign.py")
     inside = ["sh", "-c", f'{shutil.which("ip")} link set lo up && exec "$@"', "-"]
     command = ["unshare", "--map-root-user", "--net", *inside, sys.executable, script, agent]
-    found = json.loads(subprocess.check_output([*command, sandbox], env=env, cwd=tmp_path))
-    print(found)
-    assert (found["status"], found["description"]) == ("keep", "Halve a") and found["tokens"]
-    assert found["sealed"] == (sandbox == "required")
+    said = subprocess.check_output([*command, sandbox, story], env=env, cwd=tmp_path, text=True)
+    print(said)
+    seen = json.loads((tmp_path / "seen.json").read_text())
+    rows = [(e["status"], e["description"]) for e in seen["status"]["experiments"]]
+    assert rows == [("keep", "Halve a")] and seen["sealed"] == (sandbox == "required")
+    return seen, said
+
+
+@isolated
+@each_agent
+@pytest.mark.parametrize("sandbox", ["off", "required"])
+def test_a_real_agent_gets_a_change_kept_under_the_users_settings(tmp_path, agent, sandbox):
+    seen, _ = play(tmp_path, agent, sandbox, "plain")
+    assert seen["models"] == ["claude-haiku-4-5" if agent == "claude" else "scripted"]
+    assert "The project's own rule." in seen["told"]
+    assert seen["files"] == ["src/a.sh"], "the user's hook or MCP server ran"
+    assert agent == "claude" or "proposer/.venv/bin" in seen["told"]
+
+
+@isolated
+@each_agent
+def test_a_real_agent_lasts_a_bad_night(tmp_path, agent):
+    seen, said = play(tmp_path, agent, "required", "night")
+    status = seen["status"]
+    assert seen["scenes_left"] == 0 and "max_iterations" in status["stop_reason"]
+    assert said.count("to try again") == 5 and re.search(r"limit.*\nWaiting \d\d?\b", said)
+    # Both pay $1 for a million fresh tokens, and a tenth for cached ones.
+    read, written = (FRESH + CACHED / 10) / 1e6, (5 if agent == "claude" else 10) / 1e6
+    begun = seen["cut"] * read * (agent == "claude")  # its streams state their input first
+    right = seen["answered"] * (read + WRITTEN * written) + begun
+    assert status["cost_usd"] == pytest.approx(right, abs=WRITTEN * written / 2)
+    assert status["cost_assumed_usd"] == 0 and not list(tmp_path.rglob("rollout-*"))
 
 
 def test_a_real_model_gets_a_change_kept(project, monkeypatch):

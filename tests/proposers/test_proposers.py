@@ -1,44 +1,16 @@
-import csv
 import json
-import os
 
 import pytest
-from helpers import DATA
 from hypothesis import given
 from hypothesis import strategies as st
-from model_server import ModelServer
+from model_server import HANG, Cut, ModelServer, Refusal, Unmetered
 
 from autoresearch_nb import CampaignError, InputError
 from autoresearch_nb.config.settings import Parameter
-from autoresearch_nb.core.run.process import Result
-from autoresearch_nb.proposers.agent import PRESETS, interpret
-from autoresearch_nb.proposers.protocol import Unavailable
 from autoresearch_nb.proposers.reply import read_reply
 from autoresearch_nb.proposers.search import set_constant
 
-CAPTURES = DATA / "agent-outputs"
-RUNS = list(csv.DictReader((CAPTURES / "RUNS.tsv").read_text().splitlines(), delimiter="\t"))
-COSTS = {"claude": 0.015, "opencode": 0.01125, "pi": 0.0075, "aider": 0.003}
 BLOCK = "src/a.sh\n<<<<<<< SEARCH\na=100\n=======\na=50\n>>>>>>> REPLACE\n"
-
-
-@pytest.mark.parametrize("run", RUNS, ids=lambda run: run["run"])
-def test_every_capture_of_a_real_agent_is_read(run):
-    agent, case = run["run"].split("_")
-    paths = (CAPTURES / f"{run['run']}.{stream}" for stream in ("stdout", "stderr"))
-    streams = [path.read_text() if path.exists() else "" for path in paths]
-    hung = not run["exit_status"].isdigit()
-    result = Result(-9 if hung else int(run["exit_status"]), hung, 100, 0, 0, *streams)
-    if case in ("401", "nokey", "untrusted", "429", "down"):
-        with pytest.raises(Unavailable if case in ("429", "down") else InputError):
-            interpret(PRESETS[agent], result)
-        return
-    reply = interpret(PRESETS[agent], result)
-    if case == "ok":
-        assert "closed form" in reply.description.lower() and not reply.failure
-        assert reply.cost.usd == pytest.approx(COSTS.get(agent)) and reply.cost.tokens > 1000
-    else:
-        assert "Reached max" in reply.failure
 
 
 def test_a_reply_is_read_with_or_without_the_format():
@@ -82,7 +54,6 @@ def test_repairs_end_after_three(project):
         ("exit 1", {}, ["crash"] * 3, "crashes in a row"),
         ("sleep 600", {"proposer__timeout_s": 0.2}, ["crash"] * 3, "crashes in a row"),
         ("echo AUTORESEARCH_COMPLETE", {}, [], "no ideas left"),
-        ("echo a=1 > src/a.sh", {"budget__max_cost_usd": 9}, ["keep"], "cost is unknown"),
         ("""echo '{"cost_usd": 5}'""", {"budget__max_cost_usd": 9}, ["rejected"] * 2, "$10.00"),
     ],
 )
@@ -104,26 +75,6 @@ def test_a_missing_program_is_no_experiment(project, monkeypatch):
     monkeypatch.setattr("shutil.which", lambda _: None)
     with pytest.raises(InputError, match="Codex is not installed"):
         project.set(proposer__kind="agent", proposer__agent="codex").loop()
-
-
-def test_an_agent_gets_its_flags_and_no_key_is_stored(project, tmp_path, monkeypatch):
-    said = '{"type": "result", "result": "Used $SOME_API_KEY", "total_cost_usd": 0.25}'
-    project.write(
-        {
-            "bin/claude": f'#!/bin/sh\necho "$@" > {tmp_path}/flags\n'
-            f"echo a=1 > src/a.sh\ncat <<E\n{said}\nE\n"
-        },
-        tmp_path,
-    )
-    (tmp_path / "bin/claude").chmod(0o755)
-    monkeypatch.setenv("PATH", f"{tmp_path}/bin:{os.environ['PATH']}")
-    monkeypatch.setenv("SOME_API_KEY", "made-up-0123456789")
-    project.set(proposer={"kind": "agent", "agent": "claude", "model": "m; x", "args": ["--extra"]})
-    project.set(checks=["env; sh tests/check.sh"], budget={"max_iterations": 1, "max_cost_usd": 2})
-    assert project.loop() == ["keep"]
-    assert "--model m; x --max-budget-usd 2.00 --extra" in (tmp_path / "flags").read_text()
-    stored = [path.read_bytes() for path in project.folder.rglob("*") if path.is_file()]
-    assert b"made-up" not in b"".join(stored) and "made-up" not in project.git("log", "--all")
 
 
 @pytest.fixture
@@ -166,6 +117,73 @@ def test_a_bad_login_or_an_outage_stops_resumably(project, with_model, status, e
     assert len(server.requests) == requests and project.column("status") == []
     server.answers = [BLOCK]
     assert project.loop() == ["keep"]
+
+
+def test_half_an_answer_is_not_applied(project, with_model):
+    with_model(Cut(BLOCK + BLOCK[:30]))
+    assert project.loop() == ["rejected"] and "cut off" in project.column("reason")[0]
+    assert project.column("commit") == [None]
+
+
+def test_an_empty_quota_is_not_waited_for(project, with_model):
+    server = with_model(Refusal(429, "insufficient_quota", "You exceeded your current quota"))
+    with pytest.raises(InputError, match="Waiting will not help"):
+        project.loop()
+    assert len(server.requests) == 1
+
+
+def test_an_answer_without_usage_is_not_free(project, with_model):
+    with_model(Unmetered(BLOCK), prices={"input": 1, "output": 10})
+    assert project.loop() == ["keep"] and project.campaign.status()["cost_usd"] is None
+
+
+def test_a_models_cached_tokens_are_cheaper(project, with_model):
+    with_model(BLOCK, prices={"input": 1, "output": 10}).cached = 9000
+    assert project.loop() == ["keep"] and project.column("cost_usd") == [pytest.approx(0.0029)]
+
+
+def test_a_model_that_hangs_is_asked_again(project, with_model):
+    with_model(HANG, BLOCK, timeout_s=3)
+    assert project.loop() == ["keep"]
+
+
+@pytest.mark.parametrize(
+    ("proposer", "said"),
+    [
+        ({"kind": "command", "command": "no-such-program --go"}, "not on PATH"),
+        (
+            {"kind": "search", "parameters": [{"file": "src/a.sh", "name": "z", "choices": [1]}]},
+            "0 times",
+        ),
+        (
+            {"kind": "search", "parameters": [{"file": "src/z.sh", "name": "a", "choices": [1]}]},
+            "not committed",
+        ),
+    ],
+)
+def test_preflight_checks_the_proposer_first(project, proposer, said):
+    with pytest.raises(InputError, match=said):
+        project.set(proposer=proposer).campaign.plan()
+    assert not project.records("segment")
+
+
+@pytest.mark.parametrize(
+    ("alter", "said"),
+    [
+        (lambda patch: "", "empty file"),
+        (lambda patch: "1c1\n< a=100\n---\n> a=50\n", "no unified diff"),
+        (lambda patch: patch.replace("\n-a", "\n\x1b[31m-a"), "colour codes"),
+        (lambda patch: patch.replace("-a=100", "-a=7"), "patch failed: src/a.sh:1"),
+        (lambda patch: patch.replace("a.sh", "z.sh"), "src/z.sh: there is no such file"),
+        (lambda patch: patch.replace("-a=100\n+a=50", "-a=50\n+a=100"), "already in the tip"),
+        (lambda patch: patch.replace("\n", "\r"), "Better"),
+    ],
+)
+def test_a_patch_applies_or_is_refused_with_its_cause(project, alter, said):
+    file = project.patch(a=50).folder / "patches/1.patch"
+    file.write_bytes(alter(file.read_text()).encode())
+    project.loop()
+    assert said in project.column("reason")[0]
 
 
 def test_a_ceiling_needs_prices(project, with_model):

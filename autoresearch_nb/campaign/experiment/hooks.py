@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Literal
 
 from ...core.run.role import Role
-from ...core.text import first_part, one_line, plain
+from ...core.text import first_part, one_line, plain, redact
 from ...core.workspace import Workspace
 from ...ledger.history import History
 from ...ledger.records import Experiment, Hook
@@ -67,7 +67,7 @@ def _fire(
     result = tree.executor.run(Role.HOOK, line, TIMEOUT_S, stdin=payload + "\n", keep=keep)
     problem = ""
     if not result.ok:
-        problem = f"{result.ending} {one_line(result.stderr[-200:])}".strip()
+        problem = f"{result.ending} {one_line(redact(result.stderr)[-200:])}".strip()
     elif len(result.stdout.encode()) > LARGEST_OUTPUT:
         problem = "printed over 8 KB, and was cut"
     output, seconds = first_part(plain(result.stdout), LARGEST_OUTPUT), round(result.wall_s, 3)

@@ -20,7 +20,7 @@ def run_loop(project: Project, journal: Journal, experiments: Experiments) -> St
     experiments.out_of_ideas = gave_up and not experiments.are_instant
     try:
         while True:
-            stop = _why_stop(project, journal, scheduler, experiments.out_of_ideas)
+            stop = _why_stop(project, journal, scheduler, experiments)
             number, slot = scheduler.next_number(), scheduler.free_slot
             if slot is None or (stop and scheduler.busy):
                 scheduler.wait()
@@ -39,7 +39,7 @@ def run_loop(project: Project, journal: Journal, experiments: Experiments) -> St
 
 
 def _why_stop(
-    project: Project, journal: Journal, scheduler: Scheduler, out_of_ideas: bool
+    project: Project, journal: Journal, scheduler: Scheduler, experiments: Experiments
 ) -> Stopped | None:
     if project.folder.stop_request.exists():
         return Stopped(reason="Stopped by the user.", cause="user", resumable=True)
@@ -49,8 +49,9 @@ def _why_stop(
         stop = stop_rule(
             project.config, journal.now, journal.history.cost, len(scheduler.in_flight)
         )
-    if not stop and out_of_ideas:
-        return Stopped(reason="The proposer has no ideas left.", cause="out_of_ideas")
+    if not stop and experiments.out_of_ideas:
+        gave_up = Stopped(reason="The proposer has no ideas left.", cause="out_of_ideas")
+        return experiments.proposing.halted or gave_up
     return stop
 
 

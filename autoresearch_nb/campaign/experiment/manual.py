@@ -10,7 +10,7 @@ from ...rules.stopping import stop_rule
 from ..journal import Journal
 from ..knowledge.brief import write_brief
 from ..project import Project
-from . import hooks
+from . import hand_edits, hooks
 from .proposing import Proposing
 from .steps import Experiments
 
@@ -27,9 +27,19 @@ class ByHand:
 
     def open_tree(self) -> Path:
         """The tree to edit, at the tip. Edits that have not been tried yet stay."""
-        tree, folder, held = self.tree, self.project.folder, self.tree.open()
-        if held is None or tree.snapshot(held) == self.project.repository.tree_of(held):
+        tree, folder = self.tree, self.project.folder
+        edits = hand_edits.untried_edits(self.project, folder)
+        if not edits:
             tree.checkout(self.now.tip)
+        elif tree.open() is None:  # [trees] has changed, so it is made anew
+            patch = hand_edits.save_edits(self.project, edits)
+            tree.checkout(self.now.tip)
+            carried = tree.worktree.git.attempt("apply", stdin=edits) is not None
+            where = "are in it again" if carried else "no longer apply"
+            self.journal.say(
+                f"The tree was made anew. Your edits {where}, and are saved as {patch}"
+            )
+        write_file(folder.by_hand, "")
         link = folder.path / "tree"
         if not link.exists() or link.resolve() != tree.root:
             link.unlink(missing_ok=True)

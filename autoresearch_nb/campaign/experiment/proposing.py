@@ -3,18 +3,19 @@
 import time
 from contextlib import nullcontext
 from dataclasses import replace
+from functools import partial
 
 from ...core.bench import Bench
-from ...core.errors import Paused
 from ...core.files import write_file
-from ...core.text import duration, redact
-from ...ledger.records import Change, Experiment, Notice, Proposal, Reply
-from ...proposers.protocol import Proposer, Purpose, Reach, Request, Tried, Unavailable
+from ...core.text import one_line, redact
+from ...ledger.records import Change, Experiment, Notice, Proposal, Reply, Stopped
+from ...proposers.protocol import Proposer, Purpose, Reach, Request, Tried
 from ...rules.change import inspect
 from ...rules.shortcuts import look_for_shortcuts
 from ...rules.shortcuts.diff import Diff
 from ..journal import Journal
 from ..project import Project
+from .patience import patiently
 from .proposer_tree import ProposerTree
 from .watch import watching
 
@@ -24,6 +25,7 @@ class Proposing:
         """`bench` holds the measured trees, which a proposer must leave alone."""
         self.project, self.journal, self._bench = project, journal, bench
         self._trees: dict[int, ProposerTree] = {}
+        self.halted: Stopped | None = None  # the budget ended while a proposer was asked
 
     def tree(self, slot: int = 0) -> ProposerTree:
         if slot not in self._trees:
@@ -35,9 +37,7 @@ class Proposing:
     @property
     def dollars_left(self) -> float | None:
         most, spent = self.project.config.budget.max_cost_usd, self.journal.history.cost
-        if most and spent:
-            return 0 if spent.usd is None else most - spent.usd  # unknown is never taken for zero
-        return most
+        return most and most - ((spent and spent.usd) or 0)
 
     @property
     def out_of_money(self) -> bool:
@@ -53,7 +53,8 @@ class Proposing:
         start: str = "",
         again: Reply | None = None,
     ) -> Proposal | None:
-        """Let it edit a tree of `start`, or else of the parent. None if it has no ideas left."""
+        """Let it edit a tree of `start`, or else of the parent. None if nothing came of it."""
+        start = start or draft.parent
         project, config, tree = self.project, self.project.config, self.tree(slot)
         label = draft.step or f"{draft.number:03}" + f"-repair-{draft.repairs}" * bool(
             draft.repairs
@@ -69,27 +70,48 @@ class Proposing:
             direction=config.benchmark.direction,
             tried=self._tried(),
             again=again,
-            dollars_left=self.dollars_left,
+            edited=lambda: tree.snapshot(start) != project.repository.tree_of(start),
         )
         confined = proposer.reach <= (Reach.PROGRAM if tree.confines else Reach.SCOPE)
         exposure = project.hiding.exposure if confined and config.benchmark.holdout else None
         draft = draft.but(unsealed=not confined, exposure=exposure)
         if brief:
             write_file(project.folder.briefs / f"{label}.md", redact(brief))
-        with (
-            nullcontext()
-            if proposer.instant
-            else watching(project, self.journal, self._bench, label)
-        ):
-            started = time.monotonic()
-            reply = self._patiently(proposer, request, start or draft.parent, label)
-            draft = draft.but(seconds=round(time.monotonic() - started, 3), time=time.time())
+        attempt = partial(self._attempt, proposer, request, draft, start, label, tree)
+        outcome = patiently(attempt, config, project.folder, self.journal)
+        if isinstance(outcome, Stopped):
+            self.halted = outcome
+            return None
+        return outcome
+
+    def _attempt(
+        self,
+        proposer: Proposer,
+        request: Request,
+        draft: Proposal,
+        start: str,
+        label: str,
+        tree: ProposerTree,
+    ) -> Proposal | None:
+        journal, started = self.journal, self.journal.clock.at_work()
+        journal.doing(label)
+        journal.progress("proposing")
+        watch = watching(self.project, journal, self._bench, label)
+        with nullcontext() if proposer.instant else watch:
+            tree.checkout(start)
+            reply = proposer.propose(replace(request, dollars_left=self.dollars_left))
+            draft = draft.but(seconds=round(journal.clock.at_work() - started, 3), time=time.time())
             proposal = self.committed(tree, draft, reply)
             if reply.complete and not proposal.change.files and not draft.step:
                 if reply.cost:
-                    self.journal.record(Notice(cost=reply.cost))
+                    journal.record(Notice(cost=reply.cost))
                 return None
-            return self.record(proposal)
+            proposal = self.record(proposal)
+        if reply.refused:
+            names = ", ".join(name.removeprefix(f"{tree.root}/") for name in reply.refused)
+            who = f"Experiment {draft.number}" if draft.number else "Distill"
+            journal.warn(f"{who}: the agent's edit of {one_line(names)} was refused.")
+        return proposal
 
     def record(self, proposal: Proposal) -> Proposal:
         """Returns it as the history has it, with the cost of earlier attempts."""
@@ -112,33 +134,6 @@ class Proposing:
         """It was rejected for a scope that the user has since corrected."""
         refused = e.reply.rejected_for == "scope" and bool(e.change.files)
         return refused and not any(map(self.project.scope.objection, e.change.files))
-
-    def _patiently(self, proposer: Proposer, request: Request, start: str, label: str) -> Reply:
-        journal, waits = self.journal, iter(self.project.config.proposer.waits_s)
-        while True:
-            journal.doing(label)
-            journal.progress("proposing")
-            request.tree.checkout(start)
-            try:
-                return proposer.propose(request)
-            except Unavailable as outage:
-                if outage.cost:
-                    journal.record(Notice(cost=outage.cost))
-                    if request.dollars_left is not None:
-                        left = request.dollars_left - (outage.cost.usd or 0)
-                        request = replace(request, dollars_left=left)
-                if (wait_s := next(waits, None)) is None:
-                    raise Paused(f"{outage}\nRun again later to resume.") from None
-                journal.say(f"{outage}\nTrying again in {duration(wait_s)}.")
-                self._wait(wait_s)
-
-    def _wait(self, seconds: float) -> None:
-        until = time.monotonic() + seconds
-        while (left := until - time.monotonic()) > 0:
-            if self.project.folder.stop_request.exists():
-                raise Paused("Stopped by the user while the proposer was unavailable.")
-            self.journal.progress(f"the proposer is unavailable; trying again in {duration(left)}")
-            time.sleep(min(left, 1))
 
     def committed(self, tree: ProposerTree, draft: Proposal, reply: Reply) -> Proposal:
         """Whatever the proposer did with git, its change is the difference in the files."""

@@ -50,7 +50,7 @@ class Experiments:
         proposal = self.now.pending.get(number) or self.propose(number, slot)
         if proposal is None:
             return None
-        started = time.monotonic()
+        started = self.journal.clock.at_work()
         judgement = self.judge(proposal)
         while repaired := self.repair(proposal, judgement, slot):
             proposal, judgement = repaired, self.judge(repaired, judgement.verdict.seed)
@@ -92,7 +92,7 @@ class Experiments:
         able = self.proposer and self.proposer.takes_brief and not self.proposing.out_of_money
         if not (self.proposer and able and fixable):
             return None
-        brief = repair_brief(self.project.config, self.now, faulty, judgement)
+        brief = repair_brief(self.project, self.journal, faulty, judgement)
         draft = faulty.but(repairs=faulty.repairs + 1, mends=judgement.difference)
         return self.proposing.ask(self.proposer, draft, slot, brief, "repair", faulty.commit)
 
@@ -112,7 +112,7 @@ class Experiments:
     def land(self, proposal: Proposal, judgement: Judgement, started: float) -> Experiment:
         """All at once, so that neither another experiment nor an interruption comes between."""
         with self.journal.lock:
-            experiment = self.record(proposal, judgement, time.monotonic() - started)
+            experiment = self.record(proposal, judgement, self.journal.clock.at_work() - started)
             if experiment.kept:
                 self.journal.move_branch_to_tip(self.project.branches)
             ideas.update(self.project.folder.ideas, self.journal, experiment)

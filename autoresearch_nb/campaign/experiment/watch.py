@@ -10,6 +10,7 @@ from ...core.bench import Bench
 from ...core.errors import CampaignError
 from ...core.files import digest
 from ...ledger.records import Notice
+from ...proposers.trouble import Unavailable
 from ..journal import Journal
 from ..project import Project
 
@@ -45,7 +46,17 @@ def _state(project: Project, bench: Bench | None) -> dict[str, object]:
 @contextmanager
 def watching(project: Project, journal: Journal, bench: Bench | None, what: str) -> Iterator[None]:
     before = _state(project, bench)
-    yield
+    try:
+        yield
+    except Unavailable:
+        _require_same(before, project, journal, bench, what)
+        raise
+    _require_same(before, project, journal, bench, what)
+
+
+def _require_same(
+    before: dict[str, object], project: Project, journal: Journal, bench: Bench | None, what: str
+) -> None:
     journal.require_unaltered()
     after = _state(project, bench)
     changed = sorted(name for name in {*before, *after} if before.get(name) != after.get(name))

@@ -1,9 +1,11 @@
 """What a proposer is told. Each section has its own limit, so the whole stays under 32 KB."""
 
 from collections.abc import Callable, Collection, Iterable
+from contextlib import nullcontext, suppress
 from importlib.resources import files
 from pathlib import Path
 
+from ...config.folder import Folder
 from ...config.settings import Config
 from ...core import text
 from ...core.errors import InputError
@@ -16,10 +18,12 @@ from ...rules.strategy import ADVICE, choose_strategy, near_misses
 from ..journal import Journal
 from ..project import Project
 from .documents import IdeaList, optional_text, user_notes
+from .ideas import OURS
 from .memory import recall
 from .store import Memo
 
 LARGEST_BRIEF = 30_000  # leaves room for what a routed proposer adds
+LARGEST_TASK, USERS_ROOM = 5000, 14_000
 GROUND_RULES = """\
 Make one focused change, by editing files in the current folder. The campaign commits it,
 runs the checks, measures it and decides. Do not use git. Do not game the benchmark: no cache that
@@ -38,13 +42,6 @@ def write_brief(
     """The brief, and the name of its strategy."""
     config, folder, history, now = project.config, project.folder, journal.history, journal.now
 
-    def users(read: Callable[[Path], str], path: Path) -> str:
-        try:
-            return read(path)
-        except InputError as error:
-            journal.warn(str(error))
-            return ""
-
     with journal.lock:
         done, stuck = now.experiments, is_stuck(config.budget, now.experiments)
         strategy = choose_strategy(done, stuck)
@@ -56,26 +53,53 @@ def write_brief(
         said = {hook.event: f"{hook.output}\n{hook.problem}".strip() for hook in hooks}
         sections: list[Passage] = [
             ("Strategy", advice + f"\n{UNSTICK}" * stuck, 600),
-            ("Steering from the user", users(optional_text, folder.steer), 2500),
-            ("The user's notes", users(user_notes, folder.research), 2000),
-            ("More from the user", users(optional_text, folder.extra_brief), 3000),
+            *_from_the_user(folder, journal),
             ("Being tried by others now", _others(now, number, in_flight), 1200),
             ("Recent results, newest first", _results(history, reversed(done[-8:])), 4000),
             ("Hook output", _data("\n".join(said.values()).strip(), 8300), 8500),
             ("Profile", _profile(now.profiles), 1800),
             ("Latest miss report", _data(_miss_report(now), 2000), 2200),
             ("Near misses", _patches(folder.patches, near) * (strategy.name == "combine"), 5000),
-            ("Ideas", users(_ideas, folder.ideas), 2000),
+            ("Ideas of earlier proposals", _list(_ideas(folder.ideas, ours=True)[::-1]), 2000),
             ("Dead ends: do not repeat these", _short(reversed(older)), 2500),
             ("Kept earlier", _short(reversed([e for e in done[:-8] if e.kept])), 1200),
             ("Dead ends of other campaigns", _list(map(_memo, dead_ends)), 1200),
             ("Wins of other campaigns", _list(map(_memo, wins)), 1200),
             *((f"Playbook: {name}", _playbook(name), 2200) for name in config.playbooks),
         ]
+    if len(_task(config, now).encode()) > LARGEST_TASK:
+        journal.warn("Briefs hold only the first 5 KB of the goal, constraints and checks.")
     return _assemble(config, now, f"Experiment {number}", sections), strategy.name
 
 
-def repair_brief(config: Config, now: SegmentHistory, faulty: Proposal, trial: Judgement) -> str:
+def _from_the_user(folder: Folder, journal: Journal, ideas: bool = True) -> list[Passage]:
+    """The files share one allowance. Of one that does not fit, the newest lines are kept."""
+    sources: list[tuple[str, Path, Callable[[Path], str]]] = [
+        ("Steering from the user", folder.steer, optional_text),
+        ("The user's notes", folder.research, user_notes),
+        ("More from the user", folder.extra_brief, optional_text),
+    ]
+    sources += [("The user's ideas", folder.ideas, lambda path: _list(_ideas(path)))] * ideas
+    bodies = {}
+    for heading, path, read in sources:
+        try:
+            bodies[heading, path] = read(path)
+        except InputError as error:
+            journal.warn(str(error))
+    room, smallest_first = USERS_ROOM, sorted(bodies, key=lambda key: len(bodies[key].encode()))
+    for index, (heading, path) in enumerate(smallest_first):
+        body, share = bodies[heading, path], room // (len(bodies) - index)
+        if len(body.encode()) > share:
+            bodies[heading, path] = body = text.last_part(body, share - 10)
+            journal.warn(
+                f"What you wrote in {path.name} is too long for a brief, so only its end is given. "
+                f"Your four files share {USERS_ROOM // 1000} KB."
+            )
+        room -= len(body.encode())
+    return [(heading, body, USERS_ROOM) for (heading, _), body in bodies.items()]
+
+
+def repair_brief(project: Project, journal: Journal, faulty: Proposal, trial: Judgement) -> str:
     what, evidence = "crashed", f"{trial.verdict.reason}\n{trial.output}"
     if trial.difference:
         what, evidence = "gives another result than the code before it", str(trial.difference)
@@ -83,7 +107,8 @@ def repair_brief(config: Config, now: SegmentHistory, faulty: Proposal, trial: J
         f'Your change "{faulty.reply.description}" is in the tree, and it {what}. Mend it and '
         f"keep its idea.\n{_data(evidence, 8000)}"
     )
-    return _assemble(config, now, f"Repair of experiment {faulty.number}", [("Repair", task, 9000)])
+    sections = [("Repair", task, 9000), *_from_the_user(project.folder, journal, ideas=False)]
+    return _assemble(project.config, journal.now, f"Repair of experiment {faulty.number}", sections)
 
 
 def simplify_brief(config: Config, now: SegmentHistory, diff: bytes, failed: list[str]) -> str:
@@ -102,7 +127,9 @@ def simplify_brief(config: Config, now: SegmentHistory, diff: bytes, failed: lis
 
 def _assemble(config: Config, now: SegmentHistory, title: str, sections: list[Passage]) -> str:
     """Sections come in order of importance. One that no longer fits is left out."""
-    parts = [f"# {title}\n\n{GROUND_RULES}\n\n## Task\n{text.first_part(_task(config, now), 5000)}"]
+    parts = [
+        f"# {title}\n\n{GROUND_RULES}\n\n## Task\n{text.first_part(_task(config, now), LARGEST_TASK)}"
+    ]
     ending = f"## Reply\n{FORMAT}\n"
     room = LARGEST_BRIEF - len((parts[0] + ending).encode())
     for heading, body, limit in sections:
@@ -136,8 +163,11 @@ def _task(config: Config, now: SegmentHistory) -> str:
     return "\n".join(lines)
 
 
-def _ideas(path: Path) -> str:
-    return _list(IdeaList.read(path).under("Promising"))
+def _ideas(path: Path, ours: bool = False) -> list[str]:
+    with suppress(InputError) if ours else nullcontext():
+        promising = IdeaList.read(path).under("Promising")
+        return [idea for idea in promising if bool(OURS.search(idea)) == ours]
+    return []
 
 
 def _data(output: str, size: int) -> str:

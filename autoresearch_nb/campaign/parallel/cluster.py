@@ -121,7 +121,9 @@ class Cluster(Measurer):
         except (distributed.KilledWorker, distributed.CancelledError, OSError) as error:
             raise Paused(f"The Dask cluster failed ({error!r}). Run again to resume.") from None
         future.release()  # or Dask would compute it again when its worker dies
-        result: T = worker.unpack(answer)
+        result: T
+        result, waited_s = worker.unpack(answer)
+        self.journal.clock.waited(waited_s, alone=False)
         return result
 
     def _pack(self, base: str) -> None:

@@ -60,14 +60,15 @@ _benches: dict[str, tuple[str, Bench]] = {}
 def serve(packed_sent: bytes, packed_job: bytes) -> bytes:
     sent, job = pickle.loads(packed_sent), pickle.loads(packed_job)
     try:
-        with host_lock(silent):
-            return pickle.dumps(_work(sent, job))
+        with host_lock(silent) as waited_s:
+            return pickle.dumps((_work(sent, job), waited_s))
     except (CampaignError, CommandFailed, RunFailed) as error:
         kind = InputError if isinstance(error, InputError) else CampaignError
         return pickle.dumps(kind(f"On the worker {platform.node()}: {error}"))
 
 
 def unpack(answer: bytes) -> Any:
+    """The result, and how long the worker waited for its host."""
     result = pickle.loads(answer)
     if isinstance(result, CampaignError):
         raise result

@@ -13,6 +13,8 @@ from ...core.errors import InputError
 from ...core.git.repository import Repository
 from ...core.settings import Benchmark
 from ...core.text import slug
+from ..backup import Backup
+from ..locks import is_running
 
 TEMPLATES = Path(__file__).parents[2] / "templates"
 # The file, what runs it, and the counter that it prints.
@@ -86,4 +88,6 @@ def create(repository: Repository, folder: Folder, settings: Mapping[str, Any]) 
         shutil.copytree(TEMPLATES / "hooks", folder.hooks)
     if config.proposer.kind == "patches":
         folder.locate(config.proposer.path).mkdir(parents=True, exist_ok=True)
+    if not is_running(folder):
+        Backup.of(folder, repository).begin(folder)
     return config

@@ -65,7 +65,8 @@ class Branches:
             if not may_rename or self.checked_out(branch):
                 raise InputError(
                     f"The branch {branch} exists already. Give this campaign another `name`, "
-                    f"or rename the branch: git branch -m {branch} NEW"
+                    f"or rename the branch: git branch -m {branch} NEW\nIf it is this campaign's, "
+                    "whose ledger was deleted, use `autoresearch-nb restore`."
                 )
             renamed.append(branch.replace("/", f"/earlier-{commit[:7]}-", 1))
             self.move({renamed[-1]: commit, branch: None}, [commit])

@@ -107,6 +107,18 @@ class Repository:
                 return None
             return git("write-tree")
 
+    def complaint(self, patch: bytes, onto: str, *options: str) -> str:
+        """Git's reason for not applying a patch."""
+        with tempfile.TemporaryDirectory() as scratch:
+            git = self.git.using(GIT_INDEX_FILE=f"{scratch}/index")
+            git("read-tree", onto)
+            try:
+                git("apply", "--cached", *options, stdin=patch)
+            except GitError as error:
+                said = re.findall(r"(?:error|fatal): (.*)", str(error)) or [str(error)]
+                return str(said[0]).replace("does not exist in index", "there is no such file")
+        return ""
+
     def replay(
         self, old: str, new: str, onto: str, message: str, time: float | None = None
     ) -> str | None:

@@ -35,13 +35,14 @@ class Worktree:
         self.reset(commit, [])
         _add_submodules(self.git, origin, self.path, commit)
 
-    def take_over(self, git_dir: Path) -> bool:
+    def take_over(self, name: str) -> bool:
         """From an earlier process, if git still knows it. Its locks can only be stale."""
+        git_dir = self.repository.common / "worktrees" / name  # the repository may have moved
         try:
             registered = (git_dir / (git_dir / "gitdir").read_text().strip()).resolve().parent
         except OSError:
             return False
-        if registered != self.path or not git_dir.is_relative_to(self.repository.common):
+        if registered != self.path:
             return False
         for lock in git_dir.glob("*.lock"):
             lock.unlink(missing_ok=True)

@@ -22,6 +22,7 @@ from .output import read_output
 from .units import Units, Unreadable
 
 PYPERF_INHERITS = "AUTORESEARCH_CAMPAIGN,AUTORESEARCH_SCENARIO,AUTORESEARCH_SEED,PYTHONPATH"
+RETAKES = 3  # of a run during which the machine slept
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,15 +72,20 @@ class Runner:
         cpu = None
         if len(sides) > 1 and sys.platform == "linux":
             cpu = random.choice(sorted(os.sched_getaffinity(0)))
-        with tempfile.TemporaryDirectory(prefix="run-", ignore_cleanup_errors=True) as scratch:
-            folders = [Path(scratch, str(index)) for index in range(len(sides))]
-            placed = list(zip(sides, folders, strict=True))
-            commands = [self._command(side, folder, seed, sampled) for side, folder in placed]
-            results = process.run_together(commands, cpu)
-            return [
-                self._outcome(side, folder, seed, result, duet=len(sides) > 1)
-                for (side, folder), result in zip(placed, results, strict=True)
-            ]
+        for retakes_left in reversed(range(RETAKES + 1)):
+            with tempfile.TemporaryDirectory(prefix="run-", ignore_cleanup_errors=True) as scratch:
+                placed = [(side, Path(scratch, str(index))) for index, side in enumerate(sides)]
+                commands = [self._command(side, folder, seed, sampled) for side, folder in placed]
+                results = process.run_together(commands, cpu)
+                if not (retakes_left and any(result.paused for result in results)):
+                    outcomes = [
+                        self._outcome(side, folder, seed, result, duet=len(sides) > 1)
+                        for (side, folder), result in zip(placed, results, strict=True)
+                    ]
+                    break
+            for side in sides:
+                side.tidy()
+        return outcomes
 
     def other_benchmarks(self, base: Run, candidate: Run) -> str:
         """How the candidate's set of benchmarks differs from the base's, if that matters."""

@@ -3,16 +3,17 @@
 import atexit
 import os
 import pickle
+import shutil
 import subprocess
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import CampaignError
-from ..text import last_part, plain
+from ..text import last_part, plain, redact
 
 KEPT_OUTPUT = 64 * 1024
 # The supervisor is loaded as a package of its own, so that none of the rest comes with it.
@@ -21,6 +22,10 @@ GIT_LOCATION = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", 
 SET_BY_KERNEL = """
 MPLBACKEND FORCE_COLOR CLICOLOR CLICOLOR_FORCE TERM PAGER GIT_PAGER JPY_PARENT_PID
 """.split()
+KEEP_AWAKE = (
+    ["caffeinate", "-i"],
+    ["systemd-inhibit", "--what=idle", "--who=autoresearch-nb", "--why=A campaign is running"],
+)
 
 
 @dataclass(frozen=True)
@@ -35,6 +40,7 @@ class Command:
     words: Sequence[bytes] = ()  # past a spool's limit, lines with one of these are still kept
     sampled: bool = False  # watch for waiting and threads
     wrapper: Sequence[str] = ()  # bubblewrap and its arguments, whose own time is left out
+    grace_s: float = 0  # at its timeout it is interrupted, and killed only after so long
 
 
 @dataclass(frozen=True)
@@ -50,6 +56,7 @@ class Result:
     overflowed: bool = False  # even those were too many
     waiting_s: float | None = None  # None unless it was sampled
     parallel_s: float | None = None
+    paused: bool = False  # the machine slept meanwhile, so that what it timed is void
 
     @property
     def ok(self) -> bool:
@@ -64,7 +71,9 @@ class Result:
         return f"exited with {self.exit_code}"
 
     def tail(self, size: int = 4000) -> str:
-        streams = [plain(text).strip() for text in (self.stdout, self.stderr) if text.strip()]
+        streams = [
+            redact(plain(text)).strip() for text in (self.stdout, self.stderr) if text.strip()
+        ]
         return "\n".join(last_part(text, size // len(streams)) for text in streams)
 
 
@@ -160,6 +169,23 @@ def end_running() -> None:
 def _dismiss_idle() -> None:
     while _idle:
         _dismiss(_idle.pop())
+
+
+@contextmanager
+def staying_awake() -> Iterator[None]:
+    """Hold off idle sleep. The holder reads our pipe, so that it ends with us however we end."""
+    words = next((words for words in KEEP_AWAKE if shutil.which(words[0])), None)
+    if words is None:
+        yield
+        return
+    quiet = subprocess.DEVNULL
+    holder = subprocess.Popen([*words, "cat"], stdin=subprocess.PIPE, stdout=quiet, stderr=quiet)
+    try:
+        yield
+    finally:
+        with suppress(subprocess.TimeoutExpired):
+            holder.communicate(timeout=1)
+        holder.kill()
 
 
 def detach(arguments: Sequence[str], log: Path) -> subprocess.Popen[bytes]:

@@ -9,7 +9,7 @@ import time
 from contextlib import suppress
 from typing import Any
 
-from .activity import Activity, can_sample
+from .activity import Activity, can_sample, children
 from .gate import RUN, WAIT_THEN_RUN, Gate
 from .output import Spool
 
@@ -22,6 +22,7 @@ class Child:
         self.spool = Spool(request["spool"], request["words"]) if request["spool"] else None
         self.timeout_s, self.sampled = request["timeout_s"], request["sampled"] and can_sample()
         self.activity: Activity | None = None
+        self.grace_s, self.paused, self.sealed = request["grace_s"], False, bool(request["wrapper"])
         wrapper = request["wrapper"]
         self.gate = Gate() if wrapper and request["stdin"] == os.devnull else None
         script = [WAIT_THEN_RUN if self.gate else RUN] if wrapper else []
@@ -72,10 +73,29 @@ class Child:
             self.result = {
                 "exit_code": self.process.returncode,
                 "timed_out": self.timed_out,
+                "paused": self.paused,
                 "wall_s": now - self.started,
                 "cpu_s": max(usage.ru_utime + usage.ru_stime - setup_cpu_s, 0),
                 "memory_mb": usage.ru_maxrss / (1024 if sys.platform == "linux" else 1024**2),
             }
+
+    def forgive(self, seconds: float) -> None:
+        self.paused, self.started, self.deadline = (
+            True,
+            self.started + seconds,
+            self.deadline + seconds,
+        )
+
+    def time_out(self, now: float) -> None:
+        if self.timed_out or not self.grace_s:
+            self.kill()
+        else:
+            self.deadline, pids = now + self.grace_s, [self.process.pid]
+            for _ in range(2 * self.sealed):  # past bubblewrap, and its first process
+                pids = [inner for pid in pids for inner in children(f"/proc/{pid}/task/{pid}")]
+            with suppress(IndexError, ProcessLookupError, PermissionError):
+                os.kill(pids[0], signal.SIGINT)
+        self.timed_out = True
 
     def kill(self) -> None:
         with suppress(ProcessLookupError, PermissionError):

@@ -17,7 +17,24 @@ from .child import Child
 FILLER = ["/bin/sh", "-c", "while kill -0 $PPID; do :; done"]
 # Each time we wake on a duet's CPU, the scheduler picks anew. Short turns halve a pair's noise.
 DUET_TURN_S = 0.001
+TICK_S = 0.25
+PAUSE_S = 1  # waking so much too late means that we were stopped, or that the machine slept
 PR_SET_CHILD_SUBREAPER = 36
+
+
+class Pulse:
+    """Sleep shows only on the calendar, and deadlines are on a clock that counts only a stop."""
+
+    def __init__(self) -> None:
+        self.calendar, self.clock = time.time(), time.perf_counter()
+
+    def beat(self, running: list[Child]) -> float:
+        calendar, clock = time.time(), time.perf_counter()
+        if calendar - self.calendar > TICK_S + PAUSE_S:
+            for child in running:
+                child.forgive(clock - self.clock)
+        self.calendar, self.clock = calendar, clock
+        return clock
 
 
 def main() -> None:
@@ -51,10 +68,11 @@ def serve(requests: list[dict[str, Any]], cpu: int | None, wakeup: int) -> list[
         children.extend(Child(request) for request in requests)
         for child in children:
             child.begin()
+        pulse = Pulse()
         while running := [child for child in children if child.result is None]:
             if cpu is not None and filler is None and len(running) < len(children):
                 filler = subprocess.Popen(FILLER, stdout=subprocess.DEVNULL, start_new_session=True)
-            watch(children, running, wakeup, 3600 if cpu is None else DUET_TURN_S)
+            watch(children, running, wakeup, pulse, TICK_S if cpu is None else DUET_TURN_S)
     finally:
         if cpu is not None:
             pin(everywhere)
@@ -71,14 +89,16 @@ def serve(requests: list[dict[str, Any]], cpu: int | None, wakeup: int) -> list[
     return [child.answer() for child in children]
 
 
-def watch(children: list[Child], running: list[Child], wakeup: int, longest: float) -> None:
+def watch(
+    children: list[Child], running: list[Child], wakeup: int, pulse: Pulse, longest: float
+) -> None:
     """Wait for one event: output, an exit, a sample, a deadline or the campaign's death."""
     pipes = {pipe: child for child in children for pipe in child.pipes}
     now = time.perf_counter()
     waits = [longest, *(max(child.deadline - now, 0.01) for child in running)]
     waits += [max(child.activity.due - now, 0) for child in running if child.activity]
     ready = select.select([0, wakeup, *pipes], [], [], min(waits))[0]
-    now = time.perf_counter()
+    now = pulse.beat(running)
     if 0 in ready:
         sys.exit()
     if wakeup in ready:
@@ -89,8 +109,7 @@ def watch(children: list[Child], running: list[Child], wakeup: int, longest: flo
         pipes[pipe].read(pipe)
     for child in running:
         if child.result is None and now > child.deadline:
-            child.timed_out = True
-            child.kill()
+            child.time_out(now)
         elif child.result is None and child.activity and now >= child.activity.due:
             child.activity.sample()
 

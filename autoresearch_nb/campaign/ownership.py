@@ -1,0 +1,58 @@
+"""Folders get copied and renamed. Branches belong to one of them, and trees go with theirs."""
+
+import shutil
+from collections.abc import Iterator
+from contextlib import suppress
+
+from ..config.file import load_config, open_repository
+from ..config.folder import Folder
+from ..core.errors import InputError
+from ..core.git.repository import Repository
+from ..core.git.worktree import forget_worktrees
+from ..ledger.file import Ledger
+from ..ledger.records import Segment
+from .backup import Backup
+
+
+def require_own_branch(folder: Folder, repository: Repository, branch: str) -> None:
+    """A copy that has never been run leaves no trace, and so takes nothing from its original."""
+    if folder.has_begun and _has_run(folder, repository):
+        return
+    siblings = [ledger.parent for ledger in folder.path.parent.glob("*/ledger.jsonl")]
+    for other in (*(backup.origin for backup in Backup.every(repository)), *map(Folder, siblings)):
+        with suppress(InputError, OSError):
+            ours = other.path != folder.path and _branch_of(other) == branch
+            if (
+                ours
+                and open_repository(other, load_config(other.config)).common == repository.common
+                and _has_run(other, repository)
+            ):
+                break
+    else:
+        return
+    clear = f"Run `autoresearch-nb clear {folder.path}`, and give" if folder.has_begun else "Give"
+    raise InputError(
+        f"The branch {branch} belongs to the campaign in {other.path}. {clear} this one another "
+        "`name` in campaign.toml."
+    )
+
+
+def _has_run(folder: Folder, repository: Repository) -> bool:
+    return Backup.of(folder, repository).is_of(folder) or folder.trees.is_dir()
+
+
+def _branch_of(folder: Folder) -> str:
+    segments = (r for r in Ledger(folder.ledger).read() if isinstance(r, Segment) and r.branch)
+    return next((segment.branch for segment in segments), "")
+
+
+def former_places(folder: Folder, repository: Repository) -> Iterator[tuple[Folder, Backup]]:
+    """Where this campaign was before it was renamed or moved."""
+    for backup in Backup.every(repository):
+        if backup.is_of(folder) and not (origin := backup.origin).ledger.exists():
+            yield origin, backup
+
+
+def remove_trees_of(folder: Folder, repository: Repository) -> None:
+    shutil.rmtree(folder.trees, ignore_errors=True)
+    forget_worktrees(repository, folder.trees)

@@ -1,0 +1,139 @@
+"""Cursor, Gemini CLI, opencode, pi and aider."""
+
+import json
+import re
+
+from ..trouble import Cause, Trouble
+from ..usage import Usage
+from . import claude
+from .preset import Extras, Preset, Said, events, last_complaint, of_type
+
+DENIED = dict.fromkeys(["bash", "webfetch", "websearch", "task", "external_directory"], "deny")
+OPENCODE_CONFIG = json.dumps({"permission": {"edit": "allow", **DENIED}, "snapshot": False})
+GEMINI_EXITS = {41: Cause.LOGIN, 42: Cause.FLAG, 52: Cause.FLAG, 53: Cause.EXHAUSTED}
+
+
+def read_gemini(stdout: str, stderr: str) -> Said:
+    final = [{}, *events(stdout)][-1]
+    if "response" not in final:
+        return Said(trouble=_gemini_trouble(f"{stdout}\n{stderr}"))
+    models = [model["tokens"] for model in final.get("stats", {}).get("models", {}).values()]
+    usage = Usage.total(
+        Usage.including(t["prompt"], t["total"] - t["prompt"], t.get("cached", 0)) for t in models
+    )
+    return Said(final["response"], usage=usage if models else None)
+
+
+def _gemini_trouble(output: str) -> Trouble:
+    if errors := [e["error"] for e in events(output) if "code" in e.get("error", ())]:
+        message, code = errors[-1]["message"], errors[-1]["code"]
+        if code in GEMINI_EXITS:
+            return Trouble(message, GEMINI_EXITS[code])
+        return Trouble.of(message, code if isinstance(code, int) and code >= 400 else None)
+    retries = re.findall(r"(?m)^Attempt \d+ failed.*", output)
+    return Trouble.of(retries[-1]) if retries else last_complaint(output)
+
+
+def read_opencode(stdout: str, stderr: str) -> Said:
+    stream = events(stdout)
+    steps = [event["part"] for event in of_type(stream, "step_finish")]
+    texts = ["", *(event["part"]["text"] for event in of_type(stream, "text"))]
+    errors = [event["error"].get("data", {}) for event in of_type(stream, "error")]
+    trouble = None
+    if errors:
+        trouble = Trouble.of(errors[-1].get("message", ""), errors[-1].get("statusCode"))
+    if not steps:
+        return Said(trouble=trouble or last_complaint(stderr))
+    usage = Usage.total(
+        Usage(t["input"], t["output"] + t["reasoning"], t["cache"]["read"], t["cache"]["write"])
+        for t in (step["tokens"] for step in steps)
+    )
+    return Said(texts[-1], trouble, _priced(sum(step["cost"] for step in steps), usage), usage)
+
+
+def read_pi(stdout: str, stderr: str) -> Said:
+    messages = [event["message"] for event in of_type(events(stdout), "message_end")]
+    answers = [message for message in messages if message.get("role") == "assistant"]
+    if not answers:
+        return Said(trouble=last_complaint(stderr))
+    last, usages = answers[-1], [answer["usage"] for answer in answers]
+    text = "\n".join(part["text"] for part in of_type(last["content"], "text"))
+    failed = last["stopReason"] == "error"
+    trouble = Trouble.of(last.get("errorMessage", "It failed.")) if failed else None
+    names = ("input", "output", "cacheRead", "cacheWrite")
+    usage = Usage.total(Usage(*(each.get(name, 0) for name in names)) for each in usages)
+    return Said(text, trouble, _priced(sum(u["cost"]["total"] for u in usages), usage), usage)
+
+
+def read_aider(stdout: str, stderr: str) -> Said:
+    flat = " ".join(stdout.split())  # it wraps its lines
+    tallies = re.findall(r"Tokens: ([\d.]+k? sent,[^$]*?[\d.]+k? received)", flat)
+    if not tallies:
+        errors = re.findall(r"litellm\.\w+Error.{0,160}", flat)
+        return Said(trouble=Trouble.of(errors[-1]) if errors else last_complaint(stderr or stdout))
+
+    def tokens(name: str) -> int:
+        found = re.findall(rf"([\d.]+)(k?) {name}", " ".join(tallies))
+        return round(sum(float(number) * (1000 if k else 1) for number, k in found))
+
+    usage = Usage.including(*map(tokens, ("sent", "received", "cache hit", "cache write")))
+    dollars = re.findall(r"\$([\d.]+) session", flat)
+    text = re.split(r"(?m)^(?:Added .* to the chat\.|Repo-map: .*)$", stdout)[-1]
+    usd = float(dollars[-1]) if dollars else None
+    return Said(text.partition("\nTokens: ")[0].strip(), None, usd, usage)
+
+
+def _priced(usd: float, usage: Usage) -> float | None:
+    """These agents report 0 for a model whose price they do not know."""
+    return usd if usd or not any(usage) else None
+
+
+CURSOR = Preset(
+    "Cursor",
+    "agent -p --trust --output-format json",
+    claude.read,
+    "~/.cursor ~/.config/cursor",
+    reports_dollars=False,
+)
+GEMINI = Preset(
+    "Gemini CLI",
+    "gemini --output-format json --approval-mode auto_edit --skip-trust",
+    read_gemini,
+    "~/.gemini",
+    last="-p 'Follow the instructions above.'",
+    reports_dollars=False,
+    tested=(0, 72, 0),
+    needs="--skip-trust --approval-mode",
+)
+OPENCODE = Preset(
+    "opencode",
+    'opencode run --pure --format json --title autoresearch --dir "$PWD"',
+    read_opencode,
+    "~/.local/share/opencode ~/.local/state/opencode ~/.cache/opencode",
+    lambda _: Extras(env={"OPENCODE_CONFIG_CONTENT": OPENCODE_CONFIG}),
+    tested=(1, 19, 5),
+    needs="--pure --dir",
+)
+PI = Preset(
+    "pi",
+    "pi -p --mode json --no-session --no-extensions --no-mcp --no-approve --offline "
+    "--tools read,edit,write,grep,find,ls",
+    read_pi,
+    "~/.pi",
+    confined=False,
+    tested=(1, 10, 0),
+    needs="--no-mcp --no-approve --offline",
+)
+AIDER = Preset(
+    "aider",
+    "aider --message-file /dev/stdin --yes-always --no-git --no-auto-commits --no-auto-lint "
+    "--no-suggest-shell-commands --no-detect-urls --no-stream --no-pretty --no-check-update "
+    "--no-analytics --no-show-release-notes --no-show-model-warnings "
+    "--chat-history-file /dev/null --input-history-file /dev/null",
+    read_aider,
+    "~/.aider",
+    names_files=True,
+    confined=False,
+    tested=(0, 86, 2),
+    needs="--no-detect-urls --no-show-release-notes",
+)

@@ -1,0 +1,85 @@
+"""What we need to know of an agent."""
+
+import json
+import re
+import shutil
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from ..trouble import Trouble
+from ..usage import Usage
+
+Event = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Said:
+    text: str = ""
+    trouble: Trouble | None = None
+    usd: float | None = None
+    usage: Usage | None = None  # None is unknown
+    refused: list[str] = field(default_factory=list)  # files that it was not allowed to edit
+
+
+class Call(NamedTuple):
+    """One start of an agent."""
+
+    tree: Path
+    checkout: Path  # the user's
+    private: Path  # a folder for this start alone
+    metered: bool  # its tokens have prices
+
+
+class Extras(NamedTuple):
+    words: list[str] = []
+    env: dict[str, str] = {}
+
+
+@dataclass(frozen=True)
+class Preset:
+    title: str
+    line: str  # the brief arrives on standard input
+    read: Callable[[str, str], Said]
+    state: str  # where it keeps its login
+    prepare: Callable[[Call], Extras] = lambda _: Extras()
+    recover_usage: Callable[[str], Usage | None] = lambda _: None  # of a run that printed none
+    last: str = ""
+    budget_flag: str = ""
+    names_files: bool = False
+    reports_dollars: bool = True
+    confined: bool = True  # it refuses to write outside its tree
+    tested: tuple[int, ...] = ()  # an older version must list the flags that it `needs`
+    needs: str = ""
+
+    @property
+    def program(self) -> str:
+        return self.line.split()[0]
+
+    @property
+    def installed(self) -> bool:
+        return shutil.which(self.program) is not None
+
+
+def events(output: str) -> list[Event]:
+    """The JSON objects that start a line, or stand in an array that does."""
+    found, decoder = [], json.JSONDecoder()
+    for start in re.finditer(r"(?m)^(?:\{|\[\s*\{)", output):
+        with suppress(ValueError, RecursionError):
+            value = decoder.raw_decode(output, start.start())[0]
+            found += value if isinstance(value, list) else [value]
+    return [event for event in found if isinstance(event, dict)]
+
+
+def of_type(all_events: list[Event], kind: str) -> list[Event]:
+    return [event for event in all_events if event.get("type") == kind]
+
+
+def last_complaint(output: str) -> Trouble:
+    """Of an agent that printed nothing in its format."""
+    lines = [line.strip() for line in output.splitlines() if re.search(r"\w", line)]
+    lines = [line for line in lines if not line.startswith("at ")] or ["It printed nothing."]
+    errors = [line for line in lines if re.match(r"(?i)\W*error\b", line)]
+    return Trouble.of((errors or lines)[-1][:2000])
