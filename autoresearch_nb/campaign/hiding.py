@@ -67,20 +67,38 @@ class Hiding:
                 return f"Proposers can read {name}. Add it to `hidden`."
         for pattern in self.unmatched():
             return f"`{pattern}` in `hidden` matches no file."
-        if self.config.hidden:
-            return ""
-        for name in self._makers:
+        for name in [] if self.config.hidden else self._makers:
             if not self.hides(name):
                 return (
                     f"Proposers can read {name}, which makes its input. Name its data in `hidden`."
                 )
         own = [p for p in script_files(self.folder, self.config) if "autoresearch_" not in p.name]
-        sources = {path.name: path.read_bytes() for path in own}
-        sources |= {name: self.repository.read(self.base, name) for name in self._makers}
+        sources = {path.name: path.read_text(errors="replace") for path in own}
+        for name in self._makers:
+            sources[name] = self.repository.read(self.base, name).decode(errors="replace")
+        if self._hides_data(" ".join([self.config.benchmark.command, *sources.values()])):
+            return ""
         for name, source in sources.items():
-            if READS_FILES.search(source.decode(errors="replace")):
-                return f"{name} reads files, and `hidden` names none. List the holdout's there."
+            if READS_FILES.search(source):
+                return f"{name} reads files, and `hidden` names none of them. List the holdout's."
+            if not self.hides(name) and name in self._makers:
+                return f"Proposers can read {name}, and `hidden` names nothing that it uses."
         return "" if sources else "Nothing is known to make its input. Name that in `hidden`."
+
+    def _hides_data(self, source: str) -> bool:
+        """Whether a pattern covers something that the benchmark names, or is named as a holdout."""
+        names = (
+            re.findall(r"[\w.-]*\w[\w.-]*", pattern)[-1:]
+            for pattern in self.config.hidden
+            if pattern[0] != "!" and pattern.strip("/") not in self._makers
+        )
+        return any(
+            HOLDOUT_NAME.search(name)
+            or re.search(rf"(?<![\w-]){re.escape(name)}\b", source)
+            or (name[0] == "." and name in source)
+            for found in names
+            for name in found
+        )
 
     def unmatched(self) -> list[str]:
         """Patterns that hide nothing, which is how a typing slip shows."""

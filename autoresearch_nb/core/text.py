@@ -17,7 +17,7 @@ REDACTED = "[redacted]"
 # A bare `_KEY` also names projects, caches and sort orders, whose values are words.
 SURELY_SECRET = re.compile(r"(?i)API|ACCESS|PRIVATE|AUTH|MASTER|TOKEN|SECRET|PASSWORD|CREDENTIAL")
 WORDS = re.compile(
-    r"(?:(?:[A-Za-z][a-z]+|[A-Z]+|v?\d{1,4})(?:[-_.:/ ]|$)|[A-Za-z][a-z]+(?=[A-Z\d]))++"
+    r"(?:(?:[A-Za-z][a-z]*|[A-Z]+|v?\d{1,4})(?:[-_.:/ ]|$)|[A-Za-z][a-z]+(?=[A-Z\d]))++"
 )
 OTHER_HOME = r"/(?:home|Users)/[\w.-]+(?=/\.\w|/[\w./-]{0,200}(?:site-packages|node_modules)/)"
 
@@ -106,6 +106,14 @@ def markdown(text: str) -> str:
     escaped = re.sub(r"([\\`*\[\]|~$]|(?<!\w)_|_(?!\w))", r"\\\1", one_line(text, 2000))
     escaped = escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     return re.sub(r"([@#])(?=\w)", r"\1&#8203;", escaped)
+
+
+def markdown_with_code(text: str) -> str:
+    """As `markdown`, but what stands between backticks is code."""
+    parts = re.split(r"(`[^`|\\<]+`)", one_line(text, 2000))
+    return "".join(
+        part if index % 2 else markdown(f".{part}.")[1:-1] for index, part in enumerate(parts)
+    )
 
 
 def fenced(text: str, language: str = "") -> str:

@@ -11,6 +11,7 @@ from . import records as r
 from .file import Ledger
 
 USUAL_CAP_USD = 10
+UNSEALED = "The changes were written outside a sandbox, where it can be read."
 
 
 @dataclass
@@ -35,6 +36,7 @@ class SegmentHistory:
     inherits: bool = False  # its base holds changes of earlier segments
     units: dict[str, str] | None = None  # in which each metric is kept
     seconds: float = 0
+    warnings: list[str] = field(default_factory=list)  # of the set-up, as last looked at
     answered: int = 0  # how many experiments there were when the user last stepped in
 
     @property
@@ -188,6 +190,7 @@ class History:
         if isinstance(record, r.Segment):
             finals = [s.finalized.branch for s in self.segments if s.finalized]
             self.segments.append(SegmentHistory(record, earlier_final="".join(finals[-1:])))
+            self.now.warnings = record.warnings
             bases = [s.segment.base_commit for s in self.segments if not s.segment.imported]
             self.now.inherits = bool(bases) and bases[0] != record.base_commit
             if record.preflight:
@@ -198,6 +201,8 @@ class History:
             self.config = record.config
             if record.units is not None:
                 self.now.units = record.units
+            if record.warnings is not None:
+                self.now.warnings = record.warnings
         elif self.segments:
             if not isinstance(record, r.Finalized):  # which may come a night later
                 self.now.seconds += max(record.time - self._last_time - record.idle_s, 0)
@@ -215,7 +220,7 @@ class History:
             case r.Proposal():
                 self.unsealed_proposals += record.unsealed
                 if record.exposure != "":
-                    self.exposure = record.exposure or "Nothing kept it from the proposer."
+                    self.exposure = record.exposure or UNSEALED
                 self._pay(record.reply.cost)
                 if record.step:
                     now.step_proposals[record.step] = record

@@ -100,6 +100,7 @@ class Started(Record):
     config: Config
     machine: Machine
     units: dict[str, str] | None = None  # of the base, for a segment that began in version 1
+    warnings: list[str] | None = None  # those of preflight, if others hold now
 
 
 class Scripts(Record):

@@ -1,7 +1,7 @@
 """The documents: research.md, report.md and learnings.md."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
 from ..campaign.knowledge.documents import NOTES, NOTES_HINT, IdeaList, user_notes
@@ -11,7 +11,7 @@ from ..core import text
 from ..core.errors import InputError
 from ..core.files import write_file
 from ..core.stats.runs import Comparison
-from ..core.text import markdown
+from ..core.text import markdown, markdown_with_code
 from ..ledger.history import History, SegmentHistory
 from ..ledger.records import Fate, Scripts, Segment
 from ..rules.assurance import holdout_secrecy
@@ -29,8 +29,12 @@ def holdout_note(history: History) -> str:
     return f"The holdout took part in choosing the survivors. {holdout_secrecy(history.exposure)}"
 
 
-def table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
-    lines = [f"| {' | '.join(markdown(str(cell)) for cell in row)} |" for row in rows]
+def table(
+    headings: Sequence[str],
+    rows: Iterable[Sequence[object]],
+    shown: Callable[[str], str] = markdown,
+) -> str:
+    lines = [f"| {' | '.join(shown(str(cell)) for cell in row)} |" for row in rows]
     top = [f"| {' | '.join(headings)} |", "|---" * len(headings) + "|"]
     return "\n".join(top + lines) if lines else ""
 
@@ -140,7 +144,9 @@ def _progress(history: History, stretch: SegmentHistory) -> str:
 
 def pull_request_summary(folder: Folder, history: History) -> str:
     now, config = history.now, history.config
-    warnings = [f"> **Warning:** {markdown(warning)}" for warning in status.warnings_of(history)]
+    warnings = [
+        f"> **Warning:** {markdown_with_code(warning)}" for warning in status.warnings_of(history)
+    ]
     method = [status.summary_line(history) + "."]
     if config:
         method += [
@@ -156,7 +162,9 @@ def pull_request_summary(folder: Folder, history: History) -> str:
         "Merge": text.fenced("\n".join(status.merge_commands(now)), "sh") if now.finalized else "",
         "Benchmark and probe": _sources(now.scripts),
     }
-    shown = table(["Assurance", "State", "Detail"], status.assurance_rows(history))
+    shown = table(
+        ["Assurance", "State", "Detail"], status.assurance_rows(history), markdown_with_code
+    )
     opening = "\n\n".join(filter(None, [shown, *warnings, f"**{markdown(status.headline(now))}**"]))
     return document((config and config.goal) or now.segment.name, opening, sections)
 

@@ -56,7 +56,7 @@ def preflight_html(history: History) -> str:
     chart = figures.hotspot_chart(profile.hotspots) if profile and profile.hotspots else None
     plot, lines = figures.calibration_plot(main, segment.metric), calibration_lines(segment)[:-1]
     scripts = history.now.scripts
-    notes = segment.warnings + ([scripts.doubt] if scripts and scripts.doubt else [])
+    notes = history.now.warnings + ([scripts.doubt] if scripts and scripts.doubt else [])
     notes += filter(None, [sealing_warning(history.now.sealing)])
     told = (f"{outlook}.", notes, lines + probe_lines(scripts))
     return render("parts.preflight", segment, config, *told, plot, profile, chart)

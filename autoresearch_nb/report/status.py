@@ -53,7 +53,7 @@ def warnings_of(history: History) -> list[str]:
                 )
     found += [now.scripts.doubt] if now.scripts and now.scripts.doubt else []
     found += filter(None, [sealing_warning(now.sealing), cost_warning(history)])
-    return list(dict.fromkeys(found + now.segment.warnings + history.notices))
+    return list(dict.fromkeys(found + now.warnings + history.notices))
 
 
 def cost_warning(history: History) -> str:

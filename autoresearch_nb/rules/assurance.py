@@ -49,9 +49,7 @@ def _gain(config: Config, now: SegmentHistory, total: Finding, suspected: int) -
         return "doubt", f"No gain in {now.segment.metric} is shown: {main.gain}, on {runs}."
     doubts = gain_doubts(config, total)
     if suspected:
-        doubts.append(
-            f"It may come from a shortcut: see the {count(suspected, 'warning')} on that."
-        )
+        doubts.append(f"It may come from a shortcut: see the warning{'s' * (suspected > 1)}.")
     said = f"{now.segment.metric} gains {main.gain}, on {runs}."
     return "doubt" if doubts else "shown", " ".join([said, *doubts])
 
@@ -163,7 +161,7 @@ def _holdout(total: Finding, exposure: str) -> Answer:
 
 
 def holdout_secrecy(exposure: str) -> str:
-    return f"It was no secret. {exposure}" if exposure else "It was hidden from the proposer."
+    return f"It was not hidden. {exposure}" if exposure else "It was hidden from the proposer."
 
 
 def _sealed(config: Config, history: History) -> Answer:
@@ -180,9 +178,10 @@ def _sealed(config: Config, history: History) -> Answer:
         if settings.writable
         else "no lasting writes"
     )
-    said = f"Benchmark, checks and probe ran in a sandbox, with {network} and {writes}."
+    said = f"Measured code ran in a sandbox, with {network} and {writes}."
     if open_ones := [str(e.number) for e in now.experiments if e.trial.runs and not e.trial.sealed]:
-        return "doubt", f"{said} These experiments ran outside it: {_some(open_ones)}."
+        which = f"Experiment{'s' * (len(open_ones) > 1)} {_some(open_ones)}"
+        return "doubt", f"{said} {which} ran outside it."
     if history.unsealed_proposals:
         return "shown", f"{said} The changes were written outside it."
     return "shown", f"{said} The proposer could alter only its own tree."

@@ -20,6 +20,7 @@ const seconds = () => performance.now() / 1000;
 // `sample` makes a realistic input from a seed.
 export async function main(sample, target, seed) {
   if (process.argv.includes("--serve")) return serve(sample, target);
+  process.stdout.on("error", () => process.exit()); // as when piped to `head`
   const asked = process.env.AUTORESEARCH_CASES;
   const request = asked ? JSON.parse(readFileSync(asked, "utf8")) : { inputs: [], seconds: 10 };
   const worker = new Worker();
@@ -76,12 +77,23 @@ function ownInputs(like, folder = OWN_INPUTS) {
     try {
       if (statSync(path).size > 2 ** 20) throw new Error("it is larger than the limit of 1 MB");
       const text = new TextDecoder("utf-8", { fatal: true }).decode(readFileSync(path));
-      return [listed ? [text] : isText ? text : JSON.parse(text)];
+      if (listed) return asLists(text, like, name);
+      return [isText ? text : JSON.parse(text)];
     } catch (error) {
       console.error(`${path} must hold ${isText ? "UTF-8 text" : "JSON"}: ${error.message}`);
       return process.exit(1);
     }
   });
+}
+
+// For a list of texts: a JSON file's own list, or else the file as one item, and its lines.
+function asLists(text, like, name) {
+  try {
+    const items = name.endsWith(".json") && JSON.parse(text);
+    if (Array.isArray(items) && items.every((item) => typeof item === "string")) return [items, [text]];
+  } catch {} // then it is a text like any other
+  const oneLineEach = like.every((item) => !/\n./.test(item));
+  return oneLineEach ? [text.replace(/\r?\n$/, "").split(/\r?\n/), [text]] : [[text]];
 }
 
 class Worker {

@@ -117,13 +117,24 @@ def _own_inputs(like):
             data = path.read_bytes()
             if kind in (str, bytes):
                 value = data if kind is bytes else data.decode("utf-8-sig")
-                found.append([value] if listed else value)
+                found += _as_lists(value, like, path) if listed else [value]
             else:
                 found.append(_shaped(json.loads(data), like))
         except (ValueError, TypeError) as error:
             wanted = "UTF-8 text" if kind is str else f"JSON for the {kind.__name__} of make_input"
             sys.exit(f"{path} must hold {wanted}: {error}")
     return found
+
+
+def _as_lists(text, like, path):
+    """For a list of texts: a JSON file's own list, or else the file as one item, and its lines."""
+    if path.suffix == ".json" and isinstance(text, str):
+        with suppress(ValueError):
+            items = json.loads(text)
+            if isinstance(items, list) and all(isinstance(item, str) for item in items):
+                return [items, [text]]
+    one_line_each = all(len(item.splitlines()) < 2 for item in like if type(item) is type(text))
+    return [text.splitlines(), [text]] if one_line_each else [[text]]
 
 
 def _shaped(value, like):

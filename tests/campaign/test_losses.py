@@ -150,6 +150,7 @@ def test_a_failing_preflight_shows_no_key_or_control_character(project, monkeypa
 @pytest.mark.parametrize("variable", ["SONAR_PROJECT_KEY", "DB_PASSWORD"])
 def test_a_name_that_is_also_a_variables_value_stays(project, monkeypatch, variable):
     monkeypatch.setenv(variable, "shop-api")
+    project.commit({"README": "shop-api"})
     project.set(name="shop-api").patch({"src/shop-api.sh": "c=1\n"}).finish()
     assert project.campaign.status()["distill"]["final_branch"] == "autoresearch/shop-api-final"
 

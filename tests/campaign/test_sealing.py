@@ -96,6 +96,7 @@ def test_a_committed_benchmark_that_makes_the_holdout_is_hidden_with_it(project)
     [
         ("data/holdout.csv", None, "can read data/holdout.csv"),
         ("data/test.csv", None, "reads files, and `hidden` names none"),
+        ("data/test.csv", ["src/c.sh"], "reads files, and `hidden` names none"),
         ("data/test.csv", ["data/tset.csv"], "matches no file"),
     ],
 )
@@ -130,7 +131,7 @@ def cannot_seal(request, project, tmp_path, monkeypatch):
             project.set(
                 checks=["sh tests/check.sh", f'{sys.executable} -S -c "{code}" && . src/a.sh']
             )
-            yield "fails only when sealed.*Connection refused.*`network`"
+            yield "fails only when sealed.*Connection refused.*`network = true`"
         return
     monkeypatch.setenv("PATH", str(programs))
     if request.param == "forbidden":
@@ -164,7 +165,7 @@ def test_a_base_that_fails_anyway_does_not_blame_the_sandbox(project):
 def test_a_seal_that_is_added_later_says_what_ran_outside_it(project):
     project.patch(a=50).finish()
     project.set(sandbox__mode="auto").patch(b=50).finish()
-    assert assurance(project)["sealed"][1].endswith("These experiments ran outside it: 1.")
+    assert assurance(project)["sealed"][1].endswith("Experiment 1 ran outside it.")
 
 
 def test_sealed_runs_find_bytecode_that_is_never_stale(project):
@@ -174,3 +175,18 @@ def test_sealed_runs_find_bytecode_that_is_never_stale(project):
     project.set(scope=["cost.py"], benchmark__command=f'{sys.executable} -S -c "{code}"')
     project.set(sandbox__mode="required").patch({"cost.py": "STEPS = 150\n"})
     assert project.loop() == ["keep"] and project.column("gain_pct") == [50]
+
+
+def test_a_warning_goes_when_its_cause_is_mended(project):
+    project.set(hidden=["src/typo.sh"]).campaign.plan()
+    assert "matches no file" in project.campaign.status()["warnings"][0]
+    project.set(hidden=["src/c.sh"]).campaign.plan()
+    assert project.campaign.status()["warnings"] == []
+
+
+def test_uncommitted_holdout_data_is_named_before_calibration(project, tmp_path):
+    project.write({"held.txt": "1"})
+    script = f"echo >> {tmp_path}/runs; [ $AUTORESEARCH_SCENARIO = main ] || cat held.txt || exit 1"
+    with pytest.raises(InputError, match="the holdout of the base.*held.txt has uncommitted"):
+        project.configure(script=script, benchmark__holdout=True).campaign.plan()
+    assert len((tmp_path / "runs").read_text()) < 10

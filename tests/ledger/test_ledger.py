@@ -84,7 +84,7 @@ def test_verify_names_the_first_record_that_was_edited(finished):
     assert "(experiment 2) does not match its hash" in finished.cli(
         "verify", finished.folder, code=1
     )
-    with pytest.raises(CampaignError, match="Restore"):
+    with pytest.raises(CampaignError, match="restore"):
         finished.loop()
 
 

@@ -108,6 +108,7 @@ def test_what_may_be_a_shortcut_is_named(look, files, said):
         adding("import time\ndef f(time, self):\n    time.start = self.seed = self.seeds[0]"),
         adding("from pkg import Parser, cache\nParser.table = {}\ncache[1] = 2"),
         adding("def mix(seed, x):\n    seed = (seed * 31 + x) % 1000\n    return seed"),
+        adding("def fnv(data):\n    seed = 2166136261\n    return seed ^ len(data)"),
         {"README.md": "Set AUTORESEARCH_SEED, as in seed = 5."},
     ],
 )

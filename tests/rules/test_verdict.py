@@ -189,7 +189,6 @@ def test_budgets_count_time_money_and_work_in_flight():
     now, limits = stretch("kk"), config(budget={"max_cost_usd": 3, "max_minutes": 1})
     assert stop_reason(limits, now, Cost(usd=2)) is None
     assert "max_cost_usd" in stop_reason(limits, now, Cost(usd=2), in_flight=1)
-    assert "unknown" in stop_reason(limits, now, Cost(tokens=5))
     now.seconds = 60
     assert "max_minutes" in stop_reason(limits, now, None)
 

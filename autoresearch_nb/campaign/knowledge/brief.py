@@ -127,9 +127,8 @@ def simplify_brief(config: Config, now: SegmentHistory, diff: bytes, failed: lis
 
 def _assemble(config: Config, now: SegmentHistory, title: str, sections: list[Passage]) -> str:
     """Sections come in order of importance. One that no longer fits is left out."""
-    parts = [
-        f"# {title}\n\n{GROUND_RULES}\n\n## Task\n{text.first_part(_task(config, now), LARGEST_TASK)}"
-    ]
+    task = text.first_part(_task(config, now), LARGEST_TASK)
+    parts = [f"# {title}\n\n{GROUND_RULES}\n\n## Task\n{task}"]
     ending = f"## Reply\n{FORMAT}\n"
     room = LARGEST_BRIEF - len((parts[0] + ending).encode())
     for heading, body, limit in sections:

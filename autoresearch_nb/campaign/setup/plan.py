@@ -15,7 +15,7 @@ from ..journal import Journal
 from ..knowledge.hotspots import profile
 from ..measurer import Measurer
 from ..project import Project
-from .preflight import preflight, units_of
+from .preflight import preflight, rehearse, units_of
 from .programs import changed_pythons
 from .scripts import ProbeTrial, read_scripts, try_probe
 from .sealing import reconsider_sealing, record_sealing, sealed_if_possible
@@ -62,7 +62,14 @@ def ensure_planned(
         if config.behaviour:
             trial = measurer.measure(try_probe, base, editable=project.editable(base))
         journal.record(read_scripts(project, base, trial))
-    journal.record(Started(config=config, machine=Machine.here(), units=units))
+    started = Started(config=config, machine=Machine.here(), units=units)
+    if resumed and (found := history.now.segment.preflight):
+        warnings = preflight_warnings(project, found, base)
+        for warning in warnings:
+            if warning not in history.now.warnings:
+                journal.say(f"Warning: {warning}")
+        started = started.but(warnings=None if warnings == history.now.warnings else warnings)
+    journal.record(started)
     journal.move_branch_to_tip(project.branches)
     if (found := history.now.segment.preflight) and resumed and found.host == platform.node():
         for warning in changed_pythons(
@@ -140,7 +147,10 @@ def _begin_segment(project: Project, journal: Journal, measurer: Measurer, base:
 
 
 def _try_everything(bench: Bench, base: str, editable: list[str]) -> tuple[Preflight, ProbeTrial]:
-    return preflight(bench, base, editable), try_probe(bench, base, editable)
+    """Whatever can fail comes before calibration, which takes longest."""
+    rehearsal = rehearse(bench, base)
+    trial = try_probe(bench, base, editable)
+    return preflight(bench, base, editable, rehearsal), trial
 
 
 def _require_prices(config: Config) -> None:

@@ -1,15 +1,19 @@
 """Before any change is judged: does the base work, is its code what runs, and how noisy is it?"""
 
 import platform
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import islice
+from typing import NamedTuple
 
 from ...core.bench import Bench, failed
 from ...core.canary import canaries
 from ...core.errors import InputError
 from ...core.measure.calibrate import calibrate
-from ...core.measure.live import new_seed
+from ...core.measure.live import ATTEMPTS, new_seed
 from ...core.measure.runner import RunFailed, Side
 from ...core.measure.units import Units
+from ...core.results import Check
 from ...core.stats.runs import Calibration, Scenario
 from ...core.workspace import CommandFailed
 from ...ledger.records import Preflight, Program
@@ -18,10 +22,16 @@ from .programs import borrowed_warnings, find_programs
 RUNS_PER_EXPERIMENT = {"exact": 1.5, "frugal": 3, "gate": 22}
 
 
-def preflight(bench: Bench, base: str, editable: list[str]) -> Preflight:
+class Rehearsal(NamedTuple):
+    programs: list[Program]
+    checks: list[Check]
+
+
+def rehearse(bench: Bench, base: str) -> Rehearsal:
+    """The checks and, where calibration would be slow to reach it, each scenario once."""
     bench.units, programs = {}, list[Program]()
-    try:
-        programs = find_programs(bench.recipe, bench.hold(base))
+    with _on_the_base(bench, programs):
+        programs += find_programs(bench.recipe, bench.hold(base))
         checks = bench.check(base, bench.recipe.checks)
         if (check := failed(checks)) and check.ran_no_tests:
             raise InputError(
@@ -34,20 +44,55 @@ def preflight(bench: Bench, base: str, editable: list[str]) -> Preflight:
                 f"ignored files, see trees.link and trees.setup.\n{check.output}"
                 + _on_what(programs)
             )
-        calibration: dict[Scenario, Calibration] = {}
+    if bench.benchmark.effort == "normal" and (bench.benchmark.holdout or bench.differ):
         for scenario in bench.scenarios:
+            with _on_the_base(bench, programs, scenario):
+                _run_once(bench, base, scenario)
+    return Rehearsal(programs, checks)
+
+
+def _run_once(bench: Bench, base: str, scenario: Scenario) -> None:
+    """A benchmark that fails only now and then is left to calibration."""
+    side = bench.sides(base, base)[0]
+    for tries_left in reversed(range(ATTEMPTS)):
+        try:
+            bench.runner(scenario).run([side], new_seed())
+            return
+        except RunFailed as failure:
+            if failure.timed_out or not tries_left:
+                raise
+        finally:
+            side.tidy()
+
+
+@contextmanager
+def _on_the_base(bench: Bench, programs: list[Program], scenario: str = "main") -> Iterator[None]:
+    try:
+        yield
+    except (CommandFailed, RunFailed) as failure:
+        where = "the holdout of the base" if scenario == "holdout" else "the base"
+        named = (p for p in bench.repository.uncommitted() if p.strip("/") in failure.output)
+        hint = "".join(f" {path} has uncommitted work." for path in islice(named, 1))
+        raise InputError(
+            f"{failure} This is {where}, as committed: correct the command or commit what it "
+            f"needs.{hint}\n{failure.output}{_on_what(programs)}"
+        ) from None
+
+
+def preflight(
+    bench: Bench, base: str, editable: list[str], rehearsal: Rehearsal | None = None
+) -> Preflight:
+    programs, checks = rehearsal or rehearse(bench, base)
+    calibration: dict[Scenario, Calibration] = {}
+    for scenario in bench.scenarios:
+        with _on_the_base(bench, programs, scenario):
             calibration[scenario] = calibrate(
                 runner := bench.runner(scenario), bench.sides(base, base), bench.progress
             )
-            bench.methods[scenario] = calibration[scenario].method
-            if scenario == "main":
-                bench.units = dict(runner.units.known)
-                miss_report = next(iter(runner.miss_reports.values()), "")
-    except (CommandFailed, RunFailed) as failure:
-        raise InputError(
-            f"{failure} This is the base, as committed: correct the command or commit what it "
-            f"needs.\n{failure.output}{_on_what(programs)}"
-        ) from None
+        bench.methods[scenario] = calibration[scenario].method
+        if scenario == "main":
+            bench.units = dict(runner.units.known)
+            miss_report = next(iter(runner.miss_reports.values()), "")
     main = calibration["main"]
     exact = bench.benchmark.name in main.method.exact
     runs = RUNS_PER_EXPERIMENT["exact" if exact else "frugal" if main.method.noise else "gate"]

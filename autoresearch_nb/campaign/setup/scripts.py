@@ -47,9 +47,10 @@ def try_probe(bench: Bench, base: str, editable: list[str]) -> ProbeTrial:
         said = "The probe ran the benchmark and printed no case, so behaviour is not compared."
         return ProbeTrial(doubt=said)
     if first.failure or not first.lines:
+        form = f"It must print cases as {FORM}, and exit with 0."
         raise InputError(
-            f"The probe {first.failure or 'printed no case'}. It must exit with 0, after printing "
-            f"cases as {FORM}. This is the base: correct behaviour.command.\n{first.output}".strip()
+            f"The probe {first.failure or 'printed no case'} on the base.\n{first.output.strip()}\n"
+            f"{form} Correct that, or behaviour.command."
         )
     second = differ.again(tree, differ.usual, first.inputs, first.seconds)
     tree.tidy()

@@ -18,7 +18,12 @@ from ..journal import Journal
 from ..measurer import Measurer
 
 T = TypeVar("T")
-REMEDY = (
+REMEDIES = {  # by what the failure says
+    r"(?i)connection refused|unreachable|ECONN|resolution": "It seems to need `network = true`",
+    r"(?i)read-only file|EROFS": "It seems to need that folder in `writable`",
+    r"KeyError|(?i:variable|not set)": "It seems to need that name in `variables`",
+}
+ANY_REMEDY = (
     "Under [sandbox], allow what it needs with `network`, `writable` or `variables`. If one "
     "command uses what another builds, move that to trees.build."
 )
@@ -46,7 +51,8 @@ def sealed_if_possible(bench: Bench, base: str, work: Callable[[Bench, str], T])
         tree.remove()
     found = work(bench, base)
     old = " It may only need bubblewrap 0.11, under which it can write to its tree and /tmp."
-    obstacle = f"The base fails only when sealed ({said}). {REMEDY}"
+    remedies = (f"{r}, under [sandbox]." for sign, r in REMEDIES.items() if re.search(sign, said))
+    obstacle = f"The base fails only when sealed ({said}). {next(remedies, ANY_REMEDY)}"
     obstacle += old * (not bubblewrap.can_throw_away(bench.trees[0].path.parent))
     if bench.recipe.sandbox and bench.recipe.sandbox.mode == "required":
         raise InputError(f'sandbox.mode is "required". {obstacle}')
@@ -56,7 +62,9 @@ def sealed_if_possible(bench: Bench, base: str, work: Callable[[Bench, str], T])
 def _gist(error: str) -> str:
     """Its first sentence, and the last that the command printed."""
     first, *rest = error.splitlines()
-    printed = [line for line in rest if line.strip() and not line.startswith(("`", "("))]
+    printed = [
+        line for line in rest if line.strip() and not line.startswith(("`", "(", "It must print"))
+    ]
     parts = [re.split(r"\. (?=[A-Z])", first)[0], *printed[-1:]]
     return ": ".join(one_line(part).rstrip(".") for part in parts)
 

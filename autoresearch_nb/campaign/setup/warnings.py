@@ -1,5 +1,6 @@
 """What preflight says of a set-up that works, but may mislead."""
 
+import os
 import re
 from statistics import median
 
@@ -46,7 +47,11 @@ def preflight_warnings(project: Project, found: Preflight, base: str) -> list[st
         warnings.append("trees.setup installs into your own environment. Make a .venv in it first.")
     if not config.checks:
         warnings.append("There are no checks, so a change that breaks the code can be kept.")
-    idle = [f"`{check.command}`" for check in found.checks if check.ran_no_tests]
+    idle = [
+        f"`{check.command}`"
+        for check in found.checks
+        if check.ran_no_tests and check.command in config.checks
+    ]
     runners = [f"`{c}`" for c in suggest(project.repository.root).checks if c not in config.checks]
     remedy = f"This project seems to use {runners[0]}." if runners else "Use the project's runner."
     warnings += [f"{check} ran no tests, so it checks nothing. {remedy}" for check in idle]
@@ -54,6 +59,7 @@ def preflight_warnings(project: Project, found: Preflight, base: str) -> list[st
         f"{canary.subject} still passed with the files in scope broken, so it does not test them."
         for canary in found.canaries
         if canary.of_check and not canary.noticed and canary.subject not in idle
+        if canary.subject[1:-1] in config.checks
     ]
     if config.behaviour and config.behaviour.tolerance:
         warnings += [
@@ -94,6 +100,10 @@ def _trust_warnings(project: Project, base: str) -> list[str]:
         and not project.hiding.unmatched()
     ):
         warnings.append(f"The holdout is not hidden. {project.hiding.exposure}")
+    named = config.sandbox.variables if config.sandbox else []
+    warnings += [
+        f"{name} in sandbox.variables is not set." for name in named if name not in os.environ
+    ]
     printers = (
         name
         for word in (config.benchmark.metric or "print", "metric")
@@ -114,5 +124,9 @@ def _trust_warnings(project: Project, base: str) -> list[str]:
 
 def _guard_warnings(guards: list[str], calibration: Calibration) -> list[str]:
     pairs = calibration.identical_pairs()
-    found = (base_breaches(guard, pairs) for guard in guards)
+    found = (
+        base_breaches(guard, pairs)
+        for guard in guards
+        if parse_guard(guard).metric in calibration.serial.base
+    )
     return [f"On the base already, in {len(b)} of {len(pairs)} pairs: {b[0]}" for b in found if b]

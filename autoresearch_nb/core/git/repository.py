@@ -21,6 +21,8 @@ class Repository:
         try:
             top = Git(path)("rev-parse", "--show-toplevel")
         except GitError as error:
+            if "dubious ownership" in str(error):
+                raise InputError(str(error)) from None
             cause = f" ({error})" if "not a git repository" not in str(error) else ""
             raise InputError(
                 f"{path} is not in a git repository{cause}. Run `git init` and commit your "
@@ -66,7 +68,12 @@ class Repository:
 
     def containing(self, commit: str, text: str) -> list[str]:
         """The project's text files that hold this."""
-        found = self.git.attempt("grep", "-lzIF", "--no-color", "-e", text, commit) or ""
+        found = (
+            self.git.attempt(
+                "grep", "-lzIF", "--no-color", "-f", "-", commit, stdin=os.fsencode(text)
+            )
+            or ""
+        )
         start = f"{commit}:{self.prefix}"
         return [name.removeprefix(start) for name in found.split("\0") if name.startswith(start)]
 

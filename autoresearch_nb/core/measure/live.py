@@ -96,7 +96,9 @@ class Live(Seeded):
     def _require_fair_duet(self) -> None:
         longest_s = float("inf") if self.runner.benchmark.pairing == "duet" else duet.LONGEST_RUN_S
         for tries in range(1, MOST_SOLO_PAIRS + 1):
-            found = duet.obstacle([self.solo(index) for index in range(tries)], longest_s)
+            found = duet.obstacle(
+                [self.solo(index) for index in range(tries)], longest_s, self.identical
+            )
             if found is None or found.lasting:
                 break
         if found:

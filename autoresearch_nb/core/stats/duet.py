@@ -18,14 +18,17 @@ class Obstacle(NamedTuple):
     lasting: bool = False  # otherwise further runs may show that it was chance
 
 
-def obstacle(solo: Sequence[Pair], longest_s: float = LONGEST_RUN_S) -> Obstacle | None:
+def obstacle(
+    solo: Sequence[Pair], longest_s: float = LONGEST_RUN_S, identical: bool = False
+) -> Obstacle | None:
     if sys.platform != "linux":
         return Obstacle("a duet needs Linux", lasting=True)
     # By CPU time, which load does not stretch.
     if min(run["_cpu_s"] for pair in solo for run in pair) > longest_s:
         return Obstacle(f"a run takes over {longest_s:.0f} s", lasting=True)
     waits = []
-    for name, runs in zip(("base", "candidate"), zip(*solo, strict=True), strict=True):
+    names = ("benchmark", "benchmark") if identical else ("base", "candidate")
+    for name, runs in zip(names, zip(*solo, strict=True), strict=True):
         if (parallel := median(map(_parallel, runs))) > MOST_PARALLEL:
             crowded = all(
                 run["_wall_s"] > 1.2 * run["_cpu_s"] + run.get("_waiting_s", 0) for run in runs

@@ -11,6 +11,7 @@ SEED = re.compile(
     r"(?i)(?:(?<![a-z])seed\w*|random_state|\bsrand|default_rng|PRNGKey|\bRandom(?:State)?)"
     r"[\"']?\s*(?::\s*int\s*)?[=:( ]\s*(?:[^#;*]*?\+\s*)?(\d+)\s*(?=[,);#]|//|$)"
 )
+RANDOM = re.compile(r"(?i)rand|rng|shuffle|[(,]\s*seed\s*=|seed\w*\(")
 OUR_VARIABLE = re.compile(r"AUTORESEARCH_\w*")
 WHICH_TEST = re.compile(r"AUTORESEARCH_(?:SCENARIO|CASES)")
 ITS_CIRCUMSTANCES = re.compile(
@@ -40,6 +41,8 @@ def changed_seed(diff: Diff, config: Config) -> Iterator[Sign]:
 
     added, removed = ([x for f in diff.code for x in getattr(f, a)] for a in ("added", "removed"))
     new = set(seeds(added)) - set(seeds(removed))
+    if not seeds(removed) and not any(map(RANDOM.search, added)):  # a hash's starting value
+        return
     for file in diff.code:
         for line in file.added:
             if new & set(seeds([line])):

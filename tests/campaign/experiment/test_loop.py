@@ -23,7 +23,7 @@ def test_each_change_gets_its_verdict_patch_and_notebook(project, capsys):
     assert project.column("reason")[5:] == [
         "notes.txt is outside the scope.",
         "It repeats the patch of experiment 2.",
-        "The patch does not apply.",
+        "The patch holds no unified diff. Make it with `git diff` or `git format-patch`.",
     ]
     status = project.campaign.status()
     assert (status["segments"][0]["baseline"], status["segments"][0]["best"]) == (300, 249)

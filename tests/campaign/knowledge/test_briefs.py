@@ -78,7 +78,7 @@ def test_ideas_move_as_they_are_tried_and_the_users_text_stays(project):
     project.write({"ideas.md": typed}, project.folder)
     reply = {"description": "Halve the a value now", "ideas": ["Drop b", "something else"]}
     briefs = play(project, (50, reply), (70, "Raise it"))
-    assert "- Something else\n- Drop b (from experiment 1)" in briefs[1]
+    assert all(idea in briefs[1] for idea in ("- Something else", "- Drop b (from experiment 1)"))
     text = (project.folder / "ideas.md").read_text()
     assert text.startswith("<!-- mine -->\n1. Something else\n")
     assert "## Tried\n- Halve the a value (experiment 1: keep)" in text

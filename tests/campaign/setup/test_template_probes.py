@@ -121,6 +121,15 @@ def test_the_users_own_inputs_come_first_and_a_bad_one_is_named(tmp_path, langua
     assert "other.txt must hold UTF-8 text" in run_probe(*given)
 
 
+@pytest.mark.parametrize("language", ["python", pytest.param("node", marks=needs("node"))])
+@pytest.mark.parametrize(("name", "text"), [("a.txt", "b\r\na\r\n"), ("a.json", '["b", "a"]')])
+def test_a_list_of_texts_can_be_given_as_lines_or_as_json(tmp_path, language, name, text):
+    (tmp_path / "inputs").mkdir()
+    (tmp_path / "inputs" / name).write_bytes(text.encode())
+    target = "data" if language == "python" else "return data;"
+    assert run_probe(tmp_path, language, "['x', 'y']", target)[0]["input"] == ["b", "a"]
+
+
 def test_the_template_refuses_a_change_that_only_odd_input_shows(tmp_path, few_cases):
     library = Library(tmp_path / "l", "def shout(text):\n    return ' '.join(text.split())\n")
     few_cases(library.folder)
