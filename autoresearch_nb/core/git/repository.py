@@ -3,13 +3,14 @@
 import os
 import re
 import tempfile
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
 from ..errors import GitError, InputError
 from .command import Git
+from .merge import merge_lines
 
 FALLBACK_NAME, FALLBACK_EMAIL = "autoresearch-nb", "autoresearch-nb@localhost"
 DIFF = ("diff-tree", "-r", "--no-ext-diff", "--no-textconv")
@@ -107,18 +108,14 @@ class Repository:
 
     def apply(self, patch: bytes, onto: str, *options: str) -> str | None:
         """The tree that results, or None on a conflict."""
-        with tempfile.TemporaryDirectory() as scratch:
-            git = self.git.using(GIT_INDEX_FILE=f"{scratch}/index")
-            git("read-tree", onto)
+        with self._index_of(onto) as git:
             if patch and git.attempt("apply", "--cached", *options, stdin=patch) is None:
                 return None
             return git("write-tree")
 
     def complaint(self, patch: bytes, onto: str, *options: str) -> str:
         """Git's reason for not applying a patch."""
-        with tempfile.TemporaryDirectory() as scratch:
-            git = self.git.using(GIT_INDEX_FILE=f"{scratch}/index")
-            git("read-tree", onto)
+        with self._index_of(onto) as git:
             try:
                 git("apply", "--cached", *options, stdin=patch)
             except GitError as error:
@@ -127,12 +124,51 @@ class Repository:
         return ""
 
     def replay(
-        self, old: str, new: str, onto: str, message: str, time: float | None = None
+        self,
+        old: str,
+        new: str,
+        onto: str,
+        message: str,
+        time: float | None = None,
+        closely: bool = False,
     ) -> str | None:
-        """Make the step from `old` to `new` on top of another commit. Swap them to revert."""
-        patch = self.diff(old, new)
-        tree = self.apply(patch, onto, "--3way")
+        """Make the step from `old` to `new` on top of another commit. Swap them to revert.
+
+        `closely` also merges edits of neighbouring lines, so the result must be checked.
+        """
+        tree = self.apply(self.diff(old, new), onto, "--3way")
+        tree = tree or (self._merged_closely(old, new, onto) if closely else None)
         return self.commit(tree, onto, message, time) if tree else None
+
+    def _merged_closely(self, old: str, new: str, onto: str) -> str | None:
+        contents, tree = {}, onto
+        for path in self.git.names(*DIFF, "--name-only", "--no-renames", old, new):
+            if applied := self.apply(self.diff(old, new, [path]), tree, "--3way"):
+                tree = applied
+                continue
+            name = path.removeprefix(self.prefix)
+            versions = [self.read(commit, name) for commit in (old, onto, new)]
+            if not all(versions) or (merged := merge_lines(*versions)) is None:
+                return None
+            contents[name] = merged
+        return self.rewritten(tree, contents)
+
+    def rewritten(self, tree: str, contents: Mapping[str, bytes]) -> str:
+        """The tree with other contents for some of the project's files."""
+        with self._index_of(tree) as git:
+            for name, content in contents.items():
+                path = self.prefix + name
+                mode = git("ls-files", "-s", "--", f":(literal){path}").split()[0]
+                blob = git("hash-object", "-w", "--no-filters", "--stdin", stdin=content)
+                git("update-index", "--cacheinfo", mode, blob, path)
+            return git("write-tree")
+
+    @contextmanager
+    def _index_of(self, tree: str) -> Iterator[Git]:
+        with tempfile.TemporaryDirectory() as scratch:
+            git = self.git.using(GIT_INDEX_FILE=f"{scratch}/index")
+            git("read-tree", tree)
+            yield git
 
     def hide(self, folder: Path) -> None:
         """Keep a folder or file of ours out of `git status`."""
