@@ -144,6 +144,10 @@ class Parallel(Section):
         return self
 
 
+class Explore(Section):
+    policy: Literal["greedy", "tree"] = "greedy"
+
+
 class Memory(Section):
     share: Literal["repository", "all", "off"] = "repository"
 
@@ -172,6 +176,7 @@ class Config(Section):
     proposer: ProposerSettings
     thresholds: Thresholds = Field(default_factory=Thresholds)
     budget: Budget = Field(default_factory=Budget)
+    explore: Explore = Field(default_factory=Explore)
     parallel: Parallel | None = None
     memory: Memory = Field(default_factory=Memory)
 

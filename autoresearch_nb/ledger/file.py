@@ -24,8 +24,9 @@ TAIL_SIZE = len(',"hash":""}') + 64
 ANY_VERSION = re.compile(rb'"version": ?(\d+)')
 # These fields name things. With a part taken out they would name something else.
 NAMES = frozenset(
-    """name branch commit parent base base_commit candidate tip key patch source files editable
-    scope hidden guards metric cold_metric counter host repo path file link identity""".split()
+    """name branch commit parent base base_commit candidate against tip key patch source files
+    editable scope hidden guards metric cold_metric counter host repo path file link
+    identity""".split()
 )
 
 

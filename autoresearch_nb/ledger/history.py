@@ -1,125 +1,16 @@
 """What the records add up to. Every view and every rule reads the ledger through this."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 from pathlib import Path
-from statistics import median
 
 from ..config.settings import Config
 from ..core.results import Difference
 from . import records as r
 from .file import Ledger
+from .segment import SegmentHistory
 
 USUAL_CAP_USD = 10
 UNSEALED = "The changes were written outside a sandbox, where it can be read."
-
-
-@dataclass
-class SegmentHistory:
-    """One segment, with what happened in it."""
-
-    segment: r.Segment
-    experiments: list[r.Experiment] = field(default_factory=list)
-    pending: dict[int, r.Proposal] = field(default_factory=dict)
-    profiles: list[r.Profile] = field(default_factory=list)
-    scripts: r.Scripts | None = None
-    sealing: r.Sealing | None = None
-    differences: list[Difference] = field(default_factory=list)
-    stopped: r.Stopped | None = None
-    distilling: r.Distilling | None = None
-    steps: dict[str, r.Step] = field(default_factory=dict)
-    step_proposals: dict[str, r.Proposal] = field(default_factory=dict)
-    distilled: r.Distilled | None = None
-    distilled_under: Config | None = None
-    finalized: r.Finalized | None = None
-    earlier_final: str = ""  # the branch that holds earlier segments' result
-    inherits: bool = False  # its base holds changes of earlier segments
-    units: dict[str, str] | None = None  # in which each metric is kept
-    seconds: float = 0
-    warnings: list[str] = field(default_factory=list)  # of the set-up, as last looked at
-    answered: int = 0  # how many experiments there were when the user last stepped in
-
-    @property
-    def kept(self) -> list[r.Experiment]:
-        return [experiment for experiment in self.experiments if experiment.kept]
-
-    @property
-    def sealed(self) -> bool:
-        return bool(self.sealing and self.sealing.wanted and not self.sealing.obstacle)
-
-    @property
-    def known_cases(self) -> list[Difference] | None:
-        """Those that have differed. None if there is no probe."""
-        return list(self.differences) if self.scripts and self.scripts.probed else None
-
-    def final_step(self, question: r.Question) -> r.Step | None:
-        """Distill's step of this kind on the final tree."""
-        total, steps = self.distilled and self.distilled.total, self.steps.values()
-        trees = {s.tree for s in steps if s.question == "total" and s.finding == total}
-        return next(
-            (s for s in reversed(steps) if s.question == question and s.tree in trees), None
-        )
-
-    @property
-    def fates(self) -> list[r.Fate]:
-        return self.distilled.fates if self.distilled else []
-
-    @property
-    def dropped(self) -> list[r.Fate]:
-        return [fate for fate in self.fates if not fate.finding.stays]
-
-    @property
-    def tip(self) -> str:
-        commits = (e.commit for e in reversed(self.experiments) if e.kept and e.commit)
-        return next(commits, self.segment.base_commit)
-
-    @property
-    def best(self) -> float | None:
-        """The tip's value. Among another tool's claims, the best that it kept."""
-        standing = (e.value for e in self.experiments if e.kept or e.status == "baseline")
-        values = [value for value in (self.segment.baseline, *standing) if value is not None]
-        if values and self.segment.imported:
-            return min(values) if self.segment.direction == "lower" else max(values)
-        return values[-1] if values else None
-
-    @property
-    def measured_ends(self) -> tuple[float, float] | None:
-        """The values of the base and of the final tree, each run alone, when distill ended."""
-        total = self.distilled and self.distilled.total
-        for step in self.steps.values():
-            if step.question == "total" and step.finding == total and step.runs:
-                runs = step.runs.get("serial") or step.runs["main"]
-                base, final = (median(runs.alone(self.segment.metric, side)) for side in (0, 1))
-                return base, final
-        return None
-
-    @property
-    def drifts(self) -> bool:
-        """Whether the metric is a noisy timing, whose values shift with the machine's speed."""
-        config, preflight = self.segment.config, self.segment.preflight
-        if (
-            not (config and preflight)
-            or self.segment.metric in preflight.calibration["main"].method.exact
-        ):
-            return False
-        return config.benchmark.but(unit=self.segment.unit).is_clocked
-
-    def comparable_values(self) -> dict[int, float | None]:
-        """By experiment. A timing is corrected for drift: its parent's value, moved by its gain."""
-        values = {e.number: e.value for e in self.experiments}
-        if not self.drifts:
-            return values
-        by_commit = {self.segment.base_commit: self.segment.baseline}
-        for e in self.experiments:
-            if e.comparison and (before := by_commit.get(e.parent)):
-                ratios = [c / b for b, c in e.comparison.pairs if b]
-                values[e.number] = before * median(ratios or [1])
-            by_commit[e.commit] = values[e.number]
-        return values
-
-    def forget_distill(self) -> None:
-        self.distilling = self.distilled = self.finalized = None
-        self.steps, self.step_proposals = {}, {}
 
 
 class History:
@@ -229,12 +120,13 @@ class History:
                     now.pending[record.number] = _with_earlier_cost(record, earlier)
                     now.stopped = None
             case r.Experiment():
-                if now.pending.pop(record.number, None) is None:  # imported
+                if now.pending.pop(record.number, None) is None and not record.again:  # imported
                     self._pay(record.reply.cost)
-                now.experiments.append(record)
-                if record.kept:
-                    self.our_commits.add(record.commit)
-                    now.forget_distill()
+                now.land(record)
+                self.our_commits |= {record.commit} if record.kept else set()
+            case r.Ruling():
+                now.overrule(record)
+                self.our_commits.add(record.commit)
             case r.Lesson():
                 self.lessons[record.number] = record.text
             case r.Profile():
@@ -247,7 +139,7 @@ class History:
                 self.notices += filter(None, [record.text])
                 self._pay(record.cost)
             case r.Stopped():
-                now.stopped = record
+                now.stopped, now.retrials = record, 0
             case r.Answered():
                 now.stopped, now.answered = None, len(now.experiments)
             case r.Distilling():

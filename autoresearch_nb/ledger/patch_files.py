@@ -12,6 +12,7 @@ if TYPE_CHECKING:  # views read patches too, and need no git
     from ..core.git.repository import Repository
 
 DIVIDER = b"\n---\n"
+FRESH_START = "X-Starts-From: base"
 
 
 def save_patch(
@@ -28,6 +29,7 @@ def save_patch(
         "From: autoresearch-nb <autoresearch-nb@localhost>",
         f"Subject: [PATCH] {subject}",
         *([f"X-Cost-Flags: {', '.join(reply.flags)}"] if reply.flags else []),
+        *([FRESH_START] if proposal.lineage.against else []),
     ]
     diff = repository.diff(proposal.parent, proposal.commit)
     patch = "\n".join(headers).encode() + b"\n" + DIVIDER + diff

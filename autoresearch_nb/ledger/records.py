@@ -74,6 +74,14 @@ class Hotspot(Frozen):
     name: str
     share_pct: float
     calls: int | None = None
+    callers: list[str] = []
+
+
+class HotLine(Frozen):
+    file: str
+    line: int
+    code: str
+    share_pct: float  # with the libraries that it calls
 
 
 class Segment(Record):
@@ -110,6 +118,7 @@ class Scripts(Record):
     stamp: str
     sources: dict[str, str] = {}
     probed: Probed | None = None  # the base against itself; None if there is no probe that works
+    sample: str = ""  # of main input
     doubt: str = ""  # why the probe shows little
 
 
@@ -127,6 +136,7 @@ class Profile(Record):
     commit: str
     why: str
     hotspots: list[Hotspot] = []
+    lines: list[HotLine] = []
     output: str = ""
 
 
@@ -176,6 +186,9 @@ class Reply(Frozen):
     cost: Cost | None = None  # None: nothing was paid for
     source: str = ""  # a patch's file name, or the route taken
     parameters: dict[str, Value] = {}
+    builds_on: int | None = None  # a stepping stone
+    prepares: bool = False  # it is not meant to gain alone
+    fresh: bool = False  # it was made on the base, whatever the tip
     rejection: str = ""
     rejected_for: Literal["", "scope", "conflict"] = ""  # causes that may pass
     failure: str = ""
@@ -234,6 +247,17 @@ class Judgement(Frozen):
         return self.probed.difference if self.probed else None
 
 
+MoveKind = Literal["tip", "stone", "pair", "fresh"]
+
+
+class Lineage(Frozen):
+    """Where an experiment began. Its commit holds its stepping stones too."""
+
+    move: MoveKind = "tip"
+    builds_on: list[int] = []
+    against: str = ""  # the tip, for a fresh start, whose parent is the base
+
+
 class Proposal(Record):
     """Written as soon as it is paid for. `step` names the distill step that asked, if one did."""
 
@@ -250,6 +274,12 @@ class Proposal(Record):
     mends: Difference | None = None  # the one that this repair was asked to mend
     unsealed: bool = True  # its proposer was a program, or a person, with the user's rights
     exposure: str | None = None  # why it may have seen the holdout; empty if it could not
+    lineage: Lineage = Lineage()
+
+    @property
+    def rival(self) -> str:
+        """The tip that it is judged against."""
+        return self.lineage.against or self.parent
 
 
 class Experiment(Record):
@@ -267,6 +297,18 @@ class Experiment(Record):
     repairs: int = 0
     seconds: float = 0
     repeats: int | None = None  # an earlier experiment with the same hypothesis
+    lineage: Lineage = Lineage()
+    again: bool = False  # a second measurement, which takes the place of the first
+
+    @property
+    def rival(self) -> str:
+        return self.lineage.against or self.parent
+
+    @property
+    def undecided(self) -> bool:
+        """Discarded, though its gain may be real."""
+        found = self.comparison
+        return self.status == "discard" and found is not None and found.verdict == "unresolved"
 
     @property
     def status(self) -> Status:
@@ -307,6 +349,22 @@ class Experiment(Record):
 def measured_value(trial: Judgement) -> float | None:
     found, runs = trial.verdict.comparison, trial.runs
     return median(runs.alone(found.metric, 1)) if found and runs else None
+
+
+class Ruling(Record):
+    """The user's last word on an experiment."""
+
+    kind: Literal["ruling"] = "ruling"
+    number: int
+    accepted: bool
+    who: str
+    why: str = ""
+    parent: str  # the tip before
+    commit: str  # and after
+
+    def __str__(self) -> str:
+        said = f"{'Accepted' if self.accepted else 'Dropped'} by {self.who}"
+        return f"{said}: {self.why.rstrip('.')}." if self.why else f"{said}."
 
 
 class Lesson(Record):
@@ -469,6 +527,7 @@ AnyRecord = Annotated[
     | Sealing
     | Proposal
     | Experiment
+    | Ruling
     | Lesson
     | Profile
     | Hook

@@ -7,8 +7,9 @@ from ..config.settings import Config
 from ..core.results import LinesRun, Probed
 from ..core.settings import parse_guard
 from ..core.text import count, one_line
-from ..ledger.history import History, SegmentHistory
+from ..ledger.history import History
 from ..ledger.records import Finding
+from ..ledger.segment import SegmentHistory
 from .checksums import altered_checksums, is_checksum
 from .findings import gain_doubts, holdout_lags
 from .review import suspicions

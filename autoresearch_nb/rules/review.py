@@ -1,7 +1,8 @@
 """What a reviewer should look at among the changes that stand."""
 
-from ..ledger.history import History, SegmentHistory
+from ..ledger.history import History
 from ..ledger.records import Change
+from ..ledger.segment import SegmentHistory
 from .crosschecks import crosschecks
 
 
@@ -26,7 +27,7 @@ def _of_segment(now: SegmentHistory) -> list[str]:
         return [s.what for s in change.suspicions if not (sealed and s.harmless_if_sealed)]
 
     found, measured = [], False
-    for e in now.kept:
+    for e in now.line:
         if staying is None or e.number in staying:
             # Distill's runs come first, since there are more of them.
             alone = [s for s in now.steps.values() if s.numbers == [e.number] and "main" in s.runs]

@@ -13,8 +13,9 @@ MOST_LOSS_PCT = 20
 
 def allowances(benchmark: Benchmark, kept: Sequence[Experiment], parent: str) -> dict[str, float]:
     """What each may still lose against `parent`, in percent, after the changes kept up to it."""
+    kept = sorted(kept, key=lambda e: e.time)
     commits = [e.commit for e in kept]
-    kept = kept[: commits.index(parent) + 1] if parent in commits else []
+    kept = kept[: commits.index(parent) + 1] if parent in commits else []  # else distill tells
     found = {}
     for name, direction in benchmark.secondary.items():
         start = standing = 0.0

@@ -6,11 +6,12 @@ from math import inf
 
 from ..config.settings import Budget, Config
 from ..core.text import dollars
-from ..ledger.history import SegmentHistory
 from ..ledger.records import Cost, Experiment, Stopped
+from ..ledger.segment import SegmentHistory
 
 STUCK = 5
 WINDOW = 5
+MISSES_OF_A_TREE = 25
 DEFAULTS = {"max_iterations": 30, "max_misses": 10, "max_crashes": 3, "max_rejections": 3}
 
 
@@ -50,7 +51,8 @@ def is_stuck(budget: Budget, experiments: Sequence[Experiment]) -> bool:
 def limit(config: Config, name: str) -> int | None:
     kind, chosen = config.proposer.kind, getattr(config.budget, name)
     exempt = kind == "patches" or (kind in ("search", "manual") and name != "max_iterations")
-    return chosen or (None if exempt else DEFAULTS[name])
+    roams = name == "max_misses" and config.explore.policy == "tree"
+    return chosen or (None if exempt else MISSES_OF_A_TREE if roams else DEFAULTS[name])
 
 
 def stop_rule(

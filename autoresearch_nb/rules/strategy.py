@@ -20,7 +20,8 @@ class Strategy(NamedTuple):
 
 
 def near_misses(experiments: Sequence[Experiment]) -> list[Experiment]:
-    return [e for e in experiments if e.status == "discard" and (e.gain_pct or 0) > 0]
+    discards = (e for e in experiments if e.status == "discard" and not e.lineage.against)
+    return [e for e in discards if (e.gain_pct or 0) > 0]
 
 
 def choose_strategy(experiments: Sequence[Experiment], stuck: bool = False) -> Strategy:

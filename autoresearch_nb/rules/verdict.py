@@ -12,6 +12,7 @@ from .secondary import MOST_LOSS_PCT
 
 SUSPECT_GAIN_PCT = 25
 SOLO_PAIRS_OF_A_KEEP = 3
+PAIRS_OF_A_GLANCE = 6
 
 
 def required_gain(config: Config, change: Change) -> float:
@@ -40,8 +41,16 @@ def verdict_without_runs(proposal: Proposal, earlier: Sequence[Experiment]) -> V
             status="crash" if reply.failure else "rejected", reason=reply.failure or reply.rejection
         )
     for e in earlier:
+        # What lost on the tip is another idea on the base, and the other way round.
+        alike = (
+            e.kept
+            or e.parent == proposal.parent
+            or bool(e.lineage.against) == bool(proposal.lineage.against)
+        )
         if (
             e.change.identity == proposal.change.identity
+            and e.number != proposal.number
+            and alike
             and e.status != "rejected"
             and not e.reply.failure
         ):
@@ -62,6 +71,15 @@ def decide(
     if verdict.status in KEPT and draws.method.pairing == "duet" and draws.rules > 1:
         draws.solo(SOLO_PAIRS_OF_A_KEEP - 1)  # the tip's value should not rest on the warm-up
     return _objection(config, draws) or verdict
+
+
+def glance(config: Config, draws: Seeded) -> Verdict:
+    """A few pairs for a proposer to steer by. Its status decides nothing."""
+    draws.solo(0)
+    if not (draws.method.noise or config.benchmark.name in draws.method.exact):
+        draws.pair(PAIRS_OF_A_GLANCE - 1)
+    found = judge_of(config, draws).so_far()
+    return _objection(config, draws) or Verdict(status="discard", reason="", comparison=found)
 
 
 def _objection(config: Config, draws: Seeded) -> Verdict | None:

@@ -17,7 +17,15 @@ from ..core.text import count
 from ..ledger.file import Ledger, name_record
 from ..ledger.history import History
 from ..ledger.patch_files import DIVIDER
-from ..ledger.records import AnyRecord, Distilled, Experiment, Finalized, Step, measured_value
+from ..ledger.records import (
+    AnyRecord,
+    Distilled,
+    Experiment,
+    Finalized,
+    Ruling,
+    Step,
+    measured_value,
+)
 from .change import code_growth, summarize
 from .findings import Inquiry, find, was_keep
 from .secondary import allowances
@@ -73,6 +81,8 @@ class Audit:
             return
         if isinstance(record, Experiment):
             self._experiment(record, config)
+        elif isinstance(record, Ruling):
+            self._ruling(record)
         elif isinstance(record, Step):
             self._step(record, config)
         elif isinstance(record, Distilled):
@@ -82,7 +92,7 @@ class Audit:
 
     def _experiment(self, e: Experiment, config: Config) -> None:
         if e.kept and (
-            e.parent != self.history.now.tip or not all(c.passed for c in e.trial.checks)
+            e.rival != self.history.now.tip or not all(c.passed for c in e.trial.checks)
         ):
             raise Broken("was kept, though it failed a check or was not made on the tip")
         if e.kept and (
@@ -90,7 +100,7 @@ class Audit:
         ):
             raise Broken("was kept, though the probe did not show the same results")
         if e.trial.runs:
-            allowed = allowances(config.benchmark, self.history.now.kept, e.parent)
+            allowed = allowances(config.benchmark, self.history.now.kept, e.rival)
             self._require_same(
                 e.trial.verdict, decide(config, e.change, Stored(e.trial.runs), allowed)
             )
@@ -106,6 +116,12 @@ class Audit:
                 raise Broken("gives a size or cost flags that its patch does not have")
             if e.trial.verdict.simplification and e.change.code and self._adds_code(e):
                 raise Broken("is said to remove code, and its commit does not")
+
+    def _ruling(self, ruling: Ruling) -> None:
+        now = self.history.now
+        e = now.experiment(ruling.number)
+        if ruling.parent != now.tip or not (e and (e.kept or e.status == "discard")):
+            raise Broken("was not made on the tip, or names no change that passed the checks")
 
     def _adds_code(self, e: Experiment) -> bool:
         repository = self.repository

@@ -5,7 +5,6 @@ from hypothesis import strategies as st
 from autoresearch_nb.config.settings import Config
 from autoresearch_nb.core.stats.draws import Stored
 from autoresearch_nb.core.stats.runs import Comparison, Method, Pairs, Runs
-from autoresearch_nb.ledger.history import SegmentHistory
 from autoresearch_nb.ledger.records import (
     Change,
     Cost,
@@ -15,6 +14,7 @@ from autoresearch_nb.ledger.records import (
     Segment,
     Verdict,
 )
+from autoresearch_nb.ledger.segment import SegmentHistory
 from autoresearch_nb.rules.change import cost_flags
 from autoresearch_nb.rules.stopping import stop_rule
 from autoresearch_nb.rules.strategy import choose_strategy
@@ -151,7 +151,9 @@ def stretch(story):
                 status=statuses[letter], reason="", comparison=found, simplification=letter == "s"
             )
         )
-        now.experiments.append(Experiment(number=number, reply=Reply(), trial=trial, value=90))
+        now.land(
+            Experiment(number=number, reply=Reply(), trial=trial, value=90, commit=str(number))
+        )
     return now
 
 

@@ -102,6 +102,10 @@ class Judge:
         self.series.fill()
         return self._comparison(self.saved.gain >= 0 and self.series.estimate().low > 0)
 
+    def so_far(self) -> Comparison:
+        """The estimate from the pairs that have been drawn, which is no test."""
+        return self._comparison(False)
+
     def _comparison(self, gains: bool) -> Comparison:
         count_wins = not gains and self._count_wins()
         found = self.series.estimate()

@@ -1,0 +1,164 @@
+"""What the records of one segment add up to."""
+
+from dataclasses import dataclass, field
+from statistics import median
+
+from ..config.settings import Config
+from ..core.results import Difference
+from . import records as r
+
+
+@dataclass
+class SegmentHistory:
+    """One segment, with what happened in it."""
+
+    segment: r.Segment
+    experiments: list[r.Experiment] = field(default_factory=list)
+    line: list[r.Experiment] = field(default_factory=list)  # the changes that the tip holds
+    rulings: dict[int, r.Ruling] = field(default_factory=dict)
+    first_trials: dict[int, r.Experiment] = field(default_factory=dict)  # of those measured again
+    retrials: int = 0  # since the last stop
+    moved_to: str = ""  # the tip, once it has left the base
+    pending: dict[int, r.Proposal] = field(default_factory=dict)
+    profiles: list[r.Profile] = field(default_factory=list)
+    scripts: r.Scripts | None = None
+    sealing: r.Sealing | None = None
+    differences: list[Difference] = field(default_factory=list)
+    stopped: r.Stopped | None = None
+    distilling: r.Distilling | None = None
+    steps: dict[str, r.Step] = field(default_factory=dict)
+    step_proposals: dict[str, r.Proposal] = field(default_factory=dict)
+    distilled: r.Distilled | None = None
+    distilled_under: Config | None = None
+    finalized: r.Finalized | None = None
+    earlier_final: str = ""  # the branch that holds earlier segments' result
+    inherits: bool = False  # its base holds changes of earlier segments
+    units: dict[str, str] | None = None  # in which each metric is kept
+    seconds: float = 0
+    warnings: list[str] = field(default_factory=list)  # of the set-up, as last looked at
+    answered: int = 0  # how many experiments there were when the user last stepped in
+
+    @property
+    def kept(self) -> list[r.Experiment]:
+        return [experiment for experiment in self.experiments if experiment.kept]
+
+    @property
+    def sealed(self) -> bool:
+        return bool(self.sealing and self.sealing.wanted and not self.sealing.obstacle)
+
+    @property
+    def known_cases(self) -> list[Difference] | None:
+        """Those that have differed. None if there is no probe."""
+        return list(self.differences) if self.scripts and self.scripts.probed else None
+
+    def final_step(self, question: r.Question) -> r.Step | None:
+        """Distill's step of this kind on the final tree."""
+        total, steps = self.distilled and self.distilled.total, self.steps.values()
+        trees = {s.tree for s in steps if s.question == "total" and s.finding == total}
+        return next(
+            (s for s in reversed(steps) if s.question == question and s.tree in trees), None
+        )
+
+    @property
+    def fates(self) -> list[r.Fate]:
+        return self.distilled.fates if self.distilled else []
+
+    @property
+    def dropped(self) -> list[r.Fate]:
+        return [fate for fate in self.fates if not fate.finding.stays]
+
+    @property
+    def tip(self) -> str:
+        return self.moved_to or self.segment.base_commit
+
+    def experiment(self, number: int) -> r.Experiment | None:
+        return next((e for e in self.experiments if e.number == number), None)
+
+    def stones_of(self, e: r.Experiment) -> list[r.Experiment]:
+        """All that it builds on, oldest first."""
+        found: dict[int, r.Experiment] = {}
+        for stone in filter(None, map(self.experiment, e.lineage.builds_on)):
+            found |= {each.number: each for each in (*self.stones_of(stone), stone)}
+        return [found[number] for number in sorted(found)]
+
+    @property
+    def stones(self) -> list[r.Experiment]:
+        """Those that passed the checks, and that the tip does not hold nor the user refused."""
+        held = {each.number for e in self.line for each in (e, *self.stones_of(e))}
+        passed = (e for e in self.experiments if e.commit and (e.kept or e.status == "discard"))
+        refused = {number for number, ruling in self.rulings.items() if not ruling.accepted}
+        return [
+            e
+            for e in passed
+            if e.number not in held | refused
+            if not (refused and refused & {stone.number for stone in self.stones_of(e)})
+        ]
+
+    def land(self, e: r.Experiment) -> None:
+        if e.again and (first := self.experiment(e.number)):
+            self.first_trials[e.number], self.retrials = first, self.retrials + 1
+            self.experiments[self.experiments.index(first)] = e
+        else:
+            self.experiments.append(e)
+        if e.kept:
+            self.line = [e] if e.lineage.against else [*self.line, e]
+            self.moved_to = e.commit or self.moved_to
+            self.forget_distill()
+
+    def overrule(self, ruling: r.Ruling) -> None:
+        self.rulings[ruling.number], self.moved_to = ruling, ruling.commit
+        if not ruling.accepted:
+            self.line = [e for e in self.line if e.number != ruling.number]
+        elif ruling.commit != ruling.parent and (e := self.experiment(ruling.number)):
+            self.line.append(e.but(parent=ruling.parent, commit=ruling.commit))
+        self.forget_distill()
+
+    @property
+    def best(self) -> float | None:
+        """The tip's value. Among another tool's claims, the best that it kept."""
+        standing = (e.value for e in self.experiments if e.kept or e.status == "baseline")
+        values = [value for value in (self.segment.baseline, *standing) if value is not None]
+        if values and self.segment.imported:
+            return min(values) if self.segment.direction == "lower" else max(values)
+        if self.tip == self.segment.base_commit:
+            return self.segment.baseline
+        return next((e.value for e in self.kept if e.commit == self.tip), None)  # none if overruled
+
+    @property
+    def measured_ends(self) -> tuple[float, float] | None:
+        """The values of the base and of the final tree, each run alone, when distill ended."""
+        total = self.distilled and self.distilled.total
+        for step in self.steps.values():
+            if step.question == "total" and step.finding == total and step.runs:
+                runs = step.runs.get("serial") or step.runs["main"]
+                base, final = (median(runs.alone(self.segment.metric, side)) for side in (0, 1))
+                return base, final
+        return None
+
+    @property
+    def drifts(self) -> bool:
+        """Whether the metric is a noisy timing, whose values shift with the machine's speed."""
+        config, preflight = self.segment.config, self.segment.preflight
+        if (
+            not (config and preflight)
+            or self.segment.metric in preflight.calibration["main"].method.exact
+        ):
+            return False
+        return config.benchmark.but(unit=self.segment.unit).is_clocked
+
+    def comparable_values(self) -> dict[int, float | None]:
+        """By experiment. A timing is corrected for drift: its parent's value, moved by its gain."""
+        values = {e.number: e.value for e in self.experiments}
+        if not self.drifts:
+            return values
+        by_commit = {self.segment.base_commit: self.segment.baseline}
+        for e in sorted(self.experiments, key=lambda e: e.time):
+            if e.comparison and (before := by_commit.get(e.rival)):
+                ratios = [c / b for b, c in e.comparison.pairs if b]
+                values[e.number] = before * median(ratios or [1])
+            by_commit[e.commit] = values[e.number]
+        return values
+
+    def forget_distill(self) -> None:
+        self.distilling = self.distilled = self.finalized = None
+        self.steps, self.step_proposals = {}, {}
