@@ -5,6 +5,7 @@ import { createHash } from "node:crypto";
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { inspect } from "node:util";
 import { described, seeded, usedUp } from "./autoresearch_harness.mjs";
 import { Mutator } from "./autoresearch_mutations.mjs";
 
@@ -20,6 +21,9 @@ const seconds = () => performance.now() / 1000;
 // `sample` makes a realistic input from a seed.
 export async function main(sample, target, seed) {
   if (process.argv.includes("--serve")) return serve(sample, target);
+  if (process.argv.includes("--sample")) {
+    return console.log(inspect(await sample(seed), { maxArrayLength: 8, maxStringLength: 600, depth: 3 }));
+  }
   process.stdout.on("error", () => process.exit()); // as when piped to `head`
   const asked = process.env.AUTORESEARCH_CASES;
   const request = asked ? JSON.parse(readFileSync(asked, "utf8")) : { inputs: [], seconds: 10 };

@@ -8,6 +8,7 @@ import json
 import os
 import random
 import re
+import reprlib
 import select
 import signal
 import subprocess
@@ -37,6 +38,9 @@ def main(sample, target, seed):
     if "--serve" in sys.argv:
         _serve(sample, target)
         return
+    if "--sample" in sys.argv:
+        _show(sample(seed))
+        return
     asked = os.environ.get("AUTORESEARCH_CASES")
     request = json.loads(Path(asked).read_bytes()) if asked else {"inputs": [], "seconds": 10}
     worker, hangs = Worker(), 0
@@ -49,6 +53,14 @@ def main(sample, target, seed):
             _explore(worker, sample, random.Random(seed), request["seconds"])
     finally:
         worker.close()
+
+
+def _show(data):
+    brief = reprlib.Repr()
+    brief.maxlist = brief.maxtuple = brief.maxdict = 8
+    brief.maxstring = brief.maxother = 1200 if isinstance(data, (str, bytes)) else 300
+    size = f" of length {len(data)}" if hasattr(data, "__len__") else ""
+    print(f"{type(data).__name__}{size}: {brief.repr(data)}")
 
 
 def _explore(worker, sample, rng, seconds):

@@ -34,8 +34,9 @@ def _update(ideas: IdeaList, experiment: Experiment) -> None:
         for idea in taken:
             ideas.remove(idea)
         for idea in taken or [reply.description]:
-            line = f"{OURS.sub('', idea)} (experiment {number}: {experiment.status})"
-            ideas.add("Tried" if experiment.kept else "Rejected", line)
+            outcome = "could not tell" if experiment.undecided else experiment.status
+            line = f"{OURS.sub('', idea)} (experiment {number}: {outcome})"
+            ideas.add("Tried" if experiment.kept or experiment.undecided else "Rejected", line)
     for idea in fresh:
         if all(likeness(idea, OURS.sub("", known)) < 0.8 for known in ideas.everything()):
             ideas.add("Promising", f"{idea} (from experiment {number})")

@@ -1,5 +1,7 @@
 """What a campaign gives to the shared memory and takes from it. A failure here stops nothing."""
 
+from typing import NamedTuple
+
 from ...config.folder import Folder
 from ...core.errors import CampaignError
 from ...core.text import likeness
@@ -11,6 +13,12 @@ from . import store
 
 RECALLED = 6
 CONSIDERED = 1000
+
+
+class Recalled(NamedTuple):
+    wins: list[store.Memo] = []
+    dead_ends: list[store.Memo] = []
+    open: list[store.Memo] = []  # never shown to gain or to lose
 
 
 def _identity(folder: Folder, history: History) -> str:
@@ -29,7 +37,7 @@ def remember(project: Project, journal: Journal, experiment: Experiment) -> None
         task_type=config.task_type,
         description=reply.description,
         hypothesis=reply.hypothesis,
-        status=experiment.status,
+        status="unresolved" if experiment.undecided else experiment.status,
         reason=experiment.reason,
         gain_pct=experiment.gain_pct,
         new_best=experiment.kept and found is not None and found.verdict == "better",
@@ -42,17 +50,17 @@ def remember(project: Project, journal: Journal, experiment: Experiment) -> None
         journal.warn(str(error))
 
 
-def recall(project: Project, journal: Journal) -> tuple[list[store.Memo], list[store.Memo]]:
-    """Other campaigns' most relevant wins and dead ends."""
+def recall(project: Project, journal: Journal) -> Recalled:
+    """Other campaigns' most relevant results."""
     config, here = project.config, str(project.repository.common)
     if config.memory.share == "off":
-        return [], []
+        return Recalled()
     try:
         only = None if config.memory.share == "all" else here
         memos = store.load(only, _identity(project.folder, journal.history), CONSIDERED)
     except CampaignError as error:
         journal.warn(str(error))
-        return [], []
+        return Recalled()
     spots = [spot.name for p in journal.now.profiles[-1:] for spot in p.hotspots]
     topic = " ".join([config.goal, *config.scope, *spots])
 
@@ -61,6 +69,10 @@ def recall(project: Project, journal: Journal) -> tuple[list[store.Memo], list[s
         size = min(abs(memo.gain_pct or 0), 50) / 100
         return kin + size + 5 * likeness(topic, f"{memo.description} {memo.hypothesis}")
 
-    ranked = {m.description: m for m in sorted(memos, key=relevance, reverse=True)}.values()
-    dead = [memo for memo in ranked if memo.status in ("discard", "checks_failed")]
-    return [memo for memo in ranked if memo.new_best][:RECALLED], dead[:RECALLED]
+    latest = {memo.description: memo for memo in reversed(memos)}.values()
+    ranked = sorted(latest, key=relevance, reverse=True)
+    return Recalled(
+        wins=[memo for memo in ranked if memo.new_best][:RECALLED],
+        dead_ends=[memo for memo in ranked if memo.status == "discard"][:RECALLED],
+        open=[m for m in ranked if m.status in ("unresolved", "checks_failed")][:RECALLED],
+    )

@@ -69,7 +69,13 @@ def load(repository: str | None, but_not: str = "", most: int = -1) -> list[Memo
         rows = connection.execute(
             f"{query} ORDER BY time DESC LIMIT ?", (repository, but_not, most)
         )
-        return [Memo(*row) for row in rows]
+        return [_upgraded(Memo(*row)) for row in rows]
+
+
+def _upgraded(memo: Memo) -> Memo:
+    """The first release said only in words that it could not tell."""
+    undecided = memo.status == "discard" and memo.reason == "Could not tell it from noise."
+    return memo._replace(status="unresolved") if undecided else memo
 
 
 def erase(repository: str | None) -> int:

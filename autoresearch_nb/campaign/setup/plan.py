@@ -7,12 +7,12 @@ from ...config.fingerprint import changed_parts, fingerprint, scripts_stamp
 from ...config.settings import Config
 from ...core.bench import Bench
 from ...core.errors import InputError
-from ...ledger.history import SegmentHistory
 from ...ledger.records import Machine, Preflight, Segment, Started
+from ...ledger.segment import SegmentHistory
 from ...proposers.agent import PRESETS
 from ..distill.finalize import final_commit
 from ..journal import Journal
-from ..knowledge.hotspots import profile
+from ..knowledge.profiling import profile
 from ..measurer import Measurer
 from ..project import Project
 from .preflight import preflight, rehearse, units_of
@@ -44,7 +44,7 @@ def ensure_planned(
             )
         if new_segment and (changed or now.distilled):
             _begin_segment(project, journal, measurer, _next_base(project, now))
-            if now.kept and not now.distilled:
+            if now.line and not now.distilled:
                 journal.warn(
                     "The base of this segment holds changes that the one before kept but did "
                     "not distill. They will be in the final branch, unjudged."

@@ -41,6 +41,7 @@ def derive(source: Folder, into: Folder, base: str, patches: Mapping[str, bytes]
         "proposer": {"kind": "patches", "path": SOURCE_PATCHES},
         "budget": None,
         "parallel": None,
+        "explore": None,
         "memory.share": "off",
     }
     save_settings(into.config, changes, source=source.config)
@@ -63,7 +64,7 @@ def prepare_replay(source: Folder, into: Folder) -> None:
     history = History.read(source.ledger)
     if not history.segments or history.now.segment.imported:
         raise InputError("There is nothing to replay. For an imported log, use `audit`.")
-    saved = [e.patch for e in history.now.experiments if e.patch]
+    saved = [e.patch for e in sorted(history.now.experiments, key=lambda e: e.time) if e.patch]
     if not saved:
         raise InputError("The current segment has no saved patches, so there is nothing to replay.")
     if missing := [name for name in saved if not (source.patches / name).is_file()]:

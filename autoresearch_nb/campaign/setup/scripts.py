@@ -9,17 +9,20 @@ from ...core.bench import Bench
 from ...core.canary import require_probe_notices
 from ...core.errors import InputError
 from ...core.results import Probed
+from ...core.run.role import Role
 from ...core.text import first_part, plain
+from ...core.workspace import Workspace
 from ...ledger.records import Scripts
 from ..project import Project
 
-LARGEST_SOURCE = 40_000
+LARGEST_SOURCE, LARGEST_SAMPLE = 40_000, 1500
 FORM = '`{"input": …, "result": …}`, one on each line of its standard output'
 
 
 class ProbeTrial(NamedTuple):
     probed: Probed | None = None
     doubt: str = ""
+    sample: str = ""
 
 
 def read_scripts(project: Project, base: str, trial: ProbeTrial) -> Scripts:
@@ -74,7 +77,19 @@ def try_probe(bench: Bench, base: str, editable: list[str]) -> ProbeTrial:
         raised=len({written for written, _ in first.raised.intersection(steady)}),
         seconds=round(second.seconds, 3),
     )
-    return ProbeTrial(probed, _doubt(probed, {first.result(key) for key in steady}))
+    doubt = _doubt(probed, {first.result(key) for key in steady})
+    return ProbeTrial(probed, doubt, _sample(differ.probe.command, tree, first.inputs))
+
+
+def _sample(command: str, tree: Workspace, inputs: list[str]) -> str:
+    """A template describes a whole input. Any other probe has only its cases to show."""
+    if any("$sample" in written for written in inputs):
+        env = {"AUTORESEARCH_SCENARIO": "main", "AUTORESEARCH_SEED": "1"}
+        result = tree.executor.run(Role.PROBE, f"{command} --sample", 60, env)
+        tree.tidy()
+        return first_part(plain(result.stdout).strip(), LARGEST_SAMPLE) if result.ok else ""
+    some = inputs[:: len(inputs) // 4 + 1]
+    return "\n".join(first_part(written, LARGEST_SAMPLE // 4) for written in some)
 
 
 def _doubt(probed: Probed, results: set[str]) -> str:

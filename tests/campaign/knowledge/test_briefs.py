@@ -6,6 +6,7 @@ import sqlite3
 
 import pytest
 from sample import Project
+from scripts import play
 
 from autoresearch_nb.campaign.experiment import hooks
 from autoresearch_nb.campaign.journal import Listener
@@ -14,22 +15,7 @@ from autoresearch_nb.campaign.knowledge.brief import write_brief
 from autoresearch_nb.campaign.session import open_session
 from autoresearch_nb.campaign.setup.create import TEMPLATES
 from autoresearch_nb.config.folder import Folder
-
-
-def play(project, *turns):
-    """Each turn is a value for `a` and a reply. Returns the briefs."""
-    briefs, turns = [], list(turns)
-
-    def propose(tree, brief):
-        briefs.append(brief)
-        if not turns:
-            return None
-        value, reply = turns.pop(0)
-        (tree / "src/a.sh").write_text(f"a={value}\n")
-        return reply
-
-    project.loop(propose)
-    return briefs
+from autoresearch_nb.ledger.records import Proposal, Reply
 
 
 def add_hook(project, name, script):
@@ -69,7 +55,9 @@ def test_a_brief_stays_under_32_kb(project):
     project.set(constraints=["é" * 9000], playbooks=["python", "orm", "training"])
     with open_session(Folder(project.folder), Listener()) as session:
         session.journal.now.experiments *= 1000
-        brief, _ = write_brief(session.project, session.journal, 1001)
+        brief, _ = write_brief(
+            session.project, session.journal, Proposal(number=1001, parent="", reply=Reply())
+        )
     assert 15_000 < len(brief.encode()) < 32_000 and brief.rstrip().endswith("of its own.")
 
 
