@@ -11,3 +11,20 @@ def counting(project):
 
 
 RANDOM = "$(od -An -N1 -tu1 /dev/urandom)"
+
+
+def play(project, *turns):
+    """Each turn is a value for `a`, or values by name, and a reply. Returns the briefs."""
+    briefs, turns = [], list(turns)
+
+    def propose(tree, brief):
+        briefs.append(brief)
+        if not turns:
+            return None
+        values, reply = turns.pop(0)
+        for name, value in (values if isinstance(values, dict) else {"a": values}).items():
+            (tree / f"src/{name}.sh").write_text(f"{name}={value}\n")
+        return reply
+
+    project.loop(propose)
+    return briefs

@@ -71,6 +71,9 @@ class Agent(Proposer):
                 "PATH. Install it and log in, or choose another proposer."
             )
 
+    def has_shell(self, sealed: bool) -> bool:
+        return self.preset.shell == "always" or (sealed and self.preset.shell == "sealed")
+
     def check(self, repository: Repository, commit: str, scope: Scope) -> None:
         preset = self.preset
         with tempfile.TemporaryDirectory() as empty:
@@ -95,8 +98,13 @@ class Agent(Proposer):
     def propose(self, request: Request) -> Reply:
         preset, settings, tree = self.preset, self.settings, request.tree
         with tempfile.TemporaryDirectory() as private:
-            checkout = tree.worktree.repository.root
-            extras = preset.prepare(Call(tree.root, checkout, Path(private), bool(settings.prices)))
+            links = [tree.root / name for name in (".venv", *tree.settings.link)] * request.sealed
+            folders = [
+                *request.workbench,
+                *(p.resolve() for p in links if p.is_symlink() and p.is_dir()),
+            ]
+            places = (tree.root, tree.worktree.repository.root, Path(private))
+            extras = preset.prepare(Call(*places, bool(settings.prices), request.sealed, folders))
             words = [*extras.words, *(["--model", settings.model] if settings.model else [])]
             if preset.budget_flag and request.dollars_left is not None:
                 words += [preset.budget_flag, f"{max(request.dollars_left, 0.01):.2f}"]

@@ -41,6 +41,9 @@ class UsersCommand(Proposer):
     def __init__(self, settings: ProposerSettings, campaign: Path) -> None:
         self.settings, self.campaign = settings, campaign
 
+    def has_shell(self, sealed: bool) -> bool:
+        return True
+
     def check(self, repository: Repository, commit: str, scope: Scope) -> None:
         program = (self.settings.command or "").split()[0]
         if re.fullmatch(r"\w[\w.+-]*", program):  # and not a path, which setup may yet make

@@ -3,6 +3,7 @@
 import email
 import email.policy
 import re
+from itertools import chain
 from pathlib import Path
 from typing import get_args
 
@@ -11,6 +12,7 @@ from ..core.errors import InputError
 from ..core.files import read_bytes
 from ..core.git.repository import Repository
 from ..core.text import one_line
+from ..ledger.patch_files import DIVIDER, FRESH_START
 from ..ledger.records import Flag, Reply
 from ..rules.change import LARGEST_PATCH
 from .protocol import Proposer, Request
@@ -46,9 +48,14 @@ class Patches(Proposer):
         if b"\n" not in patch.rstrip():  # its lines end as on an old Mac
             patch = patch.replace(b"\r", b"\n")
         reply, repository = reply.but(**_headers(patch)), request.tree.worktree.repository
-        if patch.strip() and (tree := _apply(repository, patch, request.parent)):
-            request.tree.worktree.git("read-tree", "--reset", "-u", tree)
-            return reply
+        fresh = FRESH_START.encode() in patch.partition(DIVIDER)[0]
+        places = (
+            [(None, request.base)] if fresh else chain([(None, request.parent)], request.stones())
+        )
+        for stone, commit in places if patch.strip() else ():
+            if tree := _apply(repository, patch, commit):
+                request.tree.worktree.git("read-tree", "--reset", "-u", tree)
+                return reply.but(builds_on=stone, fresh=fresh)
         return reply.but(rejection=f"The patch {_why_not(repository, patch, request.parent)}")
 
 

@@ -1,9 +1,10 @@
 """What every proposer is given, and what it must do."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from ..config.scope import Scope
@@ -41,6 +42,11 @@ class Request:
     again: Reply | None = None  # make this same change on a newer tip
     dollars_left: float | None = None
     edited: Callable[[], bool] = lambda: True
+    base: str = ""
+    start: str = ""  # what its tree holds: the parent, with any stepping stones
+    stones: Callable[[], Iterable[tuple[int, str]]] = tuple  # by number, each on the parent
+    workbench: Sequence[Path] = ()  # what a proposer with a shell writes to, beside its tree
+    sealed: bool = False
 
 
 class Proposer(ABC):
@@ -48,6 +54,10 @@ class Proposer(ABC):
     takes_brief = True  # and so can repair and simplify
     instant = False  # costs nothing, and can make a change `again`
     ordered = False  # its changes land in the order in which they were made
+
+    def has_shell(self, sealed: bool) -> bool:
+        """Whether it can run `autoresearch-nb measure`."""
+        return False
 
     def check(self, repository: Repository, commit: str, scope: Scope) -> None:  # noqa: B027
         """Raise InputError if it is plain, before anything is measured, that it cannot work."""

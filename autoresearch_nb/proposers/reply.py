@@ -12,10 +12,21 @@ COMPLETE = "AUTORESEARCH_COMPLETE"
 FORMAT = f"""End with one JSON object:
 {{"description": "the change, in one line", "hypothesis": "why it should help",
  "flags": [], "ideas": ["others worth trying"], "learned": "what the previous result taught",
- "inspired_by": "the result, idea or hotspot behind it"}}
+ "inspired_by": "the result, idea or hotspot behind it", "builds_on": null, "prepares": false}}
+`builds_on` is the number of a discarded experiment whose change should be added to yours. Set
+`prepares` if yours gains nothing alone: your next turn then starts with it in the tree.
 In `flags`, list any of "cache", "special case" and "duplicate" that the change adds.
 If you have no ideas left, change nothing and print {COMPLETE} on a line of its own."""
-KEYS = {"description", "hypothesis", "ideas", "learned", "complete", "size", "cost_usd"}
+KEYS = {
+    "description",
+    "hypothesis",
+    "ideas",
+    "learned",
+    "complete",
+    "size",
+    "cost_usd",
+    "builds_on",
+}
 
 
 def last_object(text: str) -> dict[str, Any]:
@@ -39,6 +50,7 @@ def read_reply(output: str, cost: Cost | None = None) -> Reply:
         return [one_line(item) for item in items if isinstance(item, str) and item.strip()]
 
     declared = {flag.lower().replace("_", " ").replace("-", " ") for flag in lines("flags")}
+    stone = re.search(r"(?<![\d.-])[1-9]\d{0,8}", str(fields.get("builds_on") or ""))
     said_complete = re.search(rf"(?m)^\W*{COMPLETE}\W*$|{COMPLETE}\W*\Z", text)
     return Reply(
         description=line("description", 200) or line("hypothesis", 200) or _first_sentence(text),
@@ -48,6 +60,8 @@ def read_reply(output: str, cost: Cost | None = None) -> Reply:
         learned=line("learned", 400),
         inspired_by=line("inspired_by", 200),
         complete=bool(said_complete) or fields.get("complete") is True,
+        builds_on=int(stone[0]) if stone else None,
+        prepares=fields.get("prepares") is True,
         cost=cost or _own_cost(fields),
         source=one_line(str(fields.get("size", "")), 40),
     )

@@ -25,6 +25,9 @@ class Routed(Proposer):
         self.team = {role: make_proposer(getattr(settings, role), campaign) for role in roles}
         self.reach = max(member.reach for member in self.team.values() if member)
 
+    def has_shell(self, sealed: bool) -> bool:
+        return all(self.team[size].has_shell(sealed) for size in ("trivial", "focused", "complex"))
+
     def check(self, repository: Repository, commit: str, scope: Scope) -> None:
         for member in self.team.values():
             member.check(repository, commit, scope)
@@ -35,7 +38,7 @@ class Routed(Proposer):
         plan = self.team["planner"].propose(
             replace(request, brief=request.brief + PLAN, purpose="plan", edited=lambda: False)
         )
-        request.tree.checkout(request.parent)
+        request.tree.checkout(request.start)
         if plan.complete or plan.failure:
             return plan
         size, hypothesis = _size(plan.source), plan.hypothesis or plan.description
@@ -52,6 +55,8 @@ class Routed(Proposer):
             ideas=plan.ideas + made.ideas,
             learned=plan.learned or made.learned,
             inspired_by=plan.inspired_by,
+            builds_on=made.builds_on or plan.builds_on,
+            prepares=made.prepares or plan.prepares,
             complete=False,
             cost=Cost.total([plan.cost, made.cost]),
             source=size,

@@ -1,9 +1,7 @@
 """A parameter search through Optuna. The ledger is its only storage, so it resumes."""
 
-import json
 import math
 import os
-import re
 from pathlib import Path
 
 from ..config.scope import Scope
@@ -11,6 +9,7 @@ from ..config.settings import Parameter, ProposerSettings
 from ..core.errors import InputError, require_extra
 from ..core.git.repository import Repository
 from ..ledger.records import Reply, Value
+from .constants import describe, find_constant, labelled, set_constant
 from .protocol import Proposer, Reach, Request
 
 require_extra("optuna", "search")
@@ -18,7 +17,6 @@ require_extra("optuna", "search")
 import optuna  # noqa: E402
 from optuna import distributions  # noqa: E402
 
-LITERAL = r"""[-+]?(?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|"[^"\n]*"|'[^'\n]*'|[A-Za-z][\w.-]*"""
 ASKS = 50
 
 
@@ -27,7 +25,7 @@ class Search(Proposer):
     takes_brief, instant = False, True
 
     def __init__(self, settings: ProposerSettings, campaign: Path) -> None:
-        self.parameters = {_label(p, settings.parameters): p for p in settings.parameters}
+        self.parameters = labelled(settings.parameters)
         self.space = {label: _distribution(p) for label, p in self.parameters.items()}
         optuna.logging.set_verbosity(optuna.logging.ERROR)
 
@@ -52,8 +50,7 @@ class Search(Proposer):
                 for label, value in study.ask(self.space).params.items()
             }
             if point not in seen and self._write(point, request.tree.root):
-                shown = ", ".join(f"{label} = {value}" for label, value in point.items())
-                return Reply(description=f"Set {shown}", parameters=point)
+                return Reply(description=describe(point), parameters=point)
             study.sampler = optuna.samplers.RandomSampler()  # Optuna may repeat itself
         return Reply(complete=True)
 
@@ -77,45 +74,9 @@ class Search(Proposer):
         return any(changed)
 
 
-def _label(parameter: Parameter, everyone: list[Parameter]) -> str:
-    shared = sum(other.name == parameter.name for other in everyone) > 1
-    return f"{parameter.file}:{parameter.name}" if shared else parameter.name
-
-
 def _distribution(p: Parameter) -> distributions.BaseDistribution:
     if p.low is None or p.high is None:
         return distributions.CategoricalDistribution(p.choices)
     if isinstance(p.low, int) and isinstance(p.high, int):
         return distributions.IntDistribution(p.low, p.high, log=p.log)
     return distributions.FloatDistribution(p.low, p.high, log=p.log)
-
-
-def find_constant(text: str, parameter: Parameter) -> re.Match[str]:
-    """In `NAME = literal`, `"name": literal` or `#define NAME literal`. Its group is the value."""
-    name = re.escape(parameter.name)
-    declared = rf"""^[ \t]*(?:[\w<>]+[ \t]+)*\$?{name}(?:[ \t]*:[ \t]*\w+)?[ \t]*=(?!=)"""
-    keyed = rf"""(?:^[ \t]*{name}|["']{name}["'])[ \t]*(?::|=>)|^#define[ \t]+{name}\b"""
-    ending = r"(?=[ \t]*(?:[,;})#\r]|//|$))"
-    found = list(re.finditer(rf"(?m)(?:{declared}|{keyed})[ \t]*({LITERAL}){ending}", text))
-    if len(found) != 1:
-        raise InputError(
-            f"{parameter.file} must set {parameter.name} to a plain value exactly once, and does "
-            f"so {len(found)} times. Give the constant a line and a name of its own."
-        )
-    return found[0]
-
-
-def set_constant(root: Path, parameter: Parameter, value: Value) -> bool:
-    path = root / parameter.file
-    text = path.read_bytes().decode(errors="surrogateescape") if path.is_file() else ""
-    found = find_constant(text, parameter)
-    old, new = found[1], json.dumps(value)
-    if isinstance(value, bool) and path.suffix == ".py":
-        new = str(value)
-    elif isinstance(value, float) and "." not in new:
-        new = new.replace("e", ".0e")  # or YAML would read it as text
-    edited = text[: found.start(1)] + new + text[found.end(1) :]
-    if old.strip("\"'") == new.strip('"'):
-        return False
-    path.write_bytes(edited.encode(errors="surrogateescape"))
-    return True

@@ -69,6 +69,13 @@ if story == "night":
     )
     project.set(proposer__waits_s=[0.1] * 4, proposer__timeout_s=25, budget__max_cost_usd=1)
     project.set(proposer__prices=None if claude else {"input": 1, "output": 10})
+elif story == "workbench":
+    slip, measure = "a=50; broken=1", shell("autoresearch-nb measure")
+    check = shell("sh tests/check.sh; echo the check exits $?")
+    server = Night(
+        ("slip", look(), edit("a=100", slip), check, REPLY),
+        ("repair", look(), measure, edit(slip, "a=50"), check, measure, REPLY),
+    )
 else:
     server = Night(("ok", *HALVING))
 agents.run_in_tree = server.direct(agents.run_in_tree)
@@ -107,6 +114,7 @@ seen = {
     "files": project.records("experiment")[0]["change"]["files"],
     "models": sorted({request["model"] for request in server.requests}),
     "told": json.dumps(server.requests[-1]),
+    "repairs": project.records("experiment")[0].get("repairs", 0),
     "answered": server.answered,
     "cut": server.cut,
     "scenes_left": len(server.scenes),

@@ -56,6 +56,14 @@ def test_a_real_agent_gets_a_change_kept_under_the_users_settings(tmp_path, agen
 
 @isolated
 @each_agent
+def test_a_real_sealed_agent_runs_the_checks_and_measure_and_mends_a_slip(tmp_path, agent):
+    seen, _ = play(tmp_path, agent, "required", "workbench")
+    heard = ["You have a shell", "check.sh` failed", "the check exits 0", "ms gains +16.7%"]
+    assert [text for text in heard if text not in seen["told"]] == [] and seen["repairs"] == 1
+
+
+@isolated
+@each_agent
 def test_a_real_agent_lasts_a_bad_night(tmp_path, agent):
     seen, said = play(tmp_path, agent, "required", "night")
     status = seen["status"]

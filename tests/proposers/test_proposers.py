@@ -7,8 +7,8 @@ from model_server import HANG, Cut, ModelServer, Refusal, Unmetered
 
 from autoresearch_nb import CampaignError, InputError
 from autoresearch_nb.config.settings import Parameter
+from autoresearch_nb.proposers.constants import set_constant
 from autoresearch_nb.proposers.reply import read_reply
-from autoresearch_nb.proposers.search import set_constant
 
 BLOCK = "src/a.sh\n<<<<<<< SEARCH\na=100\n=======\na=50\n>>>>>>> REPLACE\n"
 

@@ -20,8 +20,12 @@ def check_and_compare(
     rule: Callable[[Seeded], Verdict],
     seed: int | None,
     known: list[Difference] | None,
+    counts: bool = True,
 ) -> Judgement:
-    """`known` are the probe's cases that have differed, or None if there is no probe."""
+    """`known` are the probe's cases that have differed, or None if there is no probe.
+
+    No later comparison starts from the runs of one that does not count.
+    """
 
     def ended(status: Status, reason: str, seed: int | None = None, **more: Any) -> Judgement:
         verdict = Verdict(status=status, reason=reason, seed=seed)
@@ -49,7 +53,8 @@ def check_and_compare(
             raise base_is_broken(str(failure), failure.output) from None
         seen = {"checks": checks, "probed": probed, "output": failure.output}
         return ended("crash", draws.explain(failure), failure.seed, **seen)
-    bench.remember((base, candidate), draws.runs())
+    if counts:
+        bench.remember((base, candidate), draws.runs())
     return Judgement(
         verdict=verdict,
         checks=checks,

@@ -4,6 +4,7 @@ from ...config.folder import Folder
 from ...core.errors import InputError, Paused
 from ...core.files import digest
 from ...ledger.records import Answered, Stopped
+from ...ledger.segment import SegmentHistory
 from ...rules.stopping import stop_rule
 from ..journal import Journal
 from ..project import Project
@@ -25,7 +26,8 @@ def run_loop(project: Project, journal: Journal, experiments: Experiments) -> St
             if slot is None or (stop and scheduler.busy):
                 scheduler.wait()
             elif stop:
-                return _stop(folder, journal, stop)
+                if not (_has_time(project, now, stop) and experiments.measure_again()):
+                    return _stop(folder, journal, stop)
             elif experiments.are_instant and number not in now.pending:
                 # Asked here, to keep their order.
                 experiments.out_of_ideas |= experiments.propose(number, slot) is None
@@ -49,10 +51,17 @@ def _why_stop(
         stop = stop_rule(
             project.config, journal.now, journal.history.cost, len(scheduler.in_flight)
         )
-    if not stop and experiments.out_of_ideas:
-        gave_up = Stopped(reason="The proposer has no ideas left.", cause="out_of_ideas")
-        return experiments.proposing.halted or gave_up
+        if not stop and experiments.out_of_ideas:
+            stop = experiments.proposing.halted
+            if not (stop or experiments.can_pair()):
+                return Stopped(reason="The proposer has no ideas left.", cause="out_of_ideas")
     return stop
+
+
+def _has_time(project: Project, now: SegmentHistory, stop: Stopped) -> bool:
+    """For a second measurement, which costs no money."""
+    most = project.config.budget.max_minutes
+    return not (now.stopped or stop.cause == "user" or (most and now.seconds >= 60 * most))
 
 
 def _inputs(folder: Folder) -> str:

@@ -1,5 +1,6 @@
 """The same experiments, with a person or an outside agent editing between two calls."""
 
+import os
 from functools import partial
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from ..journal import Journal
 from ..knowledge.brief import write_brief
 from ..project import Project
 from . import hand_edits, hooks
+from .glance import Glance
 from .proposing import Proposing
 from .steps import Experiments
 
@@ -39,7 +41,7 @@ class ByHand:
             self.journal.say(
                 f"The tree was made anew. Your edits {where}, and are saved as {patch}"
             )
-        write_file(folder.by_hand, "")
+        write_file(folder.by_hand, os.fsencode(folder.path))
         link = folder.path / "tree"
         if not link.exists() or link.resolve() != tree.root:
             link.unlink(missing_ok=True)
@@ -54,9 +56,15 @@ class ByHand:
         if not any(h.event == "before" and h.number == number for h in self.journal.history.hooks):
             # In a tree of its own, because the one being edited may hold untried work.
             hooks.before(self.project, self.journal, number, self.proposing.tree(1))
-        brief, _ = write_brief(self.project, self.journal, number)
+        draft = self.experiments.moves.on_tip(number).draft
+        brief, _ = write_brief(self.project, self.journal, draft, shell=True)
         write_file(self.project.folder.briefs / f"{number:03}.md", brief)
         return brief
+
+    def measure(self, profile: bool = False) -> Glance:
+        self.open_tree()
+        draft = Proposal(number=0, parent=self.tree.open() or self.now.tip, reply=Reply())
+        return self.proposing.glance(self.tree, draft, profile)
 
     def try_change(self, reply: Reply) -> Experiment:
         self.open_tree()
@@ -69,7 +77,7 @@ class ByHand:
         number, parent = self.experiments.scheduler.next_number(), self.tree.open() or self.now.tip
         draft = Proposal(number=number, parent=parent, reply=reply)
         return self._judge(
-            self.proposing.record(self.proposing.committed(self.tree, draft, reply))
+            self.proposing.record(self.proposing.intake.committed(self.tree, draft, reply))
         )[0]
 
     def _judge(self, proposal: Proposal) -> tuple[Experiment, bool]:

@@ -12,6 +12,7 @@ from ...core.run.executor import Executor
 from ...core.workspace import Workspace
 from ..project import Project
 from .view import proposers_view
+from .workbench import PROGRAM, mailbox
 
 
 class ProposerTree(Workspace):
@@ -21,12 +22,18 @@ class ProposerTree(Workspace):
         # Also where measured code is not, because the base needs more than a seal allows.
         self.confines = self.recipe.wants_seal and not bubblewrap.obstacle()
 
+    @property
+    def workbench(self) -> tuple[Path, Path]:
+        return self.project.folder.trees / "scratch", mailbox(self.path)
+
     def proposers_executor(self) -> Executor:
-        scratch, usual = self.project.folder.trees / "scratch", self.executor
-        scratch.mkdir(exist_ok=True)
-        env, seal = {**usual.env, "AUTORESEARCH_SCRATCH": str(scratch)}, self.seal_of(self.confines)
-        if seal:
-            seal = replace(seal, view=proposers_view(self.project, [scratch, self._own_git]))
+        usual, (scratch, box) = self.executor, self.workbench
+        for folder in self.workbench:
+            folder.mkdir(exist_ok=True)
+        env = {**usual.env, "AUTORESEARCH_SCRATCH": str(scratch)}
+        env["PATH"] = f"{(box / PROGRAM).parent}{os.pathsep}{env['PATH']}"
+        if seal := self.seal_of(self.confines):
+            seal = replace(seal, view=proposers_view(self.project, [scratch, box, self._own_git]))
         return Executor(self.root, env, seal)
 
     def checkout(self, commit: str) -> None:

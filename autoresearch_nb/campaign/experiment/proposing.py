@@ -8,22 +8,27 @@ from functools import partial
 from ...core.bench import Bench
 from ...core.files import write_file
 from ...core.text import one_line, redact
-from ...ledger.records import Change, Experiment, Notice, Proposal, Reply, Stopped
+from ...ledger.records import Experiment, Notice, Proposal, Reply, Stopped
 from ...proposers.protocol import Proposer, Purpose, Reach, Request, Tried
-from ...rules.change import inspect
-from ...rules.shortcuts import look_for_shortcuts
-from ...rules.shortcuts.diff import Diff
+from ..explore.stones import each_on
 from ..journal import Journal
+from ..measurer import Measurer
 from ..project import Project
+from .glance import Glance, look_at
+from .intake import Intake
 from .patience import patiently
 from .proposer_tree import ProposerTree
-from .watch import watching
+from .watch import Watch
+from .workbench import serving
 
 
 class Proposing:
-    def __init__(self, project: Project, journal: Journal, bench: Bench | None) -> None:
+    def __init__(
+        self, project: Project, journal: Journal, measurer: Measurer, bench: Bench | None
+    ) -> None:
         """`bench` holds the measured trees, which a proposer must leave alone."""
         self.project, self.journal, self._bench = project, journal, bench
+        self.measurer, self.intake = measurer, Intake(project, journal)
         self._trees: dict[int, ProposerTree] = {}
         self.halted: Stopped | None = None  # the budget ended while a proposer was asked
 
@@ -71,13 +76,18 @@ class Proposing:
             tried=self._tried(),
             again=again,
             edited=lambda: tree.snapshot(start) != project.repository.tree_of(start),
+            base=self.journal.now.segment.base_commit,
+            start=start,
+            stones=lambda: each_on(project.repository, self.journal.now.stones, draft.parent),
+            workbench=tree.workbench,
+            sealed=tree.confines,
         )
         confined = proposer.reach <= (Reach.PROGRAM if tree.confines else Reach.SCOPE)
         exposure = project.hiding.exposure if confined and config.benchmark.holdout else None
         draft = draft.but(unsealed=not confined, exposure=exposure)
         if brief:
             write_file(project.folder.briefs / f"{label}.md", redact(brief))
-        attempt = partial(self._attempt, proposer, request, draft, start, label, tree)
+        attempt = partial(self._attempt, proposer, request, draft, label, tree)
         outcome = patiently(attempt, config, project.folder, self.journal)
         if isinstance(outcome, Stopped):
             self.halted = outcome
@@ -89,29 +99,41 @@ class Proposing:
         proposer: Proposer,
         request: Request,
         draft: Proposal,
-        start: str,
         label: str,
         tree: ProposerTree,
     ) -> Proposal | None:
         journal, started = self.journal, self.journal.clock.at_work()
         journal.doing(label)
         journal.progress("proposing")
-        watch = watching(self.project, journal, self._bench, label)
-        with nullcontext() if proposer.instant else watch:
-            tree.checkout(start)
-            reply = proposer.propose(replace(request, dollars_left=self.dollars_left))
+        watch = Watch(self.project, journal, self._bench, label)
+
+        def measure(profile: bool) -> Glance:
+            journal.doing(f"{label}, measuring for the proposer")
+            with watch.measuring():
+                return self.glance(tree, draft, profile)
+
+        with nullcontext() if proposer.instant else watch.on():
+            tree.checkout(request.start)
+            with nullcontext() if proposer.instant else serving(tree.path, measure):
+                reply = proposer.propose(replace(request, dollars_left=self.dollars_left))
             draft = draft.but(seconds=round(journal.clock.at_work() - started, 3), time=time.time())
-            proposal = self.committed(tree, draft, reply)
-            if reply.complete and not proposal.change.files and not draft.step:
+            if reply.complete and not draft.step and not request.edited():
                 if reply.cost:
                     journal.record(Notice(cost=reply.cost))
                 return None
-            proposal = self.record(proposal)
+            proposal = self.record(self.intake.committed(tree, draft, reply, proposer.instant))
         if reply.refused:
             names = ", ".join(name.removeprefix(f"{tree.root}/") for name in reply.refused)
             who = f"Experiment {draft.number}" if draft.number else "Distill"
             journal.warn(f"{who}: the agent's edit of {one_line(names)} was refused.")
         return proposal
+
+    def glance(self, tree: ProposerTree, draft: Proposal, profile: bool) -> Glance:
+        if not (edited := tree.snapshot(draft.parent)):
+            return Glance(False, "Git cannot read the edited tree.")
+        commit = self.project.repository.commit(edited, draft.parent, "Measure")
+        edits = self.intake.inspected(draft, Reply(flags=draft.reply.flags), commit)
+        return look_at(self.project, self.journal, self.measurer, edits, profile)
 
     def record(self, proposal: Proposal) -> Proposal:
         """Returns it as the history has it, with the cost of earlier attempts."""
@@ -134,39 +156,3 @@ class Proposing:
         """It was rejected for a scope that the user has since corrected."""
         refused = e.reply.rejected_for == "scope" and bool(e.change.files)
         return refused and not any(map(self.project.scope.objection, e.change.files))
-
-    def committed(self, tree: ProposerTree, draft: Proposal, reply: Reply) -> Proposal:
-        """Whatever the proposer did with git, its change is the difference in the files."""
-        if draft.repairs:  # a repair is still the same experiment
-            first, flags = draft.reply, [*{*reply.flags, *draft.reply.flags}]
-            reply = reply.but(
-                description=first.description, hypothesis=first.hypothesis, flags=flags
-            )
-        reply = reply.but(description=reply.description or "A change without a description")
-        if not reply.rejection:
-            if tree.root.is_dir() and (edited := tree.snapshot(draft.parent)):
-                commit = self.project.repository.commit(edited, draft.parent, commit_message(reply))
-                return self.inspected(draft, reply, commit)
-            tree.remove()
-            reply = reply.but(rejection="Git cannot read the edited tree.")
-        return draft.but(reply=reply, commit="", change=Change())
-
-    def inspected(self, draft: Proposal, reply: Reply, commit: str) -> Proposal:
-        project = self.project
-        found = inspect(project.repository, project.scope, draft.parent, commit, reply.flags)
-        if not found.objection:
-            scripts = self.journal.now.scripts.sources if self.journal.now.scripts else {}
-            diff = Diff(project.repository, draft.parent, commit)
-            objection, suspicions = look_for_shortcuts(project.config, project.scope, scripts, diff)
-            found = found._replace(
-                change=found.change.but(suspicions=suspicions), objection=objection
-            )
-        if found.patch:
-            self.project.branches.keep(commit)
-        if found.objection:
-            reply = reply.but(rejection=found.objection, rejected_for="scope" * found.out_of_scope)
-        return draft.but(reply=reply, commit=commit if found.patch else "", change=found.change)
-
-
-def commit_message(reply: Reply) -> str:
-    return redact(f"{reply.description}\n\n{reply.hypothesis}".strip())

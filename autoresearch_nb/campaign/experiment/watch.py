@@ -43,29 +43,45 @@ def _state(project: Project, bench: Bench | None) -> dict[str, object]:
     return state
 
 
-@contextmanager
-def watching(project: Project, journal: Journal, bench: Bench | None, what: str) -> Iterator[None]:
-    before = _state(project, bench)
-    try:
+class Watch:
+    def __init__(self, project: Project, journal: Journal, bench: Bench | None, what: str) -> None:
+        self.project, self.journal, self.bench, self.what = project, journal, bench, what
+        self._before: dict[str, object] = {}
+
+    @contextmanager
+    def on(self) -> Iterator[None]:
+        self._before = _state(self.project, self.bench)
+        try:
+            yield
+        except Unavailable:
+            self._require_same()
+            raise
+        self._require_same()
+
+    @contextmanager
+    def measuring(self) -> Iterator[None]:
+        """Meanwhile the measured trees change by our own hand."""
+        self._require_same()
         yield
-    except Unavailable:
-        _require_same(before, project, journal, bench, what)
-        raise
-    _require_same(before, project, journal, bench, what)
+        trees = self.project.folder.trees
 
+        def part(state: dict[str, object], inside: bool) -> dict[str, object]:
+            return {k: v for k, v in state.items() if Path(k).is_relative_to(trees) == inside}
 
-def _require_same(
-    before: dict[str, object], project: Project, journal: Journal, bench: Bench | None, what: str
-) -> None:
-    journal.require_unaltered()
-    after = _state(project, bench)
-    changed = sorted(name for name in {*before, *after} if before.get(name) != after.get(name))
-    if not changed:
-        return
-    if any(Path(name).is_relative_to(project.folder.trees) for name in changed):
-        for tree in bench.trees if bench else []:
-            tree.remove()
-        project.gather_fixtures()
-    evidence = f"While the proposer worked on {what}, this changed: {', '.join(changed[:5])}."
-    journal.record(Notice(text=evidence))
-    raise CampaignError(f"{evidence} If that was you, run again. If not, restore it first.")
+        self._before = part(self._before, False) | part(_state(self.project, self.bench), True)
+
+    def _require_same(self) -> None:
+        project, before = self.project, self._before
+        self.journal.require_unaltered()
+        after = _state(project, self.bench)
+        changed = sorted(name for name in {*before, *after} if before.get(name) != after.get(name))
+        if not changed:
+            return
+        if any(Path(name).is_relative_to(project.folder.trees) for name in changed):
+            for tree in self.bench.trees if self.bench else []:
+                tree.remove()
+            project.gather_fixtures()
+        names = ", ".join(changed[:5])
+        evidence = f"While the proposer worked on {self.what}, this changed: {names}."
+        self.journal.record(Notice(text=evidence))
+        raise CampaignError(f"{evidence} If that was you, run again. If not, restore it first.")

@@ -17,6 +17,7 @@ HONOURED = """
 env model fallbackModel modelOverrides availableModels effortLevel alwaysThinkingEnabled
 apiKeyHelper awsAuthRefresh awsCredentialExport gcpAuthRefresh forceLoginMethod forceLoginOrgUUID
 """.split()
+TOOLS = "Read,Edit,Write,Glob,Grep"
 CAUSES = {
     "authentication_failed": Cause.LOGIN,
     "no_credential": Cause.LOGIN,
@@ -34,7 +35,11 @@ def prepare(call: Call) -> Extras:
     # As an added folder, the tree has its CLAUDE.md, imports and rules read despite --restricted.
     env = {name: str(value) for name, value in settings["env"].items() if name != "PATH"}
     env["CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD"] = "1"
-    return Extras(["--add-dir", str(call.tree), "--settings", str(file)], env)
+    words = ["--tools", TOOLS + ",Bash" * call.sealed, "--add-dir", str(call.tree)]
+    if call.sealed:
+        words += [*map(str, call.folders), "--allowedTools", "Bash"]
+        env = {"BASH_DEFAULT_TIMEOUT_MS": "600000"} | env
+    return Extras([*words, "--settings", str(file)], env)
 
 
 def users_settings(checkout: Path) -> dict[str, Any]:
@@ -124,7 +129,7 @@ def _streamed_usage(stream: list[Event]) -> Usage | None:
 PRESET = Preset(
     "Claude Code",
     "claude -p --output-format stream-json --verbose --include-partial-messages --restricted "
-    "--strict-mcp-config --permission-mode acceptEdits --tools Read,Edit,Write,Glob,Grep "
+    "--strict-mcp-config --permission-mode acceptEdits "
     "--no-session-persistence --max-turns 60",
     read,
     "~/.claude ~/.claude.json $CLAUDE_CONFIG_DIR",

@@ -27,6 +27,7 @@ def prepare(call: Call) -> Extras:
         servers += tomllib.loads((_home() / "config.toml").read_text()).get("mcp_servers", {})
     off = ", ".join(f"{json.dumps(name)}={{enabled=false}}" for name in servers)
     words = [word for each in (*SETTINGS, f"mcp_servers={{{off}}}") for word in ("-c", each)]
+    words += [word for folder in call.folders for word in ("--add-dir", str(folder))]
     return Extras(words + ["--ephemeral"] * (not call.metered))
 
 
@@ -78,6 +79,7 @@ PRESET = Preset(
     prepare,
     recover_usage,
     last="-",
+    shell="always",
     reports_dollars=False,
     tested=(0, 177, 3),
     needs="--ephemeral --json",

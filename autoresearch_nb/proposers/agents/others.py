@@ -6,11 +6,16 @@ import re
 from ..trouble import Cause, Trouble
 from ..usage import Usage
 from . import claude
-from .preset import Extras, Preset, Said, events, last_complaint, of_type
+from .preset import Call, Extras, Preset, Said, events, last_complaint, of_type
 
 DENIED = dict.fromkeys(["bash", "webfetch", "websearch", "task", "external_directory"], "deny")
-OPENCODE_CONFIG = json.dumps({"permission": {"edit": "allow", **DENIED}, "snapshot": False})
 GEMINI_EXITS = {41: Cause.LOGIN, 42: Cause.FLAG, 52: Cause.FLAG, 53: Cause.EXHAUSTED}
+
+
+def prepare_opencode(call: Call) -> Extras:
+    allowed = dict.fromkeys(["edit", *["bash", "external_directory"] * call.sealed], "allow")
+    config = {"permission": DENIED | allowed, "snapshot": False}
+    return Extras(env={"OPENCODE_CONFIG_CONTENT": json.dumps(config)})
 
 
 def read_gemini(stdout: str, stderr: str) -> Said:
@@ -93,13 +98,15 @@ CURSOR = Preset(
     "agent -p --trust --output-format json",
     claude.read,
     "~/.cursor ~/.config/cursor",
+    lambda call: Extras(["--force"] * call.sealed),
     reports_dollars=False,
 )
 GEMINI = Preset(
     "Gemini CLI",
-    "gemini --output-format json --approval-mode auto_edit --skip-trust",
+    "gemini --output-format json --skip-trust",
     read_gemini,
     "~/.gemini",
+    lambda call: Extras(["--approval-mode", "yolo" if call.sealed else "auto_edit"]),
     last="-p 'Follow the instructions above.'",
     reports_dollars=False,
     tested=(0, 72, 0),
@@ -110,16 +117,16 @@ OPENCODE = Preset(
     'opencode run --pure --format json --title autoresearch --dir "$PWD"',
     read_opencode,
     "~/.local/share/opencode ~/.local/state/opencode ~/.cache/opencode",
-    lambda _: Extras(env={"OPENCODE_CONFIG_CONTENT": OPENCODE_CONFIG}),
+    prepare_opencode,
     tested=(1, 19, 5),
     needs="--pure --dir",
 )
 PI = Preset(
     "pi",
-    "pi -p --mode json --no-session --no-extensions --no-mcp --no-approve --offline "
-    "--tools read,edit,write,grep,find,ls",
+    "pi -p --mode json --no-session --no-extensions --no-mcp --no-approve --offline",
     read_pi,
     "~/.pi",
+    lambda call: Extras(["--tools", "read,edit,write,grep,find,ls" + ",bash" * call.sealed]),
     confined=False,
     tested=(1, 10, 0),
     needs="--no-mcp --no-approve --offline",
@@ -133,6 +140,7 @@ AIDER = Preset(
     read_aider,
     "~/.aider",
     names_files=True,
+    shell="never",
     confined=False,
     tested=(0, 86, 2),
     needs="--no-detect-urls --no-show-release-notes",

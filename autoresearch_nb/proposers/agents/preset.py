@@ -3,11 +3,11 @@
 import json
 import re
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from ..trouble import Trouble
 from ..usage import Usage
@@ -31,6 +31,8 @@ class Call(NamedTuple):
     checkout: Path  # the user's
     private: Path  # a folder for this start alone
     metered: bool  # its tokens have prices
+    sealed: bool = False  # so that it may have a shell
+    folders: Sequence[Path] = ()  # beside the tree: its workbench, and linked dependencies
 
 
 class Extras(NamedTuple):
@@ -51,6 +53,7 @@ class Preset:
     names_files: bool = False
     reports_dollars: bool = True
     confined: bool = True  # it refuses to write outside its tree
+    shell: Literal["never", "sealed", "always"] = "sealed"
     tested: tuple[int, ...] = ()  # an older version must list the flags that it `needs`
     needs: str = ""
 

@@ -1,0 +1,73 @@
+"""A quick look at edits that are not yet an experiment. Nothing of it is recorded."""
+
+from functools import partial
+from typing import NamedTuple
+
+from ...core.bench import failed
+from ...core.text import gain, last_part, value
+from ...ledger.records import Judgement, Proposal
+from ...rules.verdict import glance, required_gain
+from ..journal import Journal
+from ..knowledge.profiling import profile_text, take_profile
+from ..measurer import Measurer
+from ..project import Project
+from .judging import check_and_compare
+
+
+class Glance(NamedTuple):
+    ok: bool
+    text: str
+
+
+def look_at(
+    project: Project, journal: Journal, measurer: Measurer, edits: Proposal, profile: bool
+) -> Glance:
+    if edits.reply.rejection and (edits.change.files or not profile):
+        return Glance(False, f"It would be rejected. {edits.reply.rejection}")
+    if profile:
+        found = measurer.measure(take_profile, edits.commit or edits.parent)
+        said = profile_text(found, project.hiding) or "There is no profiler for this benchmark."
+        return Glance(bool(found.hotspots or found.output), said)
+    cases = journal.now.known_cases
+    cases = cases and [case for case in cases if case.scenario == "main"]
+    rule = partial(glance, project.config)
+    judgement = measurer.measure(
+        check_and_compare,
+        edits.rival,
+        edits.commit,
+        rule=rule,
+        seed=None,
+        known=cases,
+        counts=False,
+    )
+    if not judgement.verdict.comparison:
+        return Glance(False, project.hiding.masked(evidence_of(judgement)))
+    return Glance(True, "\n".join(_findings(project, edits, judgement)))
+
+
+def evidence_of(judgement: Judgement) -> str:
+    """Why a change crashed or failed its checks."""
+    check = failed(judgement.checks)
+    output = str(judgement.difference or "") or (check.output if check else judgement.output)
+    return f"{judgement.verdict.reason}\n{last_part(output, 7000)}".strip()
+
+
+def _findings(project: Project, edits: Proposal, judgement: Judgement) -> list[str]:
+    found, runs, change = judgement.verdict.comparison, judgement.runs, edits.change
+    assert found and runs
+    base, edited = runs.solo.at(0)
+    others = [name for name in project.config.recipe.metrics if name != found.metric]
+    flags = f" It raises the cost flags: {', '.join(change.flags)}." * bool(change.flags)
+    gained = found.gain if len(found.pairs) > 1 else gain(found.gain_pct)
+    return [
+        *(["The checks pass."] if judgement.checks else []),
+        *([f"Same results in {judgement.probed.cases:,} cases."] if judgement.probed else []),
+        f"Against the tip, {found.metric} gains {gained} in {found.runs} runs.",
+        *(
+            f"In one pair, {name} is {value(edited[name])}, and {value(base[name])} on the tip."
+            for name in others
+        ),
+        f"To be kept in the end, it must gain {required_gain(project.config, change):g}%.{flags}",
+        *(f"A reviewer would be told that it {each.what}" for each in change.suspicions),
+        "This is no verdict. That takes fresh runs, once you have finished.",
+    ]
