@@ -2,8 +2,9 @@
 
 from ...core.errors import InputError
 from ...core.text import count
-from ...ledger.history import History, SegmentHistory
+from ...ledger.history import History
 from ...ledger.records import Distilled, Fate, Finalized
+from ...ledger.segment import SegmentHistory
 from ..journal import Journal
 from ..project import Project
 from .pruning import judging_settings
@@ -61,7 +62,9 @@ def commits_for(project: Project, now: SegmentHistory, fates: Group, tree: str) 
     commit: str | None = base
     for fate in fates:
         message = f"{fate.description}\n\n{_contribution(now, fate)}"
-        commit = commit and repository.replay(fate.parent, fate.commit, commit, message, time)
+        commit = commit and repository.replay(
+            fate.parent, fate.commit, commit, message, time, closely=True
+        )
     if commit and repository.tree_of(commit) == tree:
         return commit
     title = project.config.goal.partition("\n")[0] or count(len(fates), "measured change")

@@ -17,7 +17,6 @@ from ...ledger.records import (
     Proposal,
     Question,
     Reply,
-    Step,
 )
 from ...proposers.protocol import Proposer
 from ...rules.findings import total_warnings
@@ -26,6 +25,8 @@ from ..experiment.proposing import Proposing
 from ..journal import Journal
 from ..knowledge.brief import simplify_brief
 from ..project import Project
+from .entangled import judge_entangled
+from .standing import Standing
 from .steps import Steps
 
 SIMPLIFY_ROUNDS = 3
@@ -54,25 +55,19 @@ def distill(
     )
 
 
-class Pruning:
+class Pruning(Standing):
     def __init__(
         self, project: Project, journal: Journal, steps: Steps, proposing: Proposing
     ) -> None:
-        self.config, self.repository = project.config, project.repository
-        self.journal, self.now = journal, journal.now
-        self.step, self.began, self.proposing = steps.take, steps.began, proposing
-        self.base, self.current = self.now.segment.base_commit, self.now.tip
-        waiting = Finding.of(True, "A simplification.")
-        self.fates = {e.commit: _fate(e, waiting) for e in self.now.kept}
-        self.simplifications = [e for e in self.now.kept if e.trial.verdict.simplification]
-        self.gains = [e for e in self.now.kept if not e.trial.verdict.simplification]
+        super().__init__(project, journal, steps)
+        self.proposing = proposing
         self.warnings: list[str] = []
         self.faults: list[Fault] = []  # which no tree may show
 
     def run(self, proposer: Proposer | None) -> Distilled:
         if self.gains:
             gain = self.measure("gain", "Base against tip", [], self.base)
-            if gain.stays or gain.fault:
+            if gain.stays or gain.fault or self.accepted:
                 self.remove_each()
             else:
                 self.keep_only_simplifications(gain)
@@ -122,21 +117,6 @@ class Pruning:
         title = f"{fault.secondary or f'Seed {fault.seed}'}, on {commit[:7]}"
         return self.step("fault", title, [], self.base, commit, fault=fault).finding
 
-    @property
-    def survivors(self) -> list[Fate]:
-        return [fate for fate in self.fates.values() if fate.finding.stays]
-
-    def settle(self, commit: str, finding: Finding) -> None:
-        self.fates[commit] = self.fates[commit].but(finding=finding)
-
-    def shift(self, fates: list[Fate], onto: str, undo: bool = False) -> str | None:
-        """Apply or revert changes. The same call always gives the same commit."""
-        commit: str | None = onto
-        for fate in reversed(fates) if undo else fates:
-            ends = (fate.commit, fate.parent) if undo else (fate.parent, fate.commit)
-            commit = commit and self.repository.replay(*ends, commit, "distill", time=0)
-        return commit
-
     def remove_each(self) -> None:
         def worth(e: Experiment) -> tuple[bool, float]:
             cost = max(e.change.growth, 1) + self.config.thresholds.complex_lines * len(
@@ -147,36 +127,29 @@ class Pruning:
         waiting = [self.fates[e.commit] for e in sorted(self.gains, key=worth)]
         waiting = [fate for fate in waiting if fate.finding.stays]
         while waiting:
-            before, blocked = self.current, []
+            before, blocked, tangled = self.current, [], []
             for fate in waiting:
                 if (without := self.shift([fate], self.current, undo=True)) is None:
                     blocked.append(fate)
-                    self.settle_entangled(fate)
+                    tangled.append(fate)
                     continue
                 title = f"Without {fate.number}: {fate.description}"
-                finding = self.measure("removal", title, [fate], without)
+                finding = self.as_ruled(fate, self.measure("removal", title, [fate], without))
                 self.settle(fate.commit, finding)
                 self.current = self.current if finding.stays else without
                 blocked += [fate] * (finding.outcome == "unmeasured")
+            for fate in reversed(tangled):
+                if self.current == before:
+                    judge_entangled(self, fate)
             # What a dropped change held in place may come loose.
-            waiting = blocked if self.current != before else []
-
-    def settle_entangled(self, fate: Fate) -> None:
-        reason = "Later changes build on it, so it cannot be taken out alone."
-        finding = Finding(outcome="entangled", stays=True, reason=reason)
-        self.settle(fate.commit, finding)
-        if (key := f"entangled {fate.number}") not in self.now.steps:
-            title = f"Without {fate.number}: {fate.description}"
-            step = Step(
-                key=key, question="removal", title=title, numbers=[fate.number], finding=finding
-            )
-            self.journal.record(step)
+            standing = {fate.commit for fate in self.survivors} if self.current != before else ()
+            waiting = [fate for fate in blocked if fate.commit in standing]
 
     def keep_only_simplifications(self, no_gain: Finding) -> None:
         dropped = Finding.of(False, no_gain.reason)
         self.warnings.append(f"{no_gain.reason} Only simplifications are kept.")
         self.current = self.base
-        for e in self.now.kept:
+        for e in self.line:
             simpler = e.trial.verdict.simplification
             if simpler and (applied := self.shift([self.fates[e.commit]], self.current)):
                 self.current = applied
@@ -294,8 +267,3 @@ class Pruning:
             reason = f"With it{company}: {failure.reason}"
             self.settle(fate.commit, Finding.of(False, reason))
         self.current = alone or mended
-
-
-def _fate(e: Experiment, finding: Finding) -> Fate:
-    fields = e.model_dump(include={"number", "parent", "commit", "change", "patch"})
-    return Fate(**fields, description=e.description, finding=finding)

@@ -10,8 +10,8 @@ from ...core.measure.runner import RunFailed
 from ...core.stats.runs import Comparison, Runs
 from ...core.text import slug
 from ...core.workspace import CommandFailed
-from ...ledger.history import SegmentHistory
 from ...ledger.records import Finalized, Part
+from ...ledger.segment import SegmentHistory
 from ...rules.verdict import judge_of
 from ..journal import Journal
 from ..measurer import Measurer

@@ -7,9 +7,9 @@ from ...config.settings import Config
 from ...core.behaviour.probe import Draw
 from ...core.errors import Paused
 from ...core.stats.runs import Scenario
-from ...ledger.history import SegmentHistory
 from ...ledger.patch_files import save_patch
 from ...ledger.records import Change, Fate, Fault, Proposal, Question, Step
+from ...ledger.segment import SegmentHistory
 from ...rules.findings import Inquiry, was_keep
 from ..journal import Journal
 from ..measurer import Measurer
@@ -42,7 +42,9 @@ class Steps:
         made: Proposal | None = None,
         fault: Fault | None = None,
         attempt: int = 0,
+        whole: bool = True,
     ) -> Step:
+        """`whole`: the two trees differ by just the one change that it is about."""
         project, repository, now = self.project, self.project.repository, self.journal.now
         key = f"{question} {repository.tree_of(base)[:12]} {repository.tree_of(candidate)[:12]}"
         key += f" {fault.seed or fault.secondary}" if fault else f" again {attempt}" * bool(attempt)
@@ -55,7 +57,7 @@ class Steps:
             raise Paused("Stopped by the user. Run again to resume distill.")
         self.journal.doing(title)
         numbers, removal = [fate.number for fate in about], question == "removal"
-        change = made.change if made else about[0].change if removal else Change()
+        change = made.change if made else about[0].change if removal and whole else Change()
         if question == "checks":
             found = self.measurer.measure(run_all_checks, now.segment.base_commit, candidate)
         elif question == "behaviour":

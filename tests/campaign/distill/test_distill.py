@@ -140,12 +140,19 @@ def test_a_change_that_breaks_a_guard_on_the_holdout_is_dropped(project):
 
 
 def test_a_holdout_regression_blocks_the_branch_until_it_is_accepted(project):
-    project.configure("h ? (a < 100 ? 200 : 100) : a", HOLDOUT, benchmark__holdout=True)
-    project.patch(a=80).patch(a=50).finish()
+    each_loses_little = "h ? 1000 + 15 * ((a < 100) + (b < 100)) : a + b"
+    project.configure(each_loses_little, HOLDOUT, benchmark__holdout=True)
+    project.patch(a=50).patch(b=50).finish()
     assert "holdout is worse" in project.campaign.status()["warnings"][0]
     assert not project.git("branch", "--list", "*-final")
     project.cli("finalize", project.folder, "--accept-holdout-regression")
     assert project.final("a") == "a=50"
+
+
+def test_changes_to_one_line_that_lose_on_the_holdout_go_together(project):
+    project.configure("h ? (a < 100 ? 200 : 100) : a + b", HOLDOUT, benchmark__holdout=True)
+    outcomes = project.patch(a=80).patch(a=50).patch(b=50).finish()
+    assert outcomes == {1: "dropped", 2: "dropped", 3: "kept"}
 
 
 def test_warns_when_the_holdout_gains_far_less(project):

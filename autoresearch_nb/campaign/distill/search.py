@@ -1,0 +1,59 @@
+"""A parameter search's result as one change, less the parameters that do not matter."""
+
+import os
+from collections.abc import Callable
+from itertools import takewhile
+
+from ...config.settings import Parameter
+from ...core.git.repository import Repository
+from ...ledger.patch_files import save_patch
+from ...ledger.records import Experiment, Finding, Proposal
+from ...proposers.constants import describe, find_constant, labelled
+from ...rules.change import inspect
+from ..project import Project
+
+
+def searched(line: list[Experiment]) -> list[Experiment]:
+    """The latest changes, as far back as a search made them, one on the other."""
+    found = list(takewhile(lambda e: e.reply.parameters, reversed(line)))[::-1]
+    return (
+        found if all(a.commit == b.parent for a, b in zip(found, found[1:], strict=False)) else []
+    )
+
+
+def as_one_change(
+    project: Project, steps: list[Experiment], removal: Callable[[str, str, str], Finding]
+) -> Experiment:
+    """`removal` is given a title and the trees without and with a parameter's new value."""
+    repository, start, last = project.repository, steps[0].parent, steps[-1]
+    known, commit = labelled(project.config.proposer.parameters), last.commit
+    point = dict(last.reply.parameters)
+    for label in [label for label in point if label in known]:
+        tree = _reset(repository, known[label], start, commit)
+        if tree == repository.tree_of(start):  # the last one is judged as any change is
+            continue
+        without = repository.commit(tree, start, "distill", time=0)
+        if tree != repository.tree_of(commit):
+            finding = removal(f"With {label} as it was", without, commit)
+            if finding.stays or finding.small:
+                continue
+        commit = without
+        del point[label]
+    reply = last.reply.but(description=describe(point), parameters=point)
+    commit = repository.commit(repository.tree_of(commit), start, reply.description, time=0)
+    project.branches.keep(commit)
+    change = inspect(repository, project.scope, start, commit, []).change
+    whole = Proposal(number=last.number, parent=start, commit=commit, reply=reply)
+    patch, _ = save_patch(project.folder.patches, repository, f"search{last.number:03}-all", whole)
+    strongest = max(steps, key=lambda e: e.status == "keep").trial
+    return last.but(
+        parent=start, commit=commit, change=change, reply=reply, patch=patch, trial=strongest
+    )
+
+
+def _reset(repository: Repository, parameter: Parameter, start: str, commit: str) -> str:
+    name = os.path.normpath(parameter.file)
+    old, new = (repository.read(c, name).decode(errors="surrogateescape") for c in (start, commit))
+    found = find_constant(new, parameter)
+    text = new[: found.start(1)] + find_constant(old, parameter)[1] + new[found.end(1) :]
+    return repository.rewritten(commit, {name: text.encode(errors="surrogateescape")})
