@@ -10,6 +10,7 @@ from .campaign import lifecycle
 from .campaign.distill import finalize as finalizing
 from .campaign.distill import split as splitting
 from .campaign.experiment.loop import run_loop
+from .campaign.explore.rulings import overrule
 from .campaign.session import Session, open_session
 from .config.folder import Folder
 from .config.settings import ProposerSettings
@@ -146,14 +147,35 @@ class Campaign:
             session.plan()
             return session.by_hand().open_tree()
 
-    def try_change(self, description: str, *, hypothesis: str = "") -> dict[str, Any]:
+    def try_change(
+        self, description: str, *, hypothesis: str = "", builds_on: int | None = None
+    ) -> dict[str, Any]:
         """Judge the edits in `tree()` as one experiment, and return its row."""
         reply = Reply(description=one_line(description), hypothesis=one_line(hypothesis, 400))
+        reply = reply.but(builds_on=builds_on)
         with self._session() as session:
             session.plan()
             return status.experiment_row(
                 session.by_hand().try_change(reply), session.journal.history
             )
+
+    def measure(self, *, profile: bool = False) -> str:
+        """Check the edits in `tree()`, and compare them quickly with the tip. It is no verdict."""
+        with self._session() as session:
+            session.plan()
+            return session.by_hand().measure(profile).text
+
+    def drop(self, number: int, why: str = "") -> None:
+        """Take a kept change out of the tip. Distill again afterwards."""
+        self._overrule(number, False, why)
+
+    def accept(self, number: int, why: str) -> None:
+        """Keep a change whatever its gain. Distill again afterwards."""
+        self._overrule(number, True, why)
+
+    def _overrule(self, number: int, accepted: bool, why: str) -> None:
+        with self._session() as session:
+            overrule(session.project, session.journal, number, accepted, why)
 
     def dashboard(self) -> "Widget":
         from .widgets.dashboard import Dashboard

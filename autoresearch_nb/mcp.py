@@ -32,7 +32,7 @@ from mcp.server.mcpserver.exceptions import ToolError  # noqa: E402
 LONGEST_WAIT_S = 45  # some hosts give up on a call after 60
 INSTRUCTIONS = """Call init_experiment, edit only inside the tree that it returns, then call
 run_experiment and log_experiment in turn. Whenever a state is "running", repeat that same call.
-When a stop_reason appears, call distill. Never commit or measure yourself."""
+When a stop_reason appears, call distill. Never commit; to measure, call measure."""
 
 
 class Answer(BaseModel):
@@ -152,14 +152,19 @@ def run_experiment(
     hypothesis: str = "",
     flags: list[Flag] | None = None,
     ideas: list[str] | None = None,
+    builds_on: int | None = None,
     wait_s: float = LONGEST_WAIT_S,
 ) -> Answer:
-    """Judge the edit in the tree. The tree then holds the tip. While it is running, call again."""
+    """Judge the edit in the tree. The tree then holds the tip. While it is running, call again.
+
+    builds_on is a discarded experiment whose change is added to the edit.
+    """
     reply = Reply(
         description=one_line(description),
         hypothesis=one_line(hypothesis, 400),
         flags=flags or [],
         ideas=[one_line(idea) for idea in ideas or []][:5],
+        builds_on=builds_on,
     )
 
     def work(session: Session) -> Answer:
@@ -171,6 +176,14 @@ def run_experiment(
         return Answer(experiment=row, stop_reason=stop.reason if stop else None)
 
     return jobs.in_session("run_experiment", work, wait_s)
+
+
+@server.tool()
+def measure(profile: bool = False, wait_s: float = LONGEST_WAIT_S) -> Answer:
+    """Check the edit in the tree and compare it quickly with the tip, or profile it. No verdict."""
+    return jobs.in_session(
+        "measure", lambda session: Answer(summary=session.by_hand().measure(profile).text), wait_s
+    )
 
 
 @server.tool()

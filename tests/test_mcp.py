@@ -32,6 +32,7 @@ async def drive(project):
         )
         assert "# Experiment 1" in turn["brief"]
         Path(turn["tree"], "src/a.sh").write_text("a=50\n")
+        assert "ms gains +16.7%" in (await call("measure"))["summary"]
         (project.folder / "hold").touch()
         both = await asyncio.gather(
             *(call("run_experiment", description="Halve", wait_s=1) for _ in "ab")

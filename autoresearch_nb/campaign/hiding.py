@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -19,6 +20,7 @@ READS_FILES = re.compile(
     r"\bopen\(|\bread_(?:text|bytes|csv|json|parquet)|\b(?:np|numpy|torch)\.load|\bload_dataset"
     r"|readFile|file_get_contents|\bfopen\(|\bcat "
 )
+MOST_MASKED_FILES, SHORTEST_SECRET = 50, 8
 
 
 class Hiding:
@@ -100,6 +102,32 @@ class Hiding:
             for name in found
         )
 
+    def masked(self, output: str) -> str:
+        """Without the lines that quote a hidden file, as a traceback through the benchmark does."""
+        secret = self._secret_lines
+        return "\n".join(
+            "[hidden]" if _quotes(line.strip(), secret) else line for line in output.split("\n")
+        )
+
+    @cached_property
+    def _secret_lines(self) -> set[str]:
+        holdout, root = self.config.benchmark.holdout, self.repository.root
+        files = [p for p in script_files(self.folder, self.config) if holdout]
+        files = [path for path in files if not path.name.startswith("autoresearch_")]
+        files += [
+            p
+            for p in self.folder.support_files()
+            if self.hides(str(p.relative_to(self.folder.path)))
+        ]
+        files += (
+            [root / name for name in self._names() if self.hides(name)] if self.patterns else []
+        )
+        lines: set[str] = set()
+        for path in files[:MOST_MASKED_FILES]:
+            with suppress(OSError), path.open(errors="replace") as file:
+                lines.update(line.strip() for line in file.read(2**18).splitlines())
+        return {line for line in lines if len(line) >= SHORTEST_SECRET}
+
     def unmatched(self) -> list[str]:
         """Patterns that hide nothing, which is how a typing slip shows."""
         found = [
@@ -129,3 +157,7 @@ class Hiding:
                 yield from (os.path.relpath(f"{folder}/{name}", start) for name in files)
             if place.is_file():
                 yield os.path.relpath(place, start)
+
+
+def _quotes(line: str, secret: set[str]) -> bool:
+    return len(line) >= SHORTEST_SECRET and any(each in line for each in secret)

@@ -11,8 +11,9 @@ from ..core.files import write_file
 from ..core.git.branches import Branches
 from ..core.text import one_line
 from ..ledger.file import Ledger
-from ..ledger.history import History, SegmentHistory
+from ..ledger.history import History
 from ..ledger.records import AnyRecord, Experiment, Notice, Step
+from ..ledger.segment import SegmentHistory
 from .backup import Backup
 from .clock import Clock
 

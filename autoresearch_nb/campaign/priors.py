@@ -9,7 +9,8 @@ from ..core.settings import parse_guard
 from ..core.stats.guards import base_breaches
 from ..core.stats.noise import pooled_noise, typical_runs
 from ..core.stats.runs import Calibration, Method, Pairs
-from ..ledger.history import History, SegmentHistory
+from ..ledger.history import History
+from ..ledger.segment import SegmentHistory
 
 RECENT = 20  # experiments
 
@@ -46,8 +47,10 @@ def priors(history: History, repository: Repository) -> Priors | None:
 def _tallies(now: SegmentHistory, repository: Repository) -> Tallies:
     """Of the tip. Version 1 did not count tests."""
     assert now.segment.preflight
-    record = now.kept[-1] if now.kept else now.segment
-    checks = now.kept[-1].trial.checks if now.kept else now.segment.preflight.checks
+    tip = next((e for e in now.kept if e.commit == now.tip), None)
+    if not tip and now.tip != now.segment.base_commit:  # the user has moved it
+        return {}
+    record, checks = (tip, tip.trial.checks) if tip else (now.segment, now.segment.preflight.checks)
     tree = repository.tree_of(now.tip)
     return {(tree, check.command): check.tests for check in checks if record.version > 1}
 
@@ -58,8 +61,8 @@ def _runs_of_tips(now: SegmentHistory, main: Calibration, host: str) -> dict[str
     for e in now.experiments:
         if e.trial.runs and e.trial.host == host:
             # Not the solo run that passed the screen: it was picked for being good.
-            if e.parent in runs:
-                runs[e.parent] += _side(e.trial.runs.pairs, 0)
+            if e.rival in runs:
+                runs[e.rival] += _side(e.trial.runs.pairs, 0)
             if e.kept:
                 runs[e.commit] += _side(e.trial.runs.pairs, 1)
     return runs

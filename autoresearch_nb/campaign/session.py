@@ -47,7 +47,7 @@ class Session:
             cluster, watched = Cluster(self.project, self.journal, client), None
             self.measurer = stack.enter_context(closing(cluster))
         stack.callback(self.journal.close)  # before the cluster goes
-        self._proposing = Proposing(self.project, self.journal, watched)
+        self._proposing = Proposing(self.project, self.journal, self.measurer, watched)
 
     def plan(self, new_segment: bool = False) -> None:
         ensure_planned(self.project, self.journal, self.measurer, new_segment)

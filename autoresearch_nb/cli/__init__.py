@@ -7,7 +7,7 @@ from typing import NoReturn
 from ..core.errors import CampaignError
 from ..core.text import plain
 
-from . import create, run, compare, view, remeasure, remove  # isort: skip  # noqa: F401 (they add their commands)
+from . import create, run, decide, compare, view, remeasure, remove  # isort: skip  # noqa: F401 (they add their commands)
 from .app import app
 
 

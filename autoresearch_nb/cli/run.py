@@ -1,4 +1,4 @@
-"""plan, run, distill, finalize, try, stop and mcp: commands that drive a campaign."""
+"""plan, run, distill, finalize, stop and mcp: commands that drive a campaign."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from typer import Argument, Option
+from typer import Option
 
 from ..config.folder import Folder
 from ..core.errors import InputError
@@ -112,19 +112,6 @@ def finalize(
         campaign.finalize(split=split, groups=groups, accept_holdout_regression=accept)
     history = history_of(folder)
     say("\n".join([headline(history.now), *closing_lines(history)]))
-
-
-@app.command("try")
-def try_change(
-    place: Dir,
-    description: str = Argument("", help="Left out: print the folder to edit."),
-) -> None:
-    """Judge an edit made by hand."""
-    with working_on(place) as campaign:
-        if description:
-            campaign.try_change(description)
-        else:
-            say(str(campaign.tree()))
 
 
 @app.command()

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from ..campaign.experiment.proposing import commit_message
+from ..campaign.experiment.intake import commit_message
 from ..campaign.journal import Listener
 from ..campaign.project import Project
 from ..campaign.session import open_session
@@ -11,8 +11,9 @@ from ..config.folder import Folder
 from ..core.errors import InputError
 from ..core.git.repository import DIFF, Repository
 from ..core.text import count
-from ..ledger.history import History, SegmentHistory
+from ..ledger.history import History
 from ..ledger.records import Experiment, Proposal, Reply
+from ..ledger.segment import SegmentHistory
 
 
 def _with_its_files(repository: Repository, stale: Proposal, tip: str) -> str | None:
@@ -51,7 +52,7 @@ def audit(source: Folder, into: Folder, listener: Listener) -> None:
             if number not in now.pending:
                 draft = _proposal(project, now, number, claim)
                 experiments.proposing.record(
-                    experiments.proposing.inspected(draft, draft.reply, draft.commit)
+                    experiments.proposing.intake.inspected(draft, draft.reply, draft.commit)
                 )
             experiments.run(number, 0)
 

@@ -1,0 +1,1 @@
+"""Leaving the straight way up: stepping stones, fresh starts, and the user's last word."""
