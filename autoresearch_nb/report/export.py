@@ -9,14 +9,14 @@ from ..ledger.history import History
 from .status import experiment_rows
 
 COLUMNS = """number segment status description reason value gain_pct low_pct high_pct runs
-commit flags hypothesis learned cost_usd tokens seconds host""".split()
+commit flags hypothesis learned cost_usd tokens seconds host builds_on fresh_start""".split()
 THREE_STATUSES = {"keep": "keep", "tentative": "keep", "baseline": "keep", "crash": "crash"}
 
 
 def _cell(value: object) -> object:
     """A spreadsheet runs text that starts like a formula, and turns 1234e56 into a number."""
     if isinstance(value, list):
-        value = ", ".join(value)
+        value = ", ".join(map(str, value))
     if not isinstance(value, str):
         return value
     line = one_line(value, 2000)

@@ -19,8 +19,8 @@ from PIL import Image
 
 from ..core.stats.runs import Calibration, Comparison
 from ..core.text import one_line
-from ..ledger.history import SegmentHistory
 from ..ledger.records import Experiment, Hotspot
+from ..ledger.segment import SegmentHistory
 
 BLUE, GREEN, ORANGE, RED = "#0072B2", "#009E73", "#E69F00", "#D55E00"
 GREY, INK = "#8b939c", "#24292f"
@@ -40,13 +40,13 @@ STYLE = {
     "legend.frameon": False,
 }
 MOST_LABELS = 12
-_drawing = RLock()  # matplotlib's settings are global
+_lock = RLock()  # matplotlib's settings are global
 
 
 @contextmanager
-def _axes(width: float, height: float, dpi: int, margins: Sequence[float] = ()) -> Iterator[Axes]:
+def drawing(width: float, height: float, dpi: int, margins: Sequence[float] = ()) -> Iterator[Axes]:
     """Fixed margins (left, bottom, right, top, in inches) save a second drawing."""
-    with _drawing, matplotlib.rc_context(STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+    with _lock, matplotlib.rc_context(STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.simplefilter("ignore")  # such as a glyph that the font lacks
         figure = Figure((width, height), dpi=dpi, layout=None if margins else "constrained")
         FigureCanvasAgg(figure)
@@ -58,7 +58,7 @@ def _axes(width: float, height: float, dpi: int, margins: Sequence[float] = ()) 
         yield figure.add_subplot()
 
 
-def _png(axes: Axes, colours: int = 24) -> bytes:
+def as_png(axes: Axes, colours: int = 24) -> bytes:
     canvas, saved = axes.figure.canvas, io.BytesIO()
     assert isinstance(canvas, FigureCanvasAgg)
     pixels, size = canvas.print_to_buffer()  # type: ignore[no-untyped-call]
@@ -68,7 +68,7 @@ def _png(axes: Axes, colours: int = 24) -> bytes:
 
 
 def pairs_plot(found: Comparison, unit: str = "") -> bytes:
-    with _axes(5.6, 2.1, 100, (0.8, 0.42, 0.1, 0.28)) as axes:
+    with drawing(5.6, 2.1, 100, (0.8, 0.42, 0.1, 0.28)) as axes:
         places = range(1, len(found.pairs) + 1)
         base, candidate = zip(*found.pairs, strict=True)
         axes.vlines(places, base, candidate, color="#ccd1d6", linewidth=1)
@@ -80,11 +80,11 @@ def pairs_plot(found: Comparison, unit: str = "") -> bytes:
         axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
         axes.yaxis.set_major_locator(MaxNLocator(4))
         axes.legend(ncols=2, loc="lower left", bbox_to_anchor=(0, 0.97))
-        return _png(axes)
+        return as_png(axes)
 
 
 def calibration_plot(found: Calibration, metric: str) -> bytes:
-    with _axes(6, 1.7, 120) as axes:
+    with drawing(6, 1.7, 120) as axes:
         rows = {"serial": found.serial, "duet": found.duet}
         rows = {name: pairs for name, pairs in rows.items() if pairs.seeds}
         for height, (name, pairs) in enumerate(rows.items()):
@@ -98,16 +98,16 @@ def calibration_plot(found: Calibration, metric: str) -> bytes:
         axes.set(
             xlabel="difference between two runs of identical code, %", ylim=(-0.6, len(rows) - 0.4)
         )
-        return _png(axes, 48)
+        return as_png(axes, 48)
 
 
 def hotspot_chart(hotspots: Sequence[Hotspot]) -> bytes:
-    with _axes(7, 0.6 + 0.22 * len(hotspots), 120) as axes:
+    with drawing(7, 0.6 + 0.22 * len(hotspots), 120) as axes:
         axes.barh(range(len(hotspots)), [spot.share_pct for spot in hotspots], color=BLUE)
         axes.set_yticks(range(len(hotspots)), [one_line(spot.name, 52) for spot in hotspots])
         axes.invert_yaxis()
         axes.set_xlabel("share of the time, %")
-        return _png(axes, 48)
+        return as_png(axes, 48)
 
 
 def progress_chart(stretch: SegmentHistory, narrow: bool = False) -> bytes:
@@ -116,7 +116,7 @@ def progress_chart(stretch: SegmentHistory, narrow: bool = False) -> bytes:
     segment, stretch = stretch.segment, replace(stretch, experiments=experiments)
     first = min((e.number for e in experiments), default=1)
     places = {e.number: first + index for index, e in enumerate(experiments)}  # in landing order
-    with _axes(*((4.3, 4.4) if narrow else (9.4, 4.5)), 170 if narrow else 150) as axes:
+    with drawing(*((4.3, 4.4) if narrow else (9.4, 4.5)), 170 if narrow else 150) as axes:
         top, bottom = _limits(axes, stretch)
         _tip_line(axes, stretch, places, first)
         _marks(axes, stretch, places, (bottom, top))
@@ -139,7 +139,7 @@ def progress_chart(stretch: SegmentHistory, narrow: bool = False) -> bytes:
                 handletextpad=0.4,
             )
         _labels(axes, stretch, places, narrow)
-        return _png(axes, 128)
+        return as_png(axes, 128)
 
 
 def _limits(axes: Axes, stretch: SegmentHistory) -> tuple[float, float]:

@@ -45,6 +45,9 @@ def write_experiment(
         "Change": f"+{change.added} −{change.removed} lines" if change.files else "",
         "Cost flags": ", ".join(change.flags),
         "To review": " ".join(f"It {suspicion.what}" for suspicion in change.suspicions),
+        "Builds on": ", ".join(map(str, e.lineage.builds_on)),
+        "Judged against": f"the tip {e.rival[:12]}, as a fresh start" * bool(e.lineage.against),
+        "Measured again": "its first verdict is in the ledger" * e.again,
         "Repairs": str(e.repairs or ""),
         "Same hypothesis as experiment": str(e.repeats or ""),
         "Cost": str(e.reply.cost or ""),
@@ -72,7 +75,7 @@ def write_experiment(
 
 def write_step(folder: Folder, history: History, step: Step, position: int) -> None:
     finding, config = step.finding, history.config
-    patches = [e.patch for e in history.now.kept if e.number in step.numbers] or [step.patch]
+    patches = [e.patch for e in history.now.line if e.number in step.numbers] or [step.patch]
     cells = [
         prose(f"# Distill: {text.markdown(step.title)}"),
         prose(f"**{finding.outcome}**: {text.markdown(finding.reason)}"),

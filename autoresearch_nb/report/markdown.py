@@ -12,8 +12,9 @@ from ..core.errors import InputError
 from ..core.files import write_file
 from ..core.stats.runs import Comparison
 from ..core.text import markdown, markdown_with_code
-from ..ledger.history import History, SegmentHistory
+from ..ledger.history import History
 from ..ledger.records import Fate, Scripts, Segment
+from ..ledger.segment import SegmentHistory
 from ..rules.assurance import holdout_secrecy
 from . import status
 
@@ -122,7 +123,9 @@ def _survivors(now: SegmentHistory) -> str:
         for f in now.fates
         if f.finding.stays
     ]
-    return table(["No.", "Change", "Gain on main", "On the holdout", "Cost"], rows)
+    listed = table(["No.", "Change", "Gain on main", "On the holdout", "Cost"], rows)
+    accepted = [f"Experiment {n}: {ruling}" for n, ruling in now.rulings.items() if ruling.accepted]
+    return f"{listed}\n\n{bullets(accepted)}".strip()
 
 
 def _dropped(now: SegmentHistory) -> str:
@@ -227,7 +230,8 @@ def write_research(folder: Folder, history: History) -> None:
 
 def learnings(history: History) -> str:
     now, everything = history.now, history.experiments
-    dead = [e for e in everything if e.status in ("discard", "checks_failed", "crash")]
+    missed = [e for e in everything if e.status in ("discard", "checks_failed", "crash")]
+    dead = [e for e in missed if not e.undecided]
     statuses = Counter(e.status for e in everything)
     tried = Counter(file for e in everything for file in e.change.files)
     won = Counter(file for e in everything if e.kept for file in e.change.files)
@@ -238,6 +242,7 @@ def learnings(history: History) -> str:
     sections = {
         "Validated insights": _survivors(now) or "None: no change has been confirmed by distill.",
         "Dead ends": bullets(f"{e.description}: {e.reason}" for e in dead),
+        "Could not tell": bullets(f"{e.description}: {e.figure}" for e in missed if e.undecided),
         "Dropped in distill": _dropped(now),
         "Patterns": bullets([*patterns, *history.lessons.values()]),
     }
@@ -250,7 +255,10 @@ def verdict_rows(before: History, after: History) -> list[tuple[str, ...]]:
     fates = {f.number: f.finding for f in new.fates}
     rows: list[tuple[str, ...]] = []
     for e in new.experiments:
-        was, fate = old[int(e.reply.source.split("-")[1])], fates.get(e.number)
+        was, fate = (
+            old[int(e.reply.source.split("-")[1].removeprefix("again"))],
+            fates.get(e.number),
+        )
         then = was.figure
         again = e.comparison.gain if e.comparison else e.reason
         outcome = "—" if not fate else "stays" if fate.stays else "dropped"

@@ -32,7 +32,14 @@ class Narrator(Listener):
             iteration.write_missing(self.folder, history)
         if isinstance(
             record,
-            r.Segment | r.Profile | r.Experiment | r.Lesson | r.Stopped | r.Distilled | r.Finalized,
+            r.Segment
+            | r.Profile
+            | r.Experiment
+            | r.Ruling
+            | r.Lesson
+            | r.Stopped
+            | r.Distilled
+            | r.Finalized,
         ):
             try:
                 write_research(self.folder, history)
@@ -55,7 +62,7 @@ def _lines(record: r.AnyRecord, history: History) -> list[str]:
                 and runs.method.pairing != planned.calibration["main"].method.pairing
             ):
                 lines.append(f"    Measured {runs.method.pairing}, because {runs.method.why}.")
-            due = len(history.now.experiments) % SUMMARY_EVERY == 0
+            due = len(history.now.experiments) % SUMMARY_EVERY == 0 and not record.again
             return lines + ([f"So far: {status.summary_line(history)}"] if due else [])
         case r.Sealing() if record.obstacle:
             return [f"Warning: {status.sealing_warning(record)}"]
@@ -63,6 +70,8 @@ def _lines(record: r.AnyRecord, history: History) -> list[str]:
             return ["Measured code is sealed."]
         case r.Scripts():
             return probe_lines(record) + [f"Warning: {record.doubt}"] * bool(record.doubt)
+        case r.Ruling():
+            return [f"Experiment {record.number}: {record}"]
         case r.Step():
             return [status.step_line(record)]
         case r.Notice() if record.text:

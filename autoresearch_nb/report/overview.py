@@ -10,6 +10,7 @@ from .html import render, saved_diff
 from .iteration import stored_plot
 from .markdown import calibration_lines, probe_lines
 from .status import sealing_warning
+from .tree_chart import has_branches, tree_chart
 
 SHOWN = 200
 
@@ -22,7 +23,7 @@ def overview_html(folder: Folder, history: History) -> str:
     headings = ["No.", "Status", "Gain", "Change", "Reason"]
     headings += ["Cost"] * bool(history.cost) + ["Host"] * several_hosts
     rows = [
-        [e.number, e.status, e.figure, e.description, e.reason]
+        [e.number, e.status, e.figure, _title(e), str(now.rulings.get(e.number) or e.reason)]
         + [str(e.reply.cost or "")] * bool(history.cost)
         + [e.trial.host] * several_hosts
         for e in now.experiments[::-1][:SHOWN]
@@ -30,9 +31,16 @@ def overview_html(folder: Folder, history: History) -> str:
     lines = [status.summary_line(history), *([now.stopped.reason] if now.stopped else [])]
     lines += [status.headline(now), *status.merge_commands(now)[:1]]
     shown = status.assurance_rows(history)
-    chart = figures.progress_chart(now) if now.experiments else None
+    charts = {"Progress chart": figures.progress_chart(now)} if now.experiments else {}
+    charts |= {"The tree of experiments": tree_chart(now)} if has_branches(now) else {}
     warnings = status.warnings_of(history)
-    return render("parts.overview", now.segment.name, lines, shown, warnings, chart, headings, rows)
+    return render(
+        "parts.overview", now.segment.name, lines, shown, warnings, charts, headings, rows
+    )
+
+
+def _title(e: Experiment) -> str:
+    return f"{e.description} ({origin})" if (origin := status.origin_of(e)) else e.description
 
 
 def experiment_html(folder: Folder, history: History, e: Experiment) -> str:

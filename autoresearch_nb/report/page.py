@@ -13,6 +13,7 @@ from ..ledger.records import Experiment
 from . import figures, markdown, status
 from .html import TEMPLATES, render, saved_diff
 from .iteration import stored_plot
+from .tree_chart import has_branches, tree_chart
 
 EVIDENCE_BYTES = 1_200_000  # for all diffs together
 MOST_PLOTS = 250
@@ -34,7 +35,9 @@ def chart_section(folder: Folder, history: History) -> str:
     latest = list(enumerate(history.segments, 1))[::-1][:8]
     draw = figures.progress_chart
     charts = [(n, s, draw(s), draw(s, narrow=True)) for n, s in latest if s.experiments]
-    return render("report.charts", charts, len(history.segments))
+    now = history.now
+    tree = (tree_chart(now), tree_chart(now, narrow=True)) if has_branches(now) else None
+    return render("report.charts", charts, len(history.segments), tree)
 
 
 def changes_section(folder: Folder, history: History) -> str:
@@ -57,7 +60,7 @@ def experiments_section(folder: Folder, history: History) -> str:
         return e, saved_diff(folder, e.patch, size), plot, history.lessons.get(e.number, "")
 
     segments = [(s.segment, list(map(evidence, s.experiments))) for s in history.segments]
-    return render("report.experiments", segments)
+    return render("report.experiments", segments, status.origin_of)
 
 
 def method_section(folder: Folder, history: History) -> str:

@@ -7,8 +7,9 @@ from typing import Any
 from ..campaign.locks import is_running
 from ..config.folder import Folder
 from ..core import text
-from ..ledger.history import History, SegmentHistory
+from ..ledger.history import History
 from ..ledger.records import Experiment, Sealing, Step
+from ..ledger.segment import SegmentHistory
 from ..rules.assurance import assurance
 from ..rules.checksums import altered_checksums
 from ..rules.review import suspicions
@@ -42,7 +43,7 @@ def warnings_of(history: History) -> list[str]:
     found += now.distilled.warnings if now.distilled else []
     found += suspicions(history)
     staying = {fate.number for fate in now.distilled.survivors} if now.distilled else None
-    for e in now.kept:
+    for e in now.line:
         if staying is None or e.number in staying:
             said = e.comparison.warnings if e.comparison else []
             found += [f"Experiment {e.number}: {warning}" for warning in said]
@@ -110,6 +111,8 @@ def experiment_row(e: Experiment, history: History) -> dict[str, Any]:
         "tokens": cost.tokens if cost else None,
         "seconds": e.seconds,
         "host": e.trial.host,
+        "builds_on": e.lineage.builds_on,
+        "fresh_start": bool(e.lineage.against),
     }
 
 
@@ -163,10 +166,24 @@ def _distill(history: History) -> dict[str, Any] | None:
     }
 
 
+def origin_of(e: Experiment) -> str:
+    stones = " and ".join(map(str, e.lineage.builds_on))
+    said = [
+        "a fresh start" * bool(e.lineage.against),
+        f"{stones}, on the tip"
+        if e.lineage.move == "pair"
+        else f"builds on {stones}" * bool(stones),
+        "prepares the next" * e.reply.prepares,
+        "measured again" * e.again,
+    ]
+    return "; ".join(filter(None, said))
+
+
 def experiment_line(e: Experiment, dropped: str = "") -> str:
     """`dropped` is distill's reason, if it took the change out."""
     gain = e.figure
     line = f"{e.number:3} {e.status:13} {gain:24} {text.one_line(e.description, 70)}"
+    line += f" ({origin})" if (origin := origin_of(e)) else ""
     if dropped:
         return f"{line}  [dropped in distill: {dropped}]"
     obvious = e.status == "keep" and not e.trial.verdict.simplification
@@ -183,7 +200,7 @@ def step_line(step: Step) -> str:
 def summary_line(history: History) -> str:
     now, segment = history.now, history.now.segment
     parts = [f"{text.count(len(now.experiments), 'experiment')}, {len(now.kept)} kept"]
-    if now.distilled and now.kept:
+    if now.distilled and now.fates:
         parts[0] += f", {sum(bool(fate.number) for fate in now.distilled.survivors)} after distill"
     parts.append(f"{segment.metric} {_movement(now)}")
     parts += [text.duration(now.seconds)] if now.experiments and not segment.imported else []
@@ -195,7 +212,7 @@ def _movement(now: SegmentHistory) -> str:
     if now.measured_ends:
         base, final = (text.value(value, now.segment.unit) for value in now.measured_ends)
         return f"from {base} to {final}"
-    if not now.kept or now.distilled:
+    if not now.kept or now.distilled or now.best is None:
         return f"is {start} on the base" if now.kept else f"is {start}"
     return f"from {start} to {tip}" + " at the loop's tip" * (not now.segment.imported)
 
@@ -260,6 +277,7 @@ def status_text(folder: Folder, history: History) -> str:
         *(experiment_line(e, dropped.get(e.number, "")) for e in now.experiments[-LISTED:]),
         "",
     ]
+    lines += [f"Experiment {number}: {ruling}" for number, ruling in now.rulings.items()]
     lines += [now.stopped.reason] if now.stopped else []
     lines += [f"Now: {doing}"] if state == "running" and (doing := folder.doing()) else []
     lines += [f"Warning: {warning}" for warning in warnings_of(history)]

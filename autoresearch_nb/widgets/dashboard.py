@@ -46,10 +46,17 @@ class Dashboard:
             self.steer.value = optional_text(folder.steer)
         self.which = w.Dropdown(description="Experiment", layout=WIDE, **LOOK)
         self.which.observe(self.message.guard(self._show_evidence), "value")
+        self.why = w.Text(
+            description="Your reason", placeholder="For the report", layout=WIDE, **LOOK
+        )
+        self.drop = button("Drop it", lambda: self._overrule("drop"))
+        self.accept = button("Accept it", lambda: self._overrule("accept"))
+        self.ruling = row(self.why, self.drop, self.accept)
+        shown(self.ruling, False)
         controls = row(self.stop, self.resume, self.distill, self.report)
         steering = row(self.steer, button("Save steering", self._steer))
         parts = [controls, self.state, self.message, self.by_hand, self.overview, steering]
-        self.widget = w.VBox([*parts, self.which, self.evidence])
+        self.widget = w.VBox([*parts, self.which, self.ruling, self.evidence])
         self.message.guard(self.refresh)()
         self.message.in_background(self._poll)
 
@@ -79,6 +86,7 @@ class Dashboard:
             )
             self.stop.disabled = not running
             self.resume.disabled = self.distill.disabled = self.attempt.disabled = running
+            self.drop.disabled = self.accept.disabled = running
             tree, config = self.folder.path / "tree", self.history.config
             self.report.value = (
                 link(self.folder.report, "Open report", "files") * self.folder.report.exists()
@@ -112,7 +120,15 @@ class Dashboard:
             self.which.options = [("Choose one to see its diff and pairs", 0), *listed]
             self.which.value = chosen if any(e.number == chosen for e in done) else 0
 
+    def _overrule(self, command: str) -> None:
+        if command == "accept" and not self.why.value.strip():
+            raise InputError("Give your reason first. The report shows it to the reviewer.")
+        self.launch(command, str(self.which.value), f"--why={self.why.value}")
+        self.why.value = ""
+
     def _show_evidence(self) -> None:
+        e = self.history.now.experiment(self.which.value) if self.history.planned else None
+        shown(self.ruling, e and (e.kept or e.status == "discard"))
         chosen = (e for e in self.history.experiments if e.number == self.which.value)
         self.evidence.value = "".join(
             overview.experiment_html(self.folder, self.history, e) for e in chosen

@@ -40,9 +40,8 @@ def photograph(page, name):
 
 
 def test_a_report_is_offline_fits_a_phone_and_keeps_text_as_text(project, page):
-    turns = iter(
-        [("[ $0 = tests/check.sh ] || exit 1", HOSTILE)] * 4 + [(f"a=50 # {HOSTILE}", HOSTILE)]
-    )
+    crash = "[ $0 = tests/check.sh ] || exit 1"
+    turns = iter([(crash, HOSTILE)] * 2 + [(f"a=50 # {HOSTILE}", HOSTILE)])
 
     def propose(tree, brief):
         for line, description in turns:
@@ -164,5 +163,13 @@ def test_plan_start_stop_reattach_resume_and_report_in_jupyterlab(lab, page, tmp
     with page.expect_popup() as opened:
         page.get_by_role("link", name="Open report").click()
     expect(opened.value.get_by_text("+33.3%").first).to_be_visible()
+    click("Accept it")
+    expect(page.get_by_text("Give your reason first")).to_be_visible()
+    field("Experiment").select_option(label="2. Change 2")
+    field("Your reason").fill("-x is not needed")
+    click("Drop it")
+    expect(page.get_by_text("Dropped by the user: -x is not needed.").first).to_be_visible()
+    expect(page.get_by_text("Finished.", exact=True)).to_be_visible()
+    assert project.final("b") == "b=100"
     assert (project.folder / "steer.md").read_text() == "Look at c"
     assert not project.git("status", "--short")
