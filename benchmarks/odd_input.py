@@ -39,7 +39,9 @@ def campaign(repository, case, name):
     right = {e.number for e in experiments if e.status == "checks_failed"} == {*cases} == WRONG
     final = [change["number"] for change in status["distill"]["changes"] if change["stays"]]
     seconds = [round(e.trial.probed.seconds, 1) for e in experiments if e.trial.probed]
-    print(f"{name}: {right=}, {cases=}, {final=}, seconds in the probe {seconds}", flush=True)
+    stones = {e.number: e.lineage.builds_on for e in experiments if e.lineage.builds_on}
+    print(f"{name}: {right=}, {cases=}, {final=}, {stones=}, warnings={status['warnings']}")
+    print(f"Seconds in the probe: {seconds}", flush=True)
 
 
 if __name__ == "__main__":
