@@ -27,6 +27,15 @@ Dir = Annotated[Path, typer.Argument(metavar="DIR", help="The campaign's folder.
 Into = Annotated[Path, typer.Option(help="The new campaign's folder.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Metric = Annotated[str | None, typer.Option(help="The name of the metric.")]
+Workloads = Annotated[
+    list[str] | None,
+    typer.Option("--workload", help="In place of --metric; * matches. Repeatable."),
+]
+Build = Annotated[str | None, typer.Option(help="Run for each commit, untimed.")]
+Setup = Annotated[str | None, typer.Option(help="Run once in each tree, such as `npm ci`.")]
+Guards = Annotated[
+    list[str] | None, typer.Option("--guard", help="Such as 'memory_mb < 512'. Repeatable.")
+]
 InScope = Annotated[list[str] | None, typer.Option(help="A pattern of files to edit. Repeatable.")]
 Checks = Annotated[list[str] | None, typer.Option("--check", help="Must pass. Repeatable.")]
 QUIET_PROGRESS_S = 15

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from ..config.folder import Folder
 from ..core.errors import InputError
-from .app import Better, Checks, InScope, Metric, app, given, say
+from .app import Better, Build, Checks, Guards, InScope, Metric, Setup, Workloads, app, given, say
 
 
 @app.command()
@@ -46,11 +46,17 @@ def init(
         None, help="Write a benchmark: python, node, php, shell or laravel."
     ),
     metric: Metric = None,
+    workload: Workloads = None,
     unit: str | None = Option(None, help="The metric's unit."),
     direction: Better = None,
     holdout: bool = Option(False, "--holdout", help="The benchmark has a holdout."),
     check: Checks = None,
-    guard: list[str] | None = Option(None, help="Such as 'memory_mb < 512'. Repeatable."),
+    final_check: list[str] | None = Option(
+        None, help="Must pass before the final branch. Repeatable."
+    ),
+    guard: Guards = None,
+    setup: Setup = None,
+    build: Build = None,
     proposer: str | None = Option(
         None, help="Its kind. Default: what other flags imply, or manual."
     ),
@@ -88,7 +94,11 @@ def init(
     settings |= given(
         {
             "benchmark.command": command,
+            "final_checks": final_check,
+            "trees.setup": setup,
+            "trees.build": build,
             "benchmark.metric": metric,
+            "benchmark.workloads": workload,
             "benchmark.unit": unit,
             "benchmark.direction": direction,
             "benchmark.holdout": holdout or None,
@@ -103,7 +113,11 @@ def init(
             "budget.max_cost_usd": max_cost_usd,
         }
     )
-    if not template and not create.measures_time(metric, unit or "", direction or "lower"):
+    if workload and not metric:
+        settings.pop("benchmark.metric", None)  # a template's
+    if not (template or workload) and not create.measures_time(
+        metric, unit or "", direction or "lower"
+    ):
         settings |= create.SCORE_THRESHOLDS
     create.create(repository, folder, settings)
     say(f"Wrote {folder.config}, in which {direction or 'lower'} is better.")

@@ -68,7 +68,7 @@ class Scope:
         # A file that the scope names in full is meant to be edited, as a training script is.
         self.explicit = {pattern.lstrip("/") for pattern in config.scope}
         # Where the harness does the timing, the command names the program under test.
-        prints = config.benchmark.metric or config.benchmark.pattern
+        prints = config.benchmark.is_printed
         self.benchmark = scripts_of(config.benchmark.command) if prints else set()
         self.benchmark |= scripts_of(config.behaviour.command) if config.behaviour else set()
         checks = [*config.checks, *config.final_checks]

@@ -115,6 +115,7 @@ class Thresholds(Section):
     min_gain_pct: Share = 2
     complex_min_gain_pct: Share = 5
     complex_lines: Annotated[int, Field(ge=0)] = 15
+    max_loss_pct: Share = 2
 
 
 class Budget(Section):

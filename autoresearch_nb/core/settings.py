@@ -1,13 +1,14 @@
 """How to build, check and measure a tree: the part of a config that the core needs."""
 
 import re
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple, Self
 
-from pydantic import AfterValidator, ConfigDict, Field
+from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
 from .frozen import Frozen
 
 OWN_TIME = "wall_ms"
+GEOMEAN = "geomean"  # of the workloads
 TIME = re.compile(
     r"(?i)(?<![a-zµ])([mnuµ]?s|secs?|seconds)(?![a-z])|time|latency|duration|^Benchmark"
 )
@@ -66,6 +67,7 @@ class Section(Frozen):
 class Benchmark(Section):
     command: Text
     metric: Text | None = None
+    workloads: list[Text] = []
     unit: str = ""
     direction: Direction = "lower"
     pattern: Annotated[Text, AfterValidator(_pattern)] | None = None
@@ -74,24 +76,43 @@ class Benchmark(Section):
     fresh_input: bool = False
     counter: Text | None = None
     secondary: dict[str, Direction] = {}
-    pairing: Literal["auto", "duet", "serial"] = "auto"
+    pairing: Literal["auto", "duet", "turns", "serial"] = "auto"
     effort: Literal["normal", "frugal"] = "normal"
     timeout_s: Positive = 600
     profile: Text | None = None
     canary: bool = True
 
+    @model_validator(mode="after")
+    def _one_measure(self) -> Self:
+        if self.workloads and self.metric:
+            raise ValueError("has `workloads`, which take the place of `metric`. Remove one")
+        return self
+
     @property
     def name(self) -> str:
+        if self.workloads:
+            return GEOMEAN
         return self.metric or ("value" if self.pattern else OWN_TIME)
 
     @property
+    def is_printed(self) -> bool:
+        return bool(self.metric or self.pattern or self.workloads)
+
+    @property
+    def _any_suite(self) -> bool:
+        """A pattern is taken to select from a benchmark tool's results, unless a unit is given."""
+        return not self.unit and any("*" in pattern for pattern in self.workloads)
+
+    @property
     def is_time(self) -> bool:
-        return self.direction == "lower" and bool(TIME.search(f"{self.name} {self.unit}"))
+        words = " ".join([self.name, self.unit, *self.workloads])
+        return self.direction == "lower" and (self._any_suite or bool(TIME.search(words)))
 
     @property
     def is_clocked(self) -> bool:
         """A time or a rate, which depends on how fast and how busy the machine is."""
-        return self.is_time or bool(RATE.search(f"{self.name} {self.unit}"))
+        words = " ".join([self.name, self.unit, *self.workloads])
+        return self.is_time or self._any_suite or bool(RATE.search(words))
 
     @property
     def shown_unit(self) -> str:

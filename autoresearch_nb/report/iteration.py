@@ -87,7 +87,8 @@ def write_step(folder: Folder, history: History, step: Step, position: int) -> N
         found, runs = getattr(finding, name), step.runs.get("main" if name == "cold" else name)
         if config and found and runs:
             unit = "" if name == "cold" else history.now.segment.unit
-            filled = step.question in ("gain", "total")
+            tested = finding.stays and runs.rules > 1 and step.question == "gain"
+            filled = step.question in ("gain", "total") and not tested
             cells += _evidence(name.capitalize(), found, runs, config, unit, filled=filled)
     write_notebook(folder.iterations / f"distill-{position:03}.ipynb", cells)
 
@@ -126,35 +127,44 @@ def _evidence(
 ) -> list[Cell]:
     from .figures import pairs_plot
 
-    def values(pairs: Pairs) -> list[tuple[float, float]]:
-        columns = (side.get(found.metric, []) for side in (pairs.base, pairs.candidate))
-        return list(zip(*columns, strict=True))
-
     method, noise = runs.method, runs.method.noise
-    solo, pairs = values(runs.solo), values(runs.pairs)[: len(found.pairs)]
-    drawn = map(runs.pairs.at, range(len(pairs)))
+
+    def values(name: str, pairs: Pairs) -> list[tuple[float, float]]:
+        return list(zip(pairs.base.get(name, []), pairs.candidate.get(name, []), strict=True))
+
+    paired = values(found.metric, runs.pairs)[: len(found.pairs)] == found.pairs
+
+    def column(name: str) -> dict[str, object]:
+        return {
+            "solo": values(name, runs.solo),
+            "pairs": values(name, runs.pairs)[: len(found.pairs) * paired],
+            "exact": name in method.exact,
+            "noise": (noise.sigma.get(name, 0), noise.degrees) if noise else None,
+            "noise_at": noise.level.get(name) if noise else None,
+        }
+
+    drawn = map(runs.pairs.at, range(len(found.pairs) * paired))
     clocks = [tuple([run.get(name) for name in CLOCKS] for run in pair) for pair in drawn]
+    workloads = {w.name: column(w.name) | {"max_loss_pct": w.max_loss_pct} for w in found.workloads}
     arguments = {
-        "solo": solo,
-        "pairs": pairs if pairs == found.pairs else [],
+        **column(found.metric),
         "runs": found.runs,
         "direction": config.benchmark.direction
         if found.metric == config.benchmark.name
         else "lower",
         "min_gain_pct": config.thresholds.min_gain_pct,
         "pairing": method.pairing,
-        "exact": found.metric in method.exact,
-        "noise": (noise.sigma.get(found.metric, 0), noise.degrees) if noise else None,
-        "noise_at": noise.level.get(found.metric) if noise else None,
         "counts": found.counts,
         "filled": filled,
         "clocks": clocks if found.flattered else None,
+        "workloads": workloads or None,
     }
     given = {
         name: value for name, value in arguments.items() if value is not None and value is not False
     }
     lines = [
-        f"    {name}={pformat(value, compact=True, width=80)}," for name, value in given.items()
+        f"    {name}={pformat(value, compact=True, width=80, sort_dicts=False)},"
+        for name, value in given.items()
     ]
     call = "\n".join(lines).replace("\n (", "\n        (")
     source = f"from autoresearch_nb import recompute\n\nprint(recompute(\n{call}\n))"

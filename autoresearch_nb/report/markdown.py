@@ -66,6 +66,10 @@ def calibration_lines(segment: Segment) -> list[str]:
             f"{scenario.capitalize()}: {segment.metric} is {value}; "
             f"{found.method.pairing} ({found.method.why}); {seen}."
         )
+    if names := segment.preflight.calibration["main"].method.workloads:
+        listed = text.one_line(", ".join(names), 600)
+        many = text.count(len(names), "workload")
+        lines.append(f"{segment.metric} is the geometric mean of {many}: {listed}.")
     return [*lines, f"About {text.duration(segment.preflight.experiment_s)} an experiment."]
 
 
@@ -108,7 +112,7 @@ def ideas_left(folder: Folder) -> list[str]:
 
 
 def _gain(found: Comparison | None) -> str:
-    return found.gain if found else "—"
+    return (found.gain + f"; {found.moved}" * bool(found.moved)) if found else "—"
 
 
 def _survivors(now: SegmentHistory) -> str:
@@ -150,7 +154,10 @@ def pull_request_summary(folder: Folder, history: History) -> str:
     warnings = [
         f"> **Warning:** {markdown_with_code(warning)}" for warning in status.warnings_of(history)
     ]
-    method = [status.summary_line(history) + "."]
+    method, total = (
+        [status.summary_line(history) + "."],
+        now.distilled.total if now.distilled else None,
+    )
     if config:
         method += [
             f"Base {now.segment.base_commit[:12]}. Positive gains are better; intervals are 90%.",
@@ -158,6 +165,7 @@ def pull_request_summary(folder: Folder, history: History) -> str:
             holdout_note(history),
         ]
     sections = {
+        "By metric": table(status.metric_headings(total), status.metric_rows(total)),
         "Changes": _survivors(now),
         "Dropped": _dropped(now),
         "Ideas left": bullets(ideas_left(folder)),
@@ -175,6 +183,7 @@ def pull_request_summary(folder: Folder, history: History) -> str:
 def _settings(config: Config) -> dict[str, str]:
     b, limits = config.benchmark, config.thresholds
     metrics = {
+        "Workloads": ", ".join(b.workloads),
         "Cold metric": b.cold_metric,
         "Counter": b.counter,
         "Secondary": ", ".join(b.secondary),

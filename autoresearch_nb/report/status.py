@@ -7,8 +7,9 @@ from typing import Any
 from ..campaign.locks import is_running
 from ..config.folder import Folder
 from ..core import text
+from ..core.stats.runs import Comparison
 from ..ledger.history import History
-from ..ledger.records import Experiment, Sealing, Step
+from ..ledger.records import Experiment, Finding, Sealing, Step
 from ..ledger.segment import SegmentHistory
 from ..rules.assurance import assurance
 from ..rules.checksums import altered_checksums
@@ -113,7 +114,31 @@ def experiment_row(e: Experiment, history: History) -> dict[str, Any]:
         "host": e.trial.host,
         "builds_on": e.lineage.builds_on,
         "fresh_start": bool(e.lineage.against),
+        "workloads": _workload_rows(found),
     }
+
+
+def _workload_rows(found: Comparison | None) -> list[dict[str, Any]]:
+    told = {"name", "verdict", "gain_pct", "low_pct", "high_pct"}
+    return [row.model_dump(include=told) for row in found.workloads] if found else []
+
+
+def metric_rows(total: Finding | None) -> list[tuple[str, ...]]:
+    """Each workload and secondary metric, from the base to the final tree."""
+    if not (total and total.main):
+        return []
+    unseen = {row.name: row.gain for row in total.holdout.workloads} if total.holdout else {}
+    rows = [(row.name, row.gain, row.verdict) for row in total.main.workloads]
+    rows += [(f"{name} (secondary)", c.gain, c.verdict) for name, c in total.secondary.items()]
+    return [
+        (name, gain, verdict.replace("_", " "), *[unseen.get(name, "—")] * bool(unseen))
+        for name, gain, verdict in rows
+    ]
+
+
+def metric_headings(total: Finding | None) -> list[str]:
+    unseen = bool(total and total.holdout and total.holdout.workloads)
+    return ["Metric", "Gain", "Verdict", *["On the holdout"] * unseen]
 
 
 def experiment_rows(history: History) -> list[dict[str, Any]]:
@@ -162,6 +187,7 @@ def _distill(history: History) -> dict[str, Any] | None:
         "holdout_gain_pct": total.holdout.gain_pct if total and total.holdout else None,
         "base_value": base_value,
         "final_value": final_value,
+        "workloads": _workload_rows(total.main if total else None),
         "parts": [part.branch for part in now.finalized.parts] if now.finalized else [],
     }
 
@@ -187,7 +213,8 @@ def experiment_line(e: Experiment, dropped: str = "") -> str:
     if dropped:
         return f"{line}  [dropped in distill: {dropped}]"
     obvious = e.status == "keep" and not e.trial.verdict.simplification
-    return line if obvious else f"{line}  [{e.reason}]"
+    moved = e.comparison.moved if e.comparison else ""
+    return line + f"  [{e.reason}]" * (not obvious) + f"\n{'':18}{moved}" * bool(moved)
 
 
 def step_line(step: Step) -> str:
@@ -248,7 +275,8 @@ def headline(now: SegmentHistory) -> str:
     if not total.main:
         return total.reason
     holdout = f" and {total.holdout.gain} on the holdout" if total.holdout else ""
-    gain = f"Measured afresh, the gain is {total.main.gain} on main{holdout}."
+    mean = " in the workloads' geometric mean" * bool(total.main.workloads)
+    gain = f"Measured afresh, the gain{mean} is {total.main.gain} on main{holdout}."
     return f"{gain} {particulars(now)}".strip()
 
 

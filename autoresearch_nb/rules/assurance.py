@@ -38,6 +38,7 @@ def assurance(history: History) -> list[Assurance]:
         "changed_lines": _changed_lines(now),
         "holdout": _holdout(total, history.exposure),
         "sealed": _sealed(config, history),
+        "workloads": _workloads(total),
     }
     return [Assurance(name, *answer) for name, answer in answers.items()]
 
@@ -51,8 +52,18 @@ def _gain(config: Config, now: SegmentHistory, total: Finding, suspected: int) -
     doubts = gain_doubts(config, total)
     if suspected:
         doubts.append(f"It may come from a shortcut: see the warning{'s' * (suspected > 1)}.")
-    said = f"{now.segment.metric} gains {main.gain}, on {runs}."
+    name = "The workloads' geometric mean" if main.workloads else now.segment.metric
+    said = f"{name} gains {main.gain}, on {runs}."
     return "doubt" if doubts else "shown", " ".join([said, *doubts])
+
+
+def _workloads(total: Finding) -> Answer:
+    if not (total.main and (rows := total.main.workloads)):
+        return "not_checked", "One metric was judged, so other uses of the code may have lost."
+    most, moved = rows[0].max_loss_pct, f" Changed: {total.main.moved}." * bool(total.main.moved)
+    if unsure := [str(row) for row in rows if row.low_pct < -most]:
+        return "doubt", f"A loss of over {most:g}% is not ruled out for {_some(unsure)}.{moved}"
+    return "shown", f"Of {count(len(rows), 'workload')}, none loses over {most:g}%.{moved}"
 
 
 def _checks(now: SegmentHistory) -> Answer:

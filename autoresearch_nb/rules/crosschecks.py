@@ -20,7 +20,7 @@ PERFECT_SCORES = (0, 1, 100)
 def crosschecks(config: Config, segment: Segment, runs: Runs) -> list[str]:
     metric = segment.metric
     found = [_more_values(metric, runs), _ignores_seed(metric, runs)]
-    if config.benchmark.metric or config.benchmark.pattern:
+    if config.benchmark.is_printed:
         found += [_saves_nothing(segment, runs), _slow_start(config, runs.pairs)]
     return list(filter(None, found))
 
@@ -52,7 +52,7 @@ def _saves_nothing(segment: Segment, runs: Runs) -> str:
     pairs, duet = runs.pairs, runs.method.pairing == "duet"
     unit = SECONDS.get(segment.unit.removesuffix("s") if len(segment.unit) > 2 else segment.unit)
     # A benchmark tool runs for a set time, however fast the code is.
-    usable = segment.direction == "lower" and "_suite" not in pairs.base
+    usable = segment.direction == "lower" and not ("_suite" in pairs.base or runs.method.workloads)
     if (
         not (unit and usable)
         or len(pairs.seeds) < FEWEST_PAIRS

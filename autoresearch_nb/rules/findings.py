@@ -9,13 +9,17 @@ from ..core.settings import parse_guard
 from ..core.stats.draws import Seeded
 from ..core.stats.guards import breach_of_seed, find_breach
 from ..core.stats.judge import Judge
+from ..core.stats.runs import Comparison
 from ..ledger.records import Change, Experiment, Fault, Finding, Outcome, Question
 from .secondary import MOST_LOSS_PCT
-from .verdict import decide, judge_of, required_gain
+from .verdict import decide, judge_of, required_gain, too_much_loss
 
 DrawsOf = Callable[[str], Seeded]  # for "main", "holdout" or "serial"
 REPLAYS = 20  # of a seed, since a failure need not come every time
 FRUGAL_REPLAYS = 2
+NO_LIMIT = 1e9
+TIP_IS_BETTER = "The tip is better than the base."
+CROSS_CHECK_PAIRS = range(6, 21)
 
 
 class Inquiry(NamedTuple):
@@ -40,11 +44,14 @@ def find(config: Config, inquiry: Inquiry, draws: DrawsOf) -> Finding:
 
 
 def _gain(config: Config, draws: DrawsOf) -> Finding:
-    judge = judge_of(config, draws("main"))
-    found = judge.summarize()
-    if found.verdict == "better" or judge.compare().verdict == "better":
-        reason = "The tip is better than the base."
-        return Finding.of(True, reason, main=judge.summarize())
+    # A workload that has lost too much is for a later step to blame on a change.
+    judge = judge_of(
+        config, draws("main"), allowances=dict.fromkeys(draws("main").method.workloads, NO_LIMIT)
+    )
+    if draws("main").rules > 1 and (found := judge.compare()).verdict == "better":
+        return Finding.of(True, TIP_IS_BETTER, main=found)
+    if judge.summarize().verdict == "better" or judge.compare().verdict == "better":
+        return Finding.of(True, TIP_IS_BETTER, main=judge.summarize())
     reason = "Measured afresh, the tip is not better than the base."
     return Finding.of(False, reason, main=judge.summarize())
 
@@ -70,11 +77,11 @@ def _removal(config: Config, required: float, strong: bool, draws: DrawsOf) -> F
     def finding(outcome: Outcome, stays: bool, reason: str, small: bool = False) -> Finding:
         return Finding(outcome=outcome, stays=stays, reason=reason, small=small).but(**found)
 
-    if harm:
+    if harm := harm or too_much_loss(config, found["main"]):
         return finding("dropped", False, harm)
     if "yes" in answers.values():
         where = "on main" if answers["main"] == "yes" else "on the holdout only"
-        earned = found["main" if answers["main"] == "yes" else "holdout"].gain_pct
+        earned = found["main" if answers["main"] == "yes" else "holdout"].best_pct
         how = "earns" if earned is None or earned >= required else "has a real gain of about"
         return finding("kept", True, f"It {how} the required {required:g}% {where}.")
     small = found["main"].verdict == "better"
@@ -125,10 +132,10 @@ def _simplification(question: Question, config: Config, change: Change, draws: D
 def _total(config: Config, draws: DrawsOf) -> Finding:
     benchmark, on_main = config.benchmark, draws("main")
     main = judge_of(config, on_main).summarize()
-    cold = judge_of(config, on_main, cold=True).summarize() if benchmark.cold_metric else None
-    serial = judge_of(config, draws("serial")).summarize() if main.pairing == "duet" else None
+    cold = _beside(judge_of(config, on_main, cold=True)) if benchmark.cold_metric else None
+    serial = None if main.pairing == "serial" else _cross_check(config, main, draws("serial"))
     watched = benchmark.secondary if on_main.rules > 1 else {}
-    secondary = {name: Judge(on_main, name, way).summarize() for name, way in watched.items()}
+    secondary = {name: _beside(Judge(on_main, name, way)) for name, way in watched.items()}
     measured = [on_main, draws("serial")] if serial else [on_main]
     if on_main.rules > 1 and (faulty := _new_fault(config, measured)):
         return faulty
@@ -144,8 +151,31 @@ def _total(config: Config, draws: DrawsOf) -> Finding:
     return found.but(secondary=secondary)
 
 
+def _beside(judge: Judge) -> Comparison:
+    """On the headline's pairs, if it took any."""
+    return judge.summarize(
+        fill=judge.draws.rules < 2 or not judge.draws.used or bool(judge.draws.method.noise)
+    )
+
+
+def _cross_check(config: Config, main: Comparison, draws: Seeded) -> Comparison:
+    """Serial runs are noisy, so go on only while they seem to contradict the headline."""
+    judge = judge_of(config, draws)
+    for pairs in CROSS_CHECK_PAIRS if draws.rules > 1 else CROSS_CHECK_PAIRS[-1:]:
+        draws.pair(pairs - 1)
+        found = judge.summarize(fill=False)
+        if found.gain_pct is None or found.gain_pct >= _least_agreeing(config, main):
+            break
+    return found
+
+
+def _least_agreeing(config: Config, main: Comparison) -> float:
+    low = main.low_pct or 0
+    return low - max(config.thresholds.min_gain_pct, low / 4)
+
+
 def _new_fault(config: Config, measured: list[Seeded]) -> Finding | None:
-    for name in config.benchmark.secondary:
+    for name in (*config.benchmark.secondary, *measured[0].method.workloads):
         if not (found := _fault(config, Fault(secondary=name), measured[0])).stays:
             return found
     for draws in measured:
@@ -164,8 +194,12 @@ def _lasting_guards(config: Config) -> list[str]:
 def _fault(config: Config, fault: Fault, draws: Seeded) -> Finding:
     """A crash under the fault's seed is raised by the draws."""
     problem, name = "", fault.secondary
-    if name and Judge(draws, name, config.benchmark.secondary[name]).loses(MOST_LOSS_PCT):
-        problem = f"{name} is over {MOST_LOSS_PCT}% worse than on the base."
+    if name:
+        workloads, benchmark = draws.method.workloads, config.benchmark
+        most = config.thresholds.max_loss_pct if name in workloads else MOST_LOSS_PCT
+        direction = benchmark.secondary.get(name, benchmark.direction)
+        if Judge(draws, name, direction, tests=len(workloads) or 1).loses(most):
+            problem = f"{name} is over {most:g}% worse than on the base."
     if fault.seed:
         repeats = FRUGAL_REPLAYS if draws.method.noise else REPLAYS
         problem = breach_of_seed(_lasting_guards(config), draws, fault.seed, repeats)
@@ -201,9 +235,10 @@ def gain_doubts(config: Config, total: Finding) -> list[str]:
         doubts.append(f"The final tree is worse than the base, {main.gain}. Do not merge it.")
     if main.gain_pct > 90:
         doubts.append("The gain is over 90%. Check in the diff that the work is still being done.")
-    far = max(config.thresholds.min_gain_pct, main.low_pct / 4)
-    if serial and serial.high_pct is not None and serial.high_pct < main.low_pct - far:
-        doubts.append(f"Serial runs contradict the duet: they show a gain of {serial.gain}.")
+    if serial and serial.high_pct is not None and serial.high_pct < _least_agreeing(config, main):
+        doubts.append(
+            f"Serial runs contradict the {main.pairing}: they show a gain of {serial.gain}."
+        )
     return doubts
 
 

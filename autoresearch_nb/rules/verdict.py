@@ -30,8 +30,22 @@ def is_simpler(change: Change) -> bool:
     return change.code.lines < 0 and change.code.words < 0 and change.code.notices >= 0
 
 
-def judge_of(config: Config, draws: Draws, cold: bool = False) -> Judge:
-    return Judge.of(draws, config.benchmark, config.thresholds.min_gain_pct, cold)
+def judge_of(
+    config: Config, draws: Draws, cold: bool = False, allowances: Mapping[str, float] | None = None
+) -> Judge:
+    limits = config.thresholds
+    return Judge.of(
+        draws, config.benchmark, limits.min_gain_pct, cold, limits.max_loss_pct, allowances
+    )
+
+
+def too_much_loss(config: Config, found: Comparison) -> str:
+    """Empty unless a workload is shown to lose more than it may."""
+    if not (row := found.over_limit):
+        return ""
+    most = config.thresholds.max_loss_pct
+    added_up = ", with the changes kept so far" * (row.max_loss_pct < most)
+    return f"A workload loses over {most:g}%{added_up}: {row}."
 
 
 def verdict_without_runs(proposal: Proposal, earlier: Sequence[Experiment]) -> Verdict | None:
@@ -63,12 +77,13 @@ def verdict_without_runs(proposal: Proposal, earlier: Sequence[Experiment]) -> V
 def decide(
     config: Config, change: Change, draws: Seeded, allowances: Mapping[str, float] | None = None
 ) -> Verdict:
-    """`allowances` are what each secondary metric may still lose, if not the whole 20%."""
+    """`allowances` are what each secondary metric and workload may still lose."""
     draws.solo(0)
     if objected := _objection(config, draws):
         return objected
-    verdict = _secondary_loss(config, draws, allowances or {}) or _by_gain(config, change, draws)
-    if verdict.status in KEPT and draws.method.pairing == "duet" and draws.rules > 1:
+    left = allowances or {}
+    verdict = _secondary_loss(config, draws, left) or _by_gain(config, change, draws, left)
+    if verdict.status in KEPT and draws.method.pairing != "serial" and draws.rules > 1:
         draws.solo(SOLO_PAIRS_OF_A_KEEP - 1)  # the tip's value should not rest on the warm-up
     return _objection(config, draws) or verdict
 
@@ -112,10 +127,12 @@ def _secondary_loss(
     return None
 
 
-def _by_gain(config: Config, change: Change, draws: Draws) -> Verdict:
-    judge, required = judge_of(config, draws), required_gain(config, change)
+def _by_gain(
+    config: Config, change: Change, draws: Draws, allowances: Mapping[str, float]
+) -> Verdict:
+    judge, required = judge_of(config, draws, allowances=allowances), required_gain(config, change)
     found, cold = judge.compare(), None
-    better, gain = found.verdict == "better", found.gain_pct
+    better, gain = found.verdict == "better", found.best_pct
     suspect = "cache" in change.flags or (better and (gain or 0) > SUSPECT_GAIN_PCT)
     fresh, slow_start = config.benchmark.fresh_input, False
     if config.benchmark.cold_metric and suspect:
@@ -129,6 +146,8 @@ def _by_gain(config: Config, change: Change, draws: Draws) -> Verdict:
             status=status, reason=reason, comparison=found, cold=cold, simplification=simplification
         )
 
+    if loss := too_much_loss(config, found):
+        return verdict("discard", loss)
     if cold and slow_start:
         return verdict("discard", f"A cache that makes the first call worse, {cold.gain}.")
     if cold and cold.verdict != "better" and not fresh:

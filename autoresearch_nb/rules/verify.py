@@ -100,7 +100,7 @@ class Audit:
         ):
             raise Broken("was kept, though the probe did not show the same results")
         if e.trial.runs:
-            allowed = allowances(config.benchmark, self.history.now.kept, e.rival)
+            allowed = allowances(config, self.history.now.kept, e.rival)
             self._require_same(
                 e.trial.verdict, decide(config, e.change, Stored(e.trial.runs), allowed)
             )

@@ -64,6 +64,9 @@ class PlanForm:
         self.fields["proposer.kind"].control.observe(
             self.message.guard(self._fit_proposer), "value"
         )
+        self.fields["benchmark.workloads"].control.observe(
+            self.message.guard(self._take_workloads), "value"
+        )
         self.widget = w.VBox([self.which, self.plan, self.below])
         self.message.guard(self._open)()
 
@@ -165,7 +168,8 @@ class PlanForm:
             names = sorted(found, key=lambda name: name in own)
             current = self.fields["benchmark.metric"].get()
             self.metrics.options = [(f"{name} = {text.value(found[name])}", name) for name in names]
-            self.metrics.value = current if current in names else names[0]
+            if not self.fields["benchmark.workloads"].get():
+                self.metrics.value = current if current in names else names[0]
             shown(self.metrics, True)
             self.tried.show("It works. Choose the metric.")
 
@@ -173,8 +177,12 @@ class PlanForm:
         self.tried.in_background(work)
 
     def _take_metric(self) -> None:
-        if name := self.metrics.value:
+        if (name := self.metrics.value) and not self.fields["benchmark.workloads"].get():
             self.fields["benchmark.metric"].set(None if name == "wall_ms" else name)
+
+    def _take_workloads(self) -> None:
+        if self.fields["benchmark.workloads"].get():
+            self.fields["benchmark.metric"].set(None)
 
     def _save(self) -> None:
         folder, kind = self.folder, self.fields["proposer.kind"].get()

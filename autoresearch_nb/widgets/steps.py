@@ -40,6 +40,9 @@ def make_steps(offers: Suggestions) -> dict[str, dict[str, Field]]:
         "2. Benchmark": {
             "benchmark.command": Line("Command", "Run from the project's root", offers.benchmarks),
             "benchmark.metric": Line("Metric", "Empty: the command's own time"),
+            "benchmark.workloads": Lines(
+                "Workloads", "In place of a metric: one name a line, or * for a whole suite"
+            ),
             "benchmark.unit": Line("Unit"),
             "benchmark.direction": Choice("Better is", ["lower", "higher"], "lower"),
             "benchmark.cold_metric": Line("Cold metric", "Optional: the first call's time"),
@@ -82,6 +85,7 @@ def make_steps(offers: Suggestions) -> dict[str, dict[str, Field]]:
             "thresholds.complex_min_gain_pct": Number(
                 "If complex, %", "5 for a time, 0.25 for a score"
             ),
+            "thresholds.max_loss_pct": Number("Most loss, %", "2, for any one workload"),
             "budget.max_iterations": Number("Most experiments", "30"),
             "budget.max_minutes": Number("Most minutes", "No limit"),
             "budget.max_cost_usd": Number("Most dollars", "No limit"),

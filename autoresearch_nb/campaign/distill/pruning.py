@@ -37,7 +37,8 @@ def judging_settings(project: Project) -> str:
     config = project.config
     probe = scripts_stamp(project.folder, config) if config.behaviour else ""
     newer = f"{probe}{config.lcov or ''}{config.sandbox or ''}"  # empty for a config of version 1
-    return digest(config.model_dump_json(include=JUDGING) + newer)[:16]
+    unused = None if config.benchmark.workloads else {"thresholds": {"max_loss_pct"}}
+    return digest(config.model_dump_json(include=JUDGING, exclude=unused) + newer)[:16]
 
 
 def distill(

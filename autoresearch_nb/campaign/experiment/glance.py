@@ -63,6 +63,7 @@ def _findings(project: Project, edits: Proposal, judgement: Judgement) -> list[s
         *(["The checks pass."] if judgement.checks else []),
         *([f"Same results in {judgement.probed.cases:,} cases."] if judgement.probed else []),
         f"Against the tip, {found.metric} gains {gained} in {found.runs} runs.",
+        *(f"Workload {row}" for row in found.workloads),
         *(
             f"In one pair, {name} is {value(edited[name])}, and {value(base[name])} on the tip."
             for name in others

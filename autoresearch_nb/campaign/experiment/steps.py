@@ -143,7 +143,7 @@ class Experiments:
         if verdict := verdict_without_runs(proposal, self.now.experiments):
             return Judgement(verdict=verdict)
         config, commits = self.project.config, (proposal.rival, proposal.commit)
-        allowed = allowances(config.benchmark, self.now.kept, proposal.rival)
+        allowed = allowances(config, self.now.kept, proposal.rival)
         rule = partial(decide, config, proposal.change, allowances=allowed)
         self.journal.doing(f"{proposal.number:03} {proposal.reply.description}")
         return self.measurer.measure(

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable
 from importlib.resources import files
 from pathlib import Path
+from statistics import median
 
 from ...config.settings import Config
 from ...core import text
@@ -153,6 +154,7 @@ def _task(config: Config, now: SegmentHistory) -> str:
         f"Metric: {segment.metric}, {segment.direction} is better. "
         + "It was {} and is now {}.".format(*values),
         f"Benchmark: {text.one_line(config.benchmark.command, 300)}",
+        *_workloads(config, now),
         *_sensitivity(now),
         f"A change must gain {limits.min_gain_pct:g}%, or {limits.complex_min_gain_pct:g}% if it "
         f"adds over {limits.complex_lines} lines or a cost flag. Less code at no loss is kept; "
@@ -176,6 +178,18 @@ def _task(config: Config, now: SegmentHistory) -> str:
         f"Files: {text.one_line(', '.join(editable), 800)}",
     ]
     return "\n".join(lines)
+
+
+def _workloads(config: Config, now: SegmentHistory) -> list[str]:
+    found = now.segment.preflight
+    if not (found and (names := found.calibration["main"].method.workloads)):
+        return []
+    base, most = found.calibration["main"].serial.base, config.thresholds.max_loss_pct
+    listed = ", ".join(f"{name} ({text.value(median(base[name]))})" for name in names)
+    return [
+        f"Workloads, with their values on the base: {text.one_line(listed, 1500)}",
+        f"The metric is their geometric mean. A gain in one counts, and none may lose {most:g}%.",
+    ]
 
 
 def _sensitivity(now: SegmentHistory) -> list[str]:
@@ -206,6 +220,8 @@ def _results(history: History, experiments: Iterable[Experiment]) -> str:
     for index, e in enumerate(experiments):
         gain = f" {e.comparison.gain}" if e.comparison else ""
         line = f"{e.number}. {e.description}: {e.status}{gain}. {text.one_line(e.reason, 160)}"
+        if e.comparison and e.comparison.moved:
+            line += f" Changed: {e.comparison.moved}."
         if e.lineage.builds_on:
             line += f" It built on {', '.join(map(str, e.lineage.builds_on))}."
         line += " It was a fresh start." * bool(e.lineage.against)

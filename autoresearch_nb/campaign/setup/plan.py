@@ -7,6 +7,7 @@ from ...config.fingerprint import changed_parts, fingerprint, scripts_stamp
 from ...config.settings import Config
 from ...core.bench import Bench
 from ...core.errors import InputError
+from ...core.stats.runs import Calibration
 from ...ledger.records import Machine, Preflight, Segment, Started
 from ...ledger.segment import SegmentHistory
 from ...proposers.agent import PRESETS
@@ -129,7 +130,7 @@ def _begin_segment(project: Project, journal: Journal, measurer: Measurer, base:
         Segment(
             name=config.name,
             metric=config.benchmark.name,
-            unit=(main.units or {}).get(config.benchmark.name) or config.benchmark.shown_unit,
+            unit=_unit(config, main),
             direction=config.benchmark.direction,
             baseline=main.value,
             base_commit=base,
@@ -144,6 +145,14 @@ def _begin_segment(project: Project, journal: Journal, measurer: Measurer, base:
     record_sealing(config, journal, obstacle)
     journal.record(scripts)
     project.folder.cleared.unlink(missing_ok=True)
+
+
+def _unit(config: Config, main: Calibration) -> str:
+    names, known = main.method.workloads or [config.benchmark.name], main.units or {}
+    of_a_suite = "_suite" in main.serial.base and config.benchmark.direction == "lower"
+    usual = config.benchmark.shown_unit or "ms" * bool(of_a_suite and main.method.workloads)
+    units = {known.get(name) or usual for name in names}
+    return units.pop() if len(units) == 1 else ""
 
 
 def _try_everything(bench: Bench, base: str, editable: list[str]) -> tuple[Preflight, ProbeTrial]:

@@ -1,6 +1,7 @@
 """Before any change is judged: does the base work, is its code what runs, and how noisy is it?"""
 
 import platform
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
@@ -19,6 +20,12 @@ from ...core.workspace import CommandFailed
 from ...ledger.records import Preflight, Program
 from .programs import borrowed_warnings, find_programs
 
+MEND = "Mend it and commit; if it needs ignored files, see trees.link and trees.setup."
+# As dash, bash and hyperfine say it, of a path in the tree.
+MISSING_PROGRAM = re.compile(
+    r"(?m)(?:^|[: '])((?:[\w.-]+/)+[\w-]+)"
+    r"(?::\s(?:not found|No such file or directory)$|[^'\n]*': No such file)"
+)
 RUNS_PER_EXPERIMENT = {"exact": 1.5, "frugal": 3, "gate": 22}
 
 
@@ -40,9 +47,8 @@ def rehearse(bench: Bench, base: str) -> Rehearsal:
             )
         if check:
             raise InputError(
-                f"The check `{check.command}` fails on the base. Mend it and commit; if it needs "
-                f"ignored files, see trees.link and trees.setup.\n{check.output}"
-                + _on_what(programs)
+                f"The check `{check.command}` fails on the base. "
+                f"{_if_unbuilt(bench, check.output) or MEND}\n{check.output}" + _on_what(programs)
             )
     if bench.benchmark.effort == "normal" and (bench.benchmark.holdout or bench.differ):
         for scenario in bench.scenarios:
@@ -73,10 +79,24 @@ def _on_the_base(bench: Bench, programs: list[Program], scenario: str = "main") 
         where = "the holdout of the base" if scenario == "holdout" else "the base"
         named = (p for p in bench.repository.uncommitted() if p.strip("/") in failure.output)
         hint = "".join(f" {path} has uncommitted work." for path in islice(named, 1))
+        remedy = (
+            _if_unbuilt(bench, failure.output) or "Correct the command, or commit what it needs."
+        )
         raise InputError(
-            f"{failure} This is {where}, as committed: correct the command or commit what it "
-            f"needs.{hint}\n{failure.output}{_on_what(programs)}"
+            f"{failure} This is {where}, as committed. {remedy}{hint}\n"
+            f"{failure.output}{_on_what(programs)}"
         ) from None
+
+
+def _if_unbuilt(bench: Bench, output: str) -> str:
+    if not (missing := MISSING_PROGRAM.search(output)):
+        return ""
+    if bench.recipe.trees.build:
+        return f"trees.build does not make {missing[1]}. Correct one of them."
+    return (
+        f"A tree holds only what is committed, and {missing[1]} is not. Set trees.build (--build "
+        "in `init`) to the command that builds it, or trees.setup if it is installed."
+    )
 
 
 def preflight(

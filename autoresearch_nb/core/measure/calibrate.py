@@ -33,6 +33,7 @@ def calibrate(runner: Runner, sides: list[Side], progress: Progress) -> Calibrat
     serial = alone.runs().pairs
     exact = _exact(runner, [run for i in range(len(serial.seeds)) for run in serial.at(i)])
     method = Method(exact=exact, flaky=alone.method.flaky, why="pairing is set to serial")
+    method = method.but(workloads=runner.workloads)
     duet = Pairs()
     if metric in exact:
         method = method.but(why="the metric is exact")
@@ -146,7 +147,12 @@ def _calibrate_frugally(runner: Runner, sides: list[Side], progress: Progress) -
     warning = f"One run of the base gave {''.join(flukes)}, and the others about {value:g}. "
     pair_pct = 100 * sqrt(2) * noise.sigma[metric] / abs(value) if value else 0.0
     return Calibration(
-        method=Method(why="effort is frugal", exact=_exact(runner, runs), noise=noise),
+        method=Method(
+            why="effort is frugal",
+            exact=_exact(runner, runs),
+            noise=noise,
+            workloads=runner.workloads,
+        ),
         value=value,
         noise_pct=pair_pct,
         detectable_pct=FRUGAL_DETECTABLE * pair_pct,

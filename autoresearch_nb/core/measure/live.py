@@ -40,6 +40,8 @@ class Live(Seeded):
         """
         self.runner, self.base, self.candidate, self.method = runner, base, candidate, method
         self.known, self.progress, self.identical = known, progress, identical
+        if method.workloads:
+            runner.expect(method.workloads)
         self.wrote = self._base_has_run = False
         self._busy: bool | None = None  # known once the solo runs are made
         self._prepared = 0
@@ -177,6 +179,7 @@ class Live(Seeded):
             unlike = self.runner.other_benchmarks(base, candidate)
             candidate = RunFailed(self.candidate, unlike, seed) if unlike else candidate
         self._base_has_run |= not isinstance(base, RunFailed)
+        self.method = self.method.but(workloads=self.runner.workloads)
         return base, candidate
 
     def _run(self, sides: Sequence[Side], seed: int) -> dict[Side, RunOrFailure]:

@@ -30,6 +30,7 @@ class Reading:
     values: dict[str, Quantity] = field(default_factory=dict)
     problems: dict[str, str] = field(default_factory=dict)
     benchmarks: frozenset[str] = frozenset()  # those that a benchmark tool ran
+    results: list[str] = field(default_factory=list)  # names, from the most explicit form printed
     metric_lines: int = 0
     times_given: Counter[str] = field(default_factory=Counter)  # in any form; forms may overlap
     miss_report: str = ""
@@ -71,11 +72,19 @@ def telling_words(wanted: Sequence[str]) -> list[bytes]:
 
 
 def read_metrics(
-    output: Output, wanted: Sequence[str] = (), name: str = "", pattern: str | None = None
+    output: Output,
+    wanted: Sequence[str] = (),
+    name: str = "",
+    pattern: str | None = None,
+    rates: bool = False,
 ) -> Reading:
-    """Each form overrides those before it. A lone or unnamed value gets `name`."""
+    """Each form overrides those before it. A lone or unnamed value gets `name`.
+
+    `rates` leaves a benchmark tool's throughput as it is, which is otherwise turned into a time.
+    """
     reading = Reading()
     _read_labels(reading, output, wanted, name)
+    reading.results = [*reading.values]
     rows = [row for read in formats.TEXTS for row in read(output.lines, wanted)]
     documents = []
     for document in (found for stream in output.streams for found in json_objects(stream)):
@@ -83,7 +92,7 @@ def read_metrics(
             rows += found
         else:
             documents.append(document)
-    _read_suite(reading, Suite(rows))
+    _read_suite(reading, Suite(rows, rates))
     reading.times_given[name] += len(rows)
     _read_documents(reading, documents, name)
     _read_metric_lines(reading, output.lines)
@@ -110,7 +119,7 @@ def _read_suite(reading: Reading, suite: Suite) -> None:
     reading.values |= suite.values
     reading.problems = {n: p for n, p in reading.problems.items() if n not in suite.values}
     reading.problems |= suite.problems
-    reading.benchmarks = suite.identities
+    reading.benchmarks, reading.results = suite.identities, suite.results or reading.results
 
 
 def _read_documents(reading: Reading, documents: list[dict[str, Any]], name: str) -> None:
@@ -125,10 +134,16 @@ def _read_documents(reading: Reading, documents: list[dict[str, Any]], name: str
         reading.times_given[name] += name in flat or "metric" in flat
         (result if "metric" in document else progress).update(flat)
     fields = {k: v for k, v in progress.items() if not (result and k == name)} | result
+    numeric = dict.fromkeys(
+        label
+        for label, value in fields.items()
+        if type(value) in (int, float) or (type(value) is str and re.match(NUMBER, value))
+    )
     for label, value in fields.items():
-        numeric = type(value) in (int, float) or (type(value) is str and re.match(NUMBER, value))
-        if numeric or label in ("metric", name):
+        if label in ("metric", name) or label in numeric:
             reading.add(label, value)
+    if numeric and not reading.benchmarks:
+        reading.results = [*numeric]
     if result and name and name not in reading.values:
         reading.add(name, result["metric"])
     if report := fields.get("miss_report"):
@@ -144,6 +159,8 @@ def _read_metric_lines(reading: Reading, lines: str) -> None:
         last |= {match[1]: match for match in NAMED_VALUE.finditer(joined)}
     for label, match in last.items():
         reading.add_group(label, match, 2)
+    if last:
+        reading.results = [*reading.results * bool(reading.benchmarks), *last]
 
 
 def _read_pattern(reading: Reading, lines: str, pattern: str, name: str) -> None:
@@ -152,6 +169,7 @@ def _read_pattern(reading: Reading, lines: str, pattern: str, name: str) -> None
     for match in matches(pattern, shortened(lines)):
         reading.times_given[name] += 1
         last |= {label: match for label, group in groups.items() if match[group] is not None}
+    reading.results = [*last] or reading.results
     for label, match in last.items():
         start, end = match.span(groups[label])
         before = LARGER_PARTS.search(match.string[max(start - 20, 0) : start])

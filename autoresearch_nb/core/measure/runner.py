@@ -13,9 +13,10 @@ from pathlib import Path
 from ..run import process
 from ..run.executor import Executor
 from ..run.role import Role
-from ..settings import Benchmark
+from ..settings import GEOMEAN, Benchmark
 from ..stats.runs import Run, Scenario
 from ..text import one_line
+from . import workloads
 from .formats.suite import OVERALL
 from .metrics import Reading, read_metrics, telling_words
 from .output import read_output
@@ -54,8 +55,18 @@ class Runner:
         """`units` are those in which earlier runs were kept."""
         self.benchmark, self.wanted, self.scenario = benchmark, list(wanted), scenario
         self.units = Units(units, {benchmark.name: benchmark.unit})
+        self.workloads: list[str] = []  # the first run names them
         self.miss_reports: dict[Side, str] = {}
         self._suites: dict[float, frozenset[str]] = {}
+
+    def expect(self, workloads: Sequence[str]) -> None:
+        """Every run must give these. Any others that it prints take no part."""
+        self.workloads = list(workloads)
+        self.wanted = [*dict.fromkeys([*self.wanted, *workloads])]
+        self.units.declared = {
+            **self.units.declared,
+            **dict.fromkeys(workloads, self.benchmark.unit),
+        }
 
     def run(self, sides: Sequence[Side], seed: int) -> list[Run]:
         runs = []
@@ -90,12 +101,19 @@ class Runner:
     def other_benchmarks(self, base: Run, candidate: Run) -> str:
         """How the candidate's set of benchmarks differs from the base's, if that matters."""
         before, after = (self._suites.get(run.get("_suite", 0)) for run in (base, candidate))
+        if self.workloads:  # each is wanted by name
+            return ""
         if before and (missing := before - (after or frozenset())):
             return f"did not run {one_line(', '.join(sorted(missing)))}, which the base runs"
         if before and after and after != before and OVERALL in self.wanted:
             added = one_line(", ".join(sorted(after - before)))
             return f"ran {added}, which the base does not, so {OVERALL} would not compare"
         return ""
+
+    @property
+    def _sought(self) -> list[str]:
+        named = [name for name in self.benchmark.workloads if "*" not in name]
+        return [*dict.fromkeys([*self.wanted, *named])]
 
     def _command(self, side: Side, scratch: Path, seed: int, sampled: bool) -> process.Command:
         scratch.mkdir()
@@ -111,7 +129,7 @@ class Runner:
             line = re.sub(
                 r"\bpyperf (timeit|command)\b", rf"\g<0> --inherit-environ={PYPERF_INHERITS}", line
             )
-        spool, words = str(scratch.with_suffix(".spool")), telling_words(self.wanted)
+        spool, words = str(scratch.with_suffix(".spool")), telling_words(self._sought)
         reading = {"spool": spool, "words": words, "sampled": sampled}
         return side.executor.command(
             Role.BENCHMARK, line, self.benchmark.timeout_s, env, [scratch], **reading
@@ -125,7 +143,13 @@ class Runner:
         try:
             reading = self._reading(scratch, result)
             self.miss_reports[side] = reading.miss_report
-            return reading.select(self._own(reading, result, duet), self.wanted, self.units)
+            own = self._own(reading, result, duet)
+            if not self.benchmark.workloads:
+                return reading.select(own, self.wanted, self.units)
+            if not self.workloads:
+                self.expect(workloads.choose(self.benchmark.workloads, reading, self.wanted))
+            run = reading.select(own, [n for n in self.wanted if n != GEOMEAN], self.units)
+            return run | {GEOMEAN: workloads.mean_of(run, self.workloads)}
         except Unreadable as problem:
             return RunFailed(side, str(problem), seed, result.tail())
 
@@ -134,7 +158,9 @@ class Runner:
         spool, file = scratch.with_suffix(".spool"), scratch / "output"
         output = read_output(result, spool, file, whole=bool(pattern))
         name = self.benchmark.name if metric or pattern else ""
-        reading = read_metrics(output, self.wanted, name, pattern)
+        reading = read_metrics(
+            output, self._sought, name, pattern, self.benchmark.direction == "higher"
+        )
         if metric is None:
             reading.values.pop("wall_ms", None)
         return reading

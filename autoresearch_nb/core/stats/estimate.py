@@ -36,7 +36,7 @@ def t_quantile(level: float, degrees: int) -> float:
     return float(sum(term / degrees**power for power, term in enumerate(terms)))
 
 
-def trimmed_mean(values: Sequence[float]) -> tuple[float, float]:
+def trimmed_mean(values: Sequence[float], tests: int = 1) -> tuple[float, float]:
     """The 20% trimmed mean and its interval's half width (Tukey and McLaughlin, 1963)."""
     ordered, cut = sorted(values), len(values) // 5
     middle = ordered[cut : len(ordered) - cut]
@@ -45,18 +45,19 @@ def trimmed_mean(values: Sequence[float]) -> tuple[float, float]:
     # A coarse timer can leave the middle without any spread.
     spread = stdev([middle[0]] * cut + middle + [middle[-1]] * cut) or stdev(ordered)
     error = spread * sqrt(len(ordered)) / len(middle)
-    return fmean(middle), t_quantile(LEVEL, len(middle) - 1) * error
+    return fmean(middle), t_quantile(1 - (1 - LEVEL) / tests, len(middle) - 1) * error
 
 
-def estimate(pairs: Sequence[Values]) -> Estimate:
+def estimate(pairs: Sequence[Values], tests: int = 1) -> Estimate:
+    """With `tests`, the interval is so wide that as many of them all hold at once."""
     values = [value for pair in pairs for value in pair]
     if min(values) > 0 or max(values) < 0:
         sign = 1 if values[0] > 0 else -1
-        centre, width = trimmed_mean([log(candidate / base) for base, candidate in pairs])
+        centre, width = trimmed_mean([log(candidate / base) for base, candidate in pairs], tests)
         ends = (centre, centre + sign * width, centre - sign * width)
         gain, low, high = (round(100 * sign * (1 - exp(min(end, 600))), 9) for end in ends)
         return Estimate(gain, low, high, True)
-    centre, width = trimmed_mean([base - candidate for base, candidate in pairs])
+    centre, width = trimmed_mean([base - candidate for base, candidate in pairs], tests)
     return _share_of(median(base for base, _ in pairs), centre, width)
 
 

@@ -2,7 +2,7 @@
 
 from ..settings import Direction
 from .draws import Draws
-from .estimate import Estimate, estimate_by_mean, estimate_with_noise, t_quantile
+from .estimate import Estimate, estimate, estimate_by_mean, estimate_with_noise, t_quantile
 from .gate import Answer, Values, improved
 from .noise import FEWEST_DEGREES, is_near, is_typical
 from .runs import Noise
@@ -14,8 +14,10 @@ PROMISING = 0.7  # of the interval's half width: one-sided at about 90%
 
 
 class Frugal(Series):
-    def __init__(self, draws: Draws, metric: str, direction: Direction, noise: Noise) -> None:
-        super().__init__(draws, metric, direction)
+    def __init__(
+        self, draws: Draws, metric: str, direction: Direction, noise: Noise, tests: int = 1
+    ) -> None:
+        super().__init__(draws, metric, direction, tests)
         self.sigma, self.degrees = noise.sigma.get(metric, 0.0), noise.degrees
         self.level, self.filled = self.sign * noise.level.get(metric, 0.0), False
 
@@ -32,7 +34,18 @@ class Frugal(Series):
         self.pair(count - 1)
         if not self._fits(self.seen()):
             self.pair(OWN_PAIRS - 1)
-        return self.estimate()
+        return self.joint_estimate()
+
+    def joint_estimate(self) -> Estimate:
+        found, degrees = self.estimate(), min(self.degrees, MOST_PAIRS)
+        if self.tests == 1:
+            return found
+        wider = t_quantile(1 - 0.05 / self.tests, degrees) / t_quantile(0.95, degrees)
+        width = wider * (found.gain - found.low)
+        return found._replace(low=found.gain - width, high=found.gain + width)
+
+    def promise(self) -> float:
+        return estimate([self.solo()]).gain
 
     def estimate(self) -> Estimate:
         pairs = self.seen()
@@ -43,7 +56,7 @@ class Frugal(Series):
         can_only_vanish = self.sign > 0 and min(map(min, pairs)) > 0
         return found._replace(high=min(found.high, 100)) if can_only_vanish else found
 
-    def fill(self) -> None:
+    def fill(self, narrow_pct: float = 0) -> None:
         self.filled = True
         self.pair(MOST_PAIRS - 1)
 

@@ -7,7 +7,8 @@ benchmarks/simulate.py the error rates.
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from math import sqrt
+from math import comb, sqrt
+from statistics import NormalDist
 from typing import Literal
 
 Values = tuple[float, float]
@@ -34,13 +35,20 @@ def _growing(pairs: Iterable[Values], fewest: int) -> Iterator[list[Values]]:
             yield seen
 
 
-def better(pairs: Iterable[Values]) -> bool:
+def _raised(z: float, tests: int) -> float:
+    """The score that any of so many tests reaches as rarely as one reaches `z` (Bonferroni)."""
+    return z if tests == 1 else -NormalDist().inv_cdf(NormalDist().cdf(-z) / tests)
+
+
+def better(pairs: Iterable[Values], tests: int = 1) -> bool:
+    """`tests` is how many such questions share one error rate."""
+    enough = _raised(2.4, tests)
     for seen in _growing(pairs, 3):
-        z = score(seen)
+        z, n = score(seen), len(seen)
         apart = max(candidate for _, candidate in seen) < min(base for base, _ in seen)
-        if len(seen) >= 5 and (z >= 2.4 or apart):
+        if n >= 5 and (z >= enough or (apart and comb(2 * n, n) >= comb(10, 5) * tests)):
             return True
-        if z <= 0.65 * sqrt(len(seen)) - 2.1:
+        if z <= 0.65 * sqrt(n) - 2.1 + (enough - 2.4) * n / MOST_PAIRS:
             break
     return False
 
@@ -49,14 +57,14 @@ def improved(base: float, pct: float) -> float:
     return base - abs(base) * pct / 100
 
 
-def earns(pairs: Iterable[Values], required_pct: float) -> Answer:
+def earns(pairs: Iterable[Values], required_pct: float, tests: int = 1) -> Answer:
     """Whether the gain reaches what is required. A lack of evidence is not a no."""
     seen: list[Values] = []
-    z = 0.0
+    z, enough = 0.0, _raised(2.5, tests)
     for seen in _growing(pairs, 5):
         z = score([(improved(base, required_pct), candidate) for base, candidate in seen])
-        if abs(z) >= 2.5:
+        if z >= enough or z <= -2.5:
             return "yes" if z > 0 else "no"
-    if score(seen) >= 2.5:
+    if score(seen) >= enough:
         return "yes" if z >= 0 else "no"
     return "no" if z <= -2 else "unresolved"

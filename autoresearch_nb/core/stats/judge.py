@@ -1,7 +1,6 @@
 """What better and worse mean: one metric, and the counter beside it if there is one."""
 
-from math import prod
-from typing import Literal
+from collections.abc import Mapping
 
 from ..settings import Benchmark, Direction
 from .draws import Draws
@@ -9,8 +8,9 @@ from .estimate import Estimate, estimate, has_slow_tail
 from .frugal import Frugal, FrugalVersion1
 from .gate import MOST_PAIRS, Answer
 from .load import BUSY_WARNING, favoured_side, wins_by_load_alone
-from .runs import Comparison
+from .runs import Comparison, Outcome, Workload
 from .series import Exact, Series
+from .workloads import Workloads
 
 TOLERATED_TIME_LOSS_PCT = 5
 SLOW_TAIL = (
@@ -19,12 +19,13 @@ SLOW_TAIL = (
 )
 
 
-def series_of(draws: Draws, metric: str, direction: Direction) -> Series:
+def series_of(draws: Draws, metric: str, direction: Direction, tests: int = 1) -> Series:
     if metric in draws.method.exact:
-        return Exact(draws, metric, direction)
+        return Exact(draws, metric, direction, tests)
     if noise := draws.method.noise:
-        return (Frugal if draws.rules > 1 else FrugalVersion1)(draws, metric, direction, noise)
-    return Series(draws, metric, direction)
+        frugal = Frugal if draws.rules > 1 else FrugalVersion1
+        return frugal(draws, metric, direction, noise, tests)
+    return Series(draws, metric, direction, tests)
 
 
 class Judge:
@@ -36,10 +37,18 @@ class Judge:
         min_gain_pct: float = 2,
         counter: str | None = None,
         clocked: bool = False,
+        limits: Mapping[str, float] | None = None,
+        tests: int = 1,
     ) -> None:
+        """`limits` are what each workload may lose. `tests` divides the error rate."""
         self.clocked = clocked
         self.draws, self.min_gain_pct = draws, min_gain_pct
-        self.series = series_of(draws, metric, direction)
+        self.workloads = None
+        if limits:
+            self.workloads = Workloads(
+                lambda m, n: series_of(draws, m, direction, n * tests), limits
+            )
+        self.series = self.workloads or series_of(draws, metric, direction, tests)
         self.counts = None
         self.saved = Estimate(0, 0, 0, True)  # the count's gain
         if counter:
@@ -47,14 +56,31 @@ class Judge:
             self.saved = estimate([self.counts])
 
     @classmethod
-    def of(cls, draws: Draws, b: Benchmark, min_gain_pct: float = 2, cold: bool = False) -> "Judge":
+    def of(
+        cls,
+        draws: Draws,
+        b: Benchmark,
+        min_gain_pct: float = 2,
+        cold: bool = False,
+        max_loss_pct: float = 2,
+        allowances: Mapping[str, float] | None = None,
+        tests: int = 1,
+    ) -> "Judge":
+        """`allowances` are what some workloads may still lose, if not all of `max_loss_pct`."""
         if cold and b.cold_metric:
             return cls(draws, b.cold_metric, "lower", min_gain_pct, b.counter, clocked=True)
-        return cls(draws, b.name, b.direction, min_gain_pct, b.counter, b.is_clocked)
+        if b.workloads and not draws.method.workloads:
+            draws.solo(0)  # the base's first run names them
+        limits = {
+            name: (allowances or {}).get(name, max_loss_pct) for name in draws.method.workloads
+        }
+        return cls(draws, b.name, b.direction, min_gain_pct, b.counter, b.is_clocked, limits, tests)
 
     def _time_outweighs_count(self) -> bool:
         if not self.series.loses(0):
             return False
+        if self.workloads and self.workloads.over_limit:
+            return True
         return -self.series.estimate().gain > max(TOLERATED_TIME_LOSS_PCT, self.saved.gain)
 
     def _count_wins(self) -> bool:
@@ -79,7 +105,8 @@ class Judge:
 
     @property
     def _is_gated_timing(self) -> bool:
-        return self.clocked and type(self.series) is Series
+        series = self.workloads.mean if self.workloads else self.series
+        return self.clocked and type(series) is Series
 
     def compare(self) -> Comparison:
         """Whether it gains, on as many pairs as that needs. A loser is dropped early."""
@@ -91,16 +118,30 @@ class Judge:
         if (gains := self._wins(1)) or self._wins(0):
             verdict = "better" if gains else "worse"
             # Ranks can be sure before the size is, and the two should agree.
-            while self.draws.used < MOST_PAIRS and prod(self.series.estimate()[1:3]) < 0:
+            while self.draws.used < MOST_PAIRS and self._straddles_zero():
                 self.series.pair(self.draws.used)
-        elif self.series.stays_within(self.min_gain_pct) or not any(self.series.estimate()[:3]):
+        elif self.series.stays_within(self.min_gain_pct) or self._is_identical():
             verdict = "no_effect"
         return self._comparison(gains).but(verdict=verdict)
 
-    def summarize(self) -> Comparison:
-        """What a fixed number of pairs shows. It is better if its interval lies above zero."""
-        self.series.fill()
-        return self._comparison(self.saved.gain >= 0 and self.series.estimate().low > 0)
+    def _rows(self) -> list[Workload]:
+        return self.workloads.rows(self.min_gain_pct) if self.workloads else []
+
+    def _straddles_zero(self) -> bool:
+        shown = [row for row in self._rows() if row.verdict in ("better", "worse")]
+        ends = [(row.low_pct, row.high_pct) for row in shown] or [self.series.estimate()[1:3]]
+        return any(low * high < 0 for low, high in ends)
+
+    def _is_identical(self) -> bool:
+        return not any([*self.series.estimate()[:3], *(row.gain_pct for row in self._rows())])
+
+    def summarize(self, fill: bool = True) -> Comparison:
+        """A figure that no test has biased. It is better if its interval lies above zero."""
+        if fill:
+            self.series.fill()
+        found, rows = self.series.estimate(), self._rows()
+        one_gains = found.high >= 0 and any(row.verdict == "better" for row in rows)
+        return self._comparison(self.saved.gain >= 0 and (found.low > 0 or one_gains))
 
     def so_far(self) -> Comparison:
         """The estimate from the pairs that have been drawn, which is no test."""
@@ -114,6 +155,7 @@ class Judge:
         seen, sign = self.series.seen(), self.series.sign
         gain, low, high = found[:3] if found.relative else (None, None, None)
         flattered = self._is_gated_timing and favoured_side(self.draws) == int(found.gain > 0)
+        slow_tail = has_slow_tail(seen) and (not self.workloads or found.low > 0)
         return Comparison(
             verdict="better" if gains or count_wins else self._otherwise(found),
             gain_pct=gain,
@@ -125,11 +167,14 @@ class Judge:
             pairs=[(sign * base, sign * candidate) for base, candidate in seen],
             counts=self.counts,
             flattered=flattered,
-            warnings=[SLOW_TAIL] * (gains and has_slow_tail(seen)) + [BUSY_WARNING] * flattered,
+            warnings=[SLOW_TAIL] * (gains and slow_tail) + [BUSY_WARNING] * flattered,
+            workloads=self._rows(),
         )
 
-    def _otherwise(self, found: Estimate) -> Literal["worse", "no_effect", "unresolved"]:
-        if found.high < 0:
+    def _otherwise(self, found: Estimate) -> Outcome:
+        rows = self._rows()
+        if found.high < 0 or any(row.over_limit for row in rows):
             return "worse"
         margin = self.min_gain_pct if found.relative else 0
-        return "no_effect" if -margin <= found.low and found.high <= margin else "unresolved"
+        ends = [found.low, found.high, *(end for r in rows for end in (r.low_pct, r.high_pct))]
+        return "no_effect" if all(abs(end) <= margin for end in ends) else "unresolved"

@@ -8,7 +8,8 @@ from ..frozen import Frozen
 
 Run = dict[str, float]  # by metric; names that start with `_` are the harness's own
 Pair = tuple[Run, Run]
-Pairing = Literal["duet", "serial"]
+Pairing = Literal["duet", "turns", "serial"]
+Outcome = Literal["better", "worse", "no_effect", "unresolved"]
 Scenario = Literal["main", "holdout"]
 RULES = 2  # the ledger version whose rules judge new runs
 
@@ -54,6 +55,7 @@ class Method(Frozen):
     metric_lines: float = 0  # the most that the base prints, if that varies
     loose_guards: list[str] = []  # those that the base breaks now and then
     flaky: bool = False  # the base has been seen to fail now and then
+    workloads: list[str] = []  # as the base names them
 
 
 class Runs(Frozen):
@@ -74,8 +76,27 @@ class Runs(Frozen):
         return (pairs.base, pairs.candidate)[side].get(metric, [])
 
 
+class Workload(Frozen):
+    """Its interval is its own. Its verdict allows for all the workloads that were looked at."""
+
+    name: str
+    verdict: Outcome
+    gain_pct: float
+    low_pct: float
+    high_pct: float
+    max_loss_pct: float
+    over_limit: bool = False
+
+    @property
+    def gain(self) -> str:
+        return text.gain(self.gain_pct, self.low_pct, self.high_pct)
+
+    def __str__(self) -> str:
+        return f"{text.one_line(self.name, 100)} {self.gain}"
+
+
 class Comparison(Frozen):
-    verdict: Literal["better", "worse", "no_effect", "unresolved"]
+    verdict: Outcome
     gain_pct: float | None
     low_pct: float | None
     high_pct: float | None
@@ -86,15 +107,34 @@ class Comparison(Frozen):
     counts: tuple[float, float] | None = None
     flattered: bool = False  # by a busy machine, which favours the side that waits more
     warnings: list[str] = []
+    workloads: list[Workload] = []  # if there are any, the figures above are of their mean
 
     @property
     def gain(self) -> str:
         return text.gain(self.gain_pct, self.low_pct, self.high_pct)
 
+    @property
+    def best_pct(self) -> float | None:
+        """The gain, or a larger one of a workload that is shown better."""
+        shown = [row.gain_pct for row in self.workloads if row.verdict == "better"]
+        return None if self.gain_pct is None else max([self.gain_pct, *shown])
+
+    @property
+    def over_limit(self) -> Workload | None:
+        return next((row for row in self.workloads if row.over_limit), None)
+
+    @property
+    def moved(self) -> str:
+        """The workloads that are shown better or worse, the largest changes first."""
+        rows = [row for row in self.workloads if row.verdict in ("better", "worse")]
+        rows.sort(key=lambda row: (row.verdict != "worse", -abs(row.gain_pct)))
+        return ", ".join(map(str, rows[:4])) + f" and {len(rows) - 4} more" * (len(rows) > 4)
+
     def __str__(self) -> str:
+        rows = [f"  {row.verdict.replace('_', ' '):11}{row}" for row in self.workloads]
         finding = self.verdict.replace("_", " ")
         line = f"{finding}: {self.gain}, {text.count(self.runs, 'run')}, {self.pairing}"
-        return "\n".join([line, *self.warnings])
+        return "\n".join([line, *rows, *self.warnings])
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
         return {"text/plain": str(self), "text/html": f"<pre><b>{escape(str(self))}</b></pre>"}
@@ -110,6 +150,7 @@ class Calibration(Frozen):
     run_s: float
     serial: Pairs
     duet: Pairs
+    turns: Pairs = Pairs()
     units: dict[str, str] | None = None  # as the base prints them; version 1 has none
     warnings: list[str] = []
 

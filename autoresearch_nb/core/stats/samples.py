@@ -2,11 +2,13 @@
 
 import math
 import random
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
 
 from ..errors import InputError
-from ..settings import Direction
-from .draws import Draws, Stored
+from ..settings import GEOMEAN, Direction
+from .draws import Draws, Stored, TooFewRuns
 from .judge import Judge
 from .load import CLOCKS
 from .runs import RULES, Comparison, Method, Noise, Pair, Pairing, Pairs, Runs
@@ -62,27 +64,43 @@ def recompute(
     filled: bool = False,
     noise_at: float | None = None,
     clocks: Sequence[tuple[Sequence[float], Sequence[float]]] = (),
+    workloads: Mapping[str, Mapping[str, Any]] | None = None,
 ) -> Comparison:
     """A comparison from the raw (base, candidate) values that an iteration notebook holds.
 
     `noise_at` is the metric's level where `noise` was seen. Notebooks of version 1 have none.
     `clocks` are each run's wall, CPU, waiting and parallel seconds, where load mattered.
+    Each of `workloads` has its `max_loss_pct`, and its own values of the arguments before that.
     """
+    metric = GEOMEAN if workloads else "value"
+    own = {"solo": solo, "pairs": pairs, "exact": exact, "noise": noise, "noise_at": noise_at}
+    columns = {metric: own, **(workloads or {})}
 
-    def table(values: Sequence[tuple[float, float]]) -> Pairs:
+    def table(kind: str) -> Pairs:
         extra = [{"count": count} for count in counts] if counts else [{}, {}]
-        rows = [({"value": b, **extra[0]}, {"value": c, **extra[1]}) for b, c in values]
+        rows = [({**extra[0]}, {**extra[1]}) for _ in columns[metric][kind]]
+        for name, column in columns.items():
+            for row, values in zip(rows, column[kind], strict=True):
+                row[0][name], row[1][name] = values
         for row, timed in zip(rows, clocks, strict=False):
             for run, seconds in zip(row, timed, strict=True):
                 run.update(zip(CLOCKS, seconds, strict=True))
         return Pairs.of([0] * len(rows), rows)
 
-    level = {} if noise_at is None else {"value": noise_at}
-    known = Noise(sigma={"value": noise[0]}, degrees=noise[1], level=level) if noise else None
-    method = Method(pairing=pairing, exact=["value"] if exact else [], noise=known)
-    draws = Stored(Runs(method=method, solo=table(solo), pairs=table(pairs), made=runs))
-    draws.used, draws.rules = len(pairs), RULES if level else 1
-    judge = Judge(
-        draws, "value", direction, min_gain_pct, "count" if counts else None, bool(clocks)
+    def of_each(key: str) -> dict[str, Any]:
+        return {name: c[key] for name, c in columns.items() if c.get(key) not in (None, ())}
+
+    level, sigma = of_each("noise_at"), {name: n[0] for name, n in of_each("noise").items()}
+    known = Noise(sigma=sigma, degrees=noise[1], level=level) if noise else None
+    method = Method(
+        pairing=pairing, exact=[n for n, e in of_each("exact").items() if e], noise=known
     )
-    return judge.summarize() if filled else judge.compare()
+    draws = Stored(Runs(method=method, solo=table("solo"), pairs=table("pairs"), made=runs))
+    draws.used, draws.rules = len(pairs), 1 if noise and not level else RULES
+    counter, limits = "count" if counts else None, of_each("max_loss_pct")
+    judge = Judge(draws, metric, direction, min_gain_pct, counter, bool(clocks), limits)
+    if not filled:
+        return judge.compare()
+    with suppress(TooFewRuns):  # how many pairs to draw was decided when they were drawn
+        judge.series.fill()
+    return judge.summarize(fill=False)

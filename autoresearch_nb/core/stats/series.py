@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import count
+from math import inf
 
 from ..settings import Direction
 from . import gate
@@ -10,12 +11,17 @@ from .estimate import Estimate, estimate
 from .gate import Answer, Values, improved
 from .runs import Pair
 
+FEWEST_PAIRS, USUAL_PAIRS = 8, 20  # for a figure that is quoted
+# Half of a narrow interval: in points, or as a share of the gain. After the usual pairs, of a wide.
+NARROW_PCT, NARROW_SHARE, WIDE_SHARE = 0.5, 0.1, 0.5
+
 
 class Series:
     """A noisy metric."""
 
-    def __init__(self, draws: Draws, metric: str, direction: Direction) -> None:
-        self.draws, self.metric = draws, metric
+    def __init__(self, draws: Draws, metric: str, direction: Direction, tests: int = 1) -> None:
+        """`tests` is how many series share one error rate."""
+        self.draws, self.metric, self.tests = draws, metric, tests
         self.sign = 1 if direction == "lower" else -1
 
     def _oriented(self, pair: Pair) -> Values:
@@ -37,17 +43,33 @@ class Series:
     def estimate(self) -> Estimate:
         return estimate(self.seen())
 
-    def fill(self) -> None:
-        """Draw a fixed number of pairs, for a figure that no stopping rule has biased."""
-        self.pair(19)
+    def joint_estimate(self) -> Estimate:
+        """Its interval holds together with those of the other series."""
+        return estimate(self.seen(), self.tests)
+
+    def promise(self) -> float:
+        """How likely it is to show a gain. Asking the likeliest first spares pairs."""
+        return gate.score([self.pair(index) for index in range(5)])
+
+    def fill(self, narrow_pct: float = NARROW_PCT) -> None:
+        """Draw until the interval is narrow. Unlike the gate, that favours no side."""
+        if self.draws.rules < 2:
+            self.pair(USUAL_PAIRS - 1)
+            return
+        for drawn in range(max(FEWEST_PAIRS, self.draws.used), gate.MOST_PAIRS + 1):
+            self.pair(drawn - 1)
+            gain, low, high, relative = self.estimate()
+            share = NARROW_SHARE if drawn < USUAL_PAIRS else WIDE_SHARE
+            if (high - low) / 2 <= max(narrow_pct * relative, share * abs(gain)):
+                return
 
     def gains(self, pct: float = 0) -> bool:
         """Shown to gain more than this."""
-        return gate.better((improved(b, pct), c) for b, c in self._stream())
+        return gate.better(((improved(b, pct), c) for b, c in self._stream()), self.tests)
 
     def loses(self, pct: float) -> bool:
         """Shown to lose more than this."""
-        return gate.better((c, improved(b, -pct)) for b, c in self._stream())
+        return gate.better(((c, improved(b, -pct)) for b, c in self._stream()), self.tests)
 
     def holds(self, pct: float) -> bool:
         """Shown to lose less than this."""
@@ -58,7 +80,7 @@ class Series:
         return self.holds(pct) and self.loses(-pct)
 
     def earns(self, pct: float) -> Answer:
-        return gate.earns(self._stream(), pct)
+        return gate.earns(self._stream(), pct, self.tests)
 
 
 class Exact(Series):
@@ -76,9 +98,12 @@ class Exact(Series):
     def seen(self) -> list[Values]:
         return super().seen() if self.noisy else [self.solo()]
 
-    def fill(self) -> None:
+    def promise(self) -> float:
+        return inf if self._gain().gain > 0 else -inf
+
+    def fill(self, narrow_pct: float = NARROW_PCT) -> None:
         if not self._confirmed():
-            super().fill()
+            super().fill(narrow_pct)
 
     def gains(self, pct: float = 0) -> bool:
         found = self._gain()

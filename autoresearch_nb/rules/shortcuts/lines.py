@@ -77,9 +77,10 @@ def printing_lines(source: str, config: Config) -> list[str]:
     benchmark, lines = config.benchmark, code_lines(source)
     literal = re.sub(r"\\.|\[.*?\]|\(\?P<\w+>", " ", benchmark.pattern or "")
     name = max(re.findall(r"[^\W\d]\w+", literal), key=len, default=benchmark.metric)
-    if not name:
+    names = [w.replace("*", "") for w in benchmark.workloads] or [name or ""]
+    if not (name := "|".join(map(re.escape, filter(None, names)))):
         return []
-    label = re.compile(rf"[\"'`\s](?:{re.escape(name)}(?:[\"']?\s*[:=]| [{{%$])|metric[\"']\s*:)")
+    label = re.compile(rf"[\"'`\s](?:(?:{name})(?:[\"']?\s*[:=]| [{{%$])|metric[\"']\s*:)")
     return [
         line
         for index, line in enumerate(lines)

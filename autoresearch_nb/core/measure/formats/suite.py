@@ -20,12 +20,14 @@ class Row(NamedTuple):
     identity: str = ""  # what stays the same from run to run, if the names do not
     skipped: bool = False
     failure: str = ""
+    rate: float | None = None  # the tool's own figure, where that is a throughput
 
 
 class Suite:
     """Each benchmark's median in milliseconds, and `time_ms`, their geometric mean."""
 
-    def __init__(self, rows: Sequence[Row]) -> None:
+    def __init__(self, rows: Sequence[Row], rates: bool = False) -> None:
+        """`rates` keeps a throughput as its tool states it, and not as the time of one call."""
         if failed := next((row for row in rows if row.failure), None):
             raise Unreadable(f"says that {one_line(f'{failed.name} failed: {failed.failure}')}")
         namesakes: dict[str, dict[str, list[Row]]] = {}
@@ -33,6 +35,7 @@ class Suite:
             namesakes.setdefault(row.name, {}).setdefault(row.full_name or row.name, []).append(row)
         self.values: dict[str, Quantity] = {}
         self.problems: dict[str, str] = {}
+        self.results: list[str] = []
         identities, times = set(), {}
         for name, benchmarks in namesakes.items():
             if len(benchmarks) > 1:
@@ -47,6 +50,9 @@ class Suite:
                 if repeats[0].unit == "s":
                     times[shown] = value = 1000 * value
                     identities.add(repeats[0].identity or shown)
+                    self.results.append(shown)
+                if rates and repeats[0].rate is not None:
+                    value = median(row.rate or 0 for row in repeats)
                 self.values[shown] = Quantity(value)
         self.identities = frozenset(identities)
         self._add_overall(times, any_rows=bool(rows))

@@ -1,0 +1,94 @@
+"""Questions about several metrics of equal standing, with one error rate for the whole set."""
+
+from collections.abc import Callable, Mapping
+
+from ..settings import GEOMEAN
+from .estimate import Estimate
+from .gate import Answer, Values
+from .runs import Outcome, Workload
+from .series import NARROW_PCT, Series
+
+
+class Workloads:
+    """It answers as a `Series` does. Its figures are those of the geometric mean."""
+
+    def __init__(self, series: Callable[[str, int], Series], limits: Mapping[str, float]) -> None:
+        """`series` takes a name and a number of tests. `limits` are what each workload may lose."""
+        # Half of the error rate goes to the mean, which sees a small change in all of them.
+        self.mean, self.limits = series(GEOMEAN, 2), limits
+        self.each = [series(name, 2 * len(limits)) for name in limits]
+        self.metric, self.sign = GEOMEAN, self.mean.sign
+        self.shown: dict[str, Outcome] = {}
+        self.over_limit = ""  # a workload that has been shown to lose too much
+
+    def pair(self, index: int) -> Values:
+        return self.mean.pair(index)
+
+    def seen(self) -> list[Values]:
+        return self.mean.seen()
+
+    def estimate(self) -> Estimate:
+        return self.mean.estimate()
+
+    def fill(self) -> None:
+        self.mean.fill()
+        for series in self.each:  # narrow enough to rule out a loss that matters
+            series.fill(max(NARROW_PCT, self.limits[series.metric] / 2))
+
+    def _likeliest_first(self) -> list[Series]:
+        return sorted([self.mean, *self.each], key=lambda series: -series.promise())
+
+    def breaks_limit(self, pct: float = 0) -> bool:
+        """Whether a workload is shown to lose more than it may, and more than `pct`."""
+        for series in reversed(self._likeliest_first()):
+            if series is not self.mean and series.loses(max(pct, self.limits[series.metric])):
+                self.shown[series.metric], self.over_limit = "worse", series.metric
+                return True
+        return False
+
+    def gains(self, pct: float = 0) -> bool:
+        winner = next((series for series in self._likeliest_first() if series.gains(pct)), None)
+        if winner:
+            self.shown[winner.metric] = "better"
+        return not self.loses(0) and winner is not None
+
+    def loses(self, pct: float) -> bool:
+        return self.breaks_limit(pct) or self.mean.loses(pct)
+
+    def holds(self, pct: float) -> bool:
+        return self.mean.holds(pct) and not self.breaks_limit(pct)
+
+    def stays_within(self, pct: float) -> bool:
+        if not self.mean.stays_within(pct):
+            return False
+        return all(row.verdict == "no_effect" for row in self.rows(pct))
+
+    def earns(self, pct: float) -> Answer:
+        answer: Answer = "no"
+        for series in self._likeliest_first():
+            if (own := series.earns(pct)) != "no":
+                answer = own
+            if answer == "yes":
+                self.shown[series.metric] = "better"
+                break
+        return "no" if answer != "no" and self.loses(0) else answer
+
+    def rows(self, margin_pct: float) -> list[Workload]:
+        return [self._row(series, margin_pct) for series in self.each]
+
+    def _row(self, series: Series, margin_pct: float) -> Workload:
+        own, joint = series.estimate(), series.joint_estimate()
+        verdict: Outcome = (
+            "better" if joint.low > 0 else "worse" if joint.high < 0 else "unresolved"
+        )
+        if verdict == "unresolved" and -margin_pct <= own.low and own.high <= margin_pct:
+            verdict = "no_effect"
+        return Workload(
+            name=series.metric,
+            verdict=self.shown.get(series.metric, verdict),
+            gain_pct=own.gain,
+            low_pct=own.low,
+            high_pct=own.high,
+            max_loss_pct=self.limits[series.metric],
+            over_limit=series.metric == self.over_limit,
+        )
