@@ -3,11 +3,13 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 LONGEST_MATCH = 1000
 LONG_RUN = re.compile(r"([\w.+/=#*-]{100})[\w.+/=#*-]{100,}|([ \t]{100})[ \t]{100,}")
 OBJECT_START = re.compile(r'^[ \t]*(\{)(?=\s{0,200}")', re.MULTILINE)
+JMH_LIST = re.compile(r'^\[(?=[ \t]*\{\s{0,200}"jmhVersion")', re.MULTILINE)
 MOST_BROKEN_OBJECTS = 100
 
 
@@ -35,8 +37,13 @@ def matches(pattern: str, text: str) -> Iterator[re.Match[str]]:
 
 
 def json_objects(text: str) -> Iterator[dict[str, Any]]:
-    """Those that start a line."""
+    """Those that start a line, or stand in a list of JMH's."""
     decode, start, broken = json.JSONDecoder().raw_decode, 0, 0
+    if match := JMH_LIST.search(text):
+        with suppress(ValueError, RecursionError):
+            listed, end = decode(text, match.start())
+            text = text[: match.start()] + text[end:]
+            yield from (each for each in listed if isinstance(each, dict))
     while match := OBJECT_START.search(text, start):
         opening, start = match.start(1), match.end()
         line_end = text.find("\n", opening) % (len(text) + 1)

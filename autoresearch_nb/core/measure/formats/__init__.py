@@ -3,12 +3,13 @@
 from contextlib import suppress
 from typing import Any
 
-from . import go, google, hyperfine, pyperf, pytest_benchmark
+from . import criterion, go, google, hyperfine, jmh, pyperf, pytest_benchmark, vitest
 from .suite import Row
 
-DOCUMENTS = [hyperfine.read, pyperf.read, pytest_benchmark.read, google.read]
-TEXTS = [go.read]
-WORDS = go.WORDS  # each line that a reader of text needs holds one of these
+DOCUMENTS = [hyperfine.read, pyperf.read, pytest_benchmark.read, google.read, jmh.read, vitest.read]
+TEXTS = [go.read, criterion.read]
+# Each line that a reader of text needs holds one of these.
+WORDS = [*go.WORDS, *criterion.WORDS]
 
 
 def rows_of(document: dict[str, Any]) -> list[Row]:

@@ -1,0 +1,20 @@
+"""JMH's -rf json. It is a list, of which each object is one benchmark."""
+
+from typing import Any
+
+from ..units import SECONDS
+from .suite import Row
+
+UNITS = SECONDS | {"day": 86400.0}
+
+
+def read(document: dict[str, Any]) -> list[Row]:
+    """Parameters join the name, as in `demo.Rows.parse[size=10]`."""
+    result, settings = document["primaryMetric"], document.get("params") or {}
+    listed = ",".join(f"{name}={value}" for name, value in settings.items())
+    name = document["benchmark"] + f"[{listed}]" * bool(listed)
+    score, (above, _, below) = float(result["score"]), result["scoreUnit"].partition("/")
+    row = Row(name, full_name=f"{name}:{document['mode']}")
+    if above != "ops":
+        return [row._replace(value=score * UNITS[above])]
+    return [row._replace(value=UNITS[below] / score if score else 0, rate=score)]
