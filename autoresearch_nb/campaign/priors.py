@@ -84,7 +84,11 @@ def _loose_guards(guards: list[str], found: Calibration, now: SegmentHistory | N
 
 
 def _with_lines(found: Calibration) -> Method:
-    sides = [side for pairs in (found.serial, found.duet) for side in (pairs.base, pairs.candidate)]
+    sides = [
+        side
+        for pairs in (found.serial, found.duet, found.turns)
+        for side in (pairs.base, pairs.candidate)
+    ]
     counts = {count for side in sides for count in side.get("_metric_lines", [])}
     return found.method.but(metric_lines=max(counts) * (len(counts) > 1))
 

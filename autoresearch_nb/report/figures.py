@@ -74,7 +74,7 @@ def pairs_plot(found: Comparison, unit: str = "") -> bytes:
         axes.vlines(places, base, candidate, color="#ccd1d6", linewidth=1)
         axes.plot(places, base, "s", color=GREY, markersize=4, label="base")
         axes.plot(places, candidate, "o", color=BLUE, markersize=4, label="candidate")
-        note = " (in a duet, wall times double)" if found.pairing == "duet" else ""
+        note = " (side by side, wall times double)" * (found.pairing != "serial")
         axes.set(xlabel=f"pair{note}", ylabel=one_line(unit or found.metric, 20))
         axes.set_xlim(0.3, len(found.pairs) + 0.7)
         axes.xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
@@ -85,7 +85,7 @@ def pairs_plot(found: Comparison, unit: str = "") -> bytes:
 
 def calibration_plot(found: Calibration, metric: str) -> bytes:
     with drawing(6, 1.7, 120) as axes:
-        rows = {"serial": found.serial, "duet": found.duet}
+        rows = {"serial": found.serial, "duet": found.duet, "turns": found.turns}
         rows = {name: pairs for name, pairs in rows.items() if pairs.seeds}
         for height, (name, pairs) in enumerate(rows.items()):
             base = pairs.base[metric]

@@ -1,21 +1,26 @@
 """Comparing identical code with itself, to learn how to measure it and what can be seen."""
 
+from contextlib import suppress
 from math import sqrt
 from statistics import median
 
 from ..errors import InputError
 from ..progress import Progress
+from ..settings import Benchmark
 from ..stats import gate
 from ..stats.duet import LONGEST_RUN_S
 from ..stats.estimate import estimate, noise_pct
 from ..stats.noise import pooled_noise, typical_runs
-from ..stats.runs import Calibration, Method, Pair, Pairs, Run
-from .live import Live, new_seed
+from ..stats.runs import Calibration, Method, Pair, Pairing, Pairs, Run
+from .live import DuetFailed, Live, new_seed
 from .runner import Runner, Side
 
 EXACT_PAIRS = 5
 PAIRS = 10
 FRUGAL_RUNS = 5
+PILOT_PAIRS = 5
+CALM_PCT = 1  # serial noise at which turns are not worth a try
+TURNS_SHARE = 0.8
 # The gain that the gate finds four times in five, in standard deviations of one pair.
 DETECTABLE = 0.6
 FRUGAL_DETECTABLE = 2.0
@@ -34,20 +39,22 @@ def calibrate(runner: Runner, sides: list[Side], progress: Progress) -> Calibrat
     exact = _exact(runner, [run for i in range(len(serial.seeds)) for run in serial.at(i)])
     method = Method(exact=exact, flaky=alone.method.flaky, why="pairing is set to serial")
     method = method.but(workloads=runner.workloads)
-    duet = Pairs()
+    tried = {"serial": serial}
     if metric in exact:
         method = method.but(why="the metric is exact")
     elif runner.benchmark.pairing != "serial":
-        wish = method.but(pairing="duet", why="")
+        wish = method.but(pairing=first_choice(runner.benchmark), why="")
         together = Live(runner, sides[0], sides[1], wish, progress=progress, identical=True)
-        together.ask(lambda d: d.pair(0) and d.method.pairing == "duet" and d.pair(PAIRS - 1))
-        method = together.method
-        if method.pairing == "duet":
-            duet = together.runs().pairs
+        together.prepare()
+        if together.could_take_turns and runner.benchmark.pairing == "auto":
+            together.take_turns(together.method.why)
+        pairs, method = _pairs_at_once(together, PAIRS), together.method
+        if method.pairing != "serial":
+            tried[method.pairing] = pairs
             method = _choose(
-                method, runner, *(noise_pct(_values(p, metric)) for p in (serial, duet))
+                method, runner, *(noise_pct(_values(p, metric)) for p in (serial, pairs))
             )
-    used = _values(duet if method.pairing == "duet" else serial, metric)
+    used = _values(tried[method.pairing], metric)
     run_s = median(serial.base["_wall_s"])
     warnings = _warnings(runner, used, serial, method, run_s)
     if alone.wrote:
@@ -63,17 +70,51 @@ def calibrate(runner: Runner, sides: list[Side], progress: Progress) -> Calibrat
         detectable_pct=DETECTABLE * (noise_pct(used) or _between_seeds(serial, metric)),
         run_s=run_s,
         serial=serial,
-        duet=duet,
+        duet=tried.get("duet", Pairs()),
+        turns=tried.get("turns", Pairs()),
         warnings=warnings,
     )
 
 
-def _choose(duet: Method, runner: Runner, serial_pct: float, duet_pct: float) -> Method:
-    why = f"noise is {duet_pct:.1f}% in a duet and {serial_pct:.1f}% serially"
-    # A quiet minute says little about the night, so serial runs must be clearly the calmer.
-    calmer = duet_pct > 0 and serial_pct <= duet_pct / 2 or serial_pct == 0
-    pairing = "serial" if calmer and runner.benchmark.pairing == "auto" else "duet"
-    return duet.but(pairing=pairing, why=why)
+def first_choice(benchmark: Benchmark) -> Pairing:
+    return "duet" if benchmark.pairing == "auto" else benchmark.pairing
+
+
+def _pairs_at_once(draws: Live, count: int) -> Pairs:
+    """It stops as soon as they have to be serial."""
+    with suppress(DuetFailed):
+        draws.prepare()
+        if draws.method.pairing != "serial":
+            draws.pair(count - 1)
+    return draws.runs().pairs
+
+
+def settle_pairing(draws: Live) -> None:
+    """With no calibration, a few pairs of each kind choose. Their spread ignores any gain."""
+    draws.prepare()
+    if not (draws.could_take_turns and draws.runner.benchmark.pairing == "auto"):
+        return
+    metric = draws.runner.benchmark.name
+    draws.pair(PILOT_PAIRS - 1)
+    serial_pct = noise_pct(_values(draws.runs().pairs, metric))
+    if serial_pct > CALM_PCT:
+        draws.take_turns(draws.method.why)
+        pairs = _pairs_at_once(draws, PILOT_PAIRS)
+        if draws.method.pairing == "turns":
+            turns_pct = noise_pct(_values(pairs, metric))
+            chosen = _choose(draws.method, draws.runner, serial_pct, turns_pct)
+            (draws.take_turns if chosen.pairing == "turns" else draws.go_serial)(chosen.why)
+
+
+def _choose(wish: Method, runner: Runner, serial_pct: float, own_pct: float) -> Method:
+    how = "in a duet" if wish.pairing == "duet" else "in turns"
+    why = f"noise is {own_pct:.1f}% {how} and {serial_pct:.1f}% serially"
+    why = f"{wish.why}, and {why}" if wish.why else why
+    # A quiet minute says little about the night, so serial runs must be clearly calmer than a
+    # duet. Turns harm some programs, so they must be calmer than serial runs.
+    most_pct = serial_pct * (2 if wish.pairing == "duet" else TURNS_SHARE)
+    loses = own_pct >= most_pct and runner.benchmark.pairing == "auto"
+    return wish.but(pairing="serial" if loses else wish.pairing, why=why)
 
 
 def _values(pairs: Pairs, metric: str) -> list[gate.Values]:

@@ -44,7 +44,7 @@ class Live(Seeded):
             runner.expect(method.workloads)
         self.wrote = self._base_has_run = False
         self._busy: bool | None = None  # known once the solo runs are made
-        self._prepared = 0
+        self._prepared, self.could_take_turns = 0, False
         self._blame = Blame(method.flaky, frugal=method.noise is not None)
         self._solo: list[Drawn] = []
         self._pairs: list[Drawn] = []
@@ -81,36 +81,44 @@ class Live(Seeded):
 
     def _pair(self, index: int) -> Pair:
         if not self._pairs:
-            self._prepare()
+            self.prepare()
         while len(self._pairs) <= index:
             self.progress(f"{self.runner.scenario}, pair {len(self._pairs) + 1}", fleeting=True)
-            self._pairs.append(self._draw(together=self.method.pairing == "duet"))
+            self._pairs.append(self._draw(together=self.method.pairing != "serial"))
         return self._pairs[index].pair
 
-    def _prepare(self) -> None:
+    def prepare(self) -> None:
+        """Warm up, and settle whether the pairing is fair."""
         if self.method.noise is None:
             self.solo(0)
-        if self.method.pairing == "duet":
+        if self.method.pairing != "serial":
             self._require_fair_duet()
         self._prepared = len(self._solo)
         self._busy = were_busy([drawn.pair for drawn in self._solo])
 
     def _require_fair_duet(self) -> None:
-        longest_s = float("inf") if self.runner.benchmark.pairing == "duet" else duet.LONGEST_RUN_S
+        longest_s = float("inf") if self.runner.benchmark.pairing != "auto" else duet.LONGEST_RUN_S
+        in_turns = self.method.pairing == "turns"
         for tries in range(1, MOST_SOLO_PAIRS + 1):
             found = duet.obstacle(
-                [self.solo(index) for index in range(tries)], longest_s, self.identical
+                [self.solo(index) for index in range(tries)], longest_s, self.identical, in_turns
             )
             if found is None or found.lasting:
                 break
         if found:
             self.go_serial(found.why)
+        self.could_take_turns = bool(found and found.of_duets)
 
     def explain(self, failure: RunFailed) -> str:
         """A failure after runs that worked needs its seed to be understood."""
         if not self._solo:
             return str(failure)
         return f"{failure} That was with AUTORESEARCH_SEED={failure.seed}; other runs had worked."
+
+    def take_turns(self, why: str) -> None:
+        """Start afresh. The solo runs stay, since they say whether turns are fair."""
+        self.method = self.method.but(pairing="turns", why=why)
+        self._pairs, self.used = [], 0
 
     def go_serial(self, why: str) -> None:
         self.method = self.method.but(pairing="serial", why=why)
@@ -129,6 +137,9 @@ class Live(Seeded):
             seed, attempts = seed or new_seed(), attempts + 1
             base, candidate = attempt = self._attempt(seed, together, stored)
             if not isinstance(base, RunFailed) and not isinstance(candidate, RunFailed):
+                if "_strayed" in base:
+                    self.go_serial("a process leaves its group, and so does not keep to turns")
+                    raise DuetFailed
                 return Drawn(seed, (base, candidate), together)
             self._look_into(attempt, seed, together)
             failure = _failures(attempt)[0]
@@ -185,8 +196,9 @@ class Live(Seeded):
     def _run(self, sides: Sequence[Side], seed: int) -> dict[Side, RunOrFailure]:
         self.made += len(sides)
         # Sampling takes a little CPU, so serial pairs go without it on an idle machine.
-        sampled = self._busy is not False or self.method.pairing == "duet"
-        outcomes = self.runner.attempt(sides, seed, sampled and len(sides) == 1)
+        sampled = self._busy is not False or self.method.pairing != "serial"
+        in_turns = self.method.pairing == "turns" and len(sides) > 1
+        outcomes = self.runner.attempt(sides, seed, sampled and len(sides) == 1, in_turns)
         # Asking git costs more than a short run does, so go on only if the first runs wrote.
         if self.wrote or not self._solo:
             self.wrote |= any([side.tidy() for side in sides])  # noqa: C419 (tidy both)

@@ -1,4 +1,4 @@
-"""Running the benchmark: one side alone, or both as a duet."""
+"""Running the benchmark: one side alone, or both at once."""
 
 import os
 import random
@@ -77,17 +77,17 @@ class Runner:
         return runs
 
     def attempt(
-        self, sides: Sequence[Side], seed: int, sampled: bool = False
+        self, sides: Sequence[Side], seed: int, sampled: bool = False, in_turns: bool = False
     ) -> list[RunOrFailure]:
-        """One side alone, or two on one CPU, started in the order given."""
+        """One side alone, or two on one CPU or in turns, started in the order given."""
         cpu = None
-        if len(sides) > 1 and sys.platform == "linux":
+        if len(sides) > 1 and sys.platform == "linux" and not in_turns:
             cpu = random.choice(sorted(os.sched_getaffinity(0)))
         for retakes_left in reversed(range(RETAKES + 1)):
             with tempfile.TemporaryDirectory(prefix="run-", ignore_cleanup_errors=True) as scratch:
                 placed = [(side, Path(scratch, str(index))) for index, side in enumerate(sides)]
                 commands = [self._command(side, folder, seed, sampled) for side, folder in placed]
-                results = process.run_together(commands, cpu)
+                results = process.run_together(commands, cpu, in_turns)
                 if not (retakes_left and any(result.paused for result in results)):
                     outcomes = [
                         self._outcome(side, folder, seed, result, duet=len(sides) > 1)
@@ -169,7 +169,9 @@ class Runner:
         own = {
             # A duet doubles wall time. It is used only while both sides are busy, so that CPU
             # time is what the wall time would have been.
-            "wall_ms": round(1000 * (result.cpu_s if duet else result.wall_s), 3),
+            "wall_ms": round(
+                1000 * (result.turns_s or (result.cpu_s if duet else result.wall_s)), 3
+            ),
             "cpu_ms": round(1000 * result.cpu_s, 3),
             "memory_mb": round(result.memory_mb, 2),
             "_wall_s": round(result.wall_s, 5),
@@ -180,6 +182,8 @@ class Runner:
         if result.waiting_s is not None and result.parallel_s is not None:
             own["_waiting_s"] = round(result.waiting_s, 5)
             own["_parallel_s"] = round(result.parallel_s, 5)
+        if result.strayed:
+            own["_strayed"] = 1
         if reading.benchmarks:
             own["_suite"] = zlib.crc32("\n".join(sorted(reading.benchmarks)).encode())
             self._suites[own["_suite"]] = reading.benchmarks

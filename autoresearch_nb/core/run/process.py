@@ -57,6 +57,8 @@ class Result:
     waiting_s: float | None = None  # None unless it was sampled
     parallel_s: float | None = None
     paused: bool = False  # the machine slept meanwhile, so that what it timed is void
+    turns_s: float | None = None  # the sum of its own turns
+    strayed: bool = False  # a process did not keep to the turns
 
     @property
     def ok(self) -> bool:
@@ -87,14 +89,16 @@ def run(command: Command) -> Result:
     return run_together([command])[0]
 
 
-def run_together(commands: Sequence[Command], cpu: int | None = None) -> list[Result]:
-    """Start the commands at once, on one CPU if it is given, and wait for all of them."""
+def run_together(
+    commands: Sequence[Command], cpu: int | None = None, in_turns: bool = False
+) -> list[Result]:
+    """Start the commands at once, on one CPU or in turns if asked, and wait for all of them."""
     with ExitStack() as stack:
         requests = [
             {**vars(c), "cwd": str(c.cwd), "env": dict(c.env), "stdin": _input_file(c, stack)}
             for c in commands
         ]
-        answer = _ask((requests, cpu))
+        answer = _ask((requests, cpu, in_turns))
     if not isinstance(answer, list):
         raise CampaignError(f"Could not start `{commands[0].line}`: {answer}")
     return [Result(**fields) for fields in answer]

@@ -9,7 +9,7 @@ from .runs import RULES, Method, Pair, Pairs, Runs
 class Drawn(NamedTuple):
     seed: int
     pair: Pair
-    duet: bool = False
+    together: bool = False
 
 
 class Draws(ABC):
@@ -59,7 +59,7 @@ class Seeded(Draws):
         if not self.used:
             return _listed(runs.solo)[: self.solos_used]
         solo = _listed(runs.solo)[: max(self.solos_used, runs.prepared)]
-        pairs = _listed(runs.pairs, runs.method.pairing == "duet")[: self.used]
+        pairs = _listed(runs.pairs, runs.method.pairing != "serial")[: self.used]
         return solo + pairs + _listed(runs.void, True)
 
 
@@ -93,5 +93,5 @@ def _at(pairs: Pairs, index: int) -> Pair:
     return pairs.at(index)
 
 
-def _listed(pairs: Pairs, duet: bool = False) -> list[Drawn]:
-    return [Drawn(seed, pairs.at(index), duet) for index, seed in enumerate(pairs.seeds)]
+def _listed(pairs: Pairs, together: bool = False) -> list[Drawn]:
+    return [Drawn(seed, pairs.at(index), together) for index, seed in enumerate(pairs.seeds)]

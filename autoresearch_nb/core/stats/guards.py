@@ -127,8 +127,8 @@ def base_breaches(written: str, identical: Sequence[Pair]) -> list[str]:
 
 
 def _may_be_noise(guard: Guard, drawn: Drawn, method: Method) -> bool:
-    """Or be the work of a duet, which doubles any time that is read from a clock."""
+    """Or be the work of a duet or turns, which double any time that is read from a clock."""
     if guard.operator in ("==", "!=") or guard.metric in method.exact:
         return False
     clocked = TIME.search(guard.metric) or RATE.search(guard.metric)
-    return guard.of_base or bool(clocked) or (drawn.duet and guard.metric != "memory_mb")
+    return guard.of_base or bool(clocked) or (drawn.together and guard.metric != "memory_mb")

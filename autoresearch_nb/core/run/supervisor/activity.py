@@ -63,6 +63,13 @@ def own_children() -> list[int]:
     return children(f"/proc/self/task/{os.getpid()}")
 
 
+def descendants() -> list[int]:
+    found = own_children()
+    for pid in found:
+        found += children(f"/proc/{pid}/task/{pid}")
+    return found
+
+
 def can_sample() -> bool:
     return all(os.path.exists(f"/proc/thread-self/{name}") for name in ("children", "schedstat"))
 

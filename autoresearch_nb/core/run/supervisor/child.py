@@ -98,8 +98,11 @@ class Child:
         self.timed_out = True
 
     def kill(self) -> None:
+        self.send(signal.SIGKILL)
+
+    def send(self, number: int) -> None:
         with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.process.pid, signal.SIGKILL)
+            os.killpg(self.process.pid, number)
 
     def answer(self) -> dict[str, Any]:
         # Bounded, because a process that escaped may hold a pipe open.

@@ -1,4 +1,4 @@
-"""Serving one request at a time: a command alone, or a duet on one CPU."""
+"""Serving one request at a time: a command alone, a duet on one CPU, or two in turns."""
 
 import ctypes
 import os
@@ -13,6 +13,7 @@ from typing import Any
 
 from .activity import own_children
 from .child import Child
+from .turns import Turns
 
 FILLER = ["/bin/sh", "-c", "while kill -0 $PPID; do :; done"]
 # Each time we wake on a duet's CPU, the scheduler picks anew. Short turns halve a pair's noise.
@@ -48,31 +49,40 @@ def main() -> None:
         signal.signal(ending, lambda number, _: sys.exit(128 + number))
     with suppress(EOFError, BrokenPipeError, pickle.UnpicklingError):
         while True:
-            requests, cpu = pickle.load(sys.stdin.buffer)
+            requests, cpu, in_turns = pickle.load(sys.stdin.buffer)
             try:
-                answer: object = serve(requests, cpu, wakeup)
+                answer: object = serve(requests, cpu, in_turns, wakeup)
             except OSError as error:
                 answer = error
             pickle.dump(answer, sys.stdout.buffer)
             sys.stdout.buffer.flush()
 
 
-def serve(requests: list[dict[str, Any]], cpu: int | None, wakeup: int) -> list[dict[str, Any]]:
+def serve(
+    requests: list[dict[str, Any]], cpu: int | None, in_turns: bool, wakeup: int
+) -> list[dict[str, Any]]:
     """Run the commands at once. With a CPU they share it, and a filler replaces one that ends."""
     children: list[Child] = []
-    filler = None
+    filler = turns = None
     everywhere = os.sched_getaffinity(0) if sys.platform == "linux" else set()
     try:
         if cpu is not None:
             pin({cpu})
-        children.extend(Child(request) for request in requests)
+        for request in requests:
+            children.append(Child(request))
+            if in_turns:
+                children[-1].send(signal.SIGSTOP)
         for child in children:
             child.begin()
-        pulse = Pulse()
+        pulse, turns = Pulse(), Turns(children) if in_turns else None
         while running := [child for child in children if child.result is None]:
             if cpu is not None and filler is None and len(running) < len(children):
                 filler = subprocess.Popen(FILLER, stdout=subprocess.DEVNULL, start_new_session=True)
-            watch(children, running, wakeup, pulse, TICK_S if cpu is None else DUET_TURN_S)
+            if turns:
+                watch(children, running, wakeup, pulse, max(turns.due - time.perf_counter(), 0))
+                turns.go_on()
+            else:
+                watch(children, running, wakeup, pulse, TICK_S if cpu is None else DUET_TURN_S)
     finally:
         if cpu is not None:
             pin(everywhere)
@@ -86,7 +96,7 @@ def serve(requests: list[dict[str, Any]], cpu: int | None, wakeup: int) -> list[
         for child in children:
             if child.gate:
                 child.gate.close()
-    return [child.answer() for child in children]
+    return [child.answer() | (turns.answer(child) if turns else {}) for child in children]
 
 
 def watch(
