@@ -1,46 +1,186 @@
-"""compare: two refs, with no campaign."""
+"""compare and share: two refs with no campaign, also as a gate for pull requests."""
 
 import json
+import os
 from contextlib import nullcontext
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
-from typer import Option
+import typer
+from typer import Argument, Option
 
+from ..config.folder import Folder
 from ..core.errors import ConfigError, InputError
-from .app import AsJson, Better, Metric, app, given, progress_line, say
+from .app import (
+    AsJson,
+    Better,
+    Build,
+    Checks,
+    Dir,
+    Guards,
+    Metric,
+    Setup,
+    Workloads,
+    app,
+    given,
+    progress_line,
+    say,
+)
+
+if TYPE_CHECKING:
+    from ..config.settings import Config
+    from ..core.compare import Examined, Terms
+    from ..core.git.repository import Repository
+
+FAILED = 3
+FLAGS = {
+    "checks": "check",
+    "guards": "guard",
+    "benchmark": "workload",
+    "benchmark.workloads": "workload",
+    "behaviour.command": "probe",
+}
 
 
 @app.command()
 def compare(
-    base: str,
-    candidate: str,
-    command: str = Option(..., help="The benchmark, run in a tree of each ref."),
+    base: str = Argument(help="A ref, or . for the working tree."),
+    candidate: str = Argument(help="The same."),
+    command: str | None = Option(None, help="The benchmark, run in a tree of each ref."),
     metric: Metric = None,
+    workload: Workloads = None,
     direction: Better = None,
-    pairing: str = Option("auto", help="auto, duet or serial."),
+    pairing: str | None = Option(None, help="auto, duet, turns or serial."),
     pattern: str | None = Option(None, help="A regular expression for the value."),
-    build: str | None = Option(None, help="Run once in each tree, untimed."),
+    setup: Setup = None,
+    build: Build = None,
+    check: Checks = None,
+    guard: Guards = None,
+    probe: str | None = Option(None, help="Prints cases whose results must stay the same."),
+    campaign: Path | None = Option(None, help="Take all of these from this folder. Flags win."),
     timeout_s: float | None = Option(None, help="For one run."),
+    fail_on_loss: float | None = Option(
+        None, metavar="PCT", help="Exit with 3 if a larger loss is shown, or the candidate fails."
+    ),
+    markdown: Path | None = Option(None, metavar="FILE", help="Also write a table here."),
     as_json: AsJson = False,
 ) -> None:
     """Compare two refs of this repository, with no campaign."""
-    from ..config.file import checked
-    from ..core.compare import compare_refs
-    from ..core.settings import Recipe
+    from ..core.compare import examine
 
-    flags = {"command": command, "metric": metric, "direction": direction, "pairing": pairing}
-    benchmark = given(flags | {"pattern": pattern, "timeout_s": timeout_s})
-    settings = {"benchmark": benchmark, "trees": given({"build": build})}
-    try:
-        recipe = checked(Recipe, settings)
-    except ConfigError as error:
-        name, problem = next(iter(error.problems.items()))
-        raise InputError(f"--{name.rpartition('.')[2].replace('_', '-')} {problem}") from None
-    doing = [""]
-    with nullcontext() if as_json else progress_line(lambda: doing[-1]):
-        found = compare_refs(
-            Path.cwd(), base, candidate, recipe, lambda text, fleeting=False: doing.append(text)
+    if not (command or campaign):
+        raise InputError("Say how to measure, with --command or --campaign.")
+    if fail_on_loss is not None and not 0 <= fail_on_loss < float("inf"):
+        raise InputError("--fail-on-loss takes a loss in percent, such as 2.")
+    if markdown and (markdown.is_dir() or not markdown.resolve().parent.is_dir()):
+        raise InputError(
+            f"--markdown cannot write {markdown}. Name a file in a folder that exists."
         )
-    what = metric or ("the pattern's value" if pattern else "the whole command's time")
-    legend = f"Compared: {what}, where {recipe.benchmark.direction} is better."
-    say(json.dumps(found.model_dump()) if as_json else f"{found}\n{legend}")
+    measure = {"command": command, "metric": metric, "workloads": workload, "direction": direction}
+    flags = {
+        "benchmark": given(
+            measure | {"pairing": pairing, "pattern": pattern, "timeout_s": timeout_s}
+        ),
+        "trees": given({"setup": setup, "build": build}),
+        "behaviour": given({"command": probe}),
+        **given({"checks": check, "guards": guard}),
+    }
+    folder = Folder.existing(campaign) if campaign else None
+    config, repository = _config(folder, flags)
+    terms, doing = _terms(config, repository, folder, fail_on_loss), [""]
+    with nullcontext() if as_json else progress_line(lambda: doing[-1]):
+        found = examine(
+            repository,
+            base,
+            candidate,
+            config.recipe,
+            terms,
+            lambda text, fleeting=False: doing.append(text),
+        )
+    _tell(found, terms, config, markdown, as_json)
+    raise typer.Exit(FAILED if found.failure or found.loss else 0)
+
+
+def _config(folder: Folder | None, flags: dict[str, Any]) -> tuple["Config", "Repository"]:
+    from ..config.file import load_config, open_repository, validate
+    from ..core.git.repository import Repository
+
+    settings: dict[str, Any] = {"scope": ["**"], "proposer": {"kind": "manual"}}
+    if folder:
+        settings = load_config(folder.config).model_dump(exclude_unset=True)
+        if flags["benchmark"].keys() & {"metric", "workloads"}:
+            settings["benchmark"] |= {"metric": None, "workloads": []}
+    for key, value in flags.items():
+        if value:
+            settings[key] = settings.get(key, {}) | value if isinstance(value, dict) else value
+    try:
+        config = validate(settings)
+    except ConfigError as error:
+        key, problem = next(iter(error.problems.items()))
+        flag = FLAGS.get(key) or key.rpartition(".")[2].replace("_", "-")
+        both = "takes the place of --metric. Give one of them." * (key == "benchmark")
+        raise InputError(f"--{flag} {both or problem}") from None
+    return config, open_repository(folder, config) if folder else Repository(
+        Path.cwd(), project=True
+    )
+
+
+def _terms(
+    config: "Config", repository: "Repository", folder: Folder | None, fail_on_loss: float | None
+) -> "Terms":
+    from ..config.scope import Scope, is_source
+    from ..core.compare import Terms
+
+    place, limits = folder.path if folder else repository.root, config.thresholds
+
+    def code(commit: str) -> list[str]:
+        files = repository.files(commit)
+        editable = Scope.of(config, place, repository.root, files).editable(files)
+        return editable if folder else list(filter(is_source, editable))
+
+    gated = fail_on_loss is not None
+    most = limits.max_loss_pct if fail_on_loss is None else fail_on_loss
+    return Terms(
+        config.guards, limits.min_gain_pct, most, gated, code if gated or folder else None, place
+    )
+
+
+def _tell(
+    found: "Examined", terms: "Terms", config: "Config", markdown: Path | None, as_json: bool
+) -> None:
+    from ..report import pull_request
+
+    benchmark, comparison = config.benchmark, found.comparison
+    if markdown:  # in place, since a job's summary is a file that its runner watches
+        markdown.write_text(
+            pull_request.summary(found, terms, benchmark.direction), encoding="utf-8"
+        )
+    if not (comparison or terms.gated):
+        raise found.refusal
+    if as_json:
+        figures = comparison.model_dump() if comparison else {"verdict": "failed"}
+        gate = {"passed": not (found.failure or found.loss), "reason": found.failure or found.loss}
+        say(json.dumps(figures | (gate if terms.gated else {})))
+        return
+    lines = [found.output]
+    if comparison:
+        unnamed = "the pattern's value" if benchmark.pattern else "the whole command's time"
+        what = "the workloads, and first their geometric mean" if benchmark.workloads else ""
+        what = what or benchmark.metric or unnamed
+        legend = f"Compared: {what}, where {benchmark.direction} is better."
+        lines = [str(comparison), *pull_request.what_passed(found, terms), legend]
+    say("\n".join(filter(None, [*lines, pull_request.outcome(found, terms) * terms.gated])))
+
+
+@app.command()
+def share(place: Dir, to: Path = Argument(help="A new folder in the repository.")) -> None:
+    """Copy a campaign's config and benchmark to a folder that can be committed."""
+    import shlex
+
+    from ..campaign.setup import sharing
+
+    for warning in sharing.share(Folder.existing(place), Folder(to)):
+        say(f"Warning: {warning}")
+    name = shlex.quote(os.path.relpath(to))
+    say(f"Wrote {name}. Commit it, and compare with it:\n  git add {name}")
+    say(f"  autoresearch-nb compare main . --campaign {name} --fail-on-loss 2")

@@ -28,6 +28,11 @@ SCRIPT = re.compile(
     r"(?:(?:^|[;&|])\s*(?:\w+=\S*\s+)*(?=[\w.-]*/[\w./-]+(?:\s|$))(?!\S*bin/)"
     r"|\b(?:python[\d.]*|sh|bash|node|php|ruby|perl)\s+(?:-[^mc\s]\S*\s+)*)([\w./-]+)"
 )
+SOURCE_SUFFIXES = """
+py pyx js mjs cjs jsx ts mts tsx rb php pl sh lua r R jl go rs c cc cpp cxx h hpp cu java kt scala
+cs swift zig hs ml ex exs erl sql
+""".split()
+BUILD_SCRIPT = re.compile(r"setup\.py|build\.(rs|zig)|.*\.config\.\w+")
 
 
 class Objection(StrEnum):
@@ -42,6 +47,12 @@ class Objection(StrEnum):
 
 def is_test(path: str) -> bool:
     return TESTS.match_file(path)
+
+
+def is_source(path: str) -> bool:
+    """Code that is compiled or run, other than what builds it."""
+    name = PurePosixPath(path)
+    return name.suffix[1:] in SOURCE_SUFFIXES and not BUILD_SCRIPT.fullmatch(name.name)
 
 
 def command_words(command: str) -> list[str]:

@@ -19,12 +19,20 @@ FAILED = "failed, as it should"
 USUAL = ("PWD", "PATH", "SHELL", "TMPDIR", "AUTORESEARCH_CAMPAIGN")
 
 
-def canaries(bench: Bench, base: str, editable: list[str]) -> list[Canary]:
+def canaries(
+    bench: Bench,
+    base: str,
+    editable: list[str],
+    checks: bool = True,
+    within: Workspace | None = None,
+) -> list[Canary]:
+    """`within` is the tree to break, if that matters."""
     if not editable or not bench.benchmark.canary:
         return []
     bench.progress("canary")
-    intact, side = bench.sides(base, base)
-    tree = next(tree for tree in bench.trees if tree.root == side.executor.root)
+    held = bench.hold_both(base, base)
+    other, tree = held[::-1] if within is held[0] else held
+    intact = Side(other.executor, other.tidy)
     products = tree.products()
     try:
         # First with files that look old, which only a build from another tree can pass for built.
@@ -44,7 +52,7 @@ def canaries(bench: Bench, base: str, editable: list[str]) -> list[Canary]:
             return [Canary(subject="the build", noticed=True, detail=FAILED)]
         for name in editable:
             (tree.root / name).touch()
-        for command in bench.recipe.checks:
+        for command in bench.recipe.checks if checks else []:
             check = bench.run_check(tree, command)
             usual = bench.tallies.get((bench.repository.tree_of(base), command))
             # A runner that finds no tests still fails, as it imports the broken files to look.
@@ -57,6 +65,15 @@ def canaries(bench: Bench, base: str, editable: list[str]) -> list[Canary]:
     finally:
         tree.checkout(base)
     return found
+
+
+def fails_when_broken(bench: Bench, tree: Workspace, commit: str, files: list[str]) -> bool:
+    """The quick proof, which needs no second tree. If it fails, `canaries` looks closer."""
+    bench.progress("canary")
+    _break(bench, tree, commit, files, backdated=False)
+    runner = bench.runner()
+    runner.expect(bench.methods["main"].workloads)
+    return isinstance(runner.attempt([Side(tree.executor)], new_seed())[0], RunFailed)
 
 
 def require_probe_notices(bench: Bench, base: str, editable: list[str]) -> None:

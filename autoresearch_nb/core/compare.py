@@ -2,23 +2,61 @@
 
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
-from .bench import Bench
-from .canary import canaries
-from .errors import InputError, Unnoticed
+from .bench import Bench, failed
+from .canary import canaries, fails_when_broken
+from .errors import CampaignError, InputError, Unnoticed
+from .frozen import Frozen
 from .git.fixtures import gather
 from .git.repository import Repository
 from .git.worktree import forget_worktrees
+from .measure.calibrate import first_choice, settle_pairing
 from .measure.runner import RunFailed, Side
 from .progress import Progress, silent
+from .results import Check, Probed
 from .run.lock import host_lock
-from .settings import Recipe
-from .stats.judge import Judge
+from .settings import Benchmark, Recipe
+from .stats.draws import Seeded
+from .stats.guards import find_breach
+from .stats.regression import judge_gate
 from .stats.runs import Comparison, Method, Run
-from .workspace import CommandFailed
+from .text import one_line
+from .workspace import CommandFailed, SetupFailed
+
+WORKING_TREE = "."
+
+
+class Terms(NamedTuple):
+    """What a candidate is held to, beside the recipe's checks and probe."""
+
+    guards: Sequence[str] = ()
+    min_gain_pct: float = 2
+    max_loss_pct: float = 2
+    gated: bool = False  # a loss over `max_loss_pct` fails it
+    code: Callable[[str], list[str]] | None = None  # the files of a commit that must be seen to run
+    campaign: Path | None = None
+
+
+class Examined(Frozen):
+    base: str
+    candidate: str
+    base_commit: str
+    commit: str
+    comparison: Comparison | None = None  # None if the candidate failed
+    loss: str = ""
+    failure: str = ""
+    output: str = ""
+    checks: list[Check] = []
+    probed: Probed | None = None
+
+    @property
+    def refusal(self) -> InputError:
+        return InputError(f"At {self.candidate}: {self.failure}\n{self.output}".strip())
 
 
 @contextmanager
@@ -40,35 +78,131 @@ def _temporary_bench(
 def compare_refs(
     where: Path, base: str, candidate: str, recipe: Recipe, progress: Progress = silent
 ) -> Comparison:
-    repository, benchmark = Repository(where, project=True), recipe.benchmark
-    first, second = repository.resolve(base), repository.resolve(candidate)
-    with _temporary_bench(repository, recipe, where, progress) as bench:
-        bench.methods["main"] = Method(
-            pairing="serial" if benchmark.pairing == "serial" else "duet"
-        )
-        draws = bench.draws(first, second)
+    found = examine(Repository(where, project=True), base, candidate, recipe, Terms(), progress)
+    if not found.comparison:
+        raise found.refusal
+    return found.comparison
+
+
+def examine(
+    repository: Repository,
+    base: str,
+    candidate: str,
+    recipe: Recipe,
+    terms: Terms,
+    progress: Progress = silent,
+) -> Examined:
+    """Whatever is wrong with the base or with the commands is raised."""
+    commits = commit_of(repository, base), commit_of(repository, candidate)
+    found = Examined(base=base, candidate=candidate, base_commit=commits[0], commit=commits[1])
+    with _temporary_bench(repository, recipe, terms.campaign or repository.root, progress) as bench:
+        bench.methods["main"] = Method(pairing=first_choice(recipe.benchmark))
         try:
-            found = draws.ask(lambda drawn: Judge.of(drawn, benchmark).compare_both_ways())
-        except RunFailed as failure:
-            ref = base if failure.side is draws.base else candidate
-            raise InputError(f"At {ref}: {draws.explain(failure)}\n{failure.output}") from None
-        notes = [f"Measured serially, because {draws.method.why}."] if draws.method.why else []
-        if found.verdict in ("no_effect", "unresolved"):
-            notes += _unrun_code(bench, first, second)
-    if (found.gain_pct or 0) > 90:
-        notes.append("The gain is over 90%. Check that the work is still being done.")
-    return found.but(warnings=[*found.warnings, *notes])
+            bench.hold(commits[0])
+        except CommandFailed as failure:
+            raise InputError(f"At {base}: {failure}\n{failure.output}") from None
+        try:
+            found = _check(bench, found)
+        except CampaignError as error:
+            raise InputError(str(error)) from None
+        return found if found.failure else _measure(bench, found, terms)
 
 
-def _unrun_code(bench: Bench, base: str, candidate: str) -> list[str]:
-    """No difference is also what two trees show when they run one and the same code."""
-    repository = bench.repository
-    changed = repository.git.names("diff-tree", "-r", "--name-only", base, candidate)
-    files = [name for name in repository.files(candidate) if repository.prefix + name in changed]
+def commit_of(repository: Repository, ref: str) -> str:
+    if ref != WORKING_TREE:
+        return repository.resolve(ref)
+    head = repository.resolve("HEAD")
+    return repository.commit(repository.working_tree(), head, "The working tree")
+
+
+def _check(bench: Bench, found: Examined) -> Examined:
+    commits = found.base_commit, found.commit
     try:
-        canaries(bench, candidate, files)
+        checks = bench.count_against(*commits, bench.check_fairly(*commits))
+    except CommandFailed as failure:
+        return found.but(failure=str(failure), output=failure.output)
+    except SetupFailed as failure:  # it has passed on the base
+        return found.but(failure=str(failure))
+    if check := failed(checks):
+        return found.but(failure=f"`{check.command}` {check.failure}.", output=check.output)
+    probed = bench.probe(*commits, []) if bench.differ else None
+    if probed and (difference := probed.difference):
+        return found.but(failure=difference.reason, output=str(difference))
+    if probed and not probed.cases:
+        raise InputError(
+            'The probe printed no case. It must print `{"input": …, "result": …}` lines.'
+        )
+    return found.but(checks=checks, probed=probed)
+
+
+def _measure(bench: Bench, found: Examined, terms: Terms) -> Examined:
+    commits = found.base_commit, found.commit
+    draws = bench.draws(*commits)
+    try:
+        settle_pairing(draws)
+        comparison, loss, breach = draws.ask(partial(_decide, bench.benchmark, terms))
+    except RunFailed as failure:
+        if failure.side is draws.base:
+            raise InputError(
+                f"At {found.base}: {draws.explain(failure)}\n{failure.output}"
+            ) from None
+        return found.but(failure=draws.explain(failure), output=failure.output)
+    if breach:
+        return found.but(failure=breach)
+    how = "in turns" if draws.method.pairing == "turns" else "serially"
+    notes = [f"Measured {how}, because {draws.method.why}."] if draws.method.why else []
+    bench.methods["main"], changed = draws.method, _changed_files(bench.repository, *commits)
+    if terms.code:
+        notes += _prove_each_tree(bench, commits, changed, terms.code)
+    elif comparison.verdict in ("no_effect", "unresolved"):
+        # No difference is also what two trees show when they run one and the same code.
+        notes += filter(None, [_unnoticed(bench, found.commit, changed)])
+    if (comparison.best_pct or 0) > 90:
+        notes.append("The gain is over 90%. Check that the work is still being done.")
+    return found.but(comparison=comparison.but(warnings=[*comparison.warnings, *notes]), loss=loss)
+
+
+def _decide(benchmark: Benchmark, terms: Terms, draws: Seeded) -> tuple[Comparison, str, str]:
+    """The comparison, any loss that fails the gate, and any broken guard."""
+    found, loss = judge_gate(benchmark, draws, terms.min_gain_pct, terms.max_loss_pct, terms.gated)
+    breach = find_breach(terms.guards, draws)
+    return found, loss, breach.message if breach else ""
+
+
+def _changed_files(repository: Repository, base: str, candidate: str) -> list[str]:
+    changed = set(repository.changed(base, candidate))
+    return [name for name in repository.files(candidate) if repository.prefix + name in changed]
+
+
+def _unnoticed(bench: Bench, commit: str, files: list[str]) -> str:
+    try:
+        canaries(bench, commit, files, checks=False)
     except Unnoticed as refusal:
-        return [refusal.finding]
+        return refusal.finding
+    return ""
+
+
+def _prove_each_tree(
+    bench: Bench, commits: tuple[str, str], changed: list[str], code: Callable[[str], list[str]]
+) -> list[str]:
+    """Raises unless each side runs its own code. It is only a note if none of that has changed."""
+    if not bench.benchmark.canary:
+        return ["The canary is waived: nothing shows that the benchmark runs each tree's code."]
+    files = [code(commit) for commit in commits]
+    if not all(files):
+        return ["No source file was found to break, so nothing shows that each tree's code ran."]
+    base, candidate = bench.hold_both(*commits)
+    edited = [name for name in files[1] if name in changed]
+    sees_edits = bool(edited) and fails_when_broken(bench, candidate, commits[1], edited)
+    unproved = [
+        (base, commits[0], files[0]),
+        *[(candidate, commits[1], files[1])] * (not sees_edits),
+    ]
+    for tree, commit, names in unproved:
+        if not fails_when_broken(bench, tree, commit, names):
+            canaries(bench, commit, names, checks=False, within=tree)
+    if edited and not sees_edits:
+        return [f"The benchmark does not run what has changed: {one_line(', '.join(edited))}."]
     return []
 
 

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, ConfigDict, Field, model_validator
 from .frozen import Frozen
 
 OWN_TIME = "wall_ms"
+MOST_SECONDARY_LOSS_PCT = 20
 GEOMEAN = "geomean"  # of the workloads
 TIME = re.compile(
     r"(?i)(?<![a-zµ])([mnuµ]?s|secs?|seconds)(?![a-z])|time|latency|duration|^Benchmark"

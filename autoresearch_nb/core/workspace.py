@@ -30,6 +30,10 @@ class CommandFailed(Exception):
         self.output = result.tail()
 
 
+class SetupFailed(InputError):
+    pass
+
+
 class Workspace:
     def __init__(
         self,
@@ -149,7 +153,7 @@ class Workspace:
         for name in self.settings.link:
             self._link(name, required=True)
         if setup and not (result := self.executor.run(Role.SETUP, setup, self.timeout_s)).ok:
-            raise InputError(f"trees.setup {result.ending}. Correct it.\n{result.tail()}")
+            raise SetupFailed(f"trees.setup {result.ending}. Correct it.\n{result.tail()}")
         self._link(".venv", required=False)  # only now, so that setup cannot install into it
         made = [n for n in self.worktree.untracked() if not n.endswith(("__pycache__", ".pyc"))]
         self.provided = [name for name in made if name not in fixtures]

@@ -5,13 +5,12 @@ from typing import NamedTuple
 
 from ..config.settings import Config
 from ..core import text
-from ..core.settings import parse_guard
+from ..core.settings import MOST_SECONDARY_LOSS_PCT, parse_guard
 from ..core.stats.draws import Seeded
 from ..core.stats.guards import breach_of_seed, find_breach
 from ..core.stats.judge import Judge
 from ..core.stats.runs import Comparison
 from ..ledger.records import Change, Experiment, Fault, Finding, Outcome, Question
-from .secondary import MOST_LOSS_PCT
 from .verdict import decide, judge_of, required_gain, too_much_loss
 
 DrawsOf = Callable[[str], Seeded]  # for "main", "holdout" or "serial"
@@ -196,7 +195,7 @@ def _fault(config: Config, fault: Fault, draws: Seeded) -> Finding:
     problem, name = "", fault.secondary
     if name:
         workloads, benchmark = draws.method.workloads, config.benchmark
-        most = config.thresholds.max_loss_pct if name in workloads else MOST_LOSS_PCT
+        most = config.thresholds.max_loss_pct if name in workloads else MOST_SECONDARY_LOSS_PCT
         direction = benchmark.secondary.get(name, benchmark.direction)
         if Judge(draws, name, direction, tests=len(workloads) or 1).loses(most):
             problem = f"{name} is over {most:g}% worse than on the base."

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 
 from ..config.settings import Config
+from ..core.settings import MOST_SECONDARY_LOSS_PCT
 from ..core.stats.draws import Stored
 from ..core.stats.gate import improved
 from ..core.stats.judge import series_of
 from ..ledger.records import Experiment
-
-MOST_LOSS_PCT = 20
 
 
 def allowances(config: Config, kept: Sequence[Experiment], parent: str) -> dict[str, float]:
@@ -17,7 +16,9 @@ def allowances(config: Config, kept: Sequence[Experiment], parent: str) -> dict[
     commits = [e.commit for e in kept]
     kept = kept[: commits.index(parent) + 1] if parent in commits else []  # else distill tells
     found, benchmark = {}, config.benchmark
-    limits = {name: (way, float(MOST_LOSS_PCT)) for name, way in benchmark.secondary.items()}
+    limits = {
+        name: (way, float(MOST_SECONDARY_LOSS_PCT)) for name, way in benchmark.secondary.items()
+    }
     for name in kept[0].trial.runs.method.workloads if kept and kept[0].trial.runs else []:
         limits[name] = benchmark.direction, config.thresholds.max_loss_pct
     for name, (direction, most) in limits.items():

@@ -3,12 +3,12 @@
 from collections.abc import Mapping, Sequence
 
 from ..config.settings import Config
+from ..core.settings import MOST_SECONDARY_LOSS_PCT
 from ..core.stats.draws import Draws, Seeded
 from ..core.stats.guards import find_breach
 from ..core.stats.judge import Judge, series_of
 from ..core.stats.runs import Comparison
 from ..ledger.records import KEPT, Change, Experiment, Proposal, Status, Verdict
-from .secondary import MOST_LOSS_PCT
 
 SUSPECT_GAIN_PCT = 25
 SOLO_PAIRS_OF_A_KEEP = 3
@@ -113,7 +113,11 @@ def _secondary_loss(
     config: Config, draws: Draws, allowances: Mapping[str, float]
 ) -> Verdict | None:
     for name, direction in config.benchmark.secondary.items():
-        allowed = allowances.get(name, MOST_LOSS_PCT) if draws.rules > 1 else MOST_LOSS_PCT
+        allowed = (
+            allowances.get(name, MOST_SECONDARY_LOSS_PCT)
+            if draws.rules > 1
+            else MOST_SECONDARY_LOSS_PCT
+        )
         secondary = series_of(draws, name, direction)
         before, after = secondary.solo()
         # Where one run decides the metric, spend no pairs on a secondary that looks fine.
@@ -121,8 +125,10 @@ def _secondary_loss(
         if looks_fine and config.benchmark.name in draws.method.exact:
             continue
         if secondary.loses(allowed):
-            added_up = " than on the base, with the changes kept so far" * (allowed < MOST_LOSS_PCT)
-            reason = f"{name} is over {MOST_LOSS_PCT}% worse{added_up}."
+            added_up = " than on the base, with the changes kept so far" * (
+                allowed < MOST_SECONDARY_LOSS_PCT
+            )
+            reason = f"{name} is over {MOST_SECONDARY_LOSS_PCT}% worse{added_up}."
             return Verdict(status="discard", reason=reason)
     return None
 

@@ -68,9 +68,21 @@ class Branches:
                     f"or rename the branch: git branch -m {branch} NEW\nIf it is this campaign's, "
                     "whose ledger was deleted, use `autoresearch-nb restore`."
                 )
-            renamed.append(branch.replace("/", f"/earlier-{commit[:7]}-", 1))
-            self.move({renamed[-1]: commit, branch: None}, [commit])
+            renamed.append(self._set_aside(branch, commit))
         return renamed
+
+    def retire(self, ours: Collection[str]) -> list[str]:
+        """Rename the branches that were made for merging. Returns their new names."""
+        return [
+            self._set_aside(branch, commit)
+            for branch, commit in self.existing().items()
+            if branch != self.main and commit in ours and not self.checked_out(branch)
+        ]
+
+    def _set_aside(self, branch: str, commit: str) -> str:
+        name = branch.replace("/", f"/earlier-{commit[:7]}-", 1)
+        self.move({name: commit, branch: None}, [commit])
+        return name
 
     def _update(self, updates: Sequence[tuple[str, str | None, str | None]]) -> None:
         """Each is a ref, its new commit, and the commit it must have now ("" for none)."""

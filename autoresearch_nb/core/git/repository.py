@@ -2,6 +2,7 @@
 
 import os
 import re
+import shutil
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -82,6 +83,29 @@ class Repository:
         quiet = self.git.using(GIT_OPTIONAL_LOCKS="0")  # or git would refresh the user's index
         return [entry[3:] for entry in quiet.names("status", "--porcelain", "--no-renames")]
 
+    def commits_between(self, old: str, new: str) -> list[str]:
+        """Those of `new` that `old` lacks, oldest first."""
+        return self.git("rev-list", "--reverse", new, f"^{old}", "--").split()
+
+    def changed(self, old: str, new: str) -> list[str]:
+        return self.git.names(*DIFF, "--name-only", "--no-renames", old, new)
+
+    def merged(self, one: str, other: str, base: str) -> str | None:
+        """The tree of a merge, or None on a conflict. Only git 2.38 or later follows renames."""
+        tree = self.git.attempt("merge-tree", "--write-tree", "--no-messages", one, other)
+        return tree or self.apply(self.diff(base, other), one, "--3way")
+
+    def working_tree(self) -> str:
+        """The git tree of the checkout's files, with new ones that are not ignored."""
+        index = self.top / self.git("rev-parse", "--git-path", "index")
+        with self._index_of("HEAD") as git:
+            if (
+                index.exists()
+            ):  # a copy, which knows what is staged and what a sparse checkout omits
+                shutil.copy2(index, git.env["GIT_INDEX_FILE"])
+            git("add", "-A")
+            return git("write-tree")
+
     def diff(self, old: str, new: str, paths: Sequence[str] = ()) -> bytes:
         only = [f":(literal){path}" for path in paths]
         return self.git.raw(*DIFF, "-p", "-M", "--binary", "--full-index", old, new, "--", *only)
@@ -142,7 +166,7 @@ class Repository:
 
     def _merged_closely(self, old: str, new: str, onto: str) -> str | None:
         contents, tree = {}, onto
-        for path in self.git.names(*DIFF, "--name-only", "--no-renames", old, new):
+        for path in self.changed(old, new):
             if applied := self.apply(self.diff(old, new, [path]), tree, "--3way"):
                 tree = applied
                 continue
