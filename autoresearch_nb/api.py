@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 from .campaign import lifecycle
 from .campaign.distill import finalize as finalizing
 from .campaign.distill import split as splitting
-from .campaign.experiment.loop import run_loop
+from .campaign.experiment.loop import finish_rebase, run_loop
 from .campaign.explore.rulings import overrule
 from .campaign.session import Session, open_session
+from .campaign.setup.rebase import begin_rebase
 from .config.folder import Folder
 from .config.settings import ProposerSettings
 from .core.errors import InputError
@@ -90,11 +91,7 @@ class Campaign:
     def distill(self, proposer: Propose | None = None, *, client: Any = None) -> None:
         """Judge every kept change again on the final tree, and measure the total afresh."""
         with self._session(client) as session, staying_awake():
-            try:
-                chosen = self._proposer(session.project.config.proposer, proposer)
-            except InputError as error:
-                self._narrator.say(f"Distilling without the proposer. {error}")
-                chosen = None
+            chosen = self._helper(session, proposer, "Distilling")
             session.plan()
             session.distill(chosen)
 
@@ -165,6 +162,14 @@ class Campaign:
             session.plan()
             return session.by_hand().measure(profile).text
 
+    def rebase(self, onto: str = "HEAD", proposer: Propose | None = None) -> None:
+        """Carry the survivors to another commit, and judge them there. Distill afterwards."""
+        with self._session() as session, staying_awake():
+            begin_rebase(session.project, session.journal, session.measurer, onto)
+        with self._session() as session, staying_awake():  # on the new base
+            session.plan()
+            finish_rebase(session.experiments(self._helper(session, proposer, "Rebasing")))
+
     def drop(self, number: int, why: str = "") -> None:
         """Take a kept change out of the tip. Distill again afterwards."""
         self._overrule(number, False, why)
@@ -192,6 +197,14 @@ class Campaign:
         if function:
             return Function(function)
         return None if settings.kind == "manual" else make_proposer(settings, self.path)
+
+    def _helper(self, session: Session, function: Propose | None, work: str) -> Proposer | None:
+        """The proposer, for work that can do without one."""
+        try:
+            return self._proposer(session.project.config.proposer, function)
+        except InputError as error:
+            self._narrator.say(f"{work} without the proposer. {error}")
+            return None
 
     def __repr__(self) -> str:
         return status.status_text(self._folder, self._history())

@@ -228,7 +228,7 @@ def distill(wait_s: float = LONGEST_WAIT_S) -> Answer:
         run_notebook("distill", folder, lambda _: None)
         report, history = Campaign(folder, quiet=True).report(), History.read(folder.ledger)
         now = history.now
-        lines = [*views.warnings_of(history), views.headline(now), *views.merge_commands(now)]
+        lines = [*views.warnings_of(history), views.headline(now), *views.merge_commands(history)]
         branch = now.finalized.branch if now.finalized else None
         return Answer(summary="\n".join(lines), final_branch=branch, report=os.fspath(report))
 

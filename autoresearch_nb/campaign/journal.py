@@ -37,7 +37,7 @@ class Journal:
         self._backup: Backup | None = None
         self._ledger, self._progress_file = Ledger(folder.ledger), folder.progress
         self._listener, self.say = listener, listener.say
-        self.history = History(self._ledger.read())
+        self.history = History(self._ledger.read(), folder)
         if self._ledger.fault:
             raise CampaignError(
                 f"In {folder.ledger}, {self._ledger.fault} Put it back with `autoresearch-nb "

@@ -1,4 +1,4 @@
-"""plan, run, distill, finalize, stop and mcp: commands that drive a campaign."""
+"""plan, run, distill, rebase, finalize, stop and mcp: commands that drive a campaign."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -78,6 +78,14 @@ def distill(place: Dir, accept: Accept = False) -> None:
     """Judge every kept change again, and build the final branch."""
 
     run_everything(Folder.existing(place), accept=accept, loop=False)
+
+
+@app.command()
+def rebase(place: Dir, onto: str = Option("HEAD", help="The new base.")) -> None:
+    """Carry the survivors to a later commit, and distill them again."""
+    with working_on(place) as campaign:
+        campaign.rebase(onto)
+    run_everything(Folder.existing(place), loop=False)
 
 
 @app.command()

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from ..config.folder import Folder
 from ..config.settings import Config
 from ..core.results import Difference
 from . import records as r
@@ -14,7 +15,9 @@ UNSEALED = "The changes were written outside a sandbox, where it can be read."
 
 
 class History:
-    def __init__(self, records: Iterable[r.AnyRecord] = ()) -> None:
+    def __init__(self, records: Iterable[r.AnyRecord] = (), folder: Folder | None = None) -> None:
+        self.folder = folder  # from which the repository can be found
+        self.origin = ""  # the user's commit that the branches stand on
         self.segments: list[SegmentHistory] = []
         self.config: Config | None = None
         self.lessons: dict[int, str] = {}
@@ -35,7 +38,7 @@ class History:
     @classmethod
     def read(cls, path: Path) -> "History":
         ledger = Ledger(path)
-        history = cls(ledger.read())
+        history = cls(ledger.read(), Folder(path.parent))
         history.fault, history.last_hash = ledger.fault, ledger.last_hash
         return history
 
@@ -80,10 +83,11 @@ class History:
     def add(self, record: r.AnyRecord) -> None:
         if isinstance(record, r.Segment):
             finals = [s.finalized.branch for s in self.segments if s.finalized]
-            self.segments.append(SegmentHistory(record, earlier_final="".join(finals[-1:])))
+            self.origin = record.onto or self.origin or record.base_commit * (not record.imported)
+            self.segments.append(SegmentHistory(record))
             self.now.warnings = record.warnings
-            bases = [s.segment.base_commit for s in self.segments if not s.segment.imported]
-            self.now.inherits = bool(bases) and bases[0] != record.base_commit
+            self.now.inherits = bool(self.origin) and self.origin != record.base_commit
+            self.now.earlier_final = "".join(finals[-1:]) * (not record.onto)
             if record.preflight:
                 self.now.units = record.preflight.calibration["main"].units
             self.config = record.config

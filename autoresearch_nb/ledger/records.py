@@ -84,6 +84,15 @@ class HotLine(Frozen):
     share_pct: float  # with the libraries that it calls
 
 
+class Carried(Frozen):
+    """A change of the segment before, to be made again on a new base."""
+
+    number: int  # 0 if distill made it
+    description: str
+    parent: str
+    commit: str
+
+
 class Segment(Record):
     kind: Literal["segment"] = "segment"
     name: str
@@ -98,6 +107,8 @@ class Segment(Record):
     fingerprint: dict[str, str] = {}
     preflight: Preflight | None = None
     imported: str = ""  # the format of the other tool whose claims follow
+    onto: str = ""  # after a rebase, the user's commit
+    carries: list[Carried] = []
     warnings: list[str] = []
 
 
@@ -256,6 +267,7 @@ class Lineage(Frozen):
     move: MoveKind = "tip"
     builds_on: list[int] = []
     against: str = ""  # the tip, for a fresh start, whose parent is the base
+    carries: Carried | None = None
 
 
 class Proposal(Record):

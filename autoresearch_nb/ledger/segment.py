@@ -43,6 +43,12 @@ class SegmentHistory:
         return [experiment for experiment in self.experiments if experiment.kept]
 
     @property
+    def uncarried(self) -> list[r.Carried]:
+        """What a rebase has yet to judge."""
+        done = [e.lineage.carries for e in self.experiments] if self.segment.carries else []
+        return [change for change in self.segment.carries if change not in done]
+
+    @property
     def sealed(self) -> bool:
         return bool(self.sealing and self.sealing.wanted and not self.sealing.obstacle)
 

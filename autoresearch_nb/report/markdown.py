@@ -170,7 +170,9 @@ def pull_request_summary(folder: Folder, history: History) -> str:
         "Dropped": _dropped(now),
         "Ideas left": bullets(ideas_left(folder)),
         "Method": bullets(method),
-        "Merge": text.fenced("\n".join(status.merge_commands(now)), "sh") if now.finalized else "",
+        "Merge": text.fenced(merge, "sh")
+        if (merge := "\n".join(status.merge_commands(history)))
+        else "",
         "Benchmark and probe": _sources(now.scripts),
     }
     shown = table(

@@ -29,7 +29,7 @@ def overview_html(folder: Folder, history: History) -> str:
         for e in now.experiments[::-1][:SHOWN]
     ]
     lines = [status.summary_line(history), *([now.stopped.reason] if now.stopped else [])]
-    lines += [status.headline(now), *status.merge_commands(now)[:1]]
+    lines += [status.headline(now), *status.merge_commands(history)[:1]]
     shown = status.assurance_rows(history)
     charts = {"Progress chart": figures.progress_chart(now)} if now.experiments else {}
     charts |= {"The tree of experiments": tree_chart(now)} if has_branches(now) else {}

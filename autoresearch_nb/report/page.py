@@ -1,7 +1,5 @@
 """report.ipynb, and from it the one offline file report.html."""
 
-import os
-import shlex
 from pathlib import Path
 
 from ..config.folder import Folder
@@ -67,12 +65,11 @@ def method_section(folder: Folder, history: History) -> str:
     now, config = history.now, history.config
     if config is None:
         return render("report.imported", now.segment)
-    place = folder.path.parts[-2:] if folder.path.parent.name == "autoresearch" else ("DIR",)
-    where = shlex.quote(os.path.join(*place))
+    where = status.folder_in_commands(folder)
     commands = [
         f"autoresearch-nb verify {where}",
         f"autoresearch-nb replay {where} --into autoresearch/replayed",
-        *status.merge_commands(now),
+        *status.merge_commands(history),
     ]
     holdout = markdown.holdout_note(history)
     lines = markdown.calibration_lines(now.segment) + markdown.probe_lines(now.scripts)

@@ -13,6 +13,7 @@ from ..ledger.records import Experiment, Finding, Sealing, Step
 from ..ledger.segment import SegmentHistory
 from ..rules.assurance import assurance
 from ..rules.checksums import altered_checksums
+from ..rules.merging import Fit, merging
 from ..rules.review import suspicions
 
 LISTED = 40
@@ -43,6 +44,8 @@ def warnings_of(history: History) -> list[str]:
     found = [f"In the ledger, {history.fault}"] if history.fault else []
     found += now.distilled.warnings if now.distilled else []
     found += suspicions(history)
+    if (merge := merging(history)).is_unsafe:
+        found.append(f"Do not merge the final branch as it is. {merge.detail} Use `rebase`.")
     staying = {fate.number for fate in now.distilled.survivors} if now.distilled else None
     for e in now.line:
         if staying is None or e.number in staying:
@@ -201,6 +204,7 @@ def origin_of(e: Experiment) -> str:
         else f"builds on {stones}" * bool(stones),
         "prepares the next" * e.reply.prepares,
         "measured again" * e.again,
+        f"carried over from {was.number or 'distill'}" if (was := e.lineage.carries) else "",
     ]
     return "; ".join(filter(None, said))
 
@@ -280,9 +284,18 @@ def headline(now: SegmentHistory) -> str:
     return f"{gain} {particulars(now)}".strip()
 
 
-def merge_commands(now: SegmentHistory) -> list[str]:
-    if not now.finalized:
+def folder_in_commands(folder: Folder | None) -> str:
+    """Without this machine's paths, since reports are sent on."""
+    usual = folder and folder.path.parent.name == "autoresearch"
+    return shlex.quote(f"autoresearch/{folder.name}") if folder and usual else "DIR"
+
+
+def merge_commands(history: History) -> list[str]:
+    now, found = history.now, merging(history)
+    if not now.finalized or found.fit == Fit.MERGED:
         return []
+    if found.is_unsafe:
+        return [f"autoresearch-nb rebase {folder_in_commands(history.folder)}  # before any merge"]
     final = shlex.quote(now.finalized.branch)
     parts = [
         f"git merge {shlex.quote(part.branch)}  # alone: "
@@ -315,6 +328,9 @@ def status_text(folder: Folder, history: History) -> str:
 def closing_lines(history: History) -> list[str]:
     rows = assurance_rows(history)
     lines = [f"  {name:14} {state:12} {text.one_line(detail, 600)}" for name, state, detail in rows]
-    if commands := merge_commands(history.now):
-        lines += ["To take the result, run one of these:", *(f"  {c}" for c in commands)]
+    if commands := merge_commands(history):
+        lines += [
+            f"To take the result, run{' one of these' * (len(commands) > 1)}:",
+            *(f"  {c}" for c in commands),
+        ]
     return lines

@@ -12,6 +12,7 @@ from ..ledger.records import Finding
 from ..ledger.segment import SegmentHistory
 from .checksums import altered_checksums, is_checksum
 from .findings import gain_doubts, holdout_lags
+from .merging import Fit, Merging, merging
 from .review import suspicions
 
 State = Literal["shown", "doubt", "not_checked"]
@@ -39,6 +40,7 @@ def assurance(history: History) -> list[Assurance]:
         "holdout": _holdout(total, history.exposure),
         "sealed": _sealed(config, history),
         "workloads": _workloads(total),
+        "mergeable": _mergeable(merging(history)),
     }
     return [Assurance(name, *answer) for name, answer in answers.items()]
 
@@ -64,6 +66,15 @@ def _workloads(total: Finding) -> Answer:
     if unsure := [str(row) for row in rows if row.low_pct < -most]:
         return "doubt", f"A loss of over {most:g}% is not ruled out for {_some(unsure)}.{moved}"
     return "shown", f"Of {count(len(rows), 'workload')}, none loses over {most:g}%.{moved}"
+
+
+def _mergeable(found: Merging) -> Answer:
+    if found.is_unsafe or found.fit == Fit.OVERLAPS:
+        return (
+            "doubt",
+            f"{found.detail} `rebase` carries the changes over, and measures them again.",
+        )
+    return "not_checked" if found.fit == Fit.UNKNOWN else "shown", found.detail
 
 
 def _checks(now: SegmentHistory) -> Answer:

@@ -9,6 +9,8 @@ from .crosschecks import crosschecks
 def suspicions(history: History) -> list[str]:
     """Also of earlier segments, whose changes the branch holds too."""
     inherited = history.segments[:-1] if history.now.inherits else []
+    rebased = [later.segment.onto for later in history.segments[1:]]  # whose changes were made anew
+    inherited = [now for now, replaced in zip(inherited, rebased, strict=False) if not replaced]
     return [said for now in (*inherited, history.now) for said in _of_segment(now)]
 
 

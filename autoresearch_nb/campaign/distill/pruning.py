@@ -49,6 +49,11 @@ def distill(
     proposer: Proposer | None,
 ) -> Distilled:
     now, begun, settings = journal.now, journal.now.distilling, judging_settings(project)
+    if now.uncarried:
+        raise InputError(
+            f"A rebase is unfinished. First: autoresearch-nb rebase {project.folder.path} "
+            f"--onto {now.segment.onto[:12]}"
+        )
     if not begun or begun.settings != settings or (begun.version < RULES and not now.distilled):
         journal.record(Distilling(tip=now.tip, settings=settings))
     return now.distilled or journal.record(

@@ -8,6 +8,7 @@ from ...ledger.segment import SegmentHistory
 from ...rules.stopping import stop_rule
 from ..journal import Journal
 from ..project import Project
+from .carrying import carry_over
 from .scheduler import Scheduler
 from .steps import Experiments
 
@@ -20,6 +21,7 @@ def run_loop(project: Project, journal: Journal, experiments: Experiments) -> St
     gave_up = now.stopped is not None and now.stopped.cause == "out_of_ideas"
     experiments.out_of_ideas = gave_up and not experiments.are_instant
     try:
+        carry_over(experiments)
         while True:
             stop = _why_stop(project, journal, scheduler, experiments)
             number, slot = scheduler.next_number(), scheduler.free_slot
@@ -38,6 +40,16 @@ def run_loop(project: Project, journal: Journal, experiments: Experiments) -> St
         raise
     finally:
         scheduler.abandon()
+
+
+def finish_rebase(experiments: Experiments) -> None:
+    """No new change is asked for. A later `run` goes on from here."""
+    journal = experiments.journal
+    if journal.now.uncarried:
+        carry_over(experiments)
+        while experiments.measure_again():
+            pass
+        _stop(experiments.project.folder, journal, Stopped(reason="Rebased."))
 
 
 def _why_stop(

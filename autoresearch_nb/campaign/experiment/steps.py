@@ -79,7 +79,7 @@ class Experiments:
         with self.scheduler.turn(number, in_order):
             # A patch may have lacked only a stepping stone that was still in flight.
             early = in_order and proposal.reply.rejection and proposal.time < self._last_landing()
-            if proposal.rival != self.now.tip or early:
+            if proposal.rival != self.now.tip or (early and not proposal.lineage.carries):
                 proposal = self.move_to_tip(proposal, slot)
                 judgement = self.judge(proposal)
             return self.land(proposal, judgement, started)

@@ -117,6 +117,15 @@ def repair_brief(
     return _assemble(project.config, journal.now, f"Repair of experiment {faulty.number}", sections)
 
 
+def conflict_brief(config: Config, now: SegmentHistory, description: str, diff: bytes) -> str:
+    task = (
+        f'The change "{description}" was kept, but the project has moved on and its diff no longer '
+        "applies. Make the same change in the tree as it now is, and undo none of the newer work."
+    )
+    shown = ("The diff", _data(diff.decode(errors="replace"), 20_000), 20_200)
+    return _assemble(config, now, "Conflict", [("Repair", task, 800), shown])
+
+
 def simplify_brief(config: Config, now: SegmentHistory, diff: bytes, failed: list[str]) -> str:
     task = (
         "The diff below is everything that the campaign has changed, and it is in the tree. Make "

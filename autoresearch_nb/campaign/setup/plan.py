@@ -1,6 +1,7 @@
 """Getting a campaign ready: a segment whose benchmark is the one in force."""
 
 import platform
+from collections.abc import Sequence
 from functools import partial
 
 from ...config.fingerprint import changed_parts, fingerprint, scripts_stamp
@@ -8,7 +9,7 @@ from ...config.settings import Config
 from ...core.bench import Bench
 from ...core.errors import InputError
 from ...core.stats.runs import Calibration
-from ...ledger.records import Machine, Preflight, Segment, Started
+from ...ledger.records import Carried, Machine, Preflight, Segment, Started
 from ...ledger.segment import SegmentHistory
 from ...proposers.agent import PRESETS
 from ..distill.finalize import final_commit
@@ -32,7 +33,7 @@ def ensure_planned(
     if not history.planned:
         for name in project.branches.claim(may_rename=project.folder.cleared.exists()):
             journal.say(f"An earlier campaign's branch now stands as {name}.")
-        _begin_segment(project, journal, measurer, project.repository.resolve(config.base))
+        begin_segment(project, journal, measurer, project.repository.resolve(config.base))
     else:
         now = history.now
         project.repository.resolve(now.tip)
@@ -44,7 +45,7 @@ def ensure_planned(
                 f"segment: autoresearch-nb run {project.folder.path} --new-segment"
             )
         if new_segment and (changed or now.distilled):
-            _begin_segment(project, journal, measurer, _next_base(project, now))
+            begin_segment(project, journal, measurer, _next_base(project, now))
             if now.line and not now.distilled:
                 journal.warn(
                     "The base of this segment holds changes that the one before kept but did "
@@ -95,14 +96,21 @@ def _mention_what_is_fixed(project: Project, journal: Journal) -> None:
     first, config = journal.history.segments[0].segment, project.config
     if first.imported:
         return
-    if project.repository.find(config.base) != first.base_commit:
-        base = first.base_commit[:12]
-        journal.say(f"The base stays {base}. To start from a later commit, use `clear`.")
+    origin, rebased = journal.history.origin, journal.history.origin != first.base_commit
+    if project.repository.find("HEAD" if rebased else config.base) != origin:
+        journal.say(f"The base stays {origin[:12]}. To move to a later commit, use `rebase`.")
     if config.name != first.name:
         journal.say(f"The branches keep their name, {first.branch}.")
 
 
-def _begin_segment(project: Project, journal: Journal, measurer: Measurer, base: str) -> None:
+def begin_segment(
+    project: Project,
+    journal: Journal,
+    measurer: Measurer,
+    base: str,
+    onto: str = "",
+    carries: Sequence[Carried] = (),
+) -> None:
     config, repository = project.config, project.repository
     journal.say(f"Preflight on {base[:12]}: checks, calibration and canary.")
     files = repository.files(base)
@@ -139,6 +147,8 @@ def _begin_segment(project: Project, journal: Journal, measurer: Measurer, base:
             machine=Machine.here(),
             fingerprint=fingerprint(project.folder, config),
             preflight=found,
+            onto=onto,
+            carries=list(carries),
             warnings=preflight_warnings(project, found, base),
         )
     )
