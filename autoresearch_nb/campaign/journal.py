@@ -44,6 +44,8 @@ class Journal:
                 f"restore {folder.path}`, or start again with `clear`."
             )
         self.clock = Clock()
+        if self.history.segments:  # since the last command
+            self.clock.waited(max(time.time() - self.history.last_time, 0), alone=True)
         self.lock = threading.RLock()  # for the history, among parallel experiments
         self._closed, self._quiet_until, self._title = False, 0.0, threading.local()
 

@@ -31,7 +31,7 @@ class History:
         self.step_count = 0
         self.fault = ""
         self.last_hash = ""
-        self._last_time = 0.0
+        self.last_time = 0.0
         for record in records:
             self.add(record)
 
@@ -100,9 +100,9 @@ class History:
                 self.now.warnings = record.warnings
         elif self.segments:
             if not isinstance(record, r.Finalized):  # which may come a night later
-                self.now.seconds += max(record.time - self._last_time - record.idle_s, 0)
+                self.now.seconds += max(record.time - self.last_time - record.idle_s, 0)
             self._add_to(self.now, record)
-        self._last_time = record.time
+        self.last_time = record.time
 
     def _add_to(self, now: SegmentHistory, record: r.AnyRecord) -> None:
         if (difference := _difference_in(record)) and difference not in now.differences:

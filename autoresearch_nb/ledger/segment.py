@@ -43,6 +43,10 @@ class SegmentHistory:
         return [experiment for experiment in self.experiments if experiment.kept]
 
     @property
+    def accepted(self) -> set[int]:
+        return {number for number, ruling in self.rulings.items() if ruling.accepted}
+
+    @property
     def uncarried(self) -> list[r.Carried]:
         """What a rebase has yet to judge."""
         done = [e.lineage.carries for e in self.experiments] if self.segment.carries else []

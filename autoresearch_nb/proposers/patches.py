@@ -30,7 +30,7 @@ class Patches(Proposer):
         def natural(name: str) -> list[str]:
             return [part.zfill(12) if part.isdigit() else part for part in re.split(r"(\d+)", name)]
 
-        files = [path.name for path in self.folder.iterdir() if path.is_file()]
+        files = [path.name for path in self.folder.iterdir() if not path.is_dir()]
         patches = [n for n in files if re.fullmatch(r"(?i)[^.].*\.(patch|diff)(\.txt)?", n)]
         return sorted(patches, key=natural)
 
@@ -71,6 +71,8 @@ def _why_not(repository: Repository, patch: bytes, onto: str) -> str:
     if _apply(repository, patch, onto, "--reverse"):
         return "is already in the tip, or was made the wrong way round."
     said = repository.complaint(patch, onto, *_places(repository, patch)[0])
+    if said.startswith("corrupt patch"):
+        return f"is cut short or damaged: {one_line(said)}. Save it again."
     return f"does not apply to the tip: {one_line(said)}. Make it against the tip."
 
 

@@ -178,12 +178,17 @@ def _tip_line(axes: Axes, stretch: SegmentHistory, places: dict[int, int], first
     xs, ys = zip((first - 1, baseline), *steps, strict=True)
     axes.axhline(baseline, color=GREY, linewidth=0.8, linestyle=":", label="start")
     axes.step(
-        [*xs, end], [*ys, ys[-1]], where="post", color=BLUE, linewidth=1.6, label="loop's tip"
+        [*xs, end],
+        [*ys, ys[-1]],
+        where="post",
+        color=BLUE,
+        linewidth=1.6,
+        label="loop's tip" + ", before any overrule" * bool(stretch.rulings),
     )
     if (final := _final_value(stretch)) is not None:
         axes.axhline(final, color=GREEN, linewidth=1, linestyle="--", label="final tree")
     if end - xs[-1] >= 5:
-        axes.axvspan(xs[-1] + 0.5, end, color="#f1f3f5", zorder=0, label="plateau")
+        axes.axvspan(xs[-1] + 0.5, end, color="#f1f3f5", zorder=0, label="since the last keep")
 
 
 def _marks(
@@ -206,7 +211,7 @@ def _marks(
             )
         else:
             style = ("s", "white", 36) if e.number in dropped else MARKS[e.status]
-            key, y = ("dropped in distill" if e.number in dropped else e.status, *style), e.value
+            key, y = ("dropped later" if e.number in dropped else e.status, *style), e.value
             if ends := _interval(e, stretch.segment.direction):
                 axes.vlines(places[e.number], *ends, color="#b9c0c7", linewidth=scale, zorder=1)
         groups.setdefault(key, []).append((places[e.number], y))

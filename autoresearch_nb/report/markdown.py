@@ -241,7 +241,12 @@ def write_research(folder: Folder, history: History) -> None:
 
 def learnings(history: History) -> str:
     now, everything = history.now, history.experiments
-    missed = [e for e in everything if e.status in ("discard", "checks_failed", "crash")]
+    held = {each.number for e in now.line for each in (e, *now.stones_of(e))}
+    missed = [
+        e
+        for e in everything
+        if not (e.kept or e.number in held or e.status in ("rejected", "baseline"))
+    ]
     dead = [e for e in missed if not e.undecided]
     statuses = Counter(e.status for e in everything)
     tried = Counter(file for e in everything for file in e.change.files)
@@ -254,7 +259,7 @@ def learnings(history: History) -> str:
         "Validated insights": _survivors(now) or "None: no change has been confirmed by distill.",
         "Dead ends": bullets(f"{e.description}: {e.reason}" for e in dead),
         "Could not tell": bullets(f"{e.description}: {e.figure}" for e in missed if e.undecided),
-        "Dropped in distill": _dropped(now),
+        "Dropped after the loop": _dropped(now),
         "Patterns": bullets([*patterns, *history.lessons.values()]),
     }
     return document(f"Learnings from {now.segment.name}", markdown(status.headline(now)), sections)

@@ -73,7 +73,7 @@ def _lines(record: r.AnyRecord, history: History) -> list[str]:
         case r.Ruling():
             return [f"Experiment {record.number}: {record}"]
         case r.Step():
-            return [status.step_line(record)]
+            return [status.step_line(record, history.now)]
         case r.Notice() if record.text:
             return [f"Warning: {record.text}"]
         case r.Hook() if record.problem:

@@ -22,8 +22,15 @@ def overview_html(folder: Folder, history: History) -> str:
     several_hosts = bool(history.config and history.config.parallel)
     headings = ["No.", "Status", "Gain", "Change", "Reason"]
     headings += ["Cost"] * bool(history.cost) + ["Host"] * several_hosts
+    dropped = {fate.number: f"Dropped later. {fate.finding.reason}" for fate in now.dropped}
     rows = [
-        [e.number, e.status, e.figure, _title(e), str(now.rulings.get(e.number) or e.reason)]
+        [
+            e.number,
+            e.status,
+            e.figure,
+            _title(e),
+            str(now.rulings.get(e.number) or dropped.get(e.number) or e.reason),
+        ]
         + [str(e.reply.cost or "")] * bool(history.cost)
         + [e.trial.host] * several_hosts
         for e in now.experiments[::-1][:SHOWN]
@@ -32,7 +39,7 @@ def overview_html(folder: Folder, history: History) -> str:
     lines += [status.headline(now), *status.merge_commands(history)[:1]]
     shown = status.assurance_rows(history)
     charts = {"Progress chart": figures.progress_chart(now)} if now.experiments else {}
-    charts |= {"The tree of experiments": tree_chart(now)} if has_branches(now) else {}
+    charts |= {"What grew from what": tree_chart(now)} if has_branches(now) else {}
     warnings = status.warnings_of(history)
     return render(
         "parts.overview", now.segment.name, lines, shown, warnings, charts, headings, rows

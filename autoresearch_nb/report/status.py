@@ -204,6 +204,7 @@ def origin_of(e: Experiment) -> str:
         else f"builds on {stones}" * bool(stones),
         "prepares the next" * e.reply.prepares,
         "measured again" * e.again,
+        "repaired" * bool(e.repairs and e.commit and e.comparison),
         f"carried over from {was.number or 'distill'}" if (was := e.lineage.carries) else "",
     ]
     return "; ".join(filter(None, said))
@@ -215,15 +216,17 @@ def experiment_line(e: Experiment, dropped: str = "") -> str:
     line = f"{e.number:3} {e.status:13} {gain:24} {text.one_line(e.description, 70)}"
     line += f" ({origin})" if (origin := origin_of(e)) else ""
     if dropped:
-        return f"{line}  [dropped in distill: {dropped}]"
+        return f"{line}  [dropped: {dropped}]"
     obvious = e.status == "keep" and not e.trial.verdict.simplification
     moved = e.comparison.moved if e.comparison else ""
     return line + f"  [{e.reason}]" * (not obvious) + f"\n{'':18}{moved}" * bool(moved)
 
 
-def step_line(step: Step) -> str:
+def step_line(step: Step, now: SegmentHistory) -> str:
     finding = step.finding
     label = finding.outcome if step.numbers or step.question == "simplify" else ""
+    if not finding.stays and now.accepted & {*step.numbers}:
+        label = "accepted"
     gain = finding.main.gain if finding.main else ""
     return f"    {label:13} {gain:24} {text.one_line(step.title, 70)}  [{finding.reason}]"
 
@@ -231,6 +234,7 @@ def step_line(step: Step) -> str:
 def summary_line(history: History) -> str:
     now, segment = history.now, history.now.segment
     parts = [f"{text.count(len(now.experiments), 'experiment')}, {len(now.kept)} kept"]
+    parts[0] += f", {len(now.accepted)} accepted" * bool(now.accepted)
     if now.distilled and now.fates:
         parts[0] += f", {sum(bool(fate.number) for fate in now.distilled.survivors)} after distill"
     parts.append(f"{segment.metric} {_movement(now)}")

@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
-from ..ledger.records import MoveKind
+from ..ledger.records import Experiment, MoveKind
 from ..ledger.segment import SegmentHistory
 from ..rules.parents import nodes_of
 from .figures import BLUE, GREEN, GREY, ORANGE, as_png, drawing
@@ -37,7 +37,9 @@ def tree_chart(now: SegmentHistory, narrow: bool = False) -> bytes:
     nodes = nodes_of(now, 1)
     points: Points = {0: (min(node.number for node in nodes) - 1, 0.0)}
     points |= {n.number: (n.number, n.level) for n in nodes if n.level is not None}
-    held = {each.number for e in now.line for each in (e, *now.stones_of(e))} & points.keys()
+    held = {
+        each.number for e in _loops_line(now) for each in (e, *now.stones_of(e))
+    } & points.keys()
     with drawing(*((4.3, 4.4) if narrow else (9.4, 4.2)), 170 if narrow else 150) as axes:
         _draw_edges(axes, now, points, held)
         _draw_nodes(axes, points, held)
@@ -59,6 +61,11 @@ def tree_chart(now: SegmentHistory, narrow: bool = False) -> bytes:
         return as_png(axes, 128)
 
 
+def _loops_line(now: SegmentHistory) -> list[Experiment]:
+    kept = sorted(now.kept, key=lambda e: e.time)
+    return kept[max((index for index, e in enumerate(kept) if e.lineage.against), default=0) :]
+
+
 def _draw_edges(axes: Axes, now: SegmentHistory, points: Points, held: set[int]) -> None:
     tips = {e.commit: e.number for e in now.kept}
     for e in (e for e in now.experiments if e.number in points):
@@ -71,7 +78,7 @@ def _draw_edges(axes: Axes, now: SegmentHistory, points: Points, held: set[int])
 
 def _draw_nodes(axes: Axes, points: Points, held: set[int]) -> None:
     groups = [
-        ("in the tip", held | {0}, GREEN, 30),
+        ("in the loop's tip", held | {0}, GREEN, 30),
         ("not in it", {*points} - held - {0}, GREY, 12),
     ]
     for label, numbers, colour, size in groups:

@@ -244,4 +244,4 @@ def gain_doubts(config: Config, total: Finding) -> list[str]:
 def holdout_lags(total: Finding) -> bool:
     least = total.main.low_pct if total.main else None
     most = total.holdout.high_pct if total.holdout else None
-    return least is not None and most is not None and most < least / 2
+    return least is not None and least > 0 and most is not None and most < least / 2

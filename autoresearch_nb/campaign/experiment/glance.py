@@ -13,6 +13,11 @@ from ..measurer import Measurer
 from ..project import Project
 from .judging import check_and_compare
 
+NO_PROFILE = (
+    "There is no profile. One is made only for a timed Python, Node or native program. For any "
+    "other, set benchmark.profile."
+)
+
 
 class Glance(NamedTuple):
     ok: bool
@@ -26,7 +31,7 @@ def look_at(
         return Glance(False, f"It would be rejected. {edits.reply.rejection}")
     if profile:
         found = measurer.measure(take_profile, edits.commit or edits.parent)
-        said = profile_text(found, project.hiding) or "There is no profiler for this benchmark."
+        said = profile_text(found, project.hiding) or NO_PROFILE
         return Glance(bool(found.hotspots or found.output), said)
     cases = journal.now.known_cases
     cases = cases and [case for case in cases if case.scenario == "main"]

@@ -52,9 +52,15 @@ class Intake:
             repository.tree_of(commit) if whole else together_with(repository, stone, commit)
         )
         if not (stone and tree):
-            why = "conflicts with it" if stone else "is no experiment that passed the checks"
+            why = (
+                "conflicts with that" if stone else "no experiment of that number passed the checks"
+            )
             made = self.inspected(draft, reply, commit)
-            return made.but(reply=reply.but(rejection=f"It builds on {number}, which {why}."))
+            return made.but(
+                reply=reply.but(
+                    rejection=f"It builds on {number}, but {why}.", rejected_for="stone"
+                )
+            )
         move = "fresh" if draft.lineage.against else "stone"
         lineage = draft.lineage.but(move=move, builds_on=[*draft.lineage.builds_on, stone.number])
         reply = reply.but(flags=sorted({*reply.flags, *stone.reply.flags}))

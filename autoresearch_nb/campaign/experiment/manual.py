@@ -76,15 +76,17 @@ class ByHand:
             raise InputError(f"{stop.reason} Raise the budget in campaign.toml, or distill.")
         number, parent = self.experiments.scheduler.next_number(), self.tree.open() or self.now.tip
         draft = Proposal(number=number, parent=parent, reply=reply)
-        return self._judge(
-            self.proposing.record(self.proposing.intake.committed(self.tree, draft, reply))
-        )[0]
+        edited = self.tree.snapshot(parent)
+        proposal = self.proposing.intake.committed(self.tree, draft, reply)
+        if proposal.reply.rejected_for == "stone":
+            raise InputError(f"{proposal.reply.rejection} Your edits are still in the tree.")
+        return self._judge(self.proposing.record(proposal), edited)[0]
 
-    def _judge(self, proposal: Proposal) -> tuple[Experiment, bool]:
+    def _judge(self, proposal: Proposal, edited: str | None = None) -> tuple[Experiment, bool]:
         """The tree goes back to the tip, unless it holds edits that were not part of this one."""
         snapshot = partial(self.tree.snapshot, self.tree.open() or proposal.parent)
         commit = proposal.commit
-        judged = self.project.repository.tree_of(commit) if commit else snapshot()
+        judged = edited or (self.project.repository.tree_of(commit) if commit else snapshot())
         experiment = self.experiments.run(proposal.number, 0)
         assert experiment
         if not proposal.change.files:

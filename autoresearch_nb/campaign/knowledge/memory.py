@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from ...config.folder import Folder
 from ...core.errors import CampaignError
-from ...core.text import likeness
+from ...core.text import likeness, one_line
 from ...ledger.history import History
 from ...ledger.records import Experiment
 from ..journal import Journal
@@ -26,10 +26,26 @@ def _identity(folder: Folder, history: History) -> str:
 
 
 def remember(project: Project, journal: Journal, experiment: Experiment) -> None:
-    config, reply, found = project.config, experiment.reply, experiment.comparison
+    config, reply = project.config, experiment.reply
     if config.memory.share == "off" or experiment.status == "rejected" or reply.failure:
         return
-    memo = store.Memo(
+    stones = journal.now.stones_of(experiment) if experiment.kept else []
+    brought = f" (with {one_line('; '.join(e.description for e in stones))})" * bool(stones)
+    memo = _memo(project, journal, experiment)
+    memos = [
+        memo._replace(description=memo.description + brought * (experiment.lineage.move != "pair"))
+    ]
+    memos += [_memo(project, journal, e)._replace(status="stone") for e in stones if not e.kept]
+    try:
+        for memo in memos:
+            store.save(memo)
+    except CampaignError as error:
+        journal.warn(str(error))
+
+
+def _memo(project: Project, journal: Journal, experiment: Experiment) -> store.Memo:
+    config, reply, found = project.config, experiment.reply, experiment.comparison
+    return store.Memo(
         repository=str(project.repository.common),
         campaign=_identity(project.folder, journal.history),
         number=experiment.number,
@@ -44,10 +60,6 @@ def remember(project: Project, journal: Journal, experiment: Experiment) -> None
         inspired_by=reply.inspired_by or experiment.strategy,
         time=experiment.time,
     )
-    try:
-        store.save(memo)
-    except CampaignError as error:
-        journal.warn(str(error))
 
 
 def recall(project: Project, journal: Journal) -> Recalled:

@@ -1,5 +1,7 @@
 """Merging edits that touch but do not overlap, which git calls a conflict."""
 
+import re
+from collections import Counter
 from difflib import SequenceMatcher
 
 MOST_LINES = 20_000
@@ -25,3 +27,10 @@ def merge_lines(old: bytes, ours: bytes, theirs: bytes) -> bytes | None:
 def _edits(before: list[bytes], after: list[bytes]) -> list[Edit]:
     steps = SequenceMatcher(None, before, after, autojunk=len(before) > 2000).get_opcodes()
     return [(i, j, tuple(after[k:m])) for tag, i, j, k, m in steps if tag != "equal"]
+
+
+def lost_lines(patch: bytes) -> Counter[bytes]:
+    """Those with a word in them that it removes, and does not add again."""
+    lines = [line for line in patch.splitlines() if re.match(rb"(?!--- |\+\+\+ )[-+].*\w", line)]
+    removed, added = (Counter(line[1:] for line in lines if line[:1] == s) for s in (b"-", b"+"))
+    return removed - added

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from ..errors import GitError, InputError
 from .command import Git
-from .merge import merge_lines
+from .merge import lost_lines, merge_lines
 
 FALLBACK_NAME, FALLBACK_EMAIL = "autoresearch-nb", "autoresearch-nb@localhost"
 DIFF = ("diff-tree", "-r", "--no-ext-diff", "--no-textconv")
@@ -160,9 +160,24 @@ class Repository:
 
         `closely` also merges edits of neighbouring lines, so the result must be checked.
         """
-        tree = self.apply(self.diff(old, new), onto, "--3way")
+        tree = self.apply(patch := self.diff(old, new), onto, "--3way")
         tree = tree or (self._merged_closely(old, new, onto) if closely else None)
-        return self.commit(tree, onto, message, time) if tree else None
+        if not tree or (
+            closely and old != onto and self._misses_moved_line(patch, new, onto, tree)
+        ):
+            return None
+        return self.commit(tree, onto, message, time)
+
+    def _misses_moved_line(self, patch: bytes, new: str, onto: str, tree: str) -> bool:
+        """To a merge, a line that has moved was deleted already, and so its deletion is lost."""
+        missed = lost_lines(patch) - lost_lines(self.diff(onto, tree))
+        for path in self.changed(new, tree) if missed else ():
+            if os.fsencode(path) in patch:
+                name = path.removeprefix(self.prefix)
+                meant, got = (self.read(each, name).splitlines() for each in (new, tree))
+                if any(line in got and line not in meant for line in missed):
+                    return True
+        return False
 
     def _merged_closely(self, old: str, new: str, onto: str) -> str | None:
         contents, tree = {}, onto

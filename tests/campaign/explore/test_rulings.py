@@ -1,5 +1,8 @@
 """The user's last word."""
 
+import time
+from contextlib import suppress
+
 import pytest
 
 from autoresearch_nb import InputError
@@ -61,3 +64,36 @@ def test_the_user_cannot_accept_a_fault_or_drop_what_is_not_there(project):
         with pytest.raises(InputError, match=message):
             attempt()
     assert (project.folder / "ledger.jsonl").read_bytes() == ledger
+
+
+def test_a_line_that_has_moved_is_not_said_to_be_dropped(project):
+    project.commit({"src/list.txt": "start\nend\n"})
+    project.files["src/list.txt"] = "start\nend\n"
+    for word in ("one", "two", "three"):
+        project.patch({"src/list.txt": f"start\n{word}\nend\n"}, stacks=False)
+    project.loop()
+    campaign = project.campaign
+    for number in (1, 2, 3):
+        campaign.accept(number, "Wanted")
+    campaign.drop(2)
+    campaign.accept(2, "After all")
+    with suppress(InputError):
+        campaign.drop(3)
+    dropped = not project.records("ruling")[-1]["accepted"]
+    assert dropped == ("three" not in project.git("show", "autoresearch/c:src/list.txt"))
+
+
+def test_the_time_before_a_ruling_is_no_work(project):
+    project.patch(a=50).patch(b=110).loop()
+    last = project.records("stopped")[-1]["time"]
+    time.sleep(1)
+    project.campaign.accept(2, "Next morning")
+    ruling = project.records("ruling")[0]
+    assert 1 <= ruling.get("idle_s", 0) <= ruling["time"] - last + 0.1
+
+
+def test_an_accepted_change_is_not_called_dropped_on_the_way(project):
+    project.configure(benchmark__holdout=True).patch(b=101).finish()
+    said = project.cli("accept", project.folder, 1, "--why", "Clearer")
+    assert "dropped" not in said and "far less than main" not in said
+    assert "0 kept, 1 accepted" in project.cli("status", project.folder)

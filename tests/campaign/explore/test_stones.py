@@ -5,6 +5,7 @@ from sample import Project
 from scripts import play
 
 from autoresearch_nb import Campaign
+from autoresearch_nb.campaign.knowledge import store
 
 ONLY_TOGETHER = "(a < 100 && b < 100 ? 100 : 200 + (a < 100) + (b < 100)) + c"
 
@@ -51,7 +52,9 @@ def test_no_change_builds_on_a_failure_or_on_nothing(project, stone):
     project.write({"steer.md": "Go on"}, project.folder)
     play(project, ({"b": 50}, {"description": "Halve b", "builds_on": stone}))
     assert project.column("status") == ["checks_failed", "rejected"]
-    assert f"builds on {stone}, which is no experiment that passed" in project.column("reason")[1]
+    assert (
+        f"builds on {stone}, but no experiment of that number passed" in project.column("reason")[1]
+    )
 
 
 def test_naming_a_kept_change_as_a_stone_is_harmless(project):
@@ -75,6 +78,25 @@ def test_by_hand_an_edit_builds_on_a_discard(project):
     project.write({"src/b.sh": "b=1\n"}, tree)
     project.cli("try", project.folder, "Then b", "--builds-on", 1)
     assert project.column("value") == [301, 200]
+    assert (tree / "src/a.sh").read_text() == "a=1\n"
+
+
+def test_a_mistyped_stone_costs_neither_the_edit_nor_an_experiment(project):
+    tree = project.set(proposer__kind="manual").campaign.tree()
+    project.write({"src/a.sh": "a=1\n"}, tree)
+    assert "builds on 7" in project.cli("try", project.folder, "A", "--builds-on", 7, code=2)
+    assert (tree / "src/a.sh").read_text() == "a=1\n" and not project.column("status")
+
+
+def test_the_stone_of_a_win_is_no_dead_end_here_or_in_memory(project):
+    project.configure(ONLY_TOGETHER, budget__max_misses=20)
+    misses = [({"c": 200 + n}, f"Miss {n}") for n in range(9)]
+    on_one = {"description": "Then b", "builds_on": 1}
+    last = play(project, ({"a": 1}, "First a"), ({"b": 1}, on_one), *misses)[-1]
+    dead_ends = last.partition("## Dead ends")[2].partition("\n## ")[0]
+    assert "Miss 0" in dead_ends and "First a" not in dead_ends
+    memos = {memo.number: memo for memo in store.load(None)}
+    assert memos[1].status != "discard" and "First a" in memos[2].description
 
 
 def test_the_tree_tries_near_misses_together_without_asking(project):
