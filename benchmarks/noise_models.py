@@ -3,6 +3,7 @@
 import csv
 from math import exp, sqrt
 from pathlib import Path
+from statistics import geometric_mean
 
 from autoresearch_nb.core.stats.draws import Draws
 from autoresearch_nb.core.stats.runs import Method
@@ -78,6 +79,26 @@ def traces():
         for column in ("wall_ms", "cpu_ms", "process_cpu_ms"):
             values = [float(row[f"{side}_{column}"]) for row in rows for side in "ab"]
             yield f"{path.stem} {column}", replayed(values, 2)
+
+
+class Suite(Draws):
+    """Workloads with these true gains. Each has a run of its own from the model."""
+
+    def __init__(self, model, rng, gains):
+        self.runs = {f"w{index}": (model(rng), gain) for index, gain in enumerate(gains)}
+        self.method, self.drawn = Method(workloads=[*self.runs]), {}
+
+    def _side(self, changed):
+        run = {name: draw(gain * changed) for name, (draw, gain) in self.runs.items()}
+        return run | {"geomean": geometric_mean(run.values())}
+
+    def solo(self, index):
+        return self._pair(("solo", index))
+
+    def _pair(self, index):
+        if index not in self.drawn:
+            self.drawn[index], self.made = (self._side(0), self._side(1)), self.made + 2
+        return self.drawn[index]
 
 
 class Simulated(Draws):

@@ -138,11 +138,10 @@ def _terms(
         editable = Scope.of(config, place, repository.root, files).editable(files)
         return editable if folder else list(filter(is_source, editable))
 
-    gated = fail_on_loss is not None
+    gated, scripts = fail_on_loss is not None, Scope(config).benchmark
     most = limits.max_loss_pct if fail_on_loss is None else fail_on_loss
-    return Terms(
-        config.guards, limits.min_gain_pct, most, gated, code if gated or folder else None, place
-    )
+    proof = code if gated or folder else None
+    return Terms(config.guards, limits.min_gain_pct, most, gated, proof, place, scripts)
 
 
 def _tell(

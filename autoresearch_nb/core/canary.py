@@ -70,10 +70,12 @@ def canaries(
 def fails_when_broken(bench: Bench, tree: Workspace, commit: str, files: list[str]) -> bool:
     """The quick proof, which needs no second tree. If it fails, `canaries` looks closer."""
     bench.progress("canary")
-    _break(bench, tree, commit, files, backdated=False)
     runner = bench.runner()
     runner.expect(bench.methods["main"].workloads)
-    return isinstance(runner.attempt([Side(tree.executor)], new_seed())[0], RunFailed)
+    _break(bench, tree, commit, files, backdated=False)
+    outcome = runner.attempt([Side(tree.executor)], new_seed())[0]
+    tree.prepare(commit)  # or the other tree could fail by running this one's code
+    return isinstance(outcome, RunFailed)
 
 
 def require_probe_notices(bench: Bench, base: str, editable: list[str]) -> None:

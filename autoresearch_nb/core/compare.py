@@ -2,7 +2,7 @@
 
 import shutil
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -40,6 +40,7 @@ class Terms(NamedTuple):
     gated: bool = False  # a loss over `max_loss_pct` fails it
     code: Callable[[str], list[str]] | None = None  # the files of a commit that must be seen to run
     campaign: Path | None = None
+    scripts: Collection[str] = ()  # of the benchmark
 
 
 class Examined(Frozen):
@@ -152,6 +153,8 @@ def _measure(bench: Bench, found: Examined, terms: Terms) -> Examined:
     how = "in turns" if draws.method.pairing == "turns" else "serially"
     notes = [f"Measured {how}, because {draws.method.why}."] if draws.method.why else []
     bench.methods["main"], changed = draws.method, _changed_files(bench.repository, *commits)
+    if own := one_line(", ".join(name for name in changed if name in terms.scripts)):
+        notes.append(f"Each side ran its own version of {own}.")
     if terms.code:
         notes += _prove_each_tree(bench, commits, changed, terms.code)
     elif comparison.verdict in ("no_effect", "unresolved"):

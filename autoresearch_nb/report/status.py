@@ -224,7 +224,7 @@ def experiment_line(e: Experiment, dropped: str = "") -> str:
 
 def step_line(step: Step, now: SegmentHistory) -> str:
     finding = step.finding
-    label = finding.outcome if step.numbers or step.question == "simplify" else ""
+    label: str = finding.outcome if step.numbers or step.question == "simplify" else ""
     if not finding.stays and now.accepted & {*step.numbers}:
         label = "accepted"
     gain = finding.main.gain if finding.main else ""

@@ -20,7 +20,7 @@ def test_values_are_measured_and_the_headline_is_of_the_final_tree(project):
 
 def test_the_result_names_what_distill_dropped_and_what_earlier_segments_left(project):
     project.patch(a=99).patch(b=50).finish()
-    assert "Change 1  [dropped in distill: Its gain is real" in repr(project.campaign)
+    assert "Change 1  [dropped: Its gain is real" in repr(project.campaign)
     project.patch(c=50).loop(new_segment=True)
     project.finish()
     assert "also holds the changes of earlier segments" in repr(project.campaign)

@@ -1,5 +1,6 @@
 import shutil
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -108,3 +109,18 @@ def test_preflight_warns_of_a_guard_that_the_base_breaks_now_and_then(project):
     script = f"{COUNT}; echo METRIC errors=$((n == 4))"
     counting(project).configure(script=script, guards=["errors == 0"]).campaign.plan()
     assert "On the base already, in 1 of" in project.campaign.status()["warnings"][0]
+
+
+@pytest.mark.parametrize("key", ["benchmark__command", "checks"])
+def test_a_missing_binary_is_blamed_on_the_build(project, key):
+    project.set(**{key: ["./build/app --test"] if key == "checks" else "./build/app"})
+    with pytest.raises(InputError, match=r"\./build/app is not\. Set trees\.build"):
+        project.campaign.plan()
+
+
+def test_init_takes_the_build_the_setup_final_checks_and_workloads(project):
+    flags = ["--build", "make", "--setup", "npm ci", "--final-check", "make all", "--workload", "*"]
+    project.cli("init", "--name", "n", "--scope", "src/", "--command", "./app", *flags)
+    written = tomllib.loads((project.root / "autoresearch/n/campaign.toml").read_text())
+    assert written["trees"] == {"setup": "npm ci", "build": "make"} and "thresholds" not in written
+    assert (written["final_checks"], written["benchmark"]["workloads"]) == (["make all"], ["*"])

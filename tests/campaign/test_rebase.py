@@ -1,0 +1,118 @@
+"""A main branch that moves."""
+
+import pytest
+
+from autoresearch_nb import InputError
+
+
+def mergeable(project):
+    status = project.campaign.status()
+    row = next(row for row in status["distill"]["assurance"] if row["name"] == "mergeable")
+    return row["state"], row["detail"]
+
+
+def rebased(project, *arguments):
+    (campaign := project.campaign).rebase(*arguments)
+    campaign.distill()
+    campaign.finalize()
+    assert campaign.verify()
+    return [
+        (e["status"], e["reason"]) for e in campaign.status()["experiments"] if e["segment"] > 1
+    ]
+
+
+def test_assurance_follows_the_users_branch(project):
+    project.patch(a=50).finish()
+    assert mergeable(project)[0] == "shown" and "gives the measured tree" in mergeable(project)[1]
+    project.commit({"notes": "x"})
+    assert "not measured or checked with its 1 later commit" in mergeable(project)[1]
+    project.git("merge", "--squash", "autoresearch/c-final")
+    project.git("commit", "-qm", "Faster")
+    assert "holds its changes" in mergeable(project)[1] and "git merge" not in repr(
+        project.campaign
+    )
+
+
+def test_a_merge_that_conflicts_is_not_offered_and_rebase_drops_only_that_change(project):
+    project.patch(a=50).patch(b=50).finish()
+    old = project.git("rev-parse", "autoresearch/c-final")
+    head = project.commit({"src/a.sh": "a=90\n"})
+    assert mergeable(project)[0] == "doubt" and "src/a.sh" in mergeable(project)[1]
+    assert "git merge" not in (said := repr(project.campaign)) and "rebase autoresearch/c" in said
+    before, ledger = project.checkout_state(), (project.folder / "ledger.jsonl").read_bytes()
+    said = project.cli("rebase", project.folder)
+    assert "conflicts with the new base in src/a.sh" in said and "git merge" in said
+    assert (project.final("a"), project.final("b")) == ("a=90", "b=50")
+    assert project.git("rev-parse", "autoresearch/c-final^") == head
+    assert project.git("rev-parse", f"autoresearch/earlier-{old[:7]}-c-final") == old
+    assert project.campaign.status()["distill"]["base_value"] == 290 and project.campaign.verify()
+    assert (project.folder / "ledger.jsonl").read_bytes().startswith(ledger)
+    assert project.checkout_state() == before and "earlier segments" not in said
+
+
+def test_a_removed_commit_is_not_brought_back(project):
+    project.commit({"secret": "x"}, "By mistake")
+    project.patch(a=50).finish()
+    project.git("reset", "-q", "--hard", "HEAD~")
+    assert '"By mistake"' in project.campaign.status()["warnings"][0]
+    assert rebased(project)[0][0] == "keep" and not project.campaign.status()["warnings"]
+    assert "secret" not in project.git("ls-tree", "autoresearch/c-final")
+
+
+def test_the_proposer_mends_a_conflict(project):
+    project.patch(a=50).finish()
+    project.commit({"src/a.sh": "a=100; d=1\n"})
+
+    def mend(tree, brief):
+        assert "+a=50" in brief and (tree / "src/a.sh").read_text() == "a=100; d=1\n"
+        (tree / "src/a.sh").write_text("a=50; d=1\n")
+        return "Merged"
+
+    assert rebased(project, "main", mend)[0][0] == "keep" and project.final("a") == "a=50; d=1"
+    assert project.column("description") == ["Change 1"] * 2
+
+
+def test_what_no_longer_pays_fails_or_is_upstream_goes_and_what_was_accepted_stays(project):
+    project.configure("a + b * (1 - ${free:-0}) + c + ${d:-0}")
+    project.patch(a=50).patch(b=50).patch(c=50).patch(d=1).loop()
+    project.campaign.accept(4, "Wanted")
+    check = ". ./src/c.sh; [ $c = 100 ]\n"
+    project.commit({"src/a.sh": "a=50\n", "src/free.sh": "free=1\n", "tests/check.sh": check})
+    found = rebased(project)
+    assert [status for status, _ in found] == ["rejected", "discard", "checks_failed", "discard"]
+    assert "holds it already" in found[0][1] and project.final("d") == "d=1"
+
+
+def test_the_loop_goes_on_after_a_rebase_and_a_second_one_works(project):
+    project.patch(a=50).finish()
+    project.commit({"notes": "1"})
+    rebased(project)
+    assert project.patch(b=50).finish() == {2: "kept", 3: "kept"}
+    head = project.commit({"notes": "2"})
+    rebased(project)
+    assert project.git("rev-parse", "autoresearch/c-final~2") == head
+
+
+def test_changes_of_an_earlier_segment_come_along(project):
+    project.patch(a=50).finish()
+    project.configure("b + c").patch(b=50).campaign.plan(new_segment=True)
+    project.finish()
+    head = project.commit({"notes": "1"})
+    rebased(project)
+    assert (
+        project.git("rev-parse", "autoresearch/c-final~2") == head and project.final("a") == "a=50"
+    )
+
+
+def test_a_new_base_that_is_broken_or_our_own_changes_nothing(project):
+    project.patch(a=50).finish()
+    ledger = (project.folder / "ledger.jsonl").read_bytes()
+    project.commit({"src/b.sh": "broken=1\n"})
+    for ref, message in {
+        "HEAD": "fails on the base",
+        "autoresearch/c-final": "own work",
+        "x": "not a commit",
+    }.items():
+        with pytest.raises(InputError, match=message):
+            project.campaign.rebase(ref)
+    assert (project.folder / "ledger.jsonl").read_bytes() == ledger and project.final("a") == "a=50"
