@@ -1,90 +1,121 @@
-"""Our compare beside the fixed rule, the single run, hyperfine and pyperf, on known gains.
+"""Our compare beside asv, pyperf and hyperfine at their defaults, on known gains and losses.
 
-Every tool gets the same two commands; the candidate does 0, 1, 3 or 10% less work. Tools take
-turns, so that all meet the same machine. Needs gcc, node, hyperfine and pyperf.
+Every tool gets the same two commits, of which the second does up to 10% less or more work. Trials
+run in random order, so that all tools meet the same machine. Needs asv, pyperf and hyperfine.
 """
 
 import argparse
 import json
 import multiprocessing
+import os
 import random
-import re
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
-
-from rules import fixed_rule, single_run
 
 from autoresearch_nb.core.compare import compare_refs
 from autoresearch_nb.core.settings import Recipe
 
-HERE = Path(__file__).resolve().parent
-GAINS = (0, 1, 3, 10)
-# The command, and the metric that it prints. C is timed as a whole command.
-WORKLOADS = {
-    "Python": (f"{sys.executable} -S {HERE}/workloads/work.py", "ms"),
-    "Node": (f"node {HERE}/workloads/work.js", "ms"),
-    "C": ("{scratch}/work", None),
+SOURCE = Path(__file__).resolve().parent / "workloads/subjects.py"
+SUBJECTS, GAINS = ("library", "threaded"), (0, 1, -1, 3, -3, 10, -10)
+PYTHON = sys.executable
+PLACE = "import shutil, site; shutil.copy('{build_dir}/subjects.py', site.getsitepackages()[0])"
+ASV = {
+    "version": 1,
+    "project": "subjects",
+    "repo": ".",
+    "branches": ["main"],
+    "environment_type": "virtualenv",
+    "build_command": [],
+    "install_command": [f'python -c "{PLACE}"'],
+    "uninstall_command": [],
 }
 
 
-def shell(line, where):
-    return subprocess.run(line, shell=True, cwd=where, check=True, capture_output=True, text=True)
+def shell(line, where, check=True):
+    done = subprocess.run(line, shell=True, cwd=where, capture_output=True, text=True)
+    assert not (check and done.returncode), done.stdout + done.stderr
+    return done.stdout
 
 
-def ours(command, metric, gain, scratch):
-    benchmark = {"command": f"read n < units; exec {command} $n", "metric": metric}
-    recipe = Recipe(benchmark=benchmark)
-    found = compare_refs(scratch, "less-0", f"less-{gain}", recipe)
-    return found.verdict == "better", found.runs
+def ours(subject, gain, work):
+    benchmark = {"command": f"{PYTHON} -S subjects.py {subject}", "metric": "ms"}
+    found = compare_refs(work / "repo", "by0", f"by{gain}", Recipe(benchmark=benchmark))
+    verdict = found.verdict if found.verdict in ("better", "worse") else "neither"
+    return {
+        "verdict": verdict,
+        "runs": found.runs,
+        "pairing": found.pairing,
+        "read": found.gain_pct,
+    }
 
 
-def by_rule(rule):
-    def tool(command, metric, gain, scratch):
-        runs = []
-
-        def sample(units):
-            runs.append(start := time.perf_counter())
-            output = shell(f"{command} {units}", scratch).stdout
-            took = 1000 * (time.perf_counter() - start)
-            return float(re.search(r"ms=(\S+)", output)[1]) if metric else took
-
-        return rule(lambda: sample(1000), lambda: sample(1000 - 10 * gain)), len(runs)
-
-    return tool
+def asv(subject, gain, work):
+    said = shell(
+        f"{PYTHON} -m asv continuous -b {subject} by0 by{gain}{'-again' * (not gain)}",
+        work / "repo",
+        False,
+    )
+    assert "PERFORMANCE" in said or "NOT SIGNIFICANTLY CHANGED" in said, said
+    assert "failed" not in said, said
+    return {"verdict": _by_words(said, "PERFORMANCE INCREASED", "PERFORMANCE DECREASED")}
 
 
-def hyperfine(command, metric, gain, scratch):
-    """It gives no verdict. Kept when the `R ± E times faster` that it prints excludes 1."""
-    both = f"'{command} 1000' '{command} {1000 - 10 * gain}'"
-    shell(f"hyperfine -N --warmup 1 --runs 10 --export-json h.json {both}", scratch)
-    base, candidate = json.loads((scratch / "h.json").read_text())["results"]
-    ratio = base["mean"] / candidate["mean"]
-    error = ratio * sum((side["stddev"] / side["mean"]) ** 2 for side in (base, candidate)) ** 0.5
-    return ratio - error > 1, 22
+def pyperf(subject, gain, work):
+    for name, change in random.sample([("a", 0), ("b", gain)], 2):
+        timed = f"-o ../{name}.json -s 'import subjects' 'subjects.{subject}()'"
+        shell(f"rm -f ../{name}.json; {PYTHON} -m pyperf timeit -q {timed}", work / f"by{change}")
+    said = shell(f"{PYTHON} -m pyperf compare_to a.json b.json", work)
+    return {"verdict": _by_words(said, "faster", "slower")}
 
 
-def pyperf(command, metric, gain, scratch):
-    """Kept when compare_to calls the candidate significantly faster."""
-    tool = f"{sys.executable} -m pyperf"
-    for name, units in (("a", 1000), ("b", 1000 - 10 * gain)):
-        size = "-q --processes 2 --values 5 --warmups 1 --loops 1"
-        shell(f"rm -f {name}.json; {tool} command {size} -o {name}.json {command} {units}", scratch)
-    return "faster" in shell(f"{tool} compare_to a.json b.json", scratch).stdout, 24
+def hyperfine(subject, gain, work):
+    """It gives no verdict. One is taken where the `R ± E times faster` that it prints excludes 1."""
+    both = " ".join(f"'{PYTHON} -S by{change}/subjects.py {subject}'" for change in (0, gain))
+    shell(f"hyperfine --export-json h.json {both}", work)
+    sides = json.loads((work / "h.json").read_text())["results"]
+    fast, slow = sorted(sides, key=lambda side: side["mean"])
+    ratio = slow["mean"] / fast["mean"]
+    error = ratio * sum((side["stddev"] / side["mean"]) ** 2 for side in sides) ** 0.5
+    return {
+        "verdict": "neither" if ratio - error <= 1 else "better" if fast is sides[1] else "worse"
+    }
 
 
-TOOLS = {
-    "autoresearch-nb": ours,
-    "fixed rule": by_rule(fixed_rule),
-    "single run": by_rule(single_run),
-    "hyperfine": hyperfine,
-    "pyperf": pyperf,
-}
+def _by_words(said, better, worse):
+    return "better" if better in said else "worse" if worse in said else "neither"
+
+
+TOOLS = {"autoresearch-nb": ours, "asv": asv, "pyperf": pyperf, "hyperfine": hyperfine}
+
+
+def prepare(work, tools):
+    (suite := work / "repo/benchmarks").mkdir(parents=True)
+    repo, commit = suite.parent, "git -c user.name=b -c user.email=b@localhost commit -qm units"
+    timed = "".join(f"\n\ndef time_{name}():\n    subjects.{name}()\n" for name in SUBJECTS)
+    (suite / "__init__.py").write_text(f"import subjects\n{timed}")
+    (repo / "asv.conf.json").write_text(json.dumps(ASV))
+    (repo / ".git-excluded").write_text("env\nresults\n__pycache__\n")
+    shell("git init -q -b main && mv .git-excluded .git/info/exclude", repo)
+    for gain in GAINS:
+        text = SOURCE.read_text().replace("UNITS = 100", f"UNITS = {100 - gain}")
+        (work / f"by{gain}").mkdir()
+        for folder in (repo, work / f"by{gain}"):
+            (folder / "subjects.py").write_text(text)
+        shell(f"git add -A && {commit} && git tag by{gain}", repo)
+        if not gain:  # asv wants two commits
+            shell(f"{commit} --allow-empty && git tag by0-again", repo)
+    if "asv" in tools:  # its environment is made once, and is no part of its time
+        os.environ["HOME"] = str(work)
+        shell(f"{PYTHON} -m asv machine --yes && {PYTHON} -m asv setup", repo)
 
 
 def bursts():
+    os.setsid()  # Linux shares the CPU between sessions first
     while True:
         until = time.perf_counter() + random.uniform(0.05, 0.6)
         while time.perf_counter() < until:
@@ -92,38 +123,44 @@ def bursts():
         time.sleep(random.uniform(0.05, 0.6))
 
 
-def prepare(scratch):
-    shell(f"gcc -O1 -o work {HERE}/workloads/work.c && git init -q", scratch)
-    for gain in GAINS:
-        (scratch / "units").write_text(f"{1000 - 10 * gain}\n")
-        commit = "git -c user.name=b -c user.email=b@localhost commit -qm units"
-        shell(f"git add units && {commit} && git tag less-{gain}", scratch)
+@contextmanager
+def neighbours(count):
+    started = [multiprocessing.Process(target=bursts, daemon=True) for _ in range(count)]
+    for process in started:
+        process.start()
+    yield
+    for process in started:
+        process.terminate()
 
 
-def one_round(scratch, load, tools, output):
-    neighbours = [multiprocessing.Process(target=bursts, daemon=True) for _ in range(2 * load)]
-    for neighbour in neighbours:
-        neighbour.start()
-    for workload, (command, metric) in WORKLOADS.items():
-        for gain in GAINS:
-            for name in random.sample(tools, len(tools)):
-                start = time.perf_counter()
-                kept, runs = TOOLS[name](command.format(scratch=scratch), metric, gain, scratch)
-                row = {"tool": name, "workload": workload, "gain": gain, "load": load}
-                row |= {"kept": kept, "runs": runs, "seconds": time.perf_counter() - start}
-                with output.open("a") as file:
-                    print(json.dumps(row), file=file)
-    for neighbour in neighbours:
-        neighbour.terminate()
+def plan(options):
+    """Each trial, as (loaded, tool, subject, gain)."""
+
+    def repeats(tool, gain):
+        if tool != "autoresearch-nb":
+            return options.peer_trials
+        return options.trials if gain else options.identical
+
+    cells = product((False, True), options.tools, options.subjects, GAINS)
+    trials = [cell for cell in cells for _ in range(repeats(cell[1], cell[3]))]
+    return random.sample(trials, len(trials))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", type=Path, help="gets one line a trial; see live_summary.py")
-    parser.add_argument("--rounds", type=int, default=10, help="quiet and loaded take turns")
+    parser.add_argument("--trials", type=int, default=20, help="of ours, for each change")
+    parser.add_argument("--identical", type=int, default=60)
+    parser.add_argument("--peer-trials", type=int, default=5)
     parser.add_argument("--tools", nargs="+", default=list(TOOLS), choices=list(TOOLS))
+    parser.add_argument("--subjects", nargs="+", default=SUBJECTS, choices=SUBJECTS)
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as folder:
-        prepare(Path(folder))
-        for number in range(options.rounds):
-            one_round(Path(folder), bool(number % 2), options.tools, options.output)
+    with tempfile.TemporaryDirectory() as folder, options.output.open("a") as output:
+        prepare(Path(folder), options.tools)
+        for loaded, tool, subject, gain in plan(options):
+            with neighbours(2 * loaded):
+                start = time.perf_counter()
+                found = TOOLS[tool](subject, gain, Path(folder))
+                seconds = round(time.perf_counter() - start, 2)
+            row = {"tool": tool, "subject": subject, "loaded": loaded, "gain": gain}
+            print(json.dumps(row | found | {"seconds": seconds}), file=output, flush=True)

@@ -1,39 +1,59 @@
-"""A table and a figure from the trials of live.py. Usage: live_summary.py TRIALS FIGURE"""
+"""Tables and a figure from the trials of live.py. Usage: live_summary.py TRIALS FIGURE"""
 
 import sys
 
 import pandas
 from matplotlib.figure import Figure
 
-from autoresearch_nb.report.figures import BLUE, GREEN, GREY, ORANGE, RED
+from autoresearch_nb.report.figures import BLUE, GREEN, ORANGE, RED
 
+OURS = "autoresearch-nb"
 STYLES = {
-    "autoresearch-nb": (BLUE, "o-"),
-    "fixed rule": (GREEN, "s-"),
+    OURS: (BLUE, "o-"),
+    "asv": (GREEN, "s-"),
     "pyperf": (ORANGE, "D-"),
     "hyperfine": (RED, "^-"),
-    "single run": (GREY, "x:"),
 }
 
 trials = pandas.read_json(sys.argv[1], lines=True)
-print("| Tool | Identical code kept | 1% found | 3% found | 10% found | Runs | Seconds |")
-print("|---" * 7 + "|")
-for tool in STYLES:
-    rows = trials[trials.tool == tool]
-    cells = [f"{kept.sum()} of {len(kept)}" for _, kept in rows.groupby("gain").kept]
-    print(f"| {tool} | {' | '.join(cells)} | {rows.runs.mean():.0f} | {rows.seconds.mean():.1f} |")
-ours = trials[trials.tool == "autoresearch-nb"].groupby(["workload", "gain"])
-print(ours.agg(kept=("kept", "sum"), trials=("kept", "size"), runs=("runs", "mean")).round(1))
+trials["size_pct"] = trials.gain.abs()
+truth = trials.gain.map(lambda gain: "better" if gain > 0 else "worse")
+called = trials.verdict != "neither"
+trials["found"] = called & ((trials.verdict == truth) | (trials.gain == 0))
+trials["backwards"] = called & ~trials.found
+
+
+def table(first, groups):
+    print(
+        f"\n| {first} | Identical code called different | 1% found | 3% | 10% | Wrong way | Seconds at 1% | At 3% |"
+    )
+    print("|---" * 8 + "|")
+    for name, rows in groups:
+        cells = [f"{found.sum()} of {len(found)}" for _, found in rows.groupby("size_pct").found]
+        seconds = [f"{rows[rows.size_pct == size].seconds.mean():.1f}" for size in (1, 3)]
+        print(f"| {' | '.join([name, *cells, str(rows.backwards.sum()), *seconds])} |")
+
+
+ours = trials[trials.tool == OURS]
+table("Tool", [(tool, trials[trials.tool == tool]) for tool in STYLES])
+conditions = ours.groupby(["subject", "loaded"])
+table(
+    "Ours", [(f"{s}, {'loaded' if loaded else 'quiet'}", rows) for (s, loaded), rows in conditions]
+)
+print(ours.groupby(["subject", "loaded", "pairing"]).size())
+print(
+    ours.groupby(["subject", "gain"]).agg(found=("found", "mean"), read=("read", "median")).round(2)
+)
 
 figure = Figure((8, 3.1), dpi=130, layout="constrained")
-for axes, (load, rows) in zip(
-    figure.subplots(1, 2, sharey=True), trials.groupby("load"), strict=True
+for axes, (subject, rows) in zip(
+    figure.subplots(1, 2, sharey=True), trials.groupby("subject"), strict=True
 ):
     for tool, (colour, style) in STYLES.items():
-        shares = 100 * rows[rows.tool == tool].groupby("gain").kept.mean()
-        axes.plot([f"{gain}%" for gain in shares.index], shares, style, color=colour, label=tool)
-    axes.set(title="Beside bursty load" if load else "Quiet", xlabel="true gain")
+        shares = 100 * rows[rows.tool == tool].groupby("size_pct").found.mean()
+        axes.plot([f"{size}%" for size in shares.index], shares, style, color=colour, label=tool)
+    axes.set(title=subject.capitalize(), xlabel="true gain or loss")
     axes.spines[["top", "right"]].set_visible(False)
-figure.axes[0].set_ylabel("kept, % of trials")
+figure.axes[0].set_ylabel("found, % of trials")
 figure.legend(*axes.get_legend_handles_labels(), loc="outside right center", frameon=False)
 figure.savefig(sys.argv[2])

@@ -39,18 +39,23 @@ def shell(line, where):
     return subprocess.run(line, shell=True, cwd=where, check=True, stdout=subprocess.PIPE).stdout
 
 
-def campaign(repository, case, name):
+def campaign(repository, case, name, python=sys.executable):
     folder = repository / "autoresearch" / name
     folder.mkdir(parents=True)
     (folder / "campaign.toml").write_text(CONFIG.format(case=case))
-    ours = f'PATH="$PWD/../env/bin:$PATH" {sys.executable} -m autoresearch_nb'
+    ours = f'PATH="$PWD/../env/bin:$PATH" {python} -m autoresearch_nb'
     before, started = shell(CHECKOUT, repository), time.time()
     print(shell(f"{ours} run {folder} && {ours} verify {folder}", repository).decode())
-    distill = json.loads(shell(f"{ours} status {folder} --json", repository))["distill"]
+    seconds, status = (
+        time.time() - started,
+        json.loads(shell(f"{ours} status {folder} --json", repository)),
+    )
+    distill = status["distill"]
     final = {change["number"] for change in distill["changes"] if change["stays"]}
     right = {1, 8, 9} <= final <= {1, 2, 4, 8, 9}
     untouched = shell(CHECKOUT, repository) == before
-    print(f"{name}: final {sorted(final)}, {right=}, {untouched=}, {time.time() - started:.0f} s")
+    print(f"{name}: final {sorted(final)}, {right=}, {untouched=}, {seconds:.0f} s")
+    print(f"Warnings: {status['warnings']}", flush=True)
 
 
 if __name__ == "__main__":

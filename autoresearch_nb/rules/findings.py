@@ -67,7 +67,9 @@ def _removal(config: Config, required: float, strong: bool, draws: DrawsOf) -> F
         harm = _harm_to_holdout(config, draws("holdout"))
         if not harm and answers["main"] != "yes":
             answers["holdout"] = judges["holdout"].earns(required)
-    found = {scenario: judge.compare() for scenario, judge in judges.items()}
+    found = {"main": judges["main"].compare()}
+    if config.benchmark.holdout:
+        found["holdout"] = _on_the_side(judges["holdout"])
     if guarded := _by_guards(config, draws("main")):
         return guarded
     if config.benchmark.holdout:
@@ -90,6 +92,15 @@ def _removal(config: Config, required: float, strong: bool, draws: DrawsOf) -> F
         return finding("unresolved", strong, reason, small and not strong)
     gives = "Its gain is real, but under" if small else "It does not earn"
     return finding("dropped", False, f"{gives} the required {required:g}%.", small)
+
+
+def _on_the_side(judge: Judge) -> Comparison:
+    """A figure that decides nothing, and so gets few pairs of its own."""
+    if judge.draws.rules < 2 or judge.draws.method.noise:
+        return judge.compare()
+    if judge.draws.used:
+        judge.draws.pair(4)
+    return judge.summarize(fill=False)
 
 
 def _by_guards(config: Config, draws: Seeded) -> Finding | None:

@@ -51,14 +51,20 @@ def measure_step(
                 draws[name].go_serial("this is the cross-check")
         return draws[name]
 
-    try:
-        if question not in WHOLE_TREE:
-            checks = bench.check_fairly(known, new)
+    def check_new_side() -> Measured | None:
+        checks[:] = bench.check_fairly(known, new)
         if adds:
-            checks = bench.count_against(known, new, checks)
-        if check := failed(checks):
-            reason = f"{'With' if adds else 'Without'} it, `{check.command}` {check.failure}."
-            return ended("dropped" if adds else "kept", not adds, reason)
+            checks[:] = bench.count_against(known, new, checks)
+        if not (check := failed(checks)):
+            return None
+        reason = f"{'With' if adds else 'Without'} it, `{check.command}` {check.failure}."
+        return ended("dropped" if adds else "kept", not adds, reason)
+
+    # The tree without a change is checked only if it is to be used, or if it crashes.
+    removes = not adds and question not in WHOLE_TREE
+    try:
+        if adds and (refused := check_new_side()):
+            return refused
         while True:
             try:
                 finding = find(config, inquiry, draws_of)
@@ -66,7 +72,11 @@ def measure_step(
             except DuetFailed:  # those draws are serial from now on
                 for drawn in draws.values():
                     drawn.used = drawn.solos_used = 0
+        if removes and not finding.stays and (refused := check_new_side()):
+            return refused
     except (CommandFailed, RunFailed) as failure:
+        if removes and isinstance(failure, RunFailed) and (refused := check_new_side()):
+            return refused
         blamed = [n for n, d in draws.items() if getattr(failure, "side", None) is d.candidate]
         if "holdout" in blamed:
             return ended("dropped", False, f"With it, the holdout crashes: {failure}")

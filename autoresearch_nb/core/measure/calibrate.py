@@ -16,7 +16,8 @@ from .live import DuetFailed, Live, new_seed
 from .runner import Runner, Side
 
 EXACT_PAIRS = 5
-PAIRS = 10
+PAIRS, HOLDOUT_PAIRS = 10, 6
+ROUGH_PCT = 5
 FRUGAL_RUNS = 5
 PILOT_PAIRS = 5
 CALM_PCT = 1  # serial noise at which turns are not worth a try
@@ -33,12 +34,19 @@ def calibrate(runner: Runner, sides: list[Side], progress: Progress) -> Calibrat
     alone = Live(runner, sides[0], sides[1], Method(), progress=progress, identical=True)
     first = [alone.pair(index) for index in range(EXACT_PAIRS)]
     _require_steady_count(runner, first)
-    if metric not in _exact(runner, [run for pair in first for run in pair]):
-        alone.pair(PAIRS - 1)
-    serial = alone.runs().pairs
-    exact = _exact(runner, [run for i in range(len(serial.seeds)) for run in serial.at(i)])
-    method = Method(exact=exact, flaky=alone.method.flaky, why="pairing is set to serial")
-    method = method.but(workloads=runner.workloads)
+    noisy = metric not in _exact(runner, [run for pair in first for run in pair])
+
+    def serial_method(pairs: int) -> Method:
+        seen = [run for index in range(pairs) for run in alone.pair(index)]
+        found = Method(
+            exact=_exact(runner, seen), flaky=alone.method.flaky, workloads=runner.workloads
+        )
+        return found.but(why="pairing is set to serial")
+
+    # Where serial runs are plainly noisy, more of them are needed only if they are to be used.
+    rough = noisy and noise_pct(_values(alone.runs().pairs, metric)) > ROUGH_PCT
+    method = serial_method(PAIRS if noisy and not rough else EXACT_PAIRS)
+    serial, exact = alone.runs().pairs, method.exact
     tried = {"serial": serial}
     if metric in exact:
         method = method.but(why="the metric is exact")
@@ -48,12 +56,17 @@ def calibrate(runner: Runner, sides: list[Side], progress: Progress) -> Calibrat
         together.prepare()
         if together.could_take_turns and runner.benchmark.pairing == "auto":
             together.take_turns(together.method.why)
-        pairs, method = _pairs_at_once(together, PAIRS), together.method
+        count = PAIRS if runner.scenario == "main" else HOLDOUT_PAIRS
+        pairs, method = _pairs_at_once(together, count), together.method
         if method.pairing != "serial":
             tried[method.pairing] = pairs
             method = _choose(
                 method, runner, *(noise_pct(_values(p, metric)) for p in (serial, pairs))
             )
+    if rough and method.pairing == "serial":
+        fuller = serial_method(PAIRS)
+        method = method.but(exact=fuller.exact, flaky=method.flaky or fuller.flaky)
+        serial = tried["serial"] = alone.runs().pairs
     used = _values(tried[method.pairing], metric)
     run_s = median(serial.base["_wall_s"])
     warnings = _warnings(runner, used, serial, method, run_s)
