@@ -1,6 +1,6 @@
 """Whole campaigns under this tree and under another release, in turn: the demo, and humanize.
 
-RELEASE is the Python of an environment that holds the other release. CASE is as for real_library.py.
+RELEASE is a Python that has the other release installed. CASE is as for real_library.py.
 """
 
 import argparse

@@ -74,7 +74,7 @@ def pyperf(subject, gain, work):
 
 
 def hyperfine(subject, gain, work):
-    """It gives no verdict. One is taken where the `R ± E times faster` that it prints excludes 1."""
+    """It gives no verdict. We take one if the `R ± E times faster` that it prints excludes 1."""
     both = " ".join(f"'{PYTHON} -S by{change}/subjects.py {subject}'" for change in (0, gain))
     shell(f"hyperfine --export-json h.json {both}", work)
     sides = json.loads((work / "h.json").read_text())["results"]

@@ -25,7 +25,8 @@ trials["backwards"] = called & ~trials.found
 
 def table(first, groups):
     print(
-        f"\n| {first} | Identical code called different | 1% found | 3% | 10% | Wrong way | Seconds at 1% | At 3% |"
+        f"\n| {first} | Identical code called different | 1% found | 3% | 10% | Wrong way "
+        "| Seconds at 1% | At 3% |"
     )
     print("|---" * 8 + "|")
     for name, rows in groups:
