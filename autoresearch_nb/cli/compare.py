@@ -10,7 +10,7 @@ import typer
 from typer import Argument, Option
 
 from ..config.folder import Folder
-from ..core.errors import ConfigError, InputError
+from ..core.errors import ConfigError, InputError, Unnoticed
 from .app import (
     AsJson,
     Better,
@@ -59,6 +59,9 @@ def compare(
     probe: str | None = Option(None, help="Prints cases whose results must stay the same."),
     campaign: Path | None = Option(None, help="Take all of these from this folder. Flags win."),
     timeout_s: float | None = Option(None, help="For one run."),
+    no_canary: bool = Option(
+        False, "--no-canary", help="Do without the proof that each tree is run."
+    ),
     fail_on_loss: float | None = Option(
         None, metavar="PCT", help="Exit with 3 if a larger loss is shown, or the candidate fails."
     ),
@@ -76,7 +79,13 @@ def compare(
         raise InputError(
             f"--markdown cannot write {markdown}. Name a file in a folder that exists."
         )
-    measure = {"command": command, "metric": metric, "workloads": workload, "direction": direction}
+    measure: dict[str, object] = {
+        "command": command,
+        "metric": metric,
+        "workloads": workload,
+        "direction": direction,
+    }
+    measure |= {"canary": False} if no_canary else {}
     flags = {
         "benchmark": given(
             measure | {"pairing": pairing, "pattern": pattern, "timeout_s": timeout_s}
@@ -89,14 +98,18 @@ def compare(
     config, repository = _config(folder, flags)
     terms, doing = _terms(config, repository, folder, fail_on_loss), [""]
     with nullcontext() if as_json else progress_line(lambda: doing[-1]):
-        found = examine(
-            repository,
-            base,
-            candidate,
-            config.recipe,
-            terms,
-            lambda text, fleeting=False: doing.append(text),
-        )
+        try:
+            found = examine(
+                repository,
+                base,
+                candidate,
+                config.recipe,
+                terms,
+                lambda text, fleeting=False: doing.append(text),
+            )
+        except Unnoticed as refusal:
+            remedy = "Use relative paths, --setup or --build. To waive this proof: --no-canary"
+            raise InputError(f"{refusal.finding} {remedy}") from None
     _tell(found, terms, config, markdown, as_json)
     raise typer.Exit(FAILED if found.failure or found.loss else 0)
 
@@ -164,7 +177,7 @@ def _tell(
     lines = [found.output]
     if comparison:
         unnamed = "the pattern's value" if benchmark.pattern else "the whole command's time"
-        what = "the workloads, and first their geometric mean" if benchmark.workloads else ""
+        what = "each workload, under their geometric mean" if benchmark.workloads else ""
         what = what or benchmark.metric or unnamed
         legend = f"Compared: {what}, where {benchmark.direction} is better."
         lines = [str(comparison), *pull_request.what_passed(found, terms), legend]

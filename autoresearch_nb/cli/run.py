@@ -118,6 +118,8 @@ def finalize(
         return
     with working_on(place) as campaign:
         campaign.finalize(split=split, groups=groups, accept_holdout_regression=accept)
+        if folder.report.exists():  # it names the branches, and says whether they merge
+            campaign.report()
     history = history_of(folder)
     say("\n".join([headline(history.now), *closing_lines(history)]))
 

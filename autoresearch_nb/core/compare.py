@@ -15,6 +15,7 @@ from .frozen import Frozen
 from .git.fixtures import gather
 from .git.repository import Repository
 from .git.worktree import forget_worktrees
+from .installed import installed_copy
 from .measure.calibrate import first_choice, settle_pairing
 from .measure.runner import RunFailed, Side
 from .progress import Progress, silent
@@ -205,7 +206,13 @@ def _prove_each_tree(
         if not fails_when_broken(bench, tree, commit, names):
             canaries(bench, commit, names, checks=False, within=tree)
     if edited and not sees_edits:
-        return [f"The benchmark does not run what has changed: {one_line(', '.join(edited))}."]
+        if copy := installed_copy(bench.repository, bench.hold(commits[1]), commits, edited):
+            raise Unnoticed(
+                f"Python imports {copy}, an installed copy, so it is not running this tree's code. "
+                "Set PYTHONPATH in the command."
+            )
+        listed = one_line(", ".join(edited))
+        return [f"The benchmark does not run what has changed, or runs a copy of it: {listed}."]
     return []
 
 

@@ -103,7 +103,7 @@ def count(number: int, noun: str) -> str:
 
 def markdown(text: str) -> str:
     """One line that Markdown shows as it is, also in a table, and that mentions nobody."""
-    escaped = re.sub(r"([\\`*\[\]|~$]|(?<!\w)_|_(?!\w))", r"\\\1", one_line(text, 2000))
+    escaped = re.sub(r"([\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", one_line(text, 2000))
     escaped = escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
     return re.sub(r"([@#])(?=\w)", r"\1&#8203;", escaped)
 

@@ -201,7 +201,7 @@ class Reply(Frozen):
     prepares: bool = False  # it is not meant to gain alone
     fresh: bool = False  # it was made on the base, whatever the tip
     rejection: str = ""
-    rejected_for: Literal["", "scope", "conflict", "stone"] = ""  # causes that may pass
+    rejected_for: Literal["", "scope", "conflict", "stone", "upstream"] = ""  # causes that may pass
     failure: str = ""
     refused: list[str] = []  # files that the agent was not allowed to edit
 

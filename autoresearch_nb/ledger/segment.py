@@ -53,6 +53,13 @@ class SegmentHistory:
         return [change for change in self.segment.carries if change not in done]
 
     @property
+    def left_behind(self) -> list[r.Experiment]:
+        """What a rebase judged, and the tip does not hold."""
+        held = {each.number for e in self.line for each in (e, *self.stones_of(e))}
+        carried = (e for e in self.experiments if e.lineage.carries and not e.kept)
+        return [e for e in carried if e.number not in held]
+
+    @property
     def sealed(self) -> bool:
         return bool(self.sealing and self.sealing.wanted and not self.sealing.obstacle)
 

@@ -44,6 +44,7 @@ def warnings_of(history: History) -> list[str]:
     found = [f"In the ledger, {history.fault}"] if history.fault else []
     found += now.distilled.warnings if now.distilled else []
     found += suspicions(history)
+    found += _rebase_warnings(now)
     if (merge := merging(history)).is_unsafe:
         found.append(f"Do not merge the final branch as it is. {merge.detail} Use `rebase`.")
     staying = {fate.number for fate in now.distilled.survivors} if now.distilled else None
@@ -59,6 +60,17 @@ def warnings_of(history: History) -> list[str]:
     found += [now.scripts.doubt] if now.scripts and now.scripts.doubt else []
     found += filter(None, [sealing_warning(now.sealing), cost_warning(history)])
     return list(dict.fromkeys(found + now.warnings + history.notices))
+
+
+def _rebase_warnings(now: SegmentHistory) -> list[str]:
+    return [
+        f"Experiment {e.number} ({text.one_line(e.description, 60)}) was not carried over. "
+        f"{e.reason} Its earlier form is commit {was.commit[:12]}."
+        + " `rebase` tries it again."
+        * (e.status != "discard")
+        for e in now.left_behind
+        if (was := e.lineage.carries) and e.reply.rejected_for != "upstream"
+    ]
 
 
 def cost_warning(history: History) -> str:
@@ -306,7 +318,11 @@ def merge_commands(history: History) -> list[str]:
         + (part.comparison.gain if part.comparison else "not measured")
         for part in now.finalized.parts
     ]
-    return [f"git merge {final}", f"git merge --squash {final} && git commit", *parts]
+    return [
+        f"git merge {final}",
+        f"git merge --squash {final} && git commit  # or, as one commit",
+        *parts,
+    ]
 
 
 def status_text(folder: Folder, history: History) -> str:

@@ -17,6 +17,7 @@ class Fit(Enum):
     MERGED = auto()
     OVERLAPS = auto()  # it merges, in files that have changed since
     CONFLICTS = auto()
+    UNDONE = auto()  # it was merged, and then reverted
     REVIVES = auto()  # it would bring back commits that the branch does not have
 
 
@@ -26,7 +27,7 @@ class Merging(NamedTuple):
 
     @property
     def is_unsafe(self) -> bool:
-        return self.fit in (Fit.CONFLICTS, Fit.REVIVES)
+        return self.fit in (Fit.CONFLICTS, Fit.REVIVES, Fit.UNDONE)
 
 
 def merging(history: History) -> Merging:
@@ -48,6 +49,11 @@ def _against_head(repository: Repository, history: History, final: str) -> Mergi
     if head == base:
         return Merging(Fit.CLEAN, f"{target} is the base, so a merge gives the measured tree.")
     if not repository.commits_between(head, final):
+        again = repository.apply(repository.diff(base, final), head)
+        if again and again != repository.tree_of(head):
+            return Merging(
+                Fit.UNDONE, f"{target} merged it and undid that, so a merge adds nothing."
+            )
         return Merging(Fit.MERGED, f"{target} has merged it.")
     if lost := repository.commits_between(head, base):
         subject = one_line(git("log", "-1", "--no-show-signature", "--format=%s", lost[-1]), 60)
@@ -56,6 +62,10 @@ def _against_head(repository: Repository, history: History, final: str) -> Mergi
     ours, theirs = (set(repository.changed(base, end)) for end in (final, head))
     shared = one_line(", ".join(sorted(ours & theirs)))
     if not (tree := repository.merged(head, final, base)):
+        paths = [f":(literal){path}" for path in sorted(ours)[:100]]
+        for commit in git("rev-list", "--reverse", head, f"^{base}", "--", *paths).split()[:20]:
+            if repository.merged(commit, final, base) == repository.tree_of(commit):
+                return Merging(Fit.MERGED, f"{target} took its changes in {commit[:7]}.")
         return Merging(
             Fit.CONFLICTS,
             f"It conflicts with {target}{f', which has also changed {shared}' * bool(shared)}.",

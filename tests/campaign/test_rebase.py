@@ -116,3 +116,26 @@ def test_a_new_base_that_is_broken_or_our_own_changes_nothing(project):
         with pytest.raises(InputError, match=message):
             project.campaign.rebase(ref)
     assert (project.folder / "ledger.jsonl").read_bytes() == ledger and project.final("a") == "a=50"
+
+
+def test_what_was_left_behind_is_a_warning_and_is_tried_again(project):
+    project.patch(a=50).patch(b=50).finish()
+    project.commit({"src/a.sh": "a=90\n"})
+    rebased(project)
+    assert "3 (Change 1) was not carried over" in project.campaign.status()["warnings"][0]
+    with pytest.raises(InputError, match="Since the rebase, it is 4"):
+        project.campaign.drop(2)
+    rebased(project, "HEAD", lambda tree, _: str((tree / "src/a.sh").write_text("a=45\n")))
+    assert (project.final("a"), project.final("b")) == ("a=45", "b=50")
+    assert not project.campaign.status()["warnings"]
+
+
+def test_a_merge_that_was_undone_or_edited_afterwards_is_told_as_it_is(project):
+    project.patch(a=50).finish()
+    project.git("merge", "-q", "autoresearch/c-final")
+    project.git("revert", "--no-edit", "HEAD")
+    assert mergeable(project)[0] == "doubt" and "undid" in mergeable(project)[1]
+    project.git("reset", "-q", "--hard", "HEAD~2")
+    project.commit({"src/a.sh": "a=50\n"}, "Squashed")
+    project.commit({"src/a.sh": "a=49\n"})
+    assert mergeable(project)[0] == "shown" and "took its changes" in mergeable(project)[1]

@@ -77,9 +77,21 @@ def test_a_gate_that_runs_other_code_never_passes(plain, tmp_path):
     assert "not running this tree's code" in gate(plain, *last_installed, code=2)
 
 
+def test_an_installed_copy_is_noticed_beside_a_helper_in_the_tree(plain):
+    script = "import helper, pack; print('METRIC a=%d' % pack.A)"
+    plain.commit({"lib/pack/__init__.py": "A = 1\n", "helper.py": "", "bench.py": script})
+    plain.write({"lib/pack/__init__.py": "A = 2\n"})
+    command = f"{sys.executable} -B bench.py"
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", f"{plain.root}/lib")
+        assert "an installed copy" in gate(plain, "--command", command, code=2)
+        assert "waived" in gate(plain, "--command", command, "--no-canary")
+        gate(plain, "--command", f"PYTHONPATH=lib {command}", code=3)
+
+
 def test_changes_that_the_benchmark_does_not_run_pass_with_a_note(plain):
     plain.write({"src/other.sh": "x=1\n", "README": "text"})
-    assert "does not run what has changed: src/other.sh" in gate(plain)
+    assert "does not run what has changed, or runs a copy of it: src/other.sh" in gate(plain)
 
 
 def test_a_new_benchmark_takes_no_part_and_an_altered_one_is_named(plain):

@@ -1,6 +1,8 @@
 import pytest
 from scripts import JITTER
 
+from autoresearch_nb.core import text
+
 
 def test_values_are_measured_and_the_headline_is_of_the_final_tree(project):
     """The machine gets slower after preflight, and distill drops the tip's last change."""
@@ -25,3 +27,7 @@ def test_the_result_names_what_distill_dropped_and_what_earlier_segments_left(pr
     project.finish()
     assert "also holds the changes of earlier segments" in repr(project.campaign)
     assert "also holds the changes of earlier segments" in project.campaign.show("headline").data
+
+
+def test_underscores_stay_text_in_markdown():
+    assert text.markdown("a/__init__.py time_ms") == r"a/\_\_init\_\_.py time_ms"

@@ -37,7 +37,11 @@ def _propose(experiments: Experiments, number: int, change: Carried) -> None:
                 draft = draft.but(lineage=lineage.but(move="stone", builds_on=[stone]))
             made = proposing.intake.inspected(draft, reply, commit)
             if not made.commit:
-                made = made.but(reply=reply.but(rejection="The new base holds it already."))
+                made = made.but(
+                    reply=reply.but(
+                        rejection="The new base holds it already.", rejected_for="upstream"
+                    )
+                )
             proposing.record(made)
             return
     proposer, diff = experiments.proposer, repository.diff(change.parent, change.commit)
@@ -49,7 +53,7 @@ def _propose(experiments: Experiments, number: int, change: Carried) -> None:
     where = one_line(
         ", ".join(sorted(files & {*repository.changed(change.parent, now.tip)} or files))
     )
-    reason = f"It conflicts with the new base in {where}, and no proposer could mend that."
+    reason = f"It conflicts with the new base in {where}."
     proposing.record(draft.but(reply=reply.but(rejection=reason, rejected_for="conflict")))
 
 

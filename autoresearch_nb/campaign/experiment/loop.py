@@ -49,7 +49,11 @@ def finish_rebase(experiments: Experiments) -> None:
         carry_over(experiments)
         while experiments.measure_again():
             pass
-        _stop(experiments.project.folder, journal, Stopped(reason="Rebased."))
+        _stop(
+            experiments.project.folder,
+            journal,
+            Stopped(reason=f"Rebased onto {journal.now.segment.onto[:12]}."),
+        )
 
 
 def _why_stop(

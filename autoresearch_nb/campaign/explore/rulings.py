@@ -11,7 +11,13 @@ from ..project import Project
 def overrule(project: Project, journal: Journal, number: int, accepted: bool, why: str) -> Ruling:
     now = journal.now if journal.history.planned else None
     if not (now and (e := now.experiment(number))):
-        raise InputError(f"This segment has no experiment {number}. `status` lists them.")
+        later = [
+            x.number
+            for x in (now.experiments if now else [])
+            if x.lineage.carries and x.lineage.carries.number == number
+        ]
+        hint = f"Since the rebase, it is {later[0]}." if later else "`status` lists them."
+        raise InputError(f"This segment has no experiment {number}. {hint}")
     if accepted and not why.strip():
         raise InputError("Say why you accept it. The report shows that to the reviewer.")
     commit = _with(project, now, e) if accepted else _without(project, now, e)

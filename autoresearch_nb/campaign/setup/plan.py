@@ -98,7 +98,9 @@ def _mention_what_is_fixed(project: Project, journal: Journal) -> None:
         return
     origin, rebased = journal.history.origin, journal.history.origin != first.base_commit
     if project.repository.find("HEAD" if rebased else config.base) != origin:
-        journal.say(f"The base stays {origin[:12]}. To move to a later commit, use `rebase`.")
+        journal.say(
+            f"The base stays {origin[:12]}. To move to your checkout's commit, use `rebase`."
+        )
     if config.name != first.name:
         journal.say(f"The branches keep their name, {first.branch}.")
 

@@ -15,10 +15,15 @@ def begin_rebase(project: Project, journal: Journal, measurer: Measurer, ref: st
     if not history.planned:
         raise InputError("Nothing has been measured yet, so there is nothing to rebase.")
     now, onto = history.now, repository.resolve(ref)
-    if onto == history.origin:
+    unmended = [
+        e.lineage.carries
+        for e in now.left_behind
+        if e.lineage.carries and e.status != "discard" and e.reply.rejected_for != "upstream"
+    ]
+    if onto == history.origin and not (unmended and now.distilled):
         journal.say(f"It stands on {onto[:12]} already.")
         return
-    if onto in history.our_commits - {
+    if onto != history.origin and onto in history.our_commits - {
         s.segment.onto or s.segment.base_commit for s in history.segments
     }:
         raise InputError(f"{ref} is at the campaign's own work. Name your branch with --onto.")
@@ -32,7 +37,7 @@ def begin_rebase(project: Project, journal: Journal, measurer: Measurer, ref: st
         for c in standing
     ]
     base = _with_earlier_segments(project, history, onto)
-    begin_segment(project, journal, measurer, base, onto, [*carries, *now.uncarried])
+    begin_segment(project, journal, measurer, base, onto, [*carries, *unmended, *now.uncarried])
     for name in project.branches.retire(history.our_commits):
         journal.say(f"The branch from before the rebase now stands as {name}.")
 

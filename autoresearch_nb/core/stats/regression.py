@@ -23,6 +23,6 @@ def judge_gate(
             what = f"{benchmark.counter} rose from {found.counts[0]:g} to {found.counts[1]:g}"
         return found.but(verdict="worse"), f"A loss of over {max_loss_pct:g}% is shown: {what}."
     for name, direction in benchmark.secondary.items() if gated else ():
-        if Judge(draws, name, direction).loses(MOST_SECONDARY_LOSS_PCT):
-            return found, f"The secondary metric {name} is over {MOST_SECONDARY_LOSS_PCT}% worse."
+        if (other := Judge(draws, name, direction)).loses(MOST_SECONDARY_LOSS_PCT):
+            return found, f"{name} is over {MOST_SECONDARY_LOSS_PCT}% worse: {other.so_far().gain}."
     return found, ""

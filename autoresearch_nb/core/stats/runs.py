@@ -121,7 +121,9 @@ class Comparison(Frozen):
 
     @property
     def over_limit(self) -> Workload | None:
-        return next((row for row in self.workloads if row.over_limit), None)
+        """The worst of them."""
+        over = (row for row in self.workloads if row.over_limit)
+        return min(over, key=lambda row: row.gain_pct, default=None)
 
     @property
     def moved(self) -> str:

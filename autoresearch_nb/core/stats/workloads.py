@@ -90,5 +90,6 @@ class Workloads:
             low_pct=own.low,
             high_pct=own.high,
             max_loss_pct=self.limits[series.metric],
-            over_limit=series.metric == self.over_limit,
+            over_limit=series.metric == self.over_limit
+            or (bool(self.over_limit) and joint.high < -self.limits[series.metric]),
         )
