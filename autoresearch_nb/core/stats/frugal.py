@@ -56,7 +56,7 @@ class Frugal(Series):
         can_only_vanish = self.sign > 0 and min(map(min, pairs)) > 0
         return found._replace(high=min(found.high, 100)) if can_only_vanish else found
 
-    def fill(self, narrow_pct: float = 0) -> None:
+    def fill(self, narrow_pct: float = 0, wide_pct: float = 0) -> None:
         self.filled = True
         self.pair(MOST_PAIRS - 1)
 

@@ -12,8 +12,9 @@ from .gate import Answer, Values, improved
 from .runs import Pair
 
 FEWEST_PAIRS, USUAL_PAIRS = 8, 20  # for a figure that is quoted
-# Half of a narrow interval: in points, or as a share of the gain. After the usual pairs, of a wide.
-NARROW_PCT, NARROW_SHARE, WIDE_SHARE = 0.5, 0.1, 0.5
+# Half the width that is narrow enough, in points: at first, and after the usual pairs.
+NARROW_PCT, WIDE_PCT = 0.5, 4
+NARROW_SHARE = 0.1  # of the gain. A larger share would stop on lucky pairs, and bias the figure
 
 
 class Series:
@@ -51,7 +52,7 @@ class Series:
         """How likely it is to show a gain. Asking the likeliest first spares pairs."""
         return gate.score([self.pair(index) for index in range(5)])
 
-    def fill(self, narrow_pct: float = NARROW_PCT) -> None:
+    def fill(self, narrow_pct: float = NARROW_PCT, wide_pct: float = WIDE_PCT) -> None:
         """Draw until the interval is narrow. Unlike the gate, that favours no side."""
         if self.draws.rules < 2:
             self.pair(USUAL_PAIRS - 1)
@@ -59,8 +60,8 @@ class Series:
         for drawn in range(max(FEWEST_PAIRS, self.draws.used), gate.MOST_PAIRS + 1):
             self.pair(drawn - 1)
             gain, low, high, relative = self.estimate()
-            share = NARROW_SHARE if drawn < USUAL_PAIRS else WIDE_SHARE
-            if (high - low) / 2 <= max(narrow_pct * relative, share * abs(gain)):
+            enough = narrow_pct if drawn < USUAL_PAIRS else max(narrow_pct, wide_pct)
+            if (high - low) / 2 <= max(enough * relative, NARROW_SHARE * abs(gain)):
                 return
 
     def gains(self, pct: float = 0) -> bool:
@@ -101,9 +102,9 @@ class Exact(Series):
     def promise(self) -> float:
         return inf if self._gain().gain > 0 else -inf
 
-    def fill(self, narrow_pct: float = NARROW_PCT) -> None:
+    def fill(self, narrow_pct: float = NARROW_PCT, wide_pct: float = WIDE_PCT) -> None:
         if not self._confirmed():
-            super().fill(narrow_pct)
+            super().fill(narrow_pct, wide_pct)
 
     def gains(self, pct: float = 0) -> bool:
         found = self._gain()

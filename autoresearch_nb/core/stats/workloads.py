@@ -33,7 +33,8 @@ class Workloads:
     def fill(self) -> None:
         self.mean.fill()
         for series in self.each:  # narrow enough to rule out a loss that matters
-            series.fill(max(NARROW_PCT, self.limits[series.metric] / 2))
+            limit = self.limits[series.metric]
+            series.fill(max(NARROW_PCT, limit / 2), 0.7 * limit)
 
     def _likeliest_first(self) -> list[Series]:
         return sorted([self.mean, *self.each], key=lambda series: -series.promise())
