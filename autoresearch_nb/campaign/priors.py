@@ -45,14 +45,18 @@ def priors(history: History, repository: Repository) -> Priors | None:
 
 
 def _tallies(now: SegmentHistory, repository: Repository) -> Tallies:
-    """Of the tip. Version 1 did not count tests."""
-    assert now.segment.preflight
-    tip = next((e for e in now.kept if e.commit == now.tip), None)
-    if not tip and now.tip != now.segment.base_commit:  # the user has moved it
-        return {}
-    record, checks = (tip, tip.trial.checks) if tip else (now.segment, now.segment.preflight.checks)
-    tree = repository.tree_of(now.tip)
-    return {(tree, check.command): check.tests for check in checks if record.version > 1}
+    """Of the base and the tip. Version 1 did not count tests."""
+    segment = now.segment
+    assert segment.preflight
+    counted = [(segment.base_commit, segment.preflight.checks)] * (segment.version > 1)
+    counted += [
+        (e.commit, e.trial.checks) for e in now.kept if e.commit == now.tip and e.version > 1
+    ]
+    return {
+        (repository.tree_of(commit), check.command): check.tests
+        for commit, checks in counted
+        for check in checks
+    }
 
 
 def _runs_of_tips(now: SegmentHistory, main: Calibration, host: str) -> dict[str, list[SeededRun]]:
