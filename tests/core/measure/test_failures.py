@@ -30,7 +30,7 @@ class Scripted(Runner):
         super().__init__(Benchmark(command="x", metric="ms"), ["ms"], "main")
         self.script, self.saw_crash = script, False
 
-    def attempt(self, sides, seed, sampled=False):
+    def attempt(self, sides, seed, sampled=False, in_turns=False):
         return [self.outcome(side, seed, len(sides) > 1) for side in sides]
 
     def outcome(self, side, seed, duet):
