@@ -50,7 +50,7 @@ def compare(
     metric: Metric = None,
     workload: Workloads = None,
     direction: Better = None,
-    pairing: str | None = Option(None, help="auto, duet, turns or serial."),
+    pairing: str = Option("auto", help="auto, duet, turns or serial."),
     pattern: str | None = Option(None, help="A regular expression for the value."),
     setup: Setup = None,
     build: Build = None,
@@ -88,7 +88,12 @@ def compare(
     measure |= {"canary": False} if no_canary else {}
     flags = {
         "benchmark": given(
-            measure | {"pairing": pairing, "pattern": pattern, "timeout_s": timeout_s}
+            measure
+            | {
+                "pairing": None if pairing == "auto" else pairing,
+                "pattern": pattern,
+                "timeout_s": timeout_s,
+            }
         ),
         "trees": given({"setup": setup, "build": build}),
         "behaviour": given({"command": probe}),
