@@ -1,6 +1,7 @@
 """Pairs from real runs, with the duet's safeguards and patience for a flaky base."""
 
 import random
+import time
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
@@ -11,6 +12,7 @@ from ..stats.load import were_busy
 from ..stats.runs import RULES, Method, Pair, Pairs, Run, Runs
 from ..text import one_line
 from .blame import Attempt, Blame
+from .doubling import can_double
 from .runner import RunFailed, Runner, RunOrFailure, Side
 
 T = TypeVar("T")
@@ -50,6 +52,7 @@ class Live(Seeded):
         self._pairs: list[Drawn] = []
         self._again: list[Drawn] = []
         self._void: list[Drawn] = []
+        self._may_double, self._doubled = False, list[int]()
 
     def ask(self, decide: Callable[[Seeded], T]) -> T:
         """Decide, and start again serially if the duet turns out not to work."""
@@ -63,7 +66,12 @@ class Live(Seeded):
         kinds = {"solo": self._solo, "pairs": self._pairs, "again": self._again, "void": self._void}
         tables = {k: Pairs.of([d.seed for d in v], [d.pair for d in v]) for k, v in kinds.items()}
         return Runs(
-            method=self.method, made=self.made, prepared=self._prepared, rules=RULES, **tables
+            method=self.method,
+            made=self.made,
+            prepared=self._prepared,
+            rules=RULES,
+            doubled=list(self._doubled),
+            **tables,
         )
 
     def _solo_pair(self, index: int) -> Pair:
@@ -84,8 +92,36 @@ class Live(Seeded):
             self.prepare()
         while len(self._pairs) <= index:
             self.progress(f"{self.runner.scenario}, pair {len(self._pairs) + 1}", fleeting=True)
+            if self._may_double:
+                self._draw_two_duets()
+                continue
+            began = time.time_ns()
             self._pairs.append(self._draw(together=self.method.pairing != "serial"))
+            if len(self._pairs) == 1 and self.method.pairing == "duet" and not self.wrote:
+                self._may_double = can_double(
+                    [self.base, self.candidate], self._pairs[0].pair, began
+                )
         return self._pairs[index].pair
+
+    def _draw_two_duets(self) -> None:
+        seeds = [new_seed(), new_seed()]
+        orders = [random.sample([self.base, self.candidate], 2) for _ in seeds]
+        self.made += 4
+        attempts = [
+            self._checked(dict(zip(order, outcomes, strict=True)), seed)
+            for order, outcomes, seed in zip(
+                orders, self.runner.attempt_duets(orders, seeds), seeds, strict=True
+            )
+        ]
+        self._may_double = not any(map(_failures, attempts))
+        if any(isinstance(base, RunFailed) for base, _ in attempts):
+            return  # its two copies may have clashed, and so may the candidate's
+        drawn = [
+            self._draw(seed, together=True, first=attempt)
+            for seed, attempt in zip(seeds, attempts, strict=True)
+        ]
+        self._doubled.append(len(self._pairs) + 1)
+        self._pairs += drawn
 
     def prepare(self) -> None:
         """Warm up, and settle whether the pairing is fair."""
@@ -118,11 +154,15 @@ class Live(Seeded):
     def take_turns(self, why: str) -> None:
         """Start afresh. The solo runs stay, since they say whether turns are fair."""
         self.method = self.method.but(pairing="turns", why=why)
-        self._pairs, self.used = [], 0
+        self._forget_pairs()
 
     def go_serial(self, why: str) -> None:
         self.method = self.method.but(pairing="serial", why=why)
-        self._void, self._pairs, self.used = self._void + self._pairs, [], 0
+        self._void += self._pairs
+        self._forget_pairs()
+
+    def _forget_pairs(self) -> None:
+        self._pairs, self._doubled, self._may_double, self.used = [], [], False, 0
 
     def _draw(
         self,
@@ -130,12 +170,13 @@ class Live(Seeded):
         together: bool = False,
         stored: Run | None = None,
         same_seed: bool = False,
+        first: Attempt | None = None,
     ) -> Drawn:
         """A pair in which both sides worked. After a failure that is excused, try another seed."""
         attempts = 0
         while True:
             seed, attempts = seed or new_seed(), attempts + 1
-            base, candidate = attempt = self._attempt(seed, together, stored)
+            base, candidate = attempt = first or self._attempt(seed, together, stored)
             if not isinstance(base, RunFailed) and not isinstance(candidate, RunFailed):
                 if "_strayed" in base:
                     self.go_serial("a process leaves its group, and so does not keep to turns")
@@ -145,7 +186,7 @@ class Live(Seeded):
             failure = _failures(attempt)[0]
             if attempts >= (2 if failure.timed_out else ATTEMPTS):
                 raise failure
-            seed, stored = seed if same_seed else None, None
+            seed, stored, first = seed if same_seed else None, None, None
 
     def _look_into(self, attempt: Attempt, seed: int, together: bool) -> None:
         if together:
@@ -185,6 +226,9 @@ class Live(Seeded):
             if isinstance(broken := found[self.base], RunFailed):
                 return broken, broken
             found |= self._run([self.candidate], seed)
+        return self._checked(found, seed)
+
+    def _checked(self, found: dict[Side, RunOrFailure], seed: int) -> Attempt:
         base, candidate = found[self.base], found[self.candidate]
         if not isinstance(base, RunFailed) and not isinstance(candidate, RunFailed):
             unlike = self.runner.other_benchmarks(base, candidate)

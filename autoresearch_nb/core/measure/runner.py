@@ -5,8 +5,10 @@ import random
 import re
 import sys
 import tempfile
+import threading
 import zlib
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -57,6 +59,7 @@ class Runner:
         self.units = Units(units, {benchmark.name: benchmark.unit})
         self.workloads: list[str] = []  # the first run names them
         self.miss_reports: dict[Side, str] = {}
+        self._tidying = threading.Lock()
         self._suites: dict[float, frozenset[str]] = {}
 
     def expect(self, workloads: Sequence[str]) -> None:
@@ -76,12 +79,32 @@ class Runner:
             runs.append(outcome)
         return runs
 
+    def attempt_duets(
+        self, duets: Sequence[Sequence[Side]], seeds: Sequence[int]
+    ) -> list[list[RunOrFailure]]:
+        """All at once, each on a CPU of its own."""
+        cpus = random.sample(sorted(os.sched_getaffinity(0)), len(duets))
+        with ThreadPoolExecutor() as pool:
+            try:
+                started = [
+                    pool.submit(self.attempt, sides, seed, cpu=cpu)
+                    for sides, seed, cpu in zip(duets, seeds, cpus, strict=True)
+                ]
+                return [each.result() for each in started]
+            except KeyboardInterrupt:
+                process.end_running()
+                raise
+
     def attempt(
-        self, sides: Sequence[Side], seed: int, sampled: bool = False, in_turns: bool = False
+        self,
+        sides: Sequence[Side],
+        seed: int,
+        sampled: bool = False,
+        in_turns: bool = False,
+        cpu: int | None = None,
     ) -> list[RunOrFailure]:
         """One side alone, or two on one CPU or in turns, started in the order given."""
-        cpu = None
-        if len(sides) > 1 and sys.platform == "linux" and not in_turns:
+        if cpu is None and len(sides) > 1 and sys.platform == "linux" and not in_turns:
             cpu = random.choice(sorted(os.sched_getaffinity(0)))
         for retakes_left in reversed(range(RETAKES + 1)):
             with tempfile.TemporaryDirectory(prefix="run-", ignore_cleanup_errors=True) as scratch:
@@ -95,7 +118,8 @@ class Runner:
                     ]
                     break
             for side in sides:
-                side.tidy()
+                with self._tidying:
+                    side.tidy()
         return outcomes
 
     def other_benchmarks(self, base: Run, candidate: Run) -> str:

@@ -59,7 +59,8 @@ class Seeded(Draws):
         if not self.used:
             return _listed(runs.solo)[: self.solos_used]
         solo = _listed(runs.solo)[: max(self.solos_used, runs.prepared)]
-        pairs = _listed(runs.pairs, runs.method.pairing != "serial")[: self.used]
+        made = self.used + (self.used in runs.doubled)
+        pairs = _listed(runs.pairs, runs.method.pairing != "serial")[:made]
         return solo + pairs + _listed(runs.void, True)
 
 

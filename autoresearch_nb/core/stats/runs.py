@@ -67,6 +67,7 @@ class Runs(Frozen):
     made: int
     again: Pairs = Pairs()  # seeds that were run once more, each side alone
     void: Pairs = Pairs()  # duets from before the comparison went serial
+    doubled: list[int] = []  # the pairs that ran beside the one before, on another CPU
     prepared: int = 0  # how many solo pairs came before the first pair
     rules: int = 1
 
