@@ -37,11 +37,11 @@ def working_on(place: Path) -> Iterator["Campaign"]:
 def run_everything(
     folder: Folder, new_segment: bool = False, accept: bool = False, loop: bool = True
 ) -> None:
-    from ..jupyter.launcher import run_notebook
+    from ..jupyter.launcher import one_kernel, run_notebook
     from ..report.outcome import announcing
     from ..report.status import closing_lines
 
-    with announcing(folder, say), working_on(folder.path) as campaign:
+    with announcing(folder, say), working_on(folder.path) as campaign, one_kernel():
         if loop:
             run_notebook("loop", folder, say, new_segment=new_segment)
         now = history_of(folder).now if loop else None

@@ -9,6 +9,7 @@ import tempfile
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
@@ -60,7 +61,7 @@ def run_notebook(
     papermill, output = import_papermill(), folder.path / f"{name}.ipynb"
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
     failures: list[BaseException] = []
-    with _kernel() as manager:
+    with one_kernel() as manager:
 
         def execute() -> None:
             try:
@@ -82,6 +83,24 @@ def run_notebook(
     if failures:
         raise _explained(failures[0], output) from None
     return output
+
+
+_shared: ContextVar[Any] = ContextVar("kernel", default=None)
+
+
+@contextmanager
+def one_kernel() -> Iterator[Any]:
+    """All notebooks that are run meanwhile share it, since starting one takes seconds."""
+    if manager := _shared.get():
+        yield manager
+        return
+    import_papermill()
+    with _kernel() as manager:
+        token = _shared.set(manager)
+        try:
+            yield manager
+        finally:
+            _shared.reset(token)
 
 
 @contextmanager
