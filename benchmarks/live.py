@@ -111,7 +111,7 @@ def prepare(work, tools):
             shell(f"{commit} --allow-empty && git tag by0-again", repo)
     if "asv" in tools:  # its environment is made once, and is no part of its time
         os.environ["HOME"] = str(work)
-        shell(f"{PYTHON} -m asv machine --yes && {PYTHON} -m asv setup", repo)
+        shell(f"{PYTHON} -m asv machine --yes && {PYTHON} -m asv run --quick by0^!", repo)
 
 
 def bursts():

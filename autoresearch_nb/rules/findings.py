@@ -135,7 +135,8 @@ def _simplification(question: Question, config: Config, change: Change, draws: D
     if config.benchmark.holdout:
         harm = harm or _harm_to_holdout(config, draws("holdout"))
     reason = harm or "A simplification, which is not shown to lose."
-    main = judge.compare() if draws("main").used or not harm else None
+    figure = _on_the_side if question == "harmless" else Judge.compare
+    main = figure(judge) if draws("main").used or not harm else None
     return Finding.of(not harm, reason, main=main)
 
 
