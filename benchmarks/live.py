@@ -1,7 +1,7 @@
-"""Our compare beside asv, pyperf and hyperfine at their defaults, on known gains and losses.
+"""Our compare beside asv and pyperf at their defaults, on known gains and losses.
 
 Every tool gets the same two commits, of which the second does up to 10% less or more work. Trials
-run in random order, so that all tools meet the same machine. Needs asv, pyperf and hyperfine.
+run in random order, so that all tools meet the same machine. Needs asv and pyperf.
 """
 
 import argparse
@@ -73,24 +73,11 @@ def pyperf(subject, gain, work):
     return {"verdict": _by_words(said, "faster", "slower")}
 
 
-def hyperfine(subject, gain, work):
-    """It gives no verdict. We take one if the `R ± E times faster` that it prints excludes 1."""
-    both = " ".join(f"'{PYTHON} -S by{change}/subjects.py {subject}'" for change in (0, gain))
-    shell(f"hyperfine --export-json h.json {both}", work)
-    sides = json.loads((work / "h.json").read_text())["results"]
-    fast, slow = sorted(sides, key=lambda side: side["mean"])
-    ratio = slow["mean"] / fast["mean"]
-    error = ratio * sum((side["stddev"] / side["mean"]) ** 2 for side in sides) ** 0.5
-    return {
-        "verdict": "neither" if ratio - error <= 1 else "better" if fast is sides[1] else "worse"
-    }
-
-
 def _by_words(said, better, worse):
     return "better" if better in said else "worse" if worse in said else "neither"
 
 
-TOOLS = {"autoresearch-nb": ours, "asv": asv, "pyperf": pyperf, "hyperfine": hyperfine}
+TOOLS = {"autoresearch-nb": ours, "asv": asv, "pyperf": pyperf}
 
 
 def prepare(work, tools):
@@ -150,7 +137,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("output", type=Path, help="gets one line a trial; see live_summary.py")
     parser.add_argument("--trials", type=int, default=20, help="of ours, for each change")
-    parser.add_argument("--identical", type=int, default=60)
+    parser.add_argument("--identical", type=int, default=60, help="for each subject and load")
     parser.add_argument("--peer-trials", type=int, default=5)
     parser.add_argument("--tools", nargs="+", default=list(TOOLS), choices=list(TOOLS))
     parser.add_argument("--subjects", nargs="+", default=SUBJECTS, choices=SUBJECTS)

@@ -5,14 +5,13 @@ import sys
 import pandas
 from matplotlib.figure import Figure
 
-from autoresearch_nb.report.figures import BLUE, GREEN, ORANGE, RED
+from autoresearch_nb.report.figures import BLUE, GREEN, ORANGE
 
 OURS = "autoresearch-nb"
 STYLES = {
     OURS: (BLUE, "o-"),
     "asv": (GREEN, "s-"),
     "pyperf": (ORANGE, "D-"),
-    "hyperfine": (RED, "^-"),
 }
 
 trials = pandas.read_json(sys.argv[1], lines=True)

@@ -5,7 +5,7 @@ import time
 
 UNITS = 100
 DOCUMENT = "".join(
-    f'[server.s{n}]\nhost = "node-{n}"\nports = [{n}, 80, 443]\nload = {n}.5\n' for n in range(16)
+    f'[server.s{n}]\nhost = "node-{n}"\nports = [{n}, 80, 443]\nload = {n}.5\n' for n in range(4)
 )
 BLOCK = bytes(n * n % 251 for n in range(1024)) * 8
 
@@ -23,7 +23,7 @@ def threaded():
     import threading
     import zlib
 
-    data = BLOCK * UNITS * 6
+    data = BLOCK * UNITS * 2
     threads = [threading.Thread(target=zlib.compress, args=(data,)) for _ in range(2)]
     for thread in threads:
         thread.start()
