@@ -77,7 +77,7 @@ class Hiding:
         own = [p for p in script_files(self.folder, self.config) if "autoresearch_" not in p.name]
         sources = {path.name: path.read_text(errors="replace") for path in own}
         for name in self._makers:
-            sources[name] = self.repository.read(self.base, name).decode(errors="replace")
+            sources[name] = self.repository.source(self.base, name).decode(errors="replace")
         if self._hides_data(" ".join([self.config.benchmark.command, *sources.values()])):
             return ""
         for name, source in sources.items():

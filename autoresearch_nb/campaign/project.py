@@ -1,5 +1,6 @@
 """What a campaign works on. None of it changes while the campaign is open."""
 
+from ..core.cells import is_notebook
 from functools import cached_property
 
 from ..config.folder import Folder
@@ -32,6 +33,10 @@ class Project:
     def hiding(self) -> Hiding:
         base = self.repository.resolve(self._base)
         return Hiding(self.folder, self.config, self.repository, self.scope, base)
+
+    @cached_property
+    def notebooks(self) -> list[str]:
+        return list(filter(is_notebook, self.repository.files(self.repository.resolve(self._base))))
 
     def editable(self, commit: str) -> list[str]:
         return self.scope.editable(self.repository.files(commit))

@@ -1,5 +1,6 @@
 """Running our notebooks through papermill, in a kernel of this interpreter."""
 
+from ..core.imports import import_for_notebooks
 import logging
 import os
 import re
@@ -27,19 +28,6 @@ def notebook_path(name: str) -> Path:
     return shipped if shipped.exists() else package.parent / "notebooks" / shipped.name
 
 
-def import_papermill() -> Any:
-    # jsonschema would spend seconds on a grammar for IRIs, which no notebook holds.
-    blocked = "rfc3987_syntax" not in sys.modules
-    if blocked:
-        sys.modules["rfc3987_syntax"] = None  # type: ignore[assignment]
-    try:
-        import papermill
-    finally:
-        if blocked:
-            del sys.modules["rfc3987_syntax"]
-    return papermill
-
-
 class _Lines:
     """What papermill takes for a file."""
 
@@ -58,7 +46,7 @@ class _Lines:
 def run_notebook(
     name: str, folder: Folder, say: Callable[[str], None], **parameters: object
 ) -> Path:
-    papermill, output = import_papermill(), folder.path / f"{name}.ipynb"
+    papermill, output = import_for_notebooks("papermill"), folder.path / f"{name}.ipynb"
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
     failures: list[BaseException] = []
     with one_kernel() as manager:
@@ -94,7 +82,7 @@ def one_kernel() -> Iterator[Any]:
     if manager := _shared.get():
         yield manager
         return
-    import_papermill()
+    import_for_notebooks("papermill")
     with _kernel() as manager:
         token = _shared.set(manager)
         try:

@@ -1,5 +1,6 @@
 """Turning a model's answer into edits, all of them or none, and never outside the scope."""
 
+from ..core.cells import read_source, write_source
 import posixpath
 import re
 from collections.abc import Sequence
@@ -33,15 +34,19 @@ def apply_edits(answer: str, style: str, root: Path, scope: Scope, files: Sequen
         for block in BLOCK.finditer(answer):
             name, end = _named_before(answer[end : block.start()], files) or name, block.end()
             path = _target(name, root, scope)
-            text = written.get(path) or (path.read_text(encoding="utf-8") if path.exists() else "")
+            text = written.get(path) or (source_text(path) if path.exists() else "")
             text += "\n" if text and not text.endswith("\n") else ""
             if (found := text.count(block[1])) != 1:
                 raise BadEdit(f"A SEARCH text occurs {found} times in {name}, and must occur once.")
             written[path] = text.replace(block[1], block[2])
     for path, text in written.items():
-        windows = path.exists() and b"\r\n" in path.read_bytes()
+        windows = path.exists() and b"\r\n" in read_source(path)
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, encoding="utf-8", newline="\r\n" if windows else "\n")
+        write_source(path, (text.replace("\n", "\r\n") if windows else text).encode())
+
+
+def source_text(path: Path) -> str:
+    return read_source(path).decode().replace("\r\n", "\n")
 
 
 def _named_before(text: str, files: Sequence[str]) -> str | None:

@@ -12,7 +12,7 @@ from ..config.settings import ProposerSettings
 from ..core.errors import InputError, require_extra
 from ..core.text import fenced, one_line
 from ..ledger.records import Cost, Reply
-from .edits import INSTRUCTIONS, BadEdit, apply_edits
+from .edits import INSTRUCTIONS, BadEdit, apply_edits, source_text
 from .protocol import Proposer, Reach, Request
 from .reply import read_reply
 from .trouble import Trouble, Unavailable
@@ -123,6 +123,6 @@ def _sources(request: Request) -> str:
         path = request.tree.root / name
         if path.is_file() and (size := path.stat().st_size) <= room:
             with suppress(UnicodeError):
-                shown.append(f"{name}\n{fenced(path.read_text(encoding='utf-8'))}")
+                shown.append(f"{name}\n{fenced(source_text(path))}")
                 room -= size
     return "\n\n".join(shown)

@@ -53,10 +53,18 @@ class Patches(Proposer):
             [(None, request.base)] if fresh else chain([(None, request.parent)], request.stones())
         )
         for stone, commit in places if patch.strip() else ():
-            if tree := _apply(repository, patch, commit):
+            tree = _apply(repository, patch, commit)
+            if tree := tree or _through_the_base(repository, patch, request.base, commit):
                 request.tree.worktree.git("read-tree", "--reset", "-u", tree)
                 return reply.but(builds_on=stone, fresh=fresh)
         return reply.but(rejection=f"The patch {_why_not(repository, patch, request.parent)}")
+
+
+def _through_the_base(repository: Repository, patch: bytes, base: str, onto: str) -> str | None:
+    """A patch of a notebook's JSON fits only the outputs that it was made with."""
+    if b".ipynb" not in patch or not (tree := _apply(repository, patch, base)):
+        return None
+    return repository.apply(repository.diff(base, tree), onto, "--3way")
 
 
 def _why_not(repository: Repository, patch: bytes, onto: str) -> str:

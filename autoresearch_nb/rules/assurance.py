@@ -154,7 +154,7 @@ def lines_detail(lines: LinesRun) -> str:
     if lines.blind_commands and (never or lines.other_files):
         commands = [f"`{one_line(command, 60)}`" for command in lines.blind_commands]
         said.append(f"No Python could be followed in {_some(commands)}.")
-    elif any(not name.endswith(".py") for name in lines.other_files):
+    elif any(not name.endswith((".py", ".ipynb")) for name in lines.other_files):
         said.append("Languages other than Python need an LCOV file.")
     return " ".join(said)
 

@@ -1,5 +1,6 @@
 """What a commit changes, what that costs, and whether it is allowed."""
 
+from ..core import cells
 import os
 import posixpath
 import re
@@ -116,7 +117,7 @@ def inspect(
                 change, patch, f"{label} {objection}.", objection is Objection.OUTSIDE
             )
     change = change.but(code=code_growth(repository, parent, commit))
-    return Inspection(change, patch, "" if files else "No change was made.")
+    return Inspection(change, patch, "" if patch else "No change was made.")
 
 
 def _odd_entry(repository: Repository, info: list[str], name: str) -> str | None:
@@ -127,4 +128,7 @@ def _odd_entry(repository: Repository, info: list[str], name: str) -> str | None
         # Without `..`, no chain of links can lead upward either.
         if target.startswith("/") or ".." in target.split("/"):
             return f"is a link to {target!a}, which may lie outside the tree"
+    if cells.is_notebook(name) and info[1].startswith("100"):
+        if not cells.parse(repository.git.raw("cat-file", "blob", info[3])):
+            return "is not the JSON of a notebook"
     return None

@@ -1,5 +1,6 @@
 """How much of a file is code, as opposed to comments, docstrings, blank lines and prose."""
 
+from ..core.cells import as_text, is_notebook
 import re
 from typing import NamedTuple
 
@@ -19,6 +20,8 @@ def code_size(name: str, content: bytes) -> Size:
     """A file in no language that Pygments knows holds no code."""
     from pygments import lexers, util
 
+    if is_notebook(name):
+        name, content = "cells.py", as_text(content)
     try:
         lexer = lexers.get_lexer_for_filename(name)
     except util.ClassNotFound:

@@ -179,7 +179,8 @@ class Audit:
         diff = patch.partition(DIVIDER)[2]
         self.patches += 1
         if repository and repository.find(parent) and repository.find(commit):
-            if repository.apply(diff, parent) != repository.tree_of(commit):
+            tree = repository.apply(diff, parent)
+            if not tree or (tree != repository.tree_of(commit) and repository.diff(tree, commit)):
                 raise Broken(f"names the patch {name}, which does not give commit {commit[:12]}")
             self.matched += 1
         return diff

@@ -106,7 +106,7 @@ def _require_whole(repository: Repository, base: str, parts: list[Part], final: 
     whole: str | None = base
     for part in parts:
         whole = whole and repository.replay(base, part.commit, whole, "split")
-    if whole is None or repository.tree_of(whole) != repository.tree_of(final):
+    if whole is None or repository.diff(whole, final):
         raise CampaignError("The parts do not add up to the final tree, so none was made.")
 
 

@@ -22,7 +22,7 @@ def untried_edits(project: Project, place: Folder) -> bytes:
         return b""
     if (edited := tree.snapshot(commit)) is None:
         raise InputError(f"Git cannot read {tree.root}. Save your edits from it, and delete it.")
-    return project.repository.diff(commit, edited)
+    return project.repository.file_diff(commit, edited)
 
 
 def save_edits(project: Project, edits: bytes) -> Path:

@@ -1,5 +1,6 @@
 """The tree that a proposer edits. What is hidden is absent from it, and from its git."""
 
+from ...core import cells
 import os
 import shutil
 from dataclasses import replace
@@ -42,8 +43,17 @@ class ProposerTree(Workspace):
             self._relink(name)
         for path in list(self.hiding.under(self.root)):
             _remove(path)
+        self._clear_outputs()
         if self.hiding.patterns or self.confines:
             self._give_own_git(commit)
+
+    def _clear_outputs(self) -> None:
+        """They would swamp a proposer, and are of older code."""
+        for name in self.project.scope.editable(self.project.notebooks):
+            path = self.root / name
+            if path.is_file() and not path.is_symlink() and cells.has_outputs(path.read_bytes()):
+                path.write_bytes(cells.without_outputs(path.read_bytes()))
+                self.worktree.git("add", "-f", "--", f":(literal){path.relative_to(self.path)}")
 
     def snapshot(self, parent: str) -> str | None:
         """The files as they are, with the parent's hidden ones, which nobody has deleted."""
@@ -52,8 +62,8 @@ class ProposerTree(Workspace):
             absent := [e for e, path in self._hidden(parent) if not os.path.lexists(path)]
         ):
             self.worktree.git("update-index", "-z", "--index-info", stdin=_listed(absent))
-            return self.worktree.git("write-tree")
-        return tree
+            tree = self.worktree.git("write-tree")
+        return tree and self.project.repository.only_cells_changed(tree, parent)
 
     def _hidden(self, commit: str) -> list[tuple[str, Path]]:
         """Each as git lists it, and its place in this tree."""

@@ -39,7 +39,7 @@ def together_with(repository: Repository, stone: Experiment, edited: str) -> str
     present = {
         line.strip()
         for file in stone.change.files
-        for line in repository.read(edited, file).splitlines()
+        for line in repository.source(edited, file).splitlines()
     }
     if 2 * len(added & present) >= len(added) > 0:
         return repository.tree_of(edited)

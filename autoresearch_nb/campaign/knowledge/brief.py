@@ -1,5 +1,6 @@
 """What a proposer is told. Each section has its own limit, so the whole stays under 32 KB."""
 
+from ...core.cells import is_notebook
 from collections.abc import Collection, Iterable
 from importlib.resources import files
 from pathlib import Path
@@ -40,6 +41,7 @@ FRESH_START = """\
 This is a fresh start: the tree is the base, without the changes kept so far. Take another
 approach than theirs. It replaces them once it beats the tip, which may take several steps."""
 ON_STONES = "The tree holds the tip and these changes, which were not kept. Make them pay:"
+NOTEBOOKS = "In a notebook, edit the cells' sources. Outputs and metadata are ignored."
 SAME_RESULTS = "Results must stay the same, also for odd input. A probe compares them."
 
 
@@ -188,6 +190,7 @@ def _task(config: Config, now: SegmentHistory) -> str:
         *(f"Guard: {guard}" for guard in config.guards),
         *(f"Check: {check}" for check in config.checks),
         f"Files: {text.one_line(', '.join(editable), 800)}",
+        *([NOTEBOOKS] if any(map(is_notebook, editable)) else []),
     ]
     return "\n".join(lines)
 

@@ -108,7 +108,7 @@ def _trust_warnings(project: Project, base: str) -> list[str]:
         name
         for word in (config.benchmark.metric or "print", "metric")
         for name in project.scope.editable(repository.containing(base, word))
-        if printing_lines(repository.read(base, name).decode(errors="replace"), config)
+        if printing_lines(repository.source(base, name).decode(errors="replace"), config)
     )
     if config.proposer.kind != "search" and (printer := next(printers, None)):
         warnings.append(

@@ -1,5 +1,6 @@
 """Commits, made without touching any checkout or its index."""
 
+from .. import cells
 import os
 import re
 import shutil
@@ -68,6 +69,11 @@ class Repository:
             return self.git.raw("cat-file", "blob", f"{commit}:{self.prefix}{name}")
         return b""
 
+    def source(self, commit: str, name: str) -> bytes:
+        """Of a notebook, its cells as text."""
+        content = self.read(commit, name)
+        return cells.as_text(content) if cells.is_notebook(name) else content
+
     def containing(self, commit: str, text: str) -> list[str]:
         """The project's text files that hold this."""
         found = (
@@ -93,7 +99,7 @@ class Repository:
     def merged(self, one: str, other: str, base: str) -> str | None:
         """The tree of a merge, or None on a conflict. Only git 2.38 or later follows renames."""
         tree = self.git.attempt("merge-tree", "--write-tree", "--no-messages", one, other)
-        return tree or self.apply(self.diff(base, other), one, "--3way")
+        return tree or self._apply(self.file_diff(base, other), one, "--3way")
 
     def working_tree(self) -> str:
         """The git tree of the checkout's files, with new ones that are not ignored."""
@@ -106,9 +112,41 @@ class Repository:
             git("add", "-A")
             return git("write-tree")
 
-    def diff(self, old: str, new: str, paths: Sequence[str] = ()) -> bytes:
+    def file_diff(self, old: str, new: str, paths: Sequence[str] = (), renames: bool = True) -> bytes:
         only = [f":(literal){path}" for path in paths]
-        return self.git.raw(*DIFF, "-p", "-M", "--binary", "--full-index", old, new, "--", *only)
+        options = ("-p", "-M" if renames else "--no-renames", "--binary", "--full-index")
+        return self.git.raw(*DIFF, *options, old, new, "--", *only)
+
+    def diff(self, old: str, new: str, paths: Sequence[str] = ()) -> bytes:
+        """Of a notebook, only its cells' sources and tags count."""
+        patch = self.file_diff(old, new, paths)
+        if b".ipynb" not in patch or not (names := self.changed_notebooks(old, new)):
+            return patch
+        return self.file_diff(self._as_cells(old, names), self._as_cells(new, names), paths, False)
+
+    def changed_notebooks(self, old: str, new: str) -> list[str]:
+        inside = (path for path in self.changed(old, new) if path.startswith(self.prefix))
+        return [path.removeprefix(self.prefix) for path in inside if cells.is_notebook(path)]
+
+    def _as_cells(self, tree: str, names: Sequence[str]) -> str:
+        present = {*names} & {*self.files(tree)}
+        return self.rewritten(tree, {name: self.source(tree, name) for name in present})
+
+    def with_sources(self, tree: str, sources: Mapping[str, bytes], like: str = "") -> str:
+        """A notebook gets these cells, and all else from its namesake in `like`."""
+        contents = {
+            name: cells.from_text(source, self.read(like or tree, name))
+            for name, source in sources.items()
+            if cells.is_notebook(name)
+        }
+        return self.rewritten(tree, {**sources, **contents})
+
+    def only_cells_changed(self, tree: str, parent: str) -> str:
+        """The tree without what running or saving a notebook has done to it."""
+        if not (names := self.changed_notebooks(parent, tree)):
+            return tree
+        present = {*names} & {*self.files(tree)}
+        return self.with_sources(tree, {name: self.source(tree, name) for name in present}, parent)
 
     @cached_property
     def _identity(self) -> dict[str, str]:
@@ -131,7 +169,15 @@ class Repository:
         return git("commit-tree", tree, *parents, stdin=written)
 
     def apply(self, patch: bytes, onto: str, *options: str) -> str | None:
-        """The tree that results, or None on a conflict."""
+        """The tree that results, or None on a conflict. It may be a patch of cells."""
+        if b".ipynb" in patch:
+            notebooks = filter(cells.is_notebook, self.files(onto))
+            named = [name for name in notebooks if os.fsencode(name.rpartition("/")[2]) in patch]
+            if tree := self._apply(patch, self._as_cells(onto, named), *options):
+                return self.only_cells_changed(tree, onto)
+        return self._apply(patch, onto, *options)
+
+    def _apply(self, patch: bytes, onto: str, *options: str) -> str | None:
         with self._index_of(onto) as git:
             if patch and git.attempt("apply", "--cached", *options, stdin=patch) is None:
                 return None
@@ -174,7 +220,7 @@ class Repository:
         for path in self.changed(new, tree) if missed else ():
             if os.fsencode(path) in patch:
                 name = path.removeprefix(self.prefix)
-                meant, got = (self.read(each, name).splitlines() for each in (new, tree))
+                meant, got = (self.source(each, name).splitlines() for each in (new, tree))
                 if any(line in got and line not in meant for line in missed):
                     return True
         return False
@@ -186,11 +232,11 @@ class Repository:
                 tree = applied
                 continue
             name = path.removeprefix(self.prefix)
-            versions = [self.read(commit, name) for commit in (old, onto, new)]
+            versions = [self.source(commit, name) for commit in (old, onto, new)]
             if not all(versions) or (merged := merge_lines(*versions)) is None:
                 return None
             contents[name] = merged
-        return self.rewritten(tree, contents)
+        return self.with_sources(tree, contents)
 
     def rewritten(self, tree: str, contents: Mapping[str, bytes]) -> str:
         """The tree with other contents for some of the project's files."""

@@ -47,7 +47,9 @@ class Diff:
         repository, ends = self.repository, (self.parent, self.commit)
         paths = repository.git.names(*DIFF, "--name-only", "--no-renames", *ends)
         return [
-            File(name, *(repository.read(end, name).decode("utf-8-sig", "replace") for end in ends))
+            File(
+                name, *(repository.source(end, name).decode("utf-8-sig", "replace") for end in ends)
+            )
             for name in (path.removeprefix(repository.prefix) for path in paths)
         ]
 

@@ -68,7 +68,7 @@ def _is_imported(diff: Diff, module: str) -> bool:
 
 
 def assignments(diff: Diff) -> Iterator[Sign]:
-    python = [file for file in diff.code if file.name.endswith(".py")]
+    python = [file for file in diff.code if file.name.endswith((".py", ".ipynb"))]
     usual = {target for file in python for target in _assigned(file.before)}
     for file in python:
         for target, line in _assigned(file.after).items():

@@ -1,0 +1,19 @@
+"""Importing Jupyter's libraries quickly."""
+
+import sys
+from importlib import import_module
+from typing import Any
+
+GRAMMAR = "rfc3987_syntax"
+
+
+def import_for_notebooks(name: str) -> Any:
+    """Without the grammar for IRIs, on which jsonschema would spend seconds."""
+    blocked = GRAMMAR not in sys.modules
+    if blocked:
+        sys.modules[GRAMMAR] = None  # type: ignore[assignment]
+    try:
+        return import_module(name)
+    finally:
+        if blocked:
+            sys.modules.pop(GRAMMAR, None)

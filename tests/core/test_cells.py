@@ -1,0 +1,49 @@
+import json
+
+import nbformat
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from autoresearch_nb.core import cells
+from autoresearch_nb.core.git.repository import Repository
+from notebooks import notebook, sources
+
+LINES = ["x = 1", "", "def f():", "    pass", "%time f()", "# !pip install a", "!ls", "# é", "a?"]
+CELLS = st.lists(st.lists(st.sampled_from(LINES), max_size=4).map("\n".join), max_size=4)
+
+
+@given(CELLS)
+def test_editing_one_cell_leaves_the_others_as_they_were(others):
+    content = notebook("rate = 1", *others, "%%bash\necho 1", outputs=True).encode()
+    edited = cells.from_text(cells.as_text(content).replace(b"rate = 1", b"rate = 2"), content)
+    assert sources(edited) == ["rate = 2", *others, "%%bash\necho 1"]
+    assert [cell["id"] for cell in json.loads(edited)["cells"]][:2] == ["c0", "c1"]
+    assert not cells.has_outputs(edited) and b"iopub" not in edited and b"parameters" in edited
+
+
+def test_a_new_cell_gets_the_same_id_every_time():
+    content = notebook("a = 1").encode()
+    text = cells.as_text(content) + b"\n# %% [markdown]\n# Why\n\n# %%\nb = 2\n"
+    edited = cells.from_text(text, content)
+    assert edited == cells.from_text(text, content) and sources(edited) == ["a = 1", "Why", "b = 2"]
+    nbformat.validate(json.loads(edited))
+
+
+@pytest.mark.parametrize("content", [b"", b"[]", b'{"cells": [1]}', b'{"cells": [', b"\xff"])
+def test_what_is_no_notebook_stays_as_it_is(content):
+    assert cells.as_text(content) == content and not cells.has_outputs(content)
+
+
+def test_changes_to_different_cells_merge_and_revert_whatever_their_outputs(project):
+    middle = "one = 1\ntwo = 2\nthree = 3"
+    base = project.commit({"n.ipynb": notebook("a = 1", middle, "b = 1", outputs=True)})
+    ours = project.commit({"n.ipynb": notebook("a = 2", middle, "b = 1", indent=None)})
+    project.git("checkout", "-q", base)
+    theirs = project.commit({"n.ipynb": notebook("a = 1", middle, "b = 2", outputs=True, indent=2)})
+    repository = Repository(project.root)
+    assert len(patch := repository.diff(base, ours)) < 400 and b"\n-a = 1\n+a = 2\n" in patch
+    both = repository.replay(base, ours, theirs, "Both")
+    assert sources(repository.read(both, "n.ipynb")) == ["a = 2", middle, "b = 2"]
+    assert not repository.diff(repository.replay(ours, base, both, "Revert"), theirs)
+    assert repository.merged(ours, theirs, base) is None  # as `git merge` would find
