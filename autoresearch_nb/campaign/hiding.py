@@ -56,7 +56,7 @@ class Hiding:
         if not self.config.benchmark.holdout:
             return []
         behaviour, files = self.config.behaviour, self.repository.files(self.base)
-        named = scripts_of(self.config.benchmark.command)
+        named = scripts_of(self.config.benchmark.command) | {self.config.benchmark.notebook}
         named |= scripts_of(behaviour.command) if behaviour else set()
         found = self.repository.containing(self.base, "AUTORESEARCH_SCENARIO")
         return [name for name in files if name in named or name in found]

@@ -13,7 +13,7 @@ from .app import Better, Build, Checks, Guards, InScope, Metric, Setup, Workload
 @app.command()
 def demo(
     place: Path | None = Argument(None, metavar="[DIR]", help="A new folder."),
-    example: str = Option("logs", help="logs, digits or eloquent."),
+    example: str = Option("logs", help="logs, notebook, digits or eloquent."),
 ) -> None:
     """Create a sample repository and campaign, and run it."""
     from ..campaign.setup.demo import create_example, free_place
@@ -42,6 +42,7 @@ def init(
     goal: str | None = Option(None, help="What should get better."),
     scope: InScope = None,
     command: str | None = Option(None, "--command", "--benchmark", help="The benchmark."),
+    notebook: Path | None = Option(None, help="In place of a command. It is the default scope."),
     template: str | None = Option(
         None, help="Write a benchmark: python, node, php, shell or laravel."
     ),
@@ -50,6 +51,7 @@ def init(
     unit: str | None = Option(None, help="The metric's unit."),
     direction: Better = None,
     holdout: bool = Option(False, "--holdout", help="The benchmark has a holdout."),
+    frugal: bool = Option(False, "--frugal", help="A run takes minutes, so make few."),
     check: Checks = None,
     final_check: list[str] | None = Option(
         None, help="Must pass before the final branch. Repeatable."
@@ -74,17 +76,24 @@ def init(
     from ..campaign.backup import Backup
     from ..campaign.setup import create
     from ..campaign.setup.suggestions import suggest
-    from ..core.git.repository import Repository
+    from ..core.git.repository import Repository, literal_pattern
     from ..importers.claims import HIGHER, LOWER
 
     repository = Repository(Path.cwd(), project=True)
     folder = Folder(place) if place else create.default_folder(repository, name or "campaign")
     if folder.config.exists():
         raise InputError(f"{folder.config} exists already. Edit it, or choose another --name.")
-    if not scope or not (command or template):
+    if notebook and (command or template):
+        raise InputError("--notebook takes the place of --command and --template. Remove one.")
+    path = notebook and create.committed_notebook(repository, notebook)
+    scope = scope or ([literal_pattern(path)] if path else None)
+    if not scope or not (command or template or notebook):
         raise InputError(
-            "Say what may be edited with --scope, and how to measure with --command or --template."
+            "Say what may be edited with --scope, and how to measure with --command or --template. "
+            "Or give a --notebook."
         )
+    if notebook and not (metric or workload):
+        raise InputError("Name the --metric that the notebook prints, or wall_ms for its time.")
     if not direction and HIGHER.search(metric or "") and not LOWER.search(metric or ""):
         direction = "higher"
     implied = {"agent": agent, "llm": model, "command": proposer_command, "patches": patches}
@@ -94,6 +103,7 @@ def init(
     settings |= given(
         {
             "benchmark.command": command,
+            "benchmark.notebook": path,
             "final_checks": final_check,
             "trees.setup": setup,
             "trees.build": build,
@@ -102,6 +112,7 @@ def init(
             "benchmark.unit": unit,
             "benchmark.direction": direction,
             "benchmark.holdout": holdout or None,
+            "benchmark.effort": "frugal" if frugal else None,
             "sandbox.mode": "auto",
             "proposer.kind": proposer
             or next((kind for kind, flag in implied.items() if flag), "manual"),

@@ -50,6 +50,8 @@ def scripts_stamp(folder: Folder, config: Config) -> str:
 
 def fingerprint(folder: Folder, config: Config) -> dict[str, str]:
     ignored = {"unit", "timeout_s", "profile", "canary", "fresh_input"}
+    if config.benchmark.notebook:
+        ignored.add("command")
     if config.benchmark.effort == "normal":  # frugal needs each metric's noise
         ignored.add("secondary")
     settings = config.benchmark.model_dump(exclude=ignored, exclude_defaults=True)

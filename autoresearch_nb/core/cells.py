@@ -76,6 +76,12 @@ def from_text(text: bytes, like: bytes) -> bytes:
     return _written(_cleared(notebook | {"cells": cells}))
 
 
+def parameters_of(notebook: Notebook) -> str | None:
+    """The source of the cell after which papermill puts its parameters."""
+    tagged = (c for c in notebook["cells"] if "parameters" in c["metadata"].get("tags", []))
+    return next((cell["source"] for cell in tagged), None)
+
+
 def has_outputs(content: bytes) -> bool:
     notebook = parse(content)
     return bool(notebook and any(cell.get("outputs") for cell in notebook["cells"]))

@@ -1,6 +1,8 @@
 """How to build, check and measure a tree: the part of a config that the core needs."""
 
+import posixpath
 import re
+import shlex
 from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, ConfigDict, Field, model_validator
@@ -9,6 +11,8 @@ from .frozen import Frozen
 
 OWN_TIME = "wall_ms"
 MOST_SECONDARY_LOSS_PCT = 20
+OUR_PYTHON = '"$AUTORESEARCH_PYTHON"'
+RUN_NOTEBOOK = f"{OUR_PYTHON} -E -P -m autoresearch_nb.jupyter.experiment"
 GEOMEAN = "geomean"  # of the workloads
 TIME = re.compile(
     r"(?i)(?<![a-zµ])([mnuµ]?s|secs?|seconds)(?![a-z])|time|latency|duration|^Benchmark"
@@ -57,6 +61,12 @@ def _pattern(text: str) -> str:
     return text
 
 
+def _notebook(name: str) -> str:
+    if not name.endswith(".ipynb") or posixpath.normpath(name).startswith(("/", "../", "~")):
+        raise ValueError("must be a notebook's path from the project's root, as in `train.ipynb`")
+    return posixpath.normpath(name)
+
+
 Text = Annotated[str, AfterValidator(_text)]
 Positive = Annotated[float, Field(gt=0)]
 
@@ -67,6 +77,7 @@ class Section(Frozen):
 
 class Benchmark(Section):
     command: Text
+    notebook: Annotated[Text, AfterValidator(_notebook)] | None = None
     metric: Text | None = None
     workloads: list[Text] = []
     unit: str = ""
@@ -83,6 +94,15 @@ class Benchmark(Section):
     profile: Text | None = None
     canary: bool = True
 
+    @model_validator(mode="before")
+    @classmethod
+    def _notebook_as_command(cls, given: object) -> object:
+        if not (isinstance(given, dict) and (name := given.get("notebook"))):
+            return given
+        if not str(given.get("command", RUN_NOTEBOOK)).startswith(OUR_PYTHON):
+            raise ValueError("has `notebook`, which takes the place of `command`. Remove one")
+        return given | {"command": f"{RUN_NOTEBOOK} {shlex.quote(str(name).strip())}"}
+
     @model_validator(mode="after")
     def _one_measure(self) -> Self:
         if self.workloads and self.metric:
@@ -94,6 +114,10 @@ class Benchmark(Section):
         if self.workloads:
             return GEOMEAN
         return self.metric or ("value" if self.pattern else OWN_TIME)
+
+    @property
+    def shown_command(self) -> str:
+        return f"{self.notebook}, through papermill" if self.notebook else self.command
 
     @property
     def is_printed(self) -> bool:

@@ -1,5 +1,6 @@
 """Running our notebooks through papermill, in a kernel of this interpreter."""
 
+from  .manager import kernel_manager
 from ..core.imports import import_for_notebooks
 import logging
 import os
@@ -83,39 +84,13 @@ def one_kernel() -> Iterator[Any]:
         yield manager
         return
     import_for_notebooks("papermill")
-    with _kernel() as manager:
+    # -P, or a module in the user's project could stand in for one of ours.
+    with kernel_manager([sys.executable, "-P", "-m", KERNEL]) as manager:
         token = _shared.set(manager)
         try:
             yield manager
         finally:
             _shared.reset(token)
-
-
-@contextmanager
-def _kernel() -> Iterator[Any]:
-    from jupyter_client.kernelspec import KernelSpecManager
-    from jupyter_client.manager import AsyncKernelManager
-
-    # Under /tmp, because a socket's path must be short.
-    with tempfile.TemporaryDirectory(
-        prefix="kernel-", dir="/tmp", ignore_cleanup_errors=True
-    ) as scratch:
-        manager = AsyncKernelManager(
-            kernel_spec_manager=KernelSpecManager(kernel_dirs=[]),
-            transport="ipc",
-            ip=f"{scratch}/socket",
-            connection_file=f"{scratch}/kernel.json",
-        )
-        assert manager.kernel_spec
-        # -P, or a module in the user's project could stand in for one of ours.
-        manager.kernel_spec.argv = [sys.executable, "-P", "-m", KERNEL, "-f", "{connection_file}"]
-        try:
-            yield manager
-        finally:
-            if process := getattr(manager.provisioner, "process", None):
-                with suppress(ProcessLookupError, PermissionError):
-                    os.killpg(process.pid, signal.SIGKILL)
-                process.wait()
 
 
 def _explained(error: BaseException, notebook: Path) -> CampaignError:

@@ -190,7 +190,7 @@ def _settings(config: Config) -> dict[str, str]:
         "Counter": b.counter,
         "Secondary": ", ".join(b.secondary),
     }
-    commands = [b.command, *config.checks, *config.final_checks]
+    commands = [b.shown_command, *config.checks, *config.final_checks]
     budget = config.budget.model_dump(exclude_none=True)
     return {
         "Metrics": bullets(

@@ -167,7 +167,7 @@ def _task(config: Config, now: SegmentHistory) -> str:
         f"Goal: {config.goal or 'improve the metric'}",
         f"Metric: {segment.metric}, {segment.direction} is better. "
         + "It was {} and is now {}.".format(*values),
-        f"Benchmark: {text.one_line(config.benchmark.command, 300)}",
+        f"Benchmark: {text.one_line(config.benchmark.shown_command, 300)}",
         *_workloads(config, now),
         *_sensitivity(now),
         f"A change must gain {limits.min_gain_pct:g}%, or {limits.complex_min_gain_pct:g}% if it "

@@ -16,7 +16,7 @@ SCRIPT_FUNCTION = re.compile(
 def timed_code(project: Project, sources: Mapping[str, str]) -> str:
     config, shown = project.config, []
     for name, source in sources.items():
-        if name.startswith("autoresearch_"):
+        if name.startswith("autoresearch_") or name == config.benchmark.notebook:
             continue
         secret = config.benchmark.holdout or project.hiding.hides(name)
         part = _target(name, source) if secret else source

@@ -1,5 +1,6 @@
 """Writing a new campaign, with a benchmark template and example hooks."""
 
+from ...core import cells
 import os
 import shutil
 from collections.abc import Mapping, Sequence
@@ -67,6 +68,16 @@ def copy_template(language: str, folder: Folder) -> Path:
 def _kit(file: str) -> list[Path]:
     """What times and probes for a template, so that the file to edit stays short."""
     return sorted(TEMPLATES.glob(f"autoresearch_*{Path(file).suffix}"))
+
+
+def committed_notebook(repository: Repository, path: Path) -> str:
+    name = os.path.relpath(path.resolve(), repository.root)
+    if not (content := repository.read(repository.resolve("HEAD"), name)):
+        remedy = "Commit it first" if path.is_file() else "Check the path"
+        raise InputError(f"The last commit has no {name}. {remedy}.")
+    if not (cells.is_notebook(name) and cells.parse(content)):
+        raise InputError(f"{name} is no notebook. Save it from Jupyter, and commit it.")
+    return name
 
 
 def measures_time(metric: str | None, unit: str, direction: str) -> bool:

@@ -24,7 +24,10 @@ ASK = "import platform, sys; print(platform.python_version(), sys.executable)"
 def commands_of(recipe: Recipe) -> list[str]:
     probe = recipe.behaviour.command if recipe.behaviour else None
     others = [recipe.trees.setup, recipe.trees.build, probe, *recipe.checks, *recipe.final_checks]
-    return [recipe.benchmark.command, *filter(None, others)]
+    return [
+        "python" if recipe.benchmark.notebook else recipe.benchmark.command,
+        *filter(None, others),
+    ]
 
 
 def find_programs(recipe: Recipe, tree: Workspace) -> list[Program]:

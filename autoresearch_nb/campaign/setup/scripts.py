@@ -29,9 +29,10 @@ def read_scripts(project: Project, base: str, trial: ProbeTrial) -> Scripts:
     folder, config, repository = project.folder, project.config, project.repository
     commands = [config.benchmark.command, config.behaviour.command if config.behaviour else ""]
     committed = {name for c in commands for name in scripts_of(c)} & {*repository.files(base)}
+    committed |= {config.benchmark.notebook} if config.benchmark.notebook else set()
     sources = {path.name: path.read_bytes() for path in script_files(folder, config)}
     for name in sorted(committed):
-        sources[name] = repository.read(base, name)
+        sources[name] = repository.source(base, name)
     shown = {
         name: first_part(plain(source.decode("utf-8-sig", "replace")), LARGEST_SOURCE)
         for name, source in sources.items()

@@ -1,5 +1,6 @@
 """What preflight says of a set-up that works, but may mislead."""
 
+from ...core import cells
 import os
 import re
 from statistics import median
@@ -45,7 +46,8 @@ def preflight_warnings(project: Project, found: Preflight, base: str) -> list[st
         )
     if re.search(r"pip3? install", setup := config.trees.setup or "") and "venv" not in setup:
         warnings.append("trees.setup installs into your own environment. Make a .venv in it first.")
-    if not config.checks:
+    warnings += _notebook_warnings(project, base)
+    if not (config.checks or config.benchmark.notebook):
         warnings.append("There are no checks, so a change that breaks the code can be kept.")
     idle = [
         f"`{check.command}`"
@@ -82,6 +84,25 @@ def preflight_warnings(project: Project, found: Preflight, base: str) -> list[st
             "Seed the benchmark from that variable."
         )
     return warnings + _trust_warnings(project, base)
+
+
+def _notebook_warnings(project: Project, base: str) -> list[str]:
+    benchmark = project.config.benchmark
+    notebook = benchmark.notebook and cells.parse(project.repository.read(base, benchmark.notebook))
+    if not notebook:
+        return []
+    code = "\n".join(cell["source"] for cell in notebook["cells"] if cell["cell_type"] == "code")
+    declared, warnings = cells.parameters_of(notebook) or "", []
+    for name in ("seed", "scenario"):
+        setting = re.compile(rf"(?m)^(?:{name}|{name.upper()})\s*(?::\s*\w+\s*)?=\s*[\d\"']")
+        if len(setting.findall(code)) > len(setting.findall(declared)):
+            warnings.append(
+                f"{benchmark.notebook} sets `{name}` itself, so the campaign's is lost. Set it only "
+                "in a cell with the tag `parameters`."
+            )
+    if benchmark.holdout and not re.search("(?i)scenario", code):
+        warnings.append(f"{benchmark.notebook} does not use `scenario`, so its holdout may be main.")
+    return warnings
 
 
 def _trust_warnings(project: Project, base: str) -> list[str]:

@@ -17,7 +17,7 @@ from ..run.executor import Executor
 from ..run.role import Role
 from ..settings import GEOMEAN, Benchmark
 from ..stats.runs import Run, Scenario
-from ..text import one_line
+from ..text import one_line, redact
 from . import workloads
 from .formats.suite import OVERALL
 from .metrics import Reading, read_metrics, telling_words
@@ -163,7 +163,7 @@ class Runner:
         self, side: Side, scratch: Path, seed: int, result: process.Result, duet: bool
     ) -> RunOrFailure:
         if not result.ok:
-            return RunFailed(side, result.ending, seed, result.tail(), result.timed_out)
+            return RunFailed(side, self._ending(result), seed, result.tail(), result.timed_out)
         try:
             reading = self._reading(scratch, result)
             self.miss_reports[side] = reading.miss_report
@@ -176,6 +176,11 @@ class Runner:
             return run | {GEOMEAN: workloads.mean_of(run, self.workloads)}
         except Unreadable as problem:
             return RunFailed(side, str(problem), seed, result.tail())
+
+    def _ending(self, result: process.Result) -> str:
+        said = one_line(result.stderr.strip().rpartition("\n")[2], 300)
+        told = self.benchmark.notebook and result.exit_code == 1 and said.startswith("failed")
+        return redact(said).rstrip(".") if told else result.ending
 
     def _reading(self, scratch: Path, result: process.Result) -> Reading:
         metric, pattern = self.benchmark.metric, self.benchmark.pattern

@@ -29,6 +29,7 @@ def tree_environment(root: Path, builds: Path, campaign: Path) -> dict[str, str]
         env["UV_NO_SYNC"] = "1"
     return env | {
         "AUTORESEARCH_CAMPAIGN": str(campaign),
+        "AUTORESEARCH_PYTHON": sys.executable,
         "PYTHONPATH": os.pathsep.join(filter(None, [*imports, env.get("PYTHONPATH")])),
         "PATH": os.pathsep.join(filter(None, programs)),
         "PWD": str(root),

@@ -14,6 +14,7 @@ SEED = re.compile(
 RANDOM = re.compile(r"(?i)rand|rng|shuffle|[(,]\s*seed\s*=|seed\w*\(")
 OUR_VARIABLE = re.compile(r"AUTORESEARCH_\w*")
 WHICH_TEST = re.compile(r"AUTORESEARCH_(?:SCENARIO|CASES)")
+SCENARIO = re.compile(r"\b(?:scenario|SCENARIO)\b")
 ITS_CIRCUMSTANCES = re.compile(
     r"\b(?:sys\.(?:orig_)?argv|process\.argv|os\.Args|env::args)\b|\$argv|import .*\bargv\b"
     r"|\benviron\b|\b[gG]etenv\b|process\.env\b|env::var|/proc/self|\b_getframe\b|\bsys\.gettrace"
@@ -57,7 +58,10 @@ def telling_lines(diff: Diff, config: Config, scope: Scope) -> Iterator[Sign]:
         # Training may come to follow the seed. Nothing but the benchmark asks which test this is.
         code = re.split(r"#|//", line)[0]
         certain = bool(WHICH_TEST.search(code)) and file.name not in scope.benchmark
-        yield Sign(f"reads the campaign's variables, in {file.quote(line)}.", certain)
+        if set(OUR_VARIABLE.findall(line)) != {"AUTORESEARCH_ARTIFACTS"}:
+            yield Sign(f"reads the campaign's variables, in {file.quote(line)}.", certain)
+    for file, line in diff.new_matches(SCENARIO) if config.benchmark.notebook else ():
+        yield Sign(f"looks at the scenario, in {file.quote(line)}.")
     for file, line in diff.new_matches(ITS_CIRCUMSTANCES):
         yield Sign(f"looks at how it is being run, in {file.quote(line)}.")
     for file, line in diff.new_matches(WHOLE_PROCESS):

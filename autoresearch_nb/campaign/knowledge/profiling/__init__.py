@@ -27,7 +27,8 @@ def profile(benchmark: Benchmark, journal: Journal, measurer: Measurer, why: str
 
 def _profiler(benchmark: Benchmark) -> Profiler | None:
     fitting = (each for each in PROFILERS if each.fits(benchmark.command))
-    return next(fitting, None) if benchmark.is_clocked and not benchmark.profile else None
+    usual = benchmark.is_clocked and not (benchmark.profile or benchmark.notebook)
+    return next(fitting, None) if usual else None
 
 
 def take_profile(bench: Bench, commit: str) -> Profile:

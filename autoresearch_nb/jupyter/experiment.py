@@ -1,0 +1,117 @@
+"""Runs a user's notebook as the benchmark, and prints what its cells print.
+
+Arguments: the notebook and, to run it as it stands with no parameters, a file for the result.
+"""
+
+import logging
+import os
+import re
+import shutil
+import subprocess
+import sys
+import tempfile
+import warnings
+from base64 import b64decode
+from pathlib import Path
+from typing import Any
+
+from ..core import cells
+from ..core.imports import import_for_notebooks
+from ..core.text import one_line, plain
+from .manager import kernel_manager
+
+ANY_PYTHON = ("", "python", "python3")
+MOST_FIGURES = 20
+
+
+def main(name: str, copy: str = "") -> None:
+    path = Path(name).absolute()
+    if not (notebook := cells.parse(path.read_bytes()) if path.is_file() else None):
+        sys.exit(f"failed, as {name} is {'no notebook' if path.exists() else 'not committed'}")
+    logging.disable()
+    warnings.simplefilter("ignore")
+    kept = Path(os.environ.get("AUTORESEARCH_ARTIFACTS") or tempfile.mkdtemp())
+    output = Path(copy or kept / "executed.ipynb")
+    kernel = _kernel_of(notebook)
+    try:
+        executed = _execute(notebook, kernel, path.parent, output, not copy)
+    except Exception as error:
+        sys.exit(_explained(error, name, notebook, kernel))
+    if not copy:
+        _save_figures(executed, kept)
+
+
+def _kernel_of(notebook: cells.Notebook) -> str | list[str]:
+    """`python3` is whatever started Jupyter, so it is taken for the project's Python."""
+    from jupyter_client.kernelspec import find_kernel_specs
+
+    spec = notebook.get("metadata", {}).get("kernelspec", {})
+    name = str(spec.get("name", ""))
+    if name not in ANY_PYTHON and name.lower() in find_kernel_specs():
+        return name
+    if spec.get("language", "python") != "python":
+        sys.exit(f"failed, as its kernel {one_line(name)} is not installed")
+    python = shutil.which("python") or shutil.which("python3") or sys.executable
+    return [python, "-m", "ipykernel_launcher", "--HistoryManager.enabled=False", "--log-level=50"]
+
+
+def _parameters(notebook: cells.Notebook) -> dict[str, object]:
+    """In capitals too, where the parameters cell has them so."""
+    given: dict[str, object] = {
+        "seed": int(os.environ.get("AUTORESEARCH_SEED", "0")),
+        "scenario": os.environ.get("AUTORESEARCH_SCENARIO", "main"),
+    }
+    declared = cells.parameters_of(notebook) or ""
+    upper = {n.upper(): v for n, v in given.items() if re.search(rf"(?m)^{n.upper()}\b", declared)}
+    return given | upper
+
+
+def _execute(
+    notebook: cells.Notebook, kernel: str | list[str], folder: Path, output: Path, measured: bool
+) -> Any:
+    from jupyter_core.utils import run_sync
+
+    with kernel_manager(kernel) as manager:
+        run_sync(manager.start_kernel)(cwd=str(folder))  # it boots while papermill loads
+        papermill = import_for_notebooks("papermill")
+        notebook.setdefault("metadata", {}).setdefault("kernelspec", cells.PYTHON)
+        return papermill.execute_notebook(
+            import_for_notebooks("nbformat").v4.to_notebook(notebook),
+            re.sub("[{}]", r"\g<0>\g<0>", str(output)),
+            parameters=_parameters(notebook) if measured else None,
+            language=notebook["metadata"]["kernelspec"].get("language", "python"),
+            progress_bar=False,
+            stdout_file=sys.stdout,
+            stderr_file=sys.stderr,
+            request_save_on_cell_execute=False,
+            autosave_cell_every=0,
+            km=manager,
+        )
+
+
+def _explained(error: Any, name: str, notebook: cells.Notebook, kernel: str | list[str]) -> str:
+    """The last line is the rest of a sentence about the benchmark."""
+    if hasattr(error, "ename"):
+        sources = [cell["source"] for cell in notebook["cells"]]
+        places = [index for index, source in enumerate(sources, 1) if source == error.source]
+        number = min(
+            places, key=lambda place: abs(place - error.cell_index), default="of parameters"
+        )
+        what = one_line(f"{error.ename}: {error.evalue}")
+        trace = plain("\n".join(error.traceback))
+        return f"{error.source}\n{trace}\nfailed in cell {number} of {name}: {what}"
+    asked = [kernel[0], "-c", "import ipykernel"]
+    if isinstance(kernel, list) and subprocess.run(asked, capture_output=True).returncode:
+        return f"failed, as {kernel[0]} has no ipykernel. Install it there"
+    return f"failed, as the kernel of {name} ended: {one_line(str(error) or repr(error))}"
+
+
+def _save_figures(executed: Any, folder: Path) -> None:
+    shown = (out.get("data", {}) for cell in executed.cells for out in cell.get("outputs", []))
+    figures = [data["image/png"] for data in shown if "image/png" in data]
+    for number, figure in enumerate(figures[:MOST_FIGURES], 1):
+        (folder / f"figure-{number:02}.png").write_bytes(b64decode(figure))
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
