@@ -514,6 +514,7 @@ class Distilled(Record):
     commit: str
     fates: list[Fate]
     total: Finding | None
+    with_outputs: str = ""  # the same tree, with its notebooks executed
     warnings: list[str] = []
 
     @property

@@ -49,9 +49,8 @@ def require_distilled(project: Project, history: History) -> Distilled:
 
 
 def final_commit(project: Project, now: SegmentHistory, distilled: Distilled) -> str:
-    return commits_for(
-        project, now, distilled.survivors, project.repository.tree_of(distilled.commit)
-    )
+    tree = project.repository.tree_of(distilled.with_outputs or distilled.commit)
+    return commits_for(project, now, distilled.survivors, tree)
 
 
 def commits_for(project: Project, now: SegmentHistory, fates: Group, tree: str) -> str:
@@ -61,12 +60,12 @@ def commits_for(project: Project, now: SegmentHistory, fates: Group, tree: str) 
     base, time = now.segment.base_commit, now.distilled.time
     commit: str | None = base
     for fate in fates:
-        message = f"{fate.description}\n\n{_contribution(now, fate)}"
+        parent, message = commit, f"{fate.description}\n\n{_contribution(now, fate)}"
         commit = commit and repository.replay(
             fate.parent, fate.commit, commit, message, time, closely=True
         )
-    if commit and repository.tree_of(commit) == tree:
-        return commit
+    if commit and not repository.diff(commit, tree):  # the last one brings notebooks' outputs
+        return repository.commit(tree, parent, message, time)
     title = project.config.goal.partition("\n")[0] or count(len(fates), "measured change")
     body = "\n\n".join(f"* {fate.description}\n{_contribution(now, fate)}" for fate in fates)
     return repository.commit(tree, base, f"{title}\n\n{body}", time)

@@ -26,6 +26,7 @@ from ..journal import Journal
 from ..knowledge.brief import simplify_brief
 from ..project import Project
 from .entangled import judge_entangled
+from .outputs import with_fresh_outputs
 from .standing import Standing
 from .steps import Steps
 
@@ -56,9 +57,10 @@ def distill(
         )
     if not begun or begun.settings != settings or (begun.version < RULES and not now.distilled):
         journal.record(Distilling(tip=now.tip, settings=settings))
-    return now.distilled or journal.record(
-        Pruning(project, journal, steps, proposing).run(proposer)
-    )
+    if now.distilled:
+        return now.distilled
+    pruned = Pruning(project, journal, steps, proposing).run(proposer)
+    return journal.record(with_fresh_outputs(project, journal, steps.measurer, pruned))
 
 
 class Pruning(Standing):
