@@ -1,13 +1,16 @@
 """Finding and rewriting the constants that a search varies."""
 
+from ..core.cells import read_source, write_source
+from  .nested import FINDERS
 import json
 import re
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from ..config.settings import Parameter
 from ..core.errors import InputError
 from ..ledger.records import Value
 
+PARAMETERS_CELL = re.compile(r'(?ms)^# %% [^\n]*tags=[^\n]*"parameters".*?(?=^# %%|\Z)')
 LITERAL = r"""[-+]?(?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|"[^"\n]*"|'[^'\n]*'|[A-Za-z][\w.-]*"""
 
 
@@ -21,32 +24,43 @@ def describe(point: dict[str, Value]) -> str:
     return "Set " + ", ".join(f"{label} = {value}" for label, value in point.items())
 
 
-def find_constant(text: str, parameter: Parameter) -> re.Match[str]:
-    """In `NAME = literal`, `"name": literal` or `#define NAME literal`. Its group is the value."""
-    name = re.escape(parameter.name)
+def find_constant(text: str, parameter: Parameter) -> slice:
+    """Where its value stands. A notebook's text is that of its cells."""
+    suffix = PurePosixPath(parameter.file).suffix.lower()
+    if suffix in FINDERS and (place := FINDERS[suffix](text, parameter.name)):
+        return place
+    cell = PARAMETERS_CELL.search(text) if suffix == ".ipynb" else None
+    found = _assignments(text, parameter.name, *cell.span()) if cell else []
+    found = found or _assignments(text, parameter.name, 0, len(text))
+    if len(found) != 1:
+        nested = ", or name a nested key in full, as in encoder.lr" * (suffix in FINDERS)
+        raise InputError(
+            f"{parameter.file} must set {parameter.name} to a plain value exactly once, and does "
+            f"so {len(found)} times. Give the constant a line and a name of its own{nested}."
+        )
+    return slice(*found[0].span(1))
+
+
+def _assignments(text: str, name: str, start: int, end: int) -> list[re.Match[str]]:
+    """`NAME = literal`, `"name": literal` or `#define NAME literal`."""
+    name = re.escape(name)
     declared = rf"""^[ \t]*(?:[\w<>]+[ \t]+)*\$?{name}(?:[ \t]*:[ \t]*\w+)?[ \t]*=(?!=)"""
     keyed = rf"""(?:^[ \t]*{name}|["']{name}["'])[ \t]*(?::|=>)|^#define[ \t]+{name}\b"""
     ending = r"(?=[ \t]*(?:[,;})#\r]|//|$))"
-    found = list(re.finditer(rf"(?m)(?:{declared}|{keyed})[ \t]*({LITERAL}){ending}", text))
-    if len(found) != 1:
-        raise InputError(
-            f"{parameter.file} must set {parameter.name} to a plain value exactly once, and does "
-            f"so {len(found)} times. Give the constant a line and a name of its own."
-        )
-    return found[0]
+    pattern = re.compile(rf"(?m)(?:{declared}|{keyed})[ \t]*({LITERAL}){ending}")
+    return list(pattern.finditer(text, start, end))
 
 
 def set_constant(root: Path, parameter: Parameter, value: Value) -> bool:
     path = root / parameter.file
-    text = path.read_bytes().decode(errors="surrogateescape") if path.is_file() else ""
-    found = find_constant(text, parameter)
-    old, new = found[1], json.dumps(value)
-    if isinstance(value, bool) and path.suffix == ".py":
+    text = read_source(path).decode(errors="surrogateescape") if path.is_file() else ""
+    place, new = find_constant(text, parameter), json.dumps(value)
+    if isinstance(value, bool) and path.suffix in (".py", ".ipynb"):
         new = str(value)
     elif isinstance(value, float) and "." not in new:
         new = new.replace("e", ".0e")  # or YAML would read it as text
-    edited = text[: found.start(1)] + new + text[found.end(1) :]
-    if old.strip("\"'") == new.strip('"'):
+    if text[place].strip("\"'") == new.strip('"'):
         return False
-    path.write_bytes(edited.encode(errors="surrogateescape"))
+    edited = text[: place.start] + new + text[place.stop :]
+    write_source(path, edited.encode(errors="surrogateescape"))
     return True

@@ -36,7 +36,7 @@ class Search(Proposer):
                 raise InputError(f"The parameter file {name} is not committed. Check its path.")
             if objection := scope.objection(name):
                 raise InputError(f"The parameter file {name} {objection}.")
-            find_constant(repository.read(commit, name).decode(errors="replace"), parameter)
+            find_constant(repository.source(commit, name).decode(errors="replace"), parameter)
 
     def propose(self, request: Request) -> Reply:
         if request.again:

@@ -53,7 +53,10 @@ def as_one_change(
 
 def _reset(repository: Repository, parameter: Parameter, start: str, commit: str) -> str:
     name = os.path.normpath(parameter.file)
-    old, new = (repository.read(c, name).decode(errors="surrogateescape") for c in (start, commit))
-    found = find_constant(new, parameter)
-    text = new[: found.start(1)] + find_constant(old, parameter)[1] + new[found.end(1) :]
-    return repository.rewritten(commit, {name: text.encode(errors="surrogateescape")})
+    old, new = (
+        repository.source(c, name).decode(errors="surrogateescape") for c in (start, commit)
+    )
+    place = find_constant(new, parameter)
+    text = new[: place.start] + old[find_constant(old, parameter)] + new[place.stop :]
+    tree = repository.with_sources(commit, {name: text.encode(errors="surrogateescape")})
+    return repository.only_cells_changed(tree, start)
