@@ -1,11 +1,11 @@
 """What a campaign works on. None of it changes while the campaign is open."""
 
-from ..core.cells import is_notebook
 from functools import cached_property
 
 from ..config.folder import Folder
 from ..config.scope import Scope
 from ..config.settings import Config
+from ..core.cells import is_notebook
 from ..core.git.branches import Branches
 from ..core.git.fixtures import Fixtures, gather
 from ..core.git.repository import Repository

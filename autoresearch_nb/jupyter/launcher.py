@@ -1,16 +1,11 @@
 """Running our notebooks through papermill, in a kernel of this interpreter."""
 
-from  .manager import kernel_manager
-from ..core.imports import import_for_notebooks
 import logging
-import os
 import re
-import signal
 import sys
-import tempfile
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
@@ -18,6 +13,8 @@ from typing import Any
 from ..config.folder import Folder
 from ..core import errors
 from ..core.errors import CampaignError, InputError, Paused
+from ..core.imports import import_for_notebooks
+from .manager import kernel_manager
 
 KERNEL = "autoresearch_nb.jupyter.kernel"
 

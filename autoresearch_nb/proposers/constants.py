@@ -1,14 +1,14 @@
 """Finding and rewriting the constants that a search varies."""
 
-from ..core.cells import read_source, write_source
-from  .nested import FINDERS
 import json
 import re
 from pathlib import Path, PurePosixPath
 
 from ..config.settings import Parameter
+from ..core.cells import read_source, write_source
 from ..core.errors import InputError
 from ..ledger.records import Value
+from .nested import FINDERS
 
 PARAMETERS_CELL = re.compile(r'(?ms)^# %% [^\n]*tags=[^\n]*"parameters".*?(?=^# %%|\Z)')
 LITERAL = r"""[-+]?(?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|"[^"\n]*"|'[^'\n]*'|[A-Za-z][\w.-]*"""

@@ -1,12 +1,12 @@
 """Turning a model's answer into edits, all of them or none, and never outside the scope."""
 
-from ..core.cells import read_source, write_source
 import posixpath
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from ..config.scope import Scope
+from ..core.cells import read_source, write_source
 
 BLOCK = re.compile(r"(?ms)^<{5,9} SEARCH *\n(.*?)^={5,9} *\n(.*?)^>{5,9} REPLACE")
 FENCE = re.compile(r"(?ms)^(`{3,})([^\n`]*)\n(.*?)^\1 *$")

@@ -1,6 +1,5 @@
 """What a commit changes, what that costs, and whether it is allowed."""
 
-from ..core import cells
 import os
 import posixpath
 import re
@@ -8,6 +7,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from ..config.scope import Objection, Scope, is_test
+from ..core import cells
 from ..core.files import digest
 from ..core.git.repository import DIFF, Repository, numstat
 from ..core.text import secrets

@@ -1,8 +1,9 @@
 """How much of a file is code, as opposed to comments, docstrings, blank lines and prose."""
 
-from ..core.cells import as_text, is_notebook
 import re
 from typing import NamedTuple
+
+from ..core.cells import as_text, is_notebook
 
 LARGEST_SOURCE = 2**20
 PROSE = {"Text only", "Markdown", "reStructuredText", "Org Mode", "TeX", "Groff"}

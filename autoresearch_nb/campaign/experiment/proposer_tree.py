@@ -1,11 +1,11 @@
 """The tree that a proposer edits. What is hidden is absent from it, and from its git."""
 
-from ...core import cells
 import os
 import shutil
 from dataclasses import replace
 from pathlib import Path
 
+from ...core import cells
 from ...core.files import write_file
 from ...core.git.command import Git
 from ...core.run import bubblewrap

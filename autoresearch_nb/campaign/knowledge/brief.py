@@ -1,6 +1,5 @@
 """What a proposer is told. Each section has its own limit, so the whole stays under 32 KB."""
 
-from ...core.cells import is_notebook
 from collections.abc import Collection, Iterable
 from importlib.resources import files
 from pathlib import Path
@@ -8,6 +7,7 @@ from statistics import median
 
 from ...config.settings import Config
 from ...core import text
+from ...core.cells import is_notebook
 from ...ledger.history import History
 from ...ledger.patch_files import DIVIDER
 from ...ledger.records import Experiment, Proposal

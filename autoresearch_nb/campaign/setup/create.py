@@ -1,6 +1,5 @@
 """Writing a new campaign, with a benchmark template and example hooks."""
 
-from ...core import cells
 import os
 import shutil
 from collections.abc import Mapping, Sequence
@@ -10,6 +9,7 @@ from typing import Any
 from ...config.file import load_config, save_settings
 from ...config.folder import Folder
 from ...config.settings import Config
+from ...core import cells
 from ...core.errors import InputError
 from ...core.git.repository import Repository
 from ...core.settings import Benchmark

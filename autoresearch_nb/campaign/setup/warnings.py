@@ -1,11 +1,11 @@
 """What preflight says of a set-up that works, but may mislead."""
 
-from ...core import cells
 import os
 import re
 from statistics import median
 
 from ...config.scope import Objection
+from ...core import cells
 from ...core.run import bubblewrap
 from ...core.settings import parse_guard
 from ...core.stats.guards import base_breaches
@@ -97,11 +97,13 @@ def _notebook_warnings(project: Project, base: str) -> list[str]:
         setting = re.compile(rf"(?m)^(?:{name}|{name.upper()})\s*(?::\s*\w+\s*)?=\s*[\d\"']")
         if len(setting.findall(code)) > len(setting.findall(declared)):
             warnings.append(
-                f"{benchmark.notebook} sets `{name}` itself, so the campaign's is lost. Set it only "
-                "in a cell with the tag `parameters`."
+                f"{benchmark.notebook} sets `{name}` itself, so the campaign's is lost. Set it "
+                "only in a cell with the tag `parameters`."
             )
     if benchmark.holdout and not re.search("(?i)scenario", code):
-        warnings.append(f"{benchmark.notebook} does not use `scenario`, so its holdout may be main.")
+        warnings.append(
+            f"{benchmark.notebook} does not use `scenario`, so its holdout may be main."
+        )
     return warnings
 
 

@@ -1,6 +1,5 @@
 """Commits, made without touching any checkout or its index."""
 
-from .. import cells
 import os
 import re
 import shutil
@@ -10,6 +9,7 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
+from .. import cells
 from ..errors import GitError, InputError
 from .command import Git
 from .merge import lost_lines, merge_lines
@@ -112,7 +112,9 @@ class Repository:
             git("add", "-A")
             return git("write-tree")
 
-    def file_diff(self, old: str, new: str, paths: Sequence[str] = (), renames: bool = True) -> bytes:
+    def file_diff(
+        self, old: str, new: str, paths: Sequence[str] = (), renames: bool = True
+    ) -> bytes:
         only = [f":(literal){path}" for path in paths]
         options = ("-p", "-M" if renames else "--no-renames", "--binary", "--full-index")
         return self.git.raw(*DIFF, *options, old, new, "--", *only)

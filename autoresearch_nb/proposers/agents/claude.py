@@ -17,7 +17,7 @@ HONOURED = """
 env model fallbackModel modelOverrides availableModels effortLevel alwaysThinkingEnabled
 apiKeyHelper awsAuthRefresh awsCredentialExport gcpAuthRefresh forceLoginMethod forceLoginOrgUUID
 """.split()
-TOOLS = "Read,Edit,Write,Glob,Grep"
+TOOLS = "Read,Edit,NotebookEdit,Write,Glob,Grep"
 CAUSES = {
     "authentication_failed": Cause.LOGIN,
     "no_credential": Cause.LOGIN,
