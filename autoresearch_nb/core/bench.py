@@ -8,6 +8,7 @@ from .behaviour.differ import Differ
 from .behaviour.probe import Draw, Probe
 from .errors import InputError, base_is_broken
 from .git.repository import Repository
+from .measure.examples import Tables
 from .measure.live import Live
 from .measure.runner import Runner, Side
 from .progress import Progress, silent
@@ -15,7 +16,7 @@ from .results import Check, Difference, Probed, Tally
 from .run import bubblewrap
 from .run.role import Role
 from .settings import Recipe
-from .stats.runs import Method, Run, Runs, Scenario
+from .stats.runs import EXAMPLES, Method, Run, Runs, Scenario
 from .tally import count_tests, falls_short
 from .workspace import CommandFailed, Workspace
 
@@ -51,6 +52,7 @@ class Bench:
         self.units: dict[str, str] = {}
         self.known: dict[str, SeededRun] = {}  # a stored run of main, by git tree
         self.tallies: Tallies = {}
+        self.tables = Tables()
         self.differ: Differ | None = None
         if wanted := recipe.behaviour:
             probe = Probe(wanted.command, recipe.timeout_of(wanted.command))
@@ -93,7 +95,7 @@ class Bench:
         return [Side(tree.executor, tree.tidy) for tree in self.hold_both(base, candidate)]
 
     def runner(self, scenario: Scenario = "main") -> Runner:
-        return Runner(self.benchmark, self.recipe.metrics, scenario, self.units)
+        return Runner(self.benchmark, self.recipe.metrics, scenario, self.units, self.tables)
 
     def draws(
         self,
@@ -102,12 +104,17 @@ class Bench:
         scenario: Scenario = "main",
         reuse: bool = False,
         seed: int | None = None,
+        calibrated: bool = True,
     ) -> Live:
         method = self.methods[scenario]
         known = self.known.get(self.repository.tree_of(base)) if reuse and self.known else None
+        if known and method.examples and known[1].get(EXAMPLES) not in self.tables:
+            known = None
+        runner = self.runner(scenario)
+        runner.scores_examples = method.examples if calibrated else None
         first, second = self.sides(base, candidate)
         start = (seed, None) if seed else known
-        return Live(self.runner(scenario), first, second, method, start, self.progress)
+        return Live(runner, first, second, method, start, self.progress)
 
     def remember(self, commits: tuple[str, str], runs: Runs) -> None:
         """Exact values hold while this process lives. Later, data or tools may have changed."""

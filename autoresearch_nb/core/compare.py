@@ -139,7 +139,7 @@ def _check(bench: Bench, found: Examined) -> Examined:
 
 def _measure(bench: Bench, found: Examined, terms: Terms) -> Examined:
     commits = found.base_commit, found.commit
-    draws = bench.draws(*commits)
+    draws = bench.draws(*commits, calibrated=False)
     try:
         settle_pairing(draws)
         comparison, loss, breach = draws.ask(partial(_decide, bench.benchmark, terms))

@@ -5,6 +5,7 @@ from statistics import median
 
 from ..config.settings import Config
 from ..core.results import Difference
+from ..core.stats.runs import EXAMPLES, Scores
 from . import records as r
 
 
@@ -140,6 +141,16 @@ class SegmentHistory:
         if self.tip == self.segment.base_commit:
             return self.segment.baseline
         return next((e.value for e in self.kept if e.commit == self.tip), None)  # none if overruled
+
+    @property
+    def tip_scores(self) -> Scores:
+        """By example of main, in one run of the tip."""
+        for e in reversed(self.experiments):
+            if (runs := e.trial.runs) and runs.tables and self.tip in (e.rival, e.commit):
+                return runs.tables[int(runs.solo.at(0)[self.tip == e.commit][EXAMPLES])]
+        found = self.segment.preflight
+        on_base = found and self.tip == self.segment.base_commit
+        return found.calibration["main"].examples if found and on_base else {}
 
     @property
     def measured_ends(self) -> tuple[float, float] | None:

@@ -2,6 +2,7 @@
 
 import json
 from base64 import b64decode
+from collections import Counter
 from pathlib import Path
 from pprint import pformat
 
@@ -9,6 +10,7 @@ from ..config.folder import Folder
 from ..config.settings import Config
 from ..core import text
 from ..core.results import Check, Probed
+from ..core.stats.examples import by_example
 from ..core.stats.load import CLOCKS
 from ..core.stats.runs import Comparison, Pairs, Runs
 from ..core.stats.samples import recompute
@@ -148,6 +150,7 @@ def _evidence(
     drawn = map(runs.pairs.at, range(len(found.pairs) * paired))
     clocks = [tuple([run.get(name) for name in CLOCKS] for run in pair) for pair in drawn]
     workloads = {w.name: column(w.name) | {"max_loss_pct": w.max_loss_pct} for w in found.workloads}
+    seen = [*map(runs.pairs.at, range(len(found.pairs) * paired))] or [runs.solo.at(0)]
     arguments = {
         **column(found.metric),
         "runs": found.runs,
@@ -160,6 +163,9 @@ def _evidence(
         "filled": filled,
         "clocks": clocks if found.flattered else None,
         "workloads": workloads or None,
+        "examples": dict(Counter(by_example(seen, runs.tables).values()))
+        if found.examples
+        else None,
     }
     given = {
         name: value for name, value in arguments.items() if value is not None and value is not False
@@ -173,6 +179,7 @@ def _evidence(
     why = f" Pairing: {text.markdown(method.why)}." if method.why else ""
     return [
         prose(f"## {title}\n\n{text.markdown(found.metric)}: {text.markdown(str(found))}.{why}"),
+        *(prose(text.markdown(line)) for line in (found.examples.lists if found.examples else ())),
         *([picture(pairs_plot(found, unit), "The pairs")] if plot else []),
         prose("Run this cell to recompute it from the raw (base, candidate) values."),
         code(source, str(recompute(**given))),  # type: ignore[arg-type]

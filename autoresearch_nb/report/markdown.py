@@ -61,10 +61,16 @@ def calibration_lines(segment: Segment) -> list[str]:
         seen = (
             "any gain shows" if exact else f"smallest detectable gain {found.detectable_pct:.2g}%"
         )
-        value = text.value(found.value, segment.unit)
+        value, why = text.value(found.value, segment.unit), found.method.why
+        if found.examples:
+            why = "its runs agree" if exact else why
+            seen = f"a paired test over {len(found.examples):,} examples"
+            seen += f", which shows no gain under {found.detectable_pct:.2g}%" * bool(
+                found.detectable_pct
+            )
         lines.append(
             f"{scenario.capitalize()}: {segment.metric} is {value}; "
-            f"{found.method.pairing} ({found.method.why}); {seen}."
+            f"{found.method.pairing} ({why}); {seen}."
         )
     if names := segment.preflight.calibration["main"].method.workloads:
         listed = text.one_line(", ".join(names), 600)

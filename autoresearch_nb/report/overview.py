@@ -64,6 +64,7 @@ def preflight_html(history: History) -> str:
     outlook = (
         "The metric is exact" if exact else f"Smallest detectable gain {main.detectable_pct:.2g}%"
     )
+    outlook = f"A paired test over {len(main.examples):,} examples" if main.examples else outlook
     outlook += f", about {text.duration(each_s)} an experiment"
     if most:
         outlook += f", {text.duration(most * each_s)} in all for {most}, plus the proposer's time"

@@ -130,6 +130,7 @@ def experiment_row(e: Experiment, history: History) -> dict[str, Any]:
         "builds_on": e.lineage.builds_on,
         "fresh_start": bool(e.lineage.against),
         "workloads": _workload_rows(found),
+        "examples": found.examples.model_dump() if found and found.examples else None,
     }
 
 

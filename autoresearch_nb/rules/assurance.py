@@ -49,9 +49,12 @@ def _gain(config: Config, now: SegmentHistory, total: Finding, suspected: int) -
     if not (main := total.main):
         return "doubt", total.reason
     runs = "fresh runs" if main.low_pct == main.high_pct else count(len(main.pairs), "fresh pair")
+    runs = f"fresh runs: {main.examples.counts}" if main.examples else runs
     if main.verdict != "better":
         return "doubt", f"No gain in {now.segment.metric} is shown: {main.gain}, on {runs}."
     doubts = gain_doubts(config, total)
+    if main.examples and not (total.holdout and total.holdout.verdict == "better"):
+        doubts.append("These examples chose the changes, and no holdout shows a gain.")
     if suspected:
         doubts.append(f"It may come from a shortcut: see the warning{'s' * (suspected > 1)}.")
     name = "The workloads' geometric mean" if main.workloads else now.segment.metric
@@ -171,6 +174,8 @@ def _some(names: list[str]) -> str:
 
 
 def _holdout(total: Finding, exposure: str) -> Answer:
+    if not total.holdout and total.main and total.main.examples:
+        return "doubt", "There is none, so the changes may only fit the examples that chose them."
     if not (found := total.holdout):
         return "not_checked", "There is none, so the gain is shown only for the benchmark's input."
     if not total.stays:

@@ -1,6 +1,7 @@
 """Distill's decisions. Each reads only draws, in which the base is the tree without the change."""
 
 from collections.abc import Callable
+from math import inf
 from typing import NamedTuple
 
 from ..config.settings import Config
@@ -10,7 +11,7 @@ from ..core.stats.draws import Seeded
 from ..core.stats.guards import breach_of_seed, find_breach
 from ..core.stats.judge import Judge
 from ..core.stats.runs import Comparison
-from ..ledger.records import Change, Experiment, Fault, Finding, Outcome, Question
+from ..ledger.records import Change, Experiment, Fate, Fault, Finding, Outcome, Question
 from .verdict import decide, judge_of, required_gain, too_much_loss
 
 DrawsOf = Callable[[str], Seeded]  # for "main", "holdout" or "serial"
@@ -236,6 +237,19 @@ def total_warnings(config: Config, total: Finding | None) -> list[str]:
             "changes may fit the benchmark better than they fit real work."
         )
     return warnings
+
+
+def main_only_warnings(config: Config, fates: list[Fate]) -> list[str]:
+    """A timing may well gain on one input alone. A score that does has learnt that input."""
+    return [
+        f"Experiment {fate.number} gains {main.gain} on main, and nothing that shows on the "
+        f"holdout: {holdout.gain}. Check that it does not learn from main's data."
+        for fate in fates
+        if fate.finding.stays and fate.number and not config.benchmark.is_clocked
+        if (main := fate.finding.main) and (holdout := fate.finding.holdout)
+        if main.verdict == "better" and holdout.verdict != "better"
+        if (holdout.gain_pct or 0) < (main.gain_pct or inf) / 2
+    ]
 
 
 def gain_doubts(config: Config, total: Finding) -> list[str]:

@@ -19,7 +19,7 @@ from ...ledger.records import (
     Reply,
 )
 from ...proposers.protocol import Proposer
-from ...rules.findings import total_warnings
+from ...rules.findings import main_only_warnings, total_warnings
 from ...rules.verdict import is_simpler, required_gain
 from ..experiment.proposing import Proposing
 from ..journal import Journal
@@ -88,6 +88,7 @@ class Pruning(Standing):
             self.step("lines", "Changed lines", [], self.base, self.current)
         fates = list(self.fates.values())
         warnings = [*dict.fromkeys(self.warnings), *total_warnings(self.config, total)]
+        warnings += main_only_warnings(self.config, fates)
         return Distilled(commit=self.current, fates=fates, total=total, warnings=warnings)
 
     def measure_sound_tree(self) -> Finding | None:

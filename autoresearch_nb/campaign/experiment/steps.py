@@ -126,6 +126,8 @@ class Experiments:
         """The most promising discard that could not be told from noise. False if there is none."""
         now, repository = self.now, self.project.repository
         waiting = [e for e in now.stones if e.undecided and not (e.again or e.lineage.against)]
+        # Another run of the same examples would show nothing new.
+        waiting = [e for e in waiting if not (e.comparison and e.comparison.examples)]
         for e in sorted(waiting, key=lambda e: -(e.gain_pct or 0)):
             if now.retrials >= RETRIALS or (e.gain_pct or 0) <= 0:
                 break

@@ -8,6 +8,7 @@ from statistics import median
 from ...config.settings import Config
 from ...core import text
 from ...core.cells import is_notebook
+from ...core.stats.examples import is_pass_or_fail
 from ...ledger.history import History
 from ...ledger.patch_files import DIVIDER
 from ...ledger.records import Experiment, Proposal
@@ -86,6 +87,7 @@ def write_brief(
             ),
             ("A sample of its input", _data(scripts.sample if scripts else "", 1700), 1800),
             ("Profile", _data(profile, 3400), 3500),
+            ("Examples that the tip gets wrong", _failing(now), 2700),
             ("Latest miss report", _data(_miss_report(now), 2000), 2200),
             ("Near misses", _patches(folder.patches, near) * (strategy.name == "combine"), 5000),
             ("Ideas of earlier proposals", _list(promising(folder.ideas, ours=True)[::-1]), 2000),
@@ -261,6 +263,20 @@ def _others(now: SegmentHistory, number: int, in_flight: Collection[int]) -> str
             f"{thinking} more are being proposed. To differ, take your idea number {place}."
         )
     return _list(lines)
+
+
+def _failing(now: SegmentHistory) -> str:
+    if not (scores := now.tip_scores):
+        return ""
+    sign, binary = 1 if now.segment.direction == "lower" else -1, is_pass_or_fail(scores)
+    best = min(0, sign) if binary else min(sign * score for score in scores.values())
+    wrong = sorted((n for n in scores if sign * scores[n] > best), key=lambda n: -sign * scores[n])
+    lines = [text.one_line(name) + f": {scores[name]:g}" * (not binary) for name in wrong[:200]]
+    listed = _data("\n".join(lines), 2400)
+    return (
+        f"{len(wrong):,} of {len(scores):,}, the worst first. Find what they share: a rule for "
+        f"single examples is not kept.\n{listed}"
+    ) * bool(wrong)
 
 
 def _miss_report(now: SegmentHistory) -> str:

@@ -10,8 +10,10 @@ from ..settings import Benchmark
 from ..stats import gate
 from ..stats.duet import LONGEST_RUN_S
 from ..stats.estimate import estimate, noise_pct
+from ..stats.examples import is_pass_or_fail
 from ..stats.noise import pooled_noise, typical_runs
-from ..stats.runs import Calibration, Method, Pair, Pairing, Pairs, Run
+from ..stats.runs import EXAMPLES, Calibration, Method, Pair, Pairing, Pairs, Run
+from .examples import mean_warnings
 from .live import DuetFailed, Live, new_seed
 from .runner import Runner, Side
 
@@ -28,11 +30,31 @@ FRUGAL_DETECTABLE = 2.0
 
 
 def calibrate(runner: Runner, sides: list[Side], progress: Progress) -> Calibration:
-    if runner.benchmark.effort == "frugal":
-        return _calibrate_frugally(runner, sides, progress)
+    frugal = runner.benchmark.effort == "frugal"
+    found = (_calibrate_frugally if frugal else _calibrate_in_pairs)(runner, sides, progress)
+    return _with_examples(runner, found) if runner.scores_examples else found
+
+
+def _with_examples(runner: Runner, found: Calibration) -> Calibration:
+    run = found.serial.at(0)[0]
+    scores, benchmark = runner.tables[int(run[EXAMPLES])], runner.benchmark
+    # Five fixed and none broken is the least that shows.
+    fewest_pct = 500 / (abs(sum(scores.values())) or 1) * is_pass_or_fail(scores)
+    return found.but(
+        method=found.method.but(examples=True),
+        examples=scores,
+        detectable_pct=max(found.detectable_pct, fewest_pct),
+        warnings=[*found.warnings, *mean_warnings(benchmark, run[benchmark.name], scores)],
+    )
+
+
+def _calibrate_in_pairs(runner: Runner, sides: list[Side], progress: Progress) -> Calibration:
     metric = runner.benchmark.name
     alone = Live(runner, sides[0], sides[1], Method(), progress=progress, identical=True)
-    first = [alone.pair(index) for index in range(EXACT_PAIRS)]
+    # Runs that agree on every single example leave less doubt than those that agree on a number.
+    tables = {run.get(EXAMPLES) for index in range(2) for run in alone.pair(index)}
+    fewest = 2 if runner.scores_examples and len(tables) == 1 else EXACT_PAIRS
+    first = [alone.pair(index) for index in range(fewest)]
     _require_steady_count(runner, first)
     noisy = metric not in _exact(runner, [run for pair in first for run in pair])
 
@@ -45,7 +67,7 @@ def calibrate(runner: Runner, sides: list[Side], progress: Progress) -> Calibrat
 
     # Where serial runs are plainly noisy, more of them are needed only if they are to be used.
     rough = noisy and noise_pct(_values(alone.runs().pairs, metric)) > ROUGH_PCT
-    method = serial_method(PAIRS if noisy and not rough else EXACT_PAIRS)
+    method = serial_method(PAIRS if noisy and not rough else fewest)
     serial, exact = alone.runs().pairs, method.exact
     tried = {"serial": serial}
     if metric in exact:

@@ -9,7 +9,7 @@ from ..progress import Progress, silent
 from ..stats import duet
 from ..stats.draws import Drawn, Seeded
 from ..stats.load import were_busy
-from ..stats.runs import RULES, Method, Pair, Pairs, Run, Runs
+from ..stats.runs import EXAMPLES, RULES, Method, Pair, Pairs, Run, Runs
 from ..text import one_line
 from .blame import Attempt, Blame
 from .doubling import can_double
@@ -44,6 +44,7 @@ class Live(Seeded):
         self.known, self.progress, self.identical = known, progress, identical
         if method.workloads:
             runner.expect(method.workloads)
+        self.tables = runner.tables
         self.wrote = self._base_has_run = False
         self._busy: bool | None = None  # known once the solo runs are made
         self._prepared, self.could_take_turns = 0, False
@@ -65,7 +66,10 @@ class Live(Seeded):
     def runs(self) -> Runs:
         kinds = {"solo": self._solo, "pairs": self._pairs, "again": self._again, "void": self._void}
         tables = {k: Pairs.of([d.seed for d in v], [d.pair for d in v]) for k, v in kinds.items()}
+        ran = (run for drawn in kinds.values() for each in drawn for run in each.pair)
+        scored = {int(run[EXAMPLES]) for run in ran if EXAMPLES in run}
         return Runs(
+            tables={number: self.tables[number] for number in scored},
             method=self.method,
             made=self.made,
             prepared=self._prepared,
@@ -234,7 +238,9 @@ class Live(Seeded):
             unlike = self.runner.other_benchmarks(base, candidate)
             candidate = RunFailed(self.candidate, unlike, seed) if unlike else candidate
         self._base_has_run |= not isinstance(base, RunFailed)
-        self.method = self.method.but(workloads=self.runner.workloads)
+        self.method = self.method.but(
+            workloads=self.runner.workloads, examples=bool(self.runner.scores_examples)
+        )
         return base, candidate
 
     def _run(self, sides: Sequence[Side], seed: int) -> dict[Side, RunOrFailure]:

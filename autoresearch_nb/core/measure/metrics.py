@@ -34,6 +34,7 @@ class Reading:
     metric_lines: int = 0
     times_given: Counter[str] = field(default_factory=Counter)  # in any form; forms may overlap
     miss_report: str = ""
+    examples: object = None  # as it was printed
 
     def add(self, name: str, written: object, following: str = "") -> None:
         """The last value of a name wins."""
@@ -68,7 +69,7 @@ class Reading:
 
 def telling_words(wanted: Sequence[str]) -> list[bytes]:
     """A line that gives a metric, other than by a pattern, holds one of these."""
-    return [word.encode() for word in ("METRIC", '"metric"', *formats.WORDS, *wanted)]
+    return [word.encode() for word in ("METRIC", '"metric"', '"examples"', *formats.WORDS, *wanted)]
 
 
 def read_metrics(
@@ -146,6 +147,7 @@ def _read_documents(reading: Reading, documents: list[dict[str, Any]], name: str
         reading.results = [*numeric]
     if result and name and name not in reading.values:
         reading.add(name, result["metric"])
+    reading.examples = fields.get("examples")
     if report := fields.get("miss_report"):
         text = report if type(report) is str else json.dumps(report)
         reading.miss_report = first_part(text, 4000)

@@ -11,14 +11,16 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import fmean
 
 from ..run import process
 from ..run.executor import Executor
 from ..run.role import Role
 from ..settings import GEOMEAN, Benchmark
-from ..stats.runs import Run, Scenario
+from ..stats.runs import EXAMPLES, Run, Scenario
 from ..text import one_line, redact
 from . import workloads
+from .examples import Tables, read_scores
 from .formats.suite import OVERALL
 from .metrics import Reading, read_metrics, telling_words
 from .output import read_output
@@ -53,11 +55,14 @@ class Runner:
         wanted: Sequence[str],
         scenario: Scenario,
         units: Mapping[str, str] | None = None,
+        tables: Tables | None = None,
     ) -> None:
         """`units` are those in which earlier runs were kept."""
         self.benchmark, self.wanted, self.scenario = benchmark, list(wanted), scenario
         self.units = Units(units, {benchmark.name: benchmark.unit})
         self.workloads: list[str] = []  # the first run names them
+        self.tables = Tables() if tables is None else tables
+        self.scores_examples: bool | None = None  # the first run tells
         self.miss_reports: dict[Side, str] = {}
         self._tidying = threading.Lock()
         self._suites: dict[float, frozenset[str]] = {}
@@ -125,6 +130,10 @@ class Runner:
     def other_benchmarks(self, base: Run, candidate: Run) -> str:
         """How the candidate's set of benchmarks differs from the base's, if that matters."""
         before, after = (self._suites.get(run.get("_suite", 0)) for run in (base, candidate))
+        if self.scores_examples:
+            ids, others = (self.tables[int(run[EXAMPLES])].keys() for run in (base, candidate))
+            if odd := sorted(ids ^ others):
+                return f"scored other examples than the base, such as `{one_line(odd[0], 60)}`"
         if self.workloads:  # each is wanted by name
             return ""
         if before and (missing := before - (after or frozenset())):
@@ -169,6 +178,7 @@ class Runner:
             self.miss_reports[side] = reading.miss_report
             own = self._own(reading, result, duet)
             if not self.benchmark.workloads:
+                own |= self._examples(reading)
                 return reading.select(own, self.wanted, self.units)
             if not self.workloads:
                 self.expect(workloads.choose(self.benchmark.workloads, reading, self.wanted))
@@ -176,6 +186,20 @@ class Runner:
             return run | {GEOMEAN: workloads.mean_of(run, self.workloads)}
         except Unreadable as problem:
             return RunFailed(side, str(problem), seed, result.tail())
+
+    def _examples(self, reading: Reading) -> Run:
+        """Their mean stands in for a metric that is not printed."""
+        if self.scores_examples is False or not self.benchmark.is_printed:
+            return {}
+        scores = read_scores(reading.examples)
+        if self.scores_examples and not scores:
+            raise Unreadable("printed no examples, as earlier runs did")
+        self.scores_examples = bool(scores)
+        if not scores:
+            return {}
+        if self.benchmark.name not in (*reading.values, *reading.problems):
+            reading.add(self.benchmark.name, fmean(scores.values()))
+        return {EXAMPLES: self.tables.add(scores)}
 
     def _ending(self, result: process.Result) -> str:
         said = one_line(result.stderr.strip().rpartition("\n")[2], 300)

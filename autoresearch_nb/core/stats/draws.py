@@ -1,9 +1,10 @@
 """Pairs on demand. A decision that reads only these can be made again from the ledger."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from typing import NamedTuple
 
-from .runs import RULES, Method, Pair, Pairs, Runs
+from .runs import RULES, Method, Pair, Pairs, Runs, Scores
 
 
 class Drawn(NamedTuple):
@@ -14,6 +15,7 @@ class Drawn(NamedTuple):
 
 class Draws(ABC):
     method: Method
+    tables: Mapping[int, Scores] = {}
     rules = RULES
     made = 0  # runs so far
     used = 0  # pairs that have been looked at
@@ -71,6 +73,7 @@ class TooFewRuns(Exception):
 class Stored(Seeded):
     def __init__(self, runs: Runs) -> None:
         self._runs, self.method, self.made, self.rules = runs, runs.method, runs.made, runs.rules
+        self.tables = runs.tables
 
     def runs(self) -> Runs:
         return self._runs

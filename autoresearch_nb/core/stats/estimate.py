@@ -58,13 +58,13 @@ def estimate(pairs: Sequence[Values], tests: int = 1) -> Estimate:
         gain, low, high = (round(100 * sign * (1 - exp(min(end, 600))), 9) for end in ends)
         return Estimate(gain, low, high, True)
     centre, width = trimmed_mean([base - candidate for base, candidate in pairs], tests)
-    return _share_of(median(base for base, _ in pairs), centre, width)
+    return share_of(median(base for base, _ in pairs), centre, width)
 
 
 def estimate_with_noise(pairs: Sequence[Values], sigma: float, t: float) -> Estimate:
     """From very few pairs, where one run's standard deviation is known from elsewhere."""
     centre = fmean(base - candidate for base, candidate in pairs)
-    return _share_of(fmean(base for base, _ in pairs), centre, t * sigma * sqrt(2 / len(pairs)))
+    return share_of(fmean(base for base, _ in pairs), centre, t * sigma * sqrt(2 / len(pairs)))
 
 
 def estimate_by_mean(pairs: Sequence[Values]) -> Estimate:
@@ -73,7 +73,7 @@ def estimate_by_mean(pairs: Sequence[Values]) -> Estimate:
     return estimate_with_noise(pairs, sigma, t_quantile(0.95, len(pairs) - 1))
 
 
-def _share_of(base: float, centre: float, width: float) -> Estimate:
+def share_of(base: float, centre: float, width: float) -> Estimate:
     scale = 100 / abs(base) if base else 1
     gain, low, high = (centre * scale, (centre - width) * scale, (centre + width) * scale)
     if base:

@@ -35,14 +35,14 @@ def _growing(pairs: Iterable[Values], fewest: int) -> Iterator[list[Values]]:
             yield seen
 
 
-def _raised(z: float, tests: int) -> float:
+def raised(z: float, tests: int) -> float:
     """The score that any of so many tests reaches as rarely as one reaches `z` (Bonferroni)."""
     return z if tests == 1 else -NormalDist().inv_cdf(NormalDist().cdf(-z) / tests)
 
 
 def better(pairs: Iterable[Values], tests: int = 1) -> bool:
     """`tests` is how many such questions share one error rate."""
-    enough = _raised(2.4, tests)
+    enough = raised(2.4, tests)
     for seen in _growing(pairs, 3):
         z, n = score(seen), len(seen)
         apart = max(candidate for _, candidate in seen) < min(base for base, _ in seen)
@@ -60,7 +60,7 @@ def improved(base: float, pct: float) -> float:
 def earns(pairs: Iterable[Values], required_pct: float, tests: int = 1) -> Answer:
     """Whether the gain reaches what is required. A lack of evidence is not a no."""
     seen: list[Values] = []
-    z, enough = 0.0, _raised(2.5, tests)
+    z, enough = 0.0, raised(2.5, tests)
     for seen in _growing(pairs, 5):
         z = score([(improved(base, required_pct), candidate) for base, candidate in seen])
         if z >= enough or z <= -2.5:

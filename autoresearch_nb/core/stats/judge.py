@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from ..settings import Benchmark, Direction
 from .draws import Draws
 from .estimate import Estimate, estimate, has_slow_tail
+from .examples import Examples
 from .frugal import Frugal, FrugalVersion1
 from .gate import MOST_PAIRS, Answer
 from .load import BUSY_WARNING, favoured_side, wins_by_load_alone
@@ -39,6 +40,7 @@ class Judge:
         clocked: bool = False,
         limits: Mapping[str, float] | None = None,
         tests: int = 1,
+        examples: bool = False,
     ) -> None:
         """`limits` are what each workload may lose. `tests` divides the error rate."""
         self.clocked = clocked
@@ -48,7 +50,9 @@ class Judge:
             self.workloads = Workloads(
                 lambda m, n: series_of(draws, m, direction, n * tests), limits
             )
-        self.series = self.workloads or series_of(draws, metric, direction, tests)
+        single = series_of(draws, metric, direction, tests)
+        self.examples = Examples(single) if examples else None
+        self.series = self.workloads or self.examples or single
         self.counts = None
         self.saved = Estimate(0, 0, 0, True)  # the count's gain
         if counter:
@@ -74,7 +78,8 @@ class Judge:
         limits = {
             name: (allowances or {}).get(name, max_loss_pct) for name in draws.method.workloads
         }
-        return cls(draws, b.name, b.direction, min_gain_pct, b.counter, b.is_clocked, limits, tests)
+        how = (b.counter, b.is_clocked, limits, tests, draws.method.examples)
+        return cls(draws, b.name, b.direction, min_gain_pct, *how)
 
     def _time_outweighs_count(self) -> bool:
         if not self.series.loses(0):
@@ -169,6 +174,7 @@ class Judge:
             flattered=flattered,
             warnings=[SLOW_TAIL] * (gains and slow_tail) + [BUSY_WARNING] * flattered,
             workloads=self._rows(),
+            examples=self.examples.changed() if self.examples else None,
         )
 
     def _otherwise(self, found: Estimate) -> Outcome:

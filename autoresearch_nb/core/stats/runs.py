@@ -11,6 +11,8 @@ Pair = tuple[Run, Run]
 Pairing = Literal["duet", "turns", "serial"]
 Outcome = Literal["better", "worse", "no_effect", "unresolved"]
 Scenario = Literal["main", "holdout"]
+Scores = dict[str, float]  # by example
+EXAMPLES = "_examples"  # in a run: the number of its table of scores
 RULES = 2  # the ledger version whose rules judge new runs
 
 
@@ -56,6 +58,7 @@ class Method(Frozen):
     loose_guards: list[str] = []  # those that the base breaks now and then
     flaky: bool = False  # the base has been seen to fail now and then
     workloads: list[str] = []  # as the base names them
+    examples: bool = False  # every run scores each of them
 
 
 class Runs(Frozen):
@@ -69,6 +72,7 @@ class Runs(Frozen):
     void: Pairs = Pairs()  # duets from before the comparison went serial
     doubled: list[int] = []  # the pairs that ran beside the one before, on another CPU
     prepared: int = 0  # how many solo pairs came before the first pair
+    tables: dict[int, Scores] = {}
     rules: int = 1
 
     def alone(self, metric: str, side: int) -> list[float]:
@@ -96,6 +100,35 @@ class Workload(Frozen):
         return f"{text.one_line(self.name, 100)} {self.gain}"
 
 
+class Changed(Frozen):
+    """The examples that score better, and worse. The largest changes are named."""
+
+    total: int
+    fixed: int
+    broken: int
+    fixed_ids: list[str] = []
+    broken_ids: list[str] = []
+    pass_or_fail: bool = False
+
+    @property
+    def counts(self) -> str:
+        up, down = ("fixed", "broken") if self.pass_or_fail else ("better", "worse")
+        return f"of {self.total:,} examples, {self.fixed:,} {up} and {self.broken:,} {down}"
+
+    @property
+    def lists(self) -> list[str]:
+        words = ("Fixed", "Broken") if self.pass_or_fail else ("Better", "Worse")
+        sides = zip(
+            words, (self.fixed_ids, self.broken_ids), (self.fixed, self.broken), strict=True
+        )
+        return [
+            f"{word}: {', '.join(text.one_line(name, 60) for name in names)}"
+            + f" and {count - len(names):,} more" * (count > len(names))
+            for word, names, count in sides
+            if count
+        ]
+
+
 class Comparison(Frozen):
     verdict: Outcome
     gain_pct: float | None
@@ -109,6 +142,7 @@ class Comparison(Frozen):
     flattered: bool = False  # by a busy machine, which favours the side that waits more
     warnings: list[str] = []
     workloads: list[Workload] = []  # if there are any, the figures above are of their mean
+    examples: Changed | None = None
 
     @property
     def gain(self) -> str:
@@ -128,13 +162,16 @@ class Comparison(Frozen):
 
     @property
     def moved(self) -> str:
-        """The workloads that are shown better or worse, the largest changes first."""
+        """The examples that changed, or the workloads that did, the largest changes first."""
+        if self.examples:
+            return self.examples.counts
         rows = [row for row in self.workloads if row.verdict in ("better", "worse")]
         rows.sort(key=lambda row: (row.verdict != "worse", -abs(row.gain_pct)))
         return ", ".join(map(str, rows[:4])) + f" and {len(rows) - 4} more" * (len(rows) > 4)
 
     def __str__(self) -> str:
         rows = [f"  {row.verdict.replace('_', ' '):11}{row}" for row in self.workloads]
+        rows += [f"  {self.examples.counts}"] if self.examples else []
         finding = self.verdict.replace("_", " ")
         line = f"{finding}: {self.gain}, {text.count(self.runs, 'run')}, {self.pairing}"
         return "\n".join([line, *rows, *self.warnings])
@@ -155,6 +192,7 @@ class Calibration(Frozen):
     duet: Pairs
     turns: Pairs = Pairs()
     units: dict[str, str] | None = None  # as the base prints them; version 1 has none
+    examples: Scores = {}  # of one run
     warnings: list[str] = []
 
     def identical_pairs(self) -> list[Pair]:

@@ -2,6 +2,7 @@
 
 import math
 import random
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
@@ -11,7 +12,7 @@ from ..settings import GEOMEAN, Direction
 from .draws import Draws, Stored, TooFewRuns
 from .judge import Judge
 from .load import CLOCKS
-from .runs import RULES, Comparison, Method, Noise, Pair, Pairing, Pairs, Runs
+from .runs import EXAMPLES, RULES, Comparison, Method, Noise, Pair, Pairing, Pairs, Runs
 
 Sample = Callable[[], float]
 
@@ -65,12 +66,14 @@ def recompute(
     noise_at: float | None = None,
     clocks: Sequence[tuple[Sequence[float], Sequence[float]]] = (),
     workloads: Mapping[str, Mapping[str, Any]] | None = None,
+    examples: Mapping[tuple[float, float], int] | None = None,
 ) -> Comparison:
     """A comparison from the raw (base, candidate) values that an iteration notebook holds.
 
     `noise_at` is the metric's level where `noise` was seen. Notebooks of version 1 have none.
     `clocks` are each run's wall, CPU, waiting and parallel seconds, where load mattered.
     Each of `workloads` has its `max_loss_pct`, and its own values of the arguments before that.
+    `examples` counts how many have each (base, candidate) score.
     """
     metric = GEOMEAN if workloads else "value"
     own = {"solo": solo, "pairs": pairs, "exact": exact, "noise": noise, "noise_at": noise_at}
@@ -78,7 +81,9 @@ def recompute(
 
     def table(kind: str) -> Pairs:
         extra = [{"count": count} for count in counts] if counts else [{}, {}]
-        rows = [({**extra[0]}, {**extra[1]}) for _ in columns[metric][kind]]
+        rows = [
+            ({**extra[0], EXAMPLES: 0}, {**extra[1], EXAMPLES: 1}) for _ in columns[metric][kind]
+        ]
         for name, column in columns.items():
             for row, values in zip(rows, column[kind], strict=True):
                 row[0][name], row[1][name] = values
@@ -97,8 +102,12 @@ def recompute(
     )
     draws = Stored(Runs(method=method, solo=table("solo"), pairs=table("pairs"), made=runs))
     draws.used, draws.rules = len(pairs), 1 if noise and not level else RULES
+    scored = list(Counter(examples).elements())
+    draws.tables = {side: {str(n): s[side] for n, s in enumerate(scored)} for side in (0, 1)}
     counter, limits = "count" if counts else None, of_each("max_loss_pct")
-    judge = Judge(draws, metric, direction, min_gain_pct, counter, bool(clocks), limits)
+    judge = Judge(
+        draws, metric, direction, min_gain_pct, counter, bool(clocks), limits, 1, bool(scored)
+    )
     if not filled:
         return judge.compare()
     with suppress(TooFewRuns):  # how many pairs to draw was decided when they were drawn
