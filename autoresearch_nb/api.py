@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .campaign import lifecycle
+from .campaign import artifacts, lifecycle
 from .campaign.distill import finalize as finalizing
 from .campaign.distill import split as splitting
 from .campaign.experiment.loop import finish_rebase, run_loop
@@ -56,6 +56,10 @@ class Campaign:
         from .report.export import COLUMNS
 
         return pandas.DataFrame(status.experiment_rows(self._history()), columns=COLUMNS)
+
+    def artifacts(self, number: int | None = None) -> Path:
+        """The folder with an experiment's log and files. 0 is the base, and None the best tree."""
+        return artifacts.find(self._folder, self._history(), number)
 
     def status(self) -> dict[str, Any]:
         """What `status --json` prints."""

@@ -63,7 +63,7 @@ def clear(folder: Folder) -> list[str]:
     folder.require_unused()
     with campaign_lock(folder, "run"), campaign_lock(folder, "write"):
         said = remove_trees(folder)
-        for made in (folder.patches, folder.iterations, folder.briefs):
+        for made in (folder.patches, folder.iterations, folder.briefs, folder.artifacts):
             shutil.rmtree(made, ignore_errors=True)
         views = ("loop.ipynb", "distill.ipynb", "report.ipynb", "report.html", "report.md")
         for name in (*views, "ledger.jsonl", ".state/ledger-copy"):

@@ -1,4 +1,4 @@
-"""status, report, verify and export: commands that only read the ledger."""
+"""status, report, artifacts, verify and export: commands that only read the ledger."""
 
 import json
 import sys
@@ -46,6 +46,18 @@ def report(place: Dir) -> None:
     from ..api import Campaign
 
     say(f"Report: {Campaign.open(place).report()}")
+
+
+@app.command()
+def artifacts(
+    place: Dir,
+    number: int | None = Argument(None, metavar="[N]", help="0: the base. Left out: the best."),
+) -> None:
+    """Print the folder with an experiment's log and files."""
+    from ..campaign.artifacts import find
+
+    folder = Folder.existing(place)
+    say(str(find(folder, history_of(folder), number)))
 
 
 @app.command()

@@ -49,7 +49,7 @@ def scripts_stamp(folder: Folder, config: Config) -> str:
 
 
 def fingerprint(folder: Folder, config: Config) -> dict[str, str]:
-    ignored = {"unit", "timeout_s", "profile", "canary", "fresh_input"}
+    ignored = {"unit", "timeout_s", "profile", "canary", "fresh_input", "artifacts_mb"}
     if config.benchmark.notebook:
         ignored.add("command")
     if config.benchmark.effort == "normal":  # frugal needs each metric's noise

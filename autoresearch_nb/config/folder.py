@@ -10,10 +10,11 @@ from platformdirs import user_cache_path
 
 from ..core.errors import InputError
 from ..core.files import digest
+from ..core.run.seal import KEPT
 from ..core.text import slug
 
 GENERATED = re.compile(
-    r"\.state|\.draft-.*|ledger.*\.jsonl|patches-tried|iterations|briefs|tree|replay\.md|audit\.md"
+    r"\.state|\.draft-.*|ledger.*\.jsonl|patches-tried|artifacts-kept|iterations|briefs|tree|replay\.md|audit\.md"
     r"|(loop|distill|report)\.ipynb|report\.(html|md)|research\.md"
 )
 DOCUMENTS = ("campaign.toml", "ideas.md", "steer.md", "brief.md", "plan.ipynb")
@@ -32,6 +33,7 @@ class Folder:
         self.hooks = path / "hooks"
         self.inputs = path / "inputs"
         self.patches = path / "patches-tried"
+        self.artifacts = path / KEPT
         self.iterations = path / "iterations"
         self.briefs = path / "briefs"
         self.report = path / "report.html"
@@ -61,7 +63,7 @@ class Folder:
         if self.has_begun or self.cleared.exists():
             return
         ours = (self.research, self.report, self.path / "report.md", self.path / "tree")
-        for path in (*ours, self.patches, self.iterations, self.briefs):
+        for path in (*ours, self.patches, self.iterations, self.briefs, self.artifacts):
             if path.exists():
                 raise InputError(
                     f"A campaign would overwrite {path}. Move it, or give the campaign a folder "

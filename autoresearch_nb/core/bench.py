@@ -15,6 +15,7 @@ from .progress import Progress, silent
 from .results import Check, Difference, Probed, Tally
 from .run import bubblewrap
 from .run.role import Role
+from .run.seal import ARRIVALS
 from .settings import Recipe
 from .stats.runs import EXAMPLES, Method, Run, Runs, Scenario
 from .tally import count_tests, falls_short
@@ -115,6 +116,10 @@ class Bench:
         first, second = self.sides(base, candidate)
         start = (seed, None) if seed else known
         return Live(runner, first, second, method, start, self.progress)
+
+    def arrivals(self, commit: str) -> Path:
+        """Where a run of this commit is saved, until a campaign fetches it."""
+        return self.trees[0].path.with_name(ARRIVALS) / self.repository.tree_of(commit)
 
     def remember(self, commits: tuple[str, str], runs: Runs) -> None:
         """Exact values hold while this process lives. Later, data or tools may have changed."""

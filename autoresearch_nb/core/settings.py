@@ -93,6 +93,7 @@ class Benchmark(Section):
     timeout_s: Positive = 600
     profile: Text | None = None
     canary: bool = True
+    artifacts_mb: Positive = 1000
 
     @model_validator(mode="before")
     @classmethod

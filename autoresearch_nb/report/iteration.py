@@ -6,19 +6,23 @@ from collections import Counter
 from pathlib import Path
 from pprint import pformat
 
+from ..campaign import artifacts
 from ..config.folder import Folder
 from ..config.settings import Config
 from ..core import text
+from ..core.measure.keeping import NOTE, files_under
 from ..core.results import Check, Probed
 from ..core.stats.examples import by_example
 from ..core.stats.load import CLOCKS
 from ..core.stats.runs import Comparison, Pairs, Runs
 from ..core.stats.samples import recompute
 from ..ledger.history import History
-from ..ledger.records import Experiment, Segment, Step
+from ..ledger.records import Experiment, Step
+from ..ledger.segment import SegmentHistory
 from ..rules.assurance import same_results
+from .gallery import Exhibit, exhibits
 from .html import saved_diff
-from .notebook import Cell, code, picture, prose, write_notebook
+from .notebook import Cell, code, picture, prose, side_by_side, write_notebook
 
 LARGEST_DIFF = 100_000
 
@@ -31,7 +35,7 @@ def write_missing(folder: Folder, history: History) -> None:
     """A crash can come between a record and its notebook."""
     for e in history.now.experiments:
         if not experiment_path(folder, e.number).exists():
-            write_experiment(folder, history.now.segment, e, history.config)
+            write_experiment(folder, history.now, e, history.config)
     steps = list(history.now.steps.values())
     for position, step in enumerate(steps, history.step_count - len(steps) + 1):
         if not (folder.iterations / f"distill-{position:03}.ipynb").exists():
@@ -39,8 +43,9 @@ def write_missing(folder: Folder, history: History) -> None:
 
 
 def write_experiment(
-    folder: Folder, segment: Segment, e: Experiment, config: Config | None
+    folder: Folder, now: SegmentHistory, e: Experiment, config: Config | None
 ) -> None:
+    segment = now.segment
     verdict, change, runs = e.trial.verdict, e.change, e.trial.runs
     facts = {
         "Hypothesis": e.reply.hypothesis,
@@ -72,7 +77,25 @@ def write_experiment(
         cells += _evidence("Comparison", verdict.comparison, runs, config, segment.unit)
         if verdict.cold:
             cells += _evidence("Cold metric", verdict.cold, runs, config, "", plot=False)
-    write_notebook(experiment_path(folder, e.number), cells)
+    write_notebook(experiment_path(folder, e.number), cells + _artifacts(folder, now, e))
+
+
+def exhibits_of(folder: Folder, now: SegmentHistory, e: Experiment) -> list[Exhibit]:
+    base, own = artifacts.of_commit(folder, now, e.rival), artifacts.of_experiment(folder, e.number)
+    return exhibits({"base": base, "candidate": own})
+
+
+def _artifacts(folder: Folder, now: SegmentHistory, e: Experiment) -> list[Cell]:
+    place = artifacts.of_experiment(folder, e.number)
+    if not (files := sorted(files_under(place))):
+        return []
+    names = text.markdown(", ".join(str(file.relative_to(place)) for file in files[:30]))
+    note = text.markdown((place / NOTE).read_text()) if (place / NOTE).exists() else ""
+    where = place.relative_to(folder.path)
+    return [
+        prose(f"## Artifacts\n\nOne run left these in `{where}`: {names}. {note}"),
+        *(side_by_side(text.markdown(n), pictures) for n, pictures in exhibits_of(folder, now, e)),
+    ]
 
 
 def write_step(folder: Folder, history: History, step: Step, position: int) -> None:
@@ -193,7 +216,7 @@ def stored_plot(folder: Folder, number: int) -> bytes | None:
         return next(
             b64decode("".join(c["attachments"]["plot.png"]["image/png"]))
             for c in cells
-            if c.get("attachments")
+            if "plot.png" in c.get("attachments", ())
         )
     except (OSError, ValueError, KeyError, StopIteration):
         return None

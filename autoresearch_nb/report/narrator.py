@@ -25,7 +25,7 @@ class Narrator(Listener):
         for line in _lines(record, history):
             self.say(line)
         if isinstance(record, r.Experiment):
-            iteration.write_experiment(self.folder, history.now.segment, record, history.config)
+            iteration.write_experiment(self.folder, history.now, record, history.config)
         elif isinstance(record, r.Step):
             iteration.write_step(self.folder, history, record, history.step_count)
         elif isinstance(record, r.Started):

@@ -31,6 +31,18 @@ def picture(png: bytes, alt: str) -> Cell:
     return prose(f"![{alt}](attachment:plot.png)") | {"attachments": attachments}
 
 
+def side_by_side(title: str, pictures: dict[str, bytes]) -> Cell:
+    """`pictures` are by caption."""
+    files = {f"{index}.png": png for index, png in enumerate(pictures.values())}
+    images = [
+        f"![{caption}](attachment:{name})" for caption, name in zip(pictures, files, strict=True)
+    ]
+    rows = [[*pictures], ["---"] * len(pictures), images]
+    table = "\n".join(f"| {' | '.join(row)} |" for row in rows) if any(pictures) else images[0]
+    attachments = {name: {"image/png": b64encode(png).decode()} for name, png in files.items()}
+    return prose(f"**{title}**\n\n{table}") | {"attachments": attachments}
+
+
 def write_notebook(path: Path, cells: list[Cell]) -> None:
     numbered = [cell | {"id": f"cell-{index}"} for index, cell in enumerate(cells)]
     notebook = {"nbformat": 4, "nbformat_minor": 5, "metadata": KERNEL, "cells": numbered}

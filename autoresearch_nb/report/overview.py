@@ -7,7 +7,7 @@ from ..ledger.records import Experiment
 from ..rules.stopping import limit
 from . import figures, status
 from .html import render, saved_diff
-from .iteration import stored_plot
+from .iteration import exhibits_of, stored_plot
 from .markdown import calibration_lines, probe_lines
 from .status import sealing_warning
 from .tree_chart import has_branches, tree_chart
@@ -52,7 +52,8 @@ def _title(e: Experiment) -> str:
 
 def experiment_html(folder: Folder, history: History, e: Experiment) -> str:
     diff, lesson = saved_diff(folder, e.patch, 20_000), history.lessons.get(e.number, "")
-    return render("parts.evidence", e, diff, stored_plot(folder, e.number), lesson)
+    evidence = render("parts.evidence", e, diff, stored_plot(folder, e.number), lesson)
+    return evidence + render("parts.gallery", exhibits_of(folder, history.now, e))
 
 
 def preflight_html(history: History) -> str:

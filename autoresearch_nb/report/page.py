@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from ..campaign import artifacts
 from ..config.folder import Folder
 from ..core import text
 from ..core.errors import InputError
@@ -9,6 +10,7 @@ from ..core.files import write_file
 from ..ledger.history import History
 from ..ledger.records import Experiment
 from . import figures, markdown, status
+from .gallery import exhibits
 from .html import TEMPLATES, render, saved_diff
 from .iteration import stored_plot
 from .tree_chart import has_branches, tree_chart
@@ -35,7 +37,10 @@ def chart_section(folder: Folder, history: History) -> str:
     charts = [(n, s, draw(s), draw(s, narrow=True)) for n, s in latest if s.experiments]
     now = history.now
     tree = (tree_chart(now), tree_chart(now, narrow=True)) if has_branches(now) else None
-    return render("report.charts", charts, len(history.segments), tree)
+    base, best = artifacts.of_base(folder, now.segment.base_commit), artifacts.of_best(folder, now)
+    label = "final tree" if now.distilled else "tip"
+    shown = exhibits({"base": base, label: best}) if best != base else []
+    return render("report.charts", charts, len(history.segments), tree, shown)
 
 
 def changes_section(folder: Folder, history: History) -> str:

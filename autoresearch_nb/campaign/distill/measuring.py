@@ -47,6 +47,8 @@ def measure_step(
     def draws_of(name: str) -> Live:
         if name not in draws:
             draws[name] = bench.draws(base, candidate, "holdout" if name == "holdout" else "main")
+            if (question, name) == ("total", "main"):
+                draws[name].runner.keep[draws[name].candidate] = bench.arrivals(candidate)
             if name == "serial":
                 draws[name].go_serial("this is the cross-check")
         return draws[name]

@@ -11,6 +11,7 @@ from ...ledger.patch_files import save_patch
 from ...ledger.records import Change, Fate, Fault, Proposal, Question, Step
 from ...ledger.segment import SegmentHistory
 from ...rules.findings import Inquiry, was_keep
+from .. import artifacts
 from ..journal import Journal
 from ..measurer import Measurer
 from ..project import Project
@@ -73,6 +74,10 @@ class Steps:
             found = self.measurer.measure(
                 measure_step, base, candidate, config=project.config, inquiry=inquiry
             )
+        if question == "total":
+            place = artifacts.of_final(project.folder, repository.tree_of(candidate))
+            artifacts.fetch(project, self.journal, candidate, place, "The final tree")
+            artifacts.make_room(project, now, place)
         for commit in (base, candidate):
             project.branches.keep(commit)
         step = Step(key=key, question=question, title=title, numbers=numbers, **found._asdict())

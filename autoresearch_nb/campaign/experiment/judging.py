@@ -46,6 +46,8 @@ def check_and_compare(
     if probed and probed.difference:
         return ended("checks_failed", probed.difference.reason, checks=checks, probed=probed)
     draws = bench.draws(base, candidate, reuse=True, seed=seed)
+    if counts:
+        draws.runner.keep[draws.candidate] = bench.arrivals(candidate)
     try:
         verdict = draws.ask(rule)
     except RunFailed as failure:

@@ -20,6 +20,7 @@ from ...proposers.protocol import Proposer
 from ...rules.secondary import allowances
 from ...rules.stopping import is_stuck
 from ...rules.verdict import decide, verdict_without_runs
+from .. import artifacts
 from ..explore.moves import Moves, Opening
 from ..explore.stones import stacked
 from ..journal import Journal
@@ -192,6 +193,7 @@ class Experiments:
             )
             if experiment.kept:
                 self.journal.move_branch_to_tip(self.project.branches)
+            artifacts.make_room(self.project, self.now)
             ideas.update(self.project.folder.ideas, self.journal, experiment)
             memory.remember(self.project, self.journal, experiment)
         return experiment
@@ -204,6 +206,10 @@ class Experiments:
         patch, patch_hash = save_patch(
             self.project.folder.patches, self.project.repository, label, proposal
         )
+        if proposal.commit and judgement.host:
+            place = artifacts.of_experiment(self.project.folder, proposal.number)
+            who = f"Experiment {proposal.number}"
+            artifacts.fetch(self.project, self.journal, proposal.commit, place, who)
         if reply.learned and not again and (earlier := self.now.experiments):
             record_lesson(self.journal, earlier[-1].number, reply.learned)
         return self.journal.record(

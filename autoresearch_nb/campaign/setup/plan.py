@@ -12,6 +12,7 @@ from ...core.stats.runs import Calibration
 from ...ledger.records import Carried, Machine, Preflight, Segment, Started
 from ...ledger.segment import SegmentHistory
 from ...proposers.agent import PRESETS
+from .. import artifacts
 from ..distill.finalize import final_commit
 from ..journal import Journal
 from ..knowledge.profiling import profile
@@ -154,6 +155,7 @@ def begin_segment(
             warnings=preflight_warnings(project, found, base),
         )
     )
+    artifacts.fetch(project, journal, base, artifacts.of_base(project.folder, base), "The base")
     record_sealing(config, journal, obstacle)
     journal.record(scripts)
     project.folder.cleared.unlink(missing_ok=True)

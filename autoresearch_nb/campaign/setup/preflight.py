@@ -106,9 +106,9 @@ def preflight(
     calibration: dict[Scenario, Calibration] = {}
     for scenario in bench.scenarios:
         with _on_the_base(bench, programs, scenario):
-            calibration[scenario] = calibrate(
-                runner := bench.runner(scenario), bench.sides(base, base), bench.progress
-            )
+            runner, sides = bench.runner(scenario), bench.sides(base, base)
+            runner.keep = {sides[0]: bench.arrivals(base)} if scenario == "main" else {}
+            calibration[scenario] = calibrate(runner, sides, bench.progress)
         bench.methods[scenario] = calibration[scenario].method
         if scenario == "main":
             bench.units = dict(runner.units.known)

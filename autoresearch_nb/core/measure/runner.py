@@ -22,6 +22,7 @@ from ..text import one_line, redact
 from . import workloads
 from .examples import Tables, read_scores
 from .formats.suite import OVERALL
+from .keeping import FAILURE_LOG, keep_log, keep_run
 from .metrics import Reading, read_metrics, telling_words
 from .output import read_output
 from .units import Units, Unreadable
@@ -63,8 +64,10 @@ class Runner:
         self.workloads: list[str] = []  # the first run names them
         self.tables = Tables() if tables is None else tables
         self.scores_examples: bool | None = None  # the first run tells
+        self.keep: dict[Side, Path] = {}  # where a side's first good run is saved
+        self._kept: set[Side] = set()
         self.miss_reports: dict[Side, str] = {}
-        self._tidying = threading.Lock()
+        self._lock = threading.Lock()
         self._suites: dict[float, frozenset[str]] = {}
 
     def expect(self, workloads: Sequence[str]) -> None:
@@ -121,11 +124,22 @@ class Runner:
                         self._outcome(side, folder, seed, result, duet=len(sides) > 1)
                         for (side, folder), result in zip(placed, results, strict=True)
                     ]
+                    for (side, folder), outcome in zip(placed, outcomes, strict=True):
+                        self._keep(side, folder, isinstance(outcome, RunFailed))
                     break
             for side in sides:
-                with self._tidying:
+                with self._lock:
                     side.tidy()
         return outcomes
+
+    def _keep(self, side: Side, scratch: Path, failed: bool) -> None:
+        place, spool = self.keep.get(side), scratch.with_suffix(".spool")
+        with self._lock:
+            if place and side not in self._kept:
+                keep_run(scratch / "artifacts", spool, place, self.benchmark.artifacts_mb)
+                self._kept |= set() if failed else {side}
+            elif place and failed:
+                keep_log(spool, place / FAILURE_LOG)
 
     def other_benchmarks(self, base: Run, candidate: Run) -> str:
         """How the candidate's set of benchmarks differs from the base's, if that matters."""
@@ -149,11 +163,12 @@ class Runner:
         return [*dict.fromkeys([*self.wanted, *named])]
 
     def _command(self, side: Side, scratch: Path, seed: int, sampled: bool) -> process.Command:
-        scratch.mkdir()
+        (scratch / "artifacts").mkdir(parents=True)
         env = {
             "AUTORESEARCH_SCENARIO": self.scenario,
             "AUTORESEARCH_SEED": str(seed),
             "AUTORESEARCH_OUTPUT": str(scratch / "output"),
+            "AUTORESEARCH_ARTIFACTS": str(scratch / "artifacts"),
             "TMPDIR": str(scratch),
         }
         line = self.benchmark.command

@@ -13,6 +13,7 @@ from ..text import SECRET_NAME, SECRET_SHAPE
 from . import bubblewrap
 from .role import Role
 
+ARRIVALS, KEPT = "artifacts", "artifacts-kept"  # beside the trees; in the campaign's folder
 BUILDING = (Role.SETUP, Role.BUILD)
 CACHES = """
 .cache .cargo .rustup go/pkg .npm .yarn .bun .m2 .gradle .ivy2 .nuget .gem .composer .ccache
@@ -62,6 +63,11 @@ class Seal:
         for path in (self.tree.parent.parent, self.campaign, self.checkout):
             if any(path.is_relative_to(each) for each in written):
                 mounts.append((path, Access.READ))
+        # Or a run could hand its results to the next.
+        mounts += [
+            (self.tree.with_name(ARRIVALS), Access.NONE),
+            (self.campaign / KEPT, Access.NONE),
+        ]
         own = Access.THROWAWAY if bubblewrap.can_throw_away(self.tree) else Access.READ
         own = Access.WRITE if role in (*BUILDING, Role.PROPOSER) else own
         self.builds.mkdir(exist_ok=True)

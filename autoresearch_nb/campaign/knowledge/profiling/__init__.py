@@ -46,6 +46,7 @@ def take_profile(bench: Bench, commit: str) -> Profile:
         line = profiler.line(benchmark.command, scratch) if profiler else str(benchmark.profile)
         env = {"AUTORESEARCH_SCENARIO": "main", "AUTORESEARCH_SEED": "1"}
         env["AUTORESEARCH_OUTPUT"] = f"{scratch}/output"
+        env["AUTORESEARCH_ARTIFACTS"] = tempfile.mkdtemp(dir=scratch)
         result = tree.executor.run(
             Role.BENCHMARK, line, benchmark.timeout_s, env, scratch=[scratch]
         )

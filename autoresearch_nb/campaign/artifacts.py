@@ -1,0 +1,96 @@
+"""The log and the files of one run of each tree, on main, within the campaign's disk limit."""
+
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+from ..config.folder import Folder
+from ..core.errors import InputError
+from ..core.files import write_file
+from ..core.measure.keeping import LOG, NOTE, files_under
+from ..core.run.seal import ARRIVALS
+from ..ledger.history import History
+from ..ledger.segment import SegmentHistory
+from .journal import Journal
+from .project import Project
+
+REMOVED = "The artifacts were removed, to stay within benchmark.artifacts_mb.\n"
+
+
+def of_base(folder: Folder, commit: str) -> Path:
+    return folder.artifacts / f"base-{commit[:12]}"
+
+
+def of_experiment(folder: Folder, number: int) -> Path:
+    return folder.artifacts / f"{number:03}"
+
+
+def of_final(folder: Folder, tree: str) -> Path:
+    return folder.artifacts / f"final-{tree[:12]}"
+
+
+def of_commit(folder: Folder, now: SegmentHistory, commit: str) -> Path | None:
+    """None for a tree that the user made by overruling."""
+    if commit == now.segment.base_commit:
+        return of_base(folder, commit)
+    return next(
+        (of_experiment(folder, e.number) for e in now.experiments if e.commit == commit), None
+    )
+
+
+def of_best(folder: Folder, now: SegmentHistory) -> Path | None:
+    """The final tree's or, before distill, the tip's."""
+    if total := now.final_step("total"):
+        return of_final(folder, total.tree)
+    return of_commit(folder, now, now.distilled.commit if now.distilled else now.tip) or (
+        of_base(folder, now.segment.base_commit) if now.distilled else None
+    )
+
+
+def find(folder: Folder, history: History, number: int | None) -> Path:
+    """0 is the base, and None the best."""
+    if not history.planned:
+        raise InputError("Nothing has been measured yet. Run the campaign first.")
+    if number and all(e.number != number for e in history.experiments):
+        raise InputError(f"There is no experiment {number}. `status` lists them.")
+    place: Path | None = of_base(folder, history.now.segment.base_commit)
+    if number != 0:
+        place = of_experiment(folder, number) if number else of_best(folder, history.now)
+    if not (place and place.is_dir()):
+        raise InputError("No run of it was kept: it never ran, or ran on another host or release.")
+    return place
+
+
+def fetch(project: Project, journal: Journal, commit: str, place: Path, who: str) -> None:
+    """From the trees' home, or that of this host's workers."""
+    trees, tree = project.folder.trees, project.repository.tree_of(commit)
+    for arrived in (trees / ARRIVALS / tree, *trees.glob(f"host-*/{ARRIVALS}/{tree}")):
+        if arrived.is_dir():
+            shutil.rmtree(place, ignore_errors=True)
+            place.parent.mkdir(exist_ok=True)
+            shutil.move(arrived, place)
+            if (place / NOTE).exists():
+                journal.warn(f"{who}: {(place / NOTE).read_text().strip()}")
+
+
+def make_room(project: Project, now: SegmentHistory, final: Path | None = None) -> None:
+    """Other files go before logs, and the oldest first. The best tree's stay whole."""
+    folder = project.folder
+    best = final or of_best(folder, now)
+    places = {place: files_under(place) for place in folder.artifacts.glob("*")}
+    sizes = {file: file.stat().st_size for files in places.values() for file in files}
+    excess = sum(sizes.values()) - project.config.benchmark.artifacts_mb * 2**20
+    if excess <= 0:
+        return
+    dear = [of_experiment(folder, e.number) for e in now.line]
+    dear.append(of_base(folder, now.segment.base_commit))
+    order = sorted(places.keys() - {best}, key=lambda place: (place in dear, place.name))
+    for spared in ((LOG, NOTE), (NOTE,)):
+        for place in order:
+            going = [file for file in places[place] if file.name not in spared and file in sizes]
+            if going and excess > 0:
+                for file in going:
+                    excess -= sizes.pop(file)
+                    with suppress(OSError):
+                        file.unlink()
+                write_file(place / NOTE, REMOVED)
