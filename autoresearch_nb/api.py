@@ -51,11 +51,16 @@ class Campaign:
     @property
     def experiments(self) -> "pandas.DataFrame":
         """One row for each experiment."""
-        import pandas
+        from .report import tables
 
-        from .report.export import COLUMNS
+        return tables.experiments(self._history())
 
-        return pandas.DataFrame(status.experiment_rows(self._history()), columns=COLUMNS)
+    @property
+    def runs(self) -> "pandas.DataFrame":
+        """One row for each run, with every metric that it printed."""
+        from .report import tables
+
+        return tables.runs(self._history())
 
     def artifacts(self, number: int | None = None) -> Path:
         """The folder with an experiment's log and files. 0 is the base, and None the best tree."""

@@ -2,6 +2,7 @@
 
 import shlex
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 from ..campaign.locks import is_running
@@ -108,7 +109,10 @@ def assurance_rows(history: History) -> list[tuple[str, str, str]]:
 
 
 def experiment_row(e: Experiment, history: History) -> dict[str, Any]:
-    found, cost = e.comparison, e.reply.cost
+    found, cost, runs = e.comparison, e.reply.cost, e.trial.runs
+    names = [name for name in runs.solo.candidate if name[0] != "_"] if runs else []
+    values = {name: runs.alone(name, 1) for name in names} if runs else {}
+    fates = (f for now in history.segments for f in now.fates if f.number == e.number)
     return {
         "number": e.number,
         "status": e.status,
@@ -130,6 +134,9 @@ def experiment_row(e: Experiment, history: History) -> dict[str, Any]:
         "builds_on": e.lineage.builds_on,
         "fresh_start": bool(e.lineage.against),
         "workloads": _workload_rows(found),
+        "metrics": {name: median(seen) for name, seen in values.items() if seen},
+        "parameters": e.reply.parameters,
+        "distill": next((fate.finding.outcome for fate in fates), None),
         "examples": found.examples.model_dump() if found and found.examples else None,
     }
 

@@ -128,7 +128,7 @@ def _odd_entry(repository: Repository, info: list[str], name: str) -> str | None
         # Without `..`, no chain of links can lead upward either.
         if target.startswith("/") or ".." in target.split("/"):
             return f"is a link to {target!a}, which may lie outside the tree"
-    if cells.is_notebook(name) and info[1].startswith("100"):
-        if not cells.parse(repository.git.raw("cat-file", "blob", info[3])):
-            return "is not the JSON of a notebook"
+    notebook = cells.is_notebook(name) and info[1].startswith("100")
+    if notebook and not cells.parse(repository.git.raw("cat-file", "blob", info[3])):
+        return "is not the JSON of a notebook"
     return None

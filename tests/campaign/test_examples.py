@@ -1,4 +1,4 @@
-"""A score over examples. Of 60, the first `a` are right on main and the first `b` on the holdout."""
+"""Of 60 examples, the first `a` are right on main and the first `b` on the holdout."""
 
 import json
 
