@@ -1,7 +1,7 @@
 """`Campaign`: what notebooks, the command line, the dashboard and MCP all call."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,7 +13,9 @@ from .campaign.experiment.loop import finish_rebase, run_loop
 from .campaign.explore.rulings import overrule
 from .campaign.session import Session, open_session
 from .campaign.setup.rebase import begin_rebase
+from .campaign.setup.variant import make_variant
 from .config.folder import Folder
+from .config.overrides import Overrides, overrides_from
 from .config.settings import ProposerSettings
 from .core.errors import InputError
 from .core.run.process import staying_awake
@@ -37,12 +39,27 @@ if TYPE_CHECKING:
 class Campaign:
     """One goal pursued in one repository. Every method reads the ledger afresh."""
 
-    def __init__(self, folder: Folder, quiet: bool = False) -> None:
+    def __init__(
+        self, folder: Folder, quiet: bool = False, overrides: Overrides | None = None
+    ) -> None:
         self._folder, self._narrator = folder, Narrator(folder, quiet)
+        self._overrides = overrides or {}
 
     @classmethod
-    def open(cls, path: str | os.PathLike[str], *, quiet: bool = False) -> "Campaign":
-        return cls(Folder.existing(path), quiet)
+    def open(
+        cls,
+        path: str | os.PathLike[str],
+        *,
+        quiet: bool = False,
+        settings: Mapping[str, Any] | str | None = None,
+        into: str | os.PathLike[str] | None = None,
+    ) -> "Campaign":
+        """`settings` override campaign.toml by dotted key. With `into`, they make a fresh one."""
+        folder, overrides = Folder.existing(path), overrides_from(settings)
+        if into not in (None, ""):
+            source, folder = folder, Folder(str(into))
+            make_variant(source, folder, overrides)
+        return cls(folder, quiet, overrides)
 
     @property
     def path(self) -> Path:
@@ -200,7 +217,7 @@ class Campaign:
         return History.read(self._folder.ledger)
 
     def _session(self, client: Any = None) -> AbstractContextManager[Session]:
-        return open_session(self._folder, self._narrator, client)
+        return open_session(self._folder, self._narrator, client, self._overrides)
 
     def _proposer(self, settings: ProposerSettings, function: Propose | None) -> Proposer | None:
         if function:

@@ -3,6 +3,7 @@
 from functools import cached_property
 
 from ..config.folder import Folder
+from ..config.overrides import Overrides
 from ..config.scope import Scope
 from ..config.settings import Config
 from ..core.cells import is_notebook
@@ -15,10 +16,16 @@ from .hiding import Hiding
 
 class Project:
     def __init__(
-        self, folder: Folder, config: Config, repository: Repository, segment: Segment | None
+        self,
+        folder: Folder,
+        config: Config,
+        repository: Repository,
+        segment: Segment | None,
+        overrides: Overrides | None = None,
     ) -> None:
         """`segment` is the one in force, if preflight has passed."""
         self.folder, self.config, self.repository = folder, config, repository
+        self.overrides = overrides or {}
         self.branches = Branches(
             repository, segment.branch.partition("/")[2] if segment else config.name
         )

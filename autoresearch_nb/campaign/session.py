@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
-from ..config.file import load_config, open_repository
+from ..config.file import open_repository
 from ..config.folder import Folder
+from ..config.overrides import Overrides, load_with
 from ..core.bench import Bench
 from ..core.errors import CampaignError
 from ..proposers.protocol import Proposer
@@ -26,15 +27,22 @@ from .setup.plan import ensure_planned
 
 
 class Session:
-    def __init__(self, folder: Folder, listener: Listener, stack: ExitStack, client: Any) -> None:
-        config = load_config(folder.config)
+    def __init__(
+        self,
+        folder: Folder,
+        listener: Listener,
+        stack: ExitStack,
+        client: Any,
+        overrides: Overrides,
+    ) -> None:
+        config = load_with(folder, overrides)
         repository = open_repository(folder, config)
         folder.require_unused()
         repository.hide(folder.path)
         stack.enter_context(campaign_lock(folder, "write"))
         self.journal = Journal(folder, listener)
         stack.callback(self.journal.close)
-        self.project = Project(folder, config, repository, self.journal.history.planned)
+        self.project = Project(folder, config, repository, self.journal.history.planned, overrides)
         require_own_branch(folder, repository, self.project.branches.main)
         for line in leave_former_places(self.project):
             listener.say(line)
@@ -77,11 +85,13 @@ class Session:
 
 
 @contextmanager
-def open_session(folder: Folder, listener: Listener, client: Any = None) -> Iterator[Session]:
+def open_session(
+    folder: Folder, listener: Listener, client: Any = None, overrides: Overrides | None = None
+) -> Iterator[Session]:
     existed = folder.config.exists()
     try:
         with ExitStack() as stack:
-            yield Session(folder, listener, stack, client)
+            yield Session(folder, listener, stack, client, overrides or {})
     except (OSError, CampaignError) as error:
         if existed and not folder.config.exists():
             raise CampaignError(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from typer import Option
@@ -16,6 +16,10 @@ if TYPE_CHECKING:
     from ..api import Campaign
 
 NewSegment = Annotated[bool, typer.Option("--new-segment", help="Take a new baseline.")]
+Set = Annotated[
+    list[str] | None,
+    typer.Option("--set", metavar="KEY=VALUE", help="Override a setting. Repeatable."),
+]
 Accept = Annotated[
     bool,
     typer.Option("--accept-holdout-regression", help="Build the final branch even so."),
@@ -23,30 +27,38 @@ Accept = Annotated[
 
 
 @contextmanager
-def working_on(place: Path) -> Iterator["Campaign"]:
+def working_on(place: Path, overrides: dict[str, Any] | None = None) -> Iterator["Campaign"]:
     from ..api import Campaign
     from ..campaign.locks import campaign_lock
-    from ..config.file import load_config, open_repository
+    from ..config.file import open_repository
+    from ..config.overrides import load_with
 
     folder = Folder.existing(place)
-    open_repository(folder, load_config(folder.config))  # refuse bad input before a kernel starts
+    # Refuse bad input before a kernel starts.
+    open_repository(folder, load_with(folder, overrides or {}))
     with campaign_lock(folder, "run"), progress_line(folder.doing):
-        yield Campaign(folder)
+        yield Campaign(folder, overrides=overrides)
 
 
 def run_everything(
-    folder: Folder, new_segment: bool = False, accept: bool = False, loop: bool = True
+    folder: Folder,
+    new_segment: bool = False,
+    accept: bool = False,
+    loop: bool = True,
+    settings: dict[str, Any] | None = None,
 ) -> None:
     from ..jupyter.launcher import one_kernel, run_notebook
     from ..report.outcome import announcing
     from ..report.status import closing_lines
 
-    with announcing(folder, say), working_on(folder.path) as campaign, one_kernel():
+    with announcing(folder, say), working_on(folder.path, settings) as campaign, one_kernel():
         if loop:
-            run_notebook("loop", folder, say, new_segment=new_segment)
+            run_notebook("loop", folder, say, new_segment=new_segment, settings=settings)
         now = history_of(folder).now if loop else None
         if now is None or (now.stopped and not now.stopped.resumable):
-            run_notebook("distill", folder, say, accept_holdout_regression=accept)
+            run_notebook(
+                "distill", folder, say, accept_holdout_regression=accept, settings=settings
+            )
         report = campaign.report()
     say("\n".join([*closing_lines(history_of(folder)), f"Report: {report}"]))
 
@@ -67,17 +79,31 @@ def plan(place: Dir, new_segment: NewSegment = False) -> None:
 
 
 @app.command()
-def run(place: Dir, new_segment: NewSegment = False, accept: Accept = False) -> None:
+def run(
+    place: Dir,
+    new_segment: NewSegment = False,
+    accept: Accept = False,
+    assignments: Set = None,
+    into: Path | None = Option(None, help="Run them as a fresh campaign, in this folder."),
+) -> None:
     """Do whatever is left of plan, loop, distill and report."""
+    from ..campaign.setup.variant import make_variant
+    from ..config.overrides import parse_assignments
 
-    run_everything(Folder.existing(place), new_segment, accept)
+    folder, settings = Folder.existing(place), parse_assignments(assignments or [])
+    if into:
+        make_variant(folder, Folder(into), settings)
+    run_everything(Folder(into) if into else folder, new_segment, accept, settings=settings)
 
 
 @app.command()
-def distill(place: Dir, accept: Accept = False) -> None:
+def distill(place: Dir, accept: Accept = False, assignments: Set = None) -> None:
     """Judge every kept change again, and build the final branch."""
 
-    run_everything(Folder.existing(place), accept=accept, loop=False)
+    from ..config.overrides import parse_assignments
+
+    settings = parse_assignments(assignments or [])
+    run_everything(Folder.existing(place), accept=accept, loop=False, settings=settings)
 
 
 @app.command()

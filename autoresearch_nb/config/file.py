@@ -106,20 +106,22 @@ def save_settings(
         read_settings(source)
         document = tomlkit.parse(read_text(source, LARGEST_CONFIG))
     for key, value in changes.items():
-        _assign(document, key.split("."), value)
+        assign(document, key.split("."), value)
     text = tomlkit.dumps(document)
     if complete:
         validate(tomllib.loads(text))
     write_file(path, text)
 
 
-def _assign(table: MutableMapping[str, Any], names: list[str], value: Any) -> None:
+def assign(table: MutableMapping[str, Any], names: list[str], value: Any) -> None:
     name, *rest = names
     if rest:
         if name not in table and value is not None:
             table[name] = {}
+        if name in table and not isinstance(table[name], MutableMapping):
+            raise InputError(f"`{name}` is no section, so it has no key `{rest[0]}`.")
         if name in table:
-            _assign(table[name], rest, value)
+            assign(table[name], rest, value)
             if not table[name]:
                 del table[name]
     elif value is None:

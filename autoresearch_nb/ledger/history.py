@@ -94,6 +94,8 @@ class History:
             self.our_commits.add(record.base_commit)
         elif isinstance(record, r.Started):
             self.config = record.config
+            if record.overrides and record.overrides not in self.now.overrides:
+                self.now.overrides.append(record.overrides)
             if record.units is not None:
                 self.now.units = record.units
             if record.warnings is not None:

@@ -118,6 +118,7 @@ class Started(Record):
     kind: Literal["started"] = "started"
     config: Config
     machine: Machine
+    overrides: str = ""  # what was given in place of campaign.toml's settings
     units: dict[str, str] | None = None  # of the base, for a segment that began in version 1
     warnings: list[str] | None = None  # those of preflight, if others hold now
 

@@ -184,6 +184,7 @@ def status(folder: Folder, history: History) -> dict[str, Any]:
         "branch": (now.segment.branch or None) if now else None,
         "base_commit": (now.segment.base_commit or None) if now else None,
         "tip_commit": (now.tip or None) if now else None,
+        "overrides": now.overrides if now else [],
         "warnings": warnings_of(history),
         "segments": [
             s.segment.model_dump(include={"metric", "unit", "direction", "baseline"})
@@ -347,6 +348,7 @@ def status_text(folder: Folder, history: History) -> str:
         "",
     ]
     lines += [f"Experiment {number}: {ruling}" for number, ruling in now.rulings.items()]
+    lines += [f"A run was given: {given}" for given in now.overrides]
     lines += [now.stopped.reason] if now.stopped else []
     lines += [f"Now: {doing}"] if state == "running" and (doing := folder.doing()) else []
     lines += [f"Warning: {warning}" for warning in warnings_of(history)]

@@ -1,6 +1,6 @@
 """The loop: start experiments while no stop rule objects, and see each one to its end."""
 
-from ...config.folder import Folder
+from ...config.overrides import described
 from ...core.errors import InputError, Paused
 from ...core.files import digest
 from ...ledger.records import Answered, Stopped
@@ -14,8 +14,8 @@ from .steps import Experiments
 
 
 def run_loop(project: Project, journal: Journal, experiments: Experiments) -> Stopped:
-    folder, now, scheduler = project.folder, journal.now, experiments.scheduler
-    if now.stopped and now.stopped.inputs != _inputs(folder):
+    now, scheduler = journal.now, experiments.scheduler
+    if now.stopped and now.stopped.inputs != _inputs(project):
         journal.record(Answered())
     # A proposer that is paid is not asked again until the user has changed what it is given.
     gave_up = now.stopped is not None and now.stopped.cause == "out_of_ideas"
@@ -29,14 +29,14 @@ def run_loop(project: Project, journal: Journal, experiments: Experiments) -> St
                 scheduler.wait()
             elif stop:
                 if not (_has_time(project, now, stop) and experiments.measure_again()):
-                    return _stop(folder, journal, stop)
+                    return _stop(project, journal, stop)
             elif experiments.are_instant and number not in now.pending:
                 # Asked here, to keep their order.
                 experiments.out_of_ideas |= experiments.propose(number, slot) is None
             else:
                 scheduler.start(experiments.run_and_follow_up, number, slot)
     except (Paused, InputError) as error:
-        _stop(folder, journal, Stopped(reason=str(error), resumable=True))
+        _stop(project, journal, Stopped(reason=str(error), resumable=True))
         raise
     finally:
         scheduler.abandon()
@@ -50,7 +50,7 @@ def finish_rebase(experiments: Experiments) -> None:
         while experiments.measure_again():
             pass
         _stop(
-            experiments.project.folder,
+            experiments.project,
             journal,
             Stopped(reason=f"Rebased onto {journal.now.segment.onto[:12]}."),
         )
@@ -80,12 +80,13 @@ def _has_time(project: Project, now: SegmentHistory, stop: Stopped) -> bool:
     return not (now.stopped or stop.cause == "user" or (most and now.seconds >= 60 * most))
 
 
-def _inputs(folder: Folder) -> str:
+def _inputs(project: Project) -> str:
     """What the user can change to make it worth asking a proposer again."""
+    folder, given = project.folder, described(project.overrides).encode()
     files = (folder.config, folder.steer, folder.ideas, folder.extra_brief)
-    return digest(b"\0".join(path.read_bytes() for path in files if path.is_file()))[:16]
+    return digest(b"\0".join(path.read_bytes() for path in files if path.is_file()) + given)[:16]
 
 
-def _stop(folder: Folder, journal: Journal, stop: Stopped) -> Stopped:
-    folder.stop_request.unlink(missing_ok=True)
-    return journal.record(stop.but(inputs=_inputs(folder)))
+def _stop(project: Project, journal: Journal, stop: Stopped) -> Stopped:
+    project.folder.stop_request.unlink(missing_ok=True)
+    return journal.record(stop.but(inputs=_inputs(project)))

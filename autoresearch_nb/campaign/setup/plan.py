@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from ...config.fingerprint import changed_parts, fingerprint, scripts_stamp
+from ...config.overrides import described
 from ...config.settings import Config
 from ...core.bench import Bench
 from ...core.errors import InputError
@@ -66,6 +67,7 @@ def ensure_planned(
             trial = measurer.measure(try_probe, base, editable=project.editable(base))
         journal.record(read_scripts(project, base, trial))
     started = Started(config=config, machine=Machine.here(), units=units)
+    started = started.but(overrides=described(project.overrides))
     if resumed and (found := history.now.segment.preflight):
         warnings = preflight_warnings(project, found, base)
         for warning in warnings:
