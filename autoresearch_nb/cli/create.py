@@ -1,4 +1,4 @@
-"""demo, lab, init and adopt: commands that create a campaign."""
+"""demo, lab, notebook, init and adopt: commands that create a campaign."""
 
 from pathlib import Path
 
@@ -33,6 +33,25 @@ def lab(context: typer.Context) -> None:
     from ..jupyter.lab import open_lab
 
     open_lab(context.args)
+
+
+@app.command()
+def notebook(
+    names: list[str] = Argument(metavar="NAME...", help="loop, distill, report or analysis."),
+) -> None:
+    """Copy our notebooks to the current folder, to run with papermill or to change."""
+    import shutil
+
+    from ..jupyter.launcher import notebook_path
+
+    sources = [notebook_path(name.removesuffix(".ipynb")) for name in names]
+    if missing := next((source for source in sources if not source.is_file()), None):
+        raise InputError(f"There is no {missing.name}. Choose loop, distill, report or analysis.")
+    for source in sources:
+        if Path(source.name).exists():
+            say(f"{source.name} is here already, and is left as it is.")
+        else:
+            say(f"Wrote {shutil.copy(source, source.name)}.")
 
 
 @app.command()

@@ -154,12 +154,13 @@ class PlanForm:
         return self._template_file
 
     def _try(self) -> None:
-        if not (command := self.fields["benchmark.command"].get()):
-            raise InputError("Enter a command, or choose a template.")
+        typed = {key: self.fields[f"benchmark.{key}"].get() for key in ("command", "notebook")}
+        if not (benchmark := {key: value for key, value in typed.items() if value}):
+            raise InputError("Enter a command or a notebook, or choose a template.")
         if self.template.value:
             self._place_template()
         saved = read_settings(self.folder.config) if self.folder.config.exists() else {}
-        settings = {"benchmark": {"command": command}, "trees": saved.get("trees", {})}
+        settings = {"benchmark": benchmark, "trees": saved.get("trees", {})}
         recipe, folder = checked(Recipe, settings), self.folder
 
         def work() -> None:

@@ -39,6 +39,7 @@ def make_steps(offers: Suggestions) -> dict[str, dict[str, Field]]:
         },
         "2. Benchmark": {
             "benchmark.command": Line("Command", "Run from the project's root", offers.benchmarks),
+            "benchmark.notebook": Line("Notebook", "In place of a command", offers.notebooks),
             "benchmark.metric": Line("Metric", "Empty: the command's own time"),
             "benchmark.workloads": Lines(
                 "Workloads", "In place of a metric: one name a line, or * for a whole suite"

@@ -95,3 +95,11 @@ def test_a_campaign_without_parallel_imports_no_dask(project):
     assert "matplotlib" in loaded.split() and not {"dask", "distributed", "pandas"} & {
         *loaded.split()
     }
+
+
+def test_notebooks_are_copied_and_never_over_the_users(project):
+    project.write({"loop.ipynb": "mine"})
+    project.cli("notebook", "loop", "analysis")
+    assert (project.root / "loop.ipynb").read_text() == "mine"
+    assert "work.runs" in (project.root / "analysis.ipynb").read_text()
+    assert "Choose loop" in project.cli("notebook", "other", code=2)

@@ -20,6 +20,7 @@ MOST_READ = 40
 class Suggestions:
     checks: list[str]
     benchmarks: list[str]
+    notebooks: list[str]
 
 
 def suggest(root: Path) -> Suggestions:
@@ -45,6 +46,12 @@ def suggest(root: Path) -> Suggestions:
     found = Suggestions(
         checks=[c for c, task in named if re.fullmatch(r"tests?|check|lint|typecheck", task)],
         benchmarks=[c for c, task in named if re.fullmatch(r"(bench|perf)[\w:-]*", task)],
+        notebooks=[
+            str(path.relative_to(root))
+            for pattern in ("*.ipynb", "[!.]*/*.ipynb")
+            for path in sorted(root.glob(pattern))
+            if path.parent.name != "autoresearch"
+        ],
     )
     found.checks[:0] = _python_runner(root)
     if "pytest-benchmark" in text("pyproject.toml"):
