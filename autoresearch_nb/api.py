@@ -88,12 +88,12 @@ class Campaign:
         return status.status(self._folder, self._history())
 
     def plan(self, *, new_segment: bool = False) -> None:
-        """Preflight, calibration and profile, unless they are on record."""
+        """Preflight, calibration and profile, unless they are on record for these settings."""
         with self._session() as session:
             settings = session.project.config.proposer
             if settings.kind not in ("manual", "patches"):  # patches may yet be written
                 session.check(make_proposer(settings, self.path))
-            session.plan(new_segment)
+            session.plan(new_segment, afresh=True)
 
     def loop(
         self, proposer: Propose | None = None, *, client: Any = None, new_segment: bool = False

@@ -72,7 +72,7 @@ def plan(place: Dir, new_segment: NewSegment = False) -> None:
         before = history_of(Folder(place)).segments
         campaign.plan(new_segment=new_segment)
     history = history_of(Folder(place))
-    if len(history.segments) == len(before):
+    if before and history.now.segment.time == before[-1].segment.time:
         say("\n".join(calibration_lines(history.now.segment) + history.now.warnings))
     for profile in history.now.profiles[-1:]:
         say("\n".join(f"{spot.share_pct:5.1f}%  {spot.name}" for spot in profile.hotspots[:5]))

@@ -82,10 +82,13 @@ class History:
 
     def add(self, record: r.AnyRecord) -> None:
         if isinstance(record, r.Segment):
+            if record.replaces and self.segments:
+                self.segments.pop()
+                self.origin *= any(not earlier.segment.imported for earlier in self.segments)
             finals = [s.finalized.branch for s in self.segments if s.finalized]
             self.origin = record.onto or self.origin or record.base_commit * (not record.imported)
             self.segments.append(SegmentHistory(record))
-            self.now.warnings = record.warnings
+            self.now.warnings, self.now.tried_config = record.warnings, record.config
             self.now.inherits = bool(self.origin) and self.origin != record.base_commit
             self.now.earlier_final = "".join(finals[-1:]) * (not record.onto)
             if record.preflight:
@@ -96,6 +99,9 @@ class History:
             self.config = record.config
             if record.overrides and record.overrides not in self.now.overrides:
                 self.now.overrides.append(record.overrides)
+            if record.preflight:
+                self.now.segment = self.now.segment.but(preflight=record.preflight)
+                self.now.tried_config = record.config
             if record.units is not None:
                 self.now.units = record.units
             if record.warnings is not None:

@@ -109,6 +109,7 @@ class Segment(Record):
     imported: str = ""  # the format of the other tool whose claims follow
     onto: str = ""  # after a rebase, the user's commit
     carries: list[Carried] = []
+    replaces: bool = False  # the segment before, which had no experiment
     warnings: list[str] = []
 
 
@@ -118,6 +119,7 @@ class Started(Record):
     kind: Literal["started"] = "started"
     config: Config
     machine: Machine
+    preflight: Preflight | None = None  # with the checks and canaries tried anew
     overrides: str = ""  # what was given in place of campaign.toml's settings
     units: dict[str, str] | None = None  # of the base, for a segment that began in version 1
     warnings: list[str] | None = None  # those of preflight, if others hold now

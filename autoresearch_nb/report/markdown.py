@@ -76,6 +76,7 @@ def calibration_lines(segment: Segment) -> list[str]:
         listed = text.one_line(", ".join(names), 600)
         many = text.count(len(names), "workload")
         lines.append(f"{segment.metric} is the geometric mean of {many}: {listed}.")
+    lines.append(f"For {segment.metric}, {segment.direction} is better.")
     return [*lines, f"About {text.duration(segment.preflight.experiment_s)} an experiment."]
 
 

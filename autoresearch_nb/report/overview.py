@@ -71,9 +71,13 @@ def preflight_html(history: History) -> str:
         outlook += f", {text.duration(most * each_s)} in all for {most}, plus the proposer's time"
     profile = history.now.profiles[-1] if history.now.profiles else None
     chart = figures.hotspot_chart(profile.hotspots) if profile and profile.hotspots else None
-    plot, lines = figures.calibration_plot(main, segment.metric), calibration_lines(segment)[:-1]
+    plot, lines = figures.calibration_plot(main, segment.metric), calibration_lines(segment)[:-2]
     scripts = history.now.scripts
     notes = history.now.warnings + ([scripts.doubt] if scripts and scripts.doubt else [])
     notes += filter(None, [sealing_warning(history.now.sealing)])
-    told = (f"{outlook}.", notes, lines + probe_lines(scripts))
+    told = (
+        f"{outlook}. {segment.direction.capitalize()} is better.",
+        notes,
+        lines + probe_lines(scripts),
+    )
     return render("parts.preflight", segment, config, *told, plot, profile, chart)

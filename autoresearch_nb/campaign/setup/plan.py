@@ -5,11 +5,13 @@ from collections.abc import Sequence
 from functools import partial
 
 from ...config.fingerprint import changed_parts, fingerprint, scripts_stamp
+from ...config.folder import Folder
 from ...config.overrides import described
 from ...config.settings import Config
 from ...core.bench import Bench
 from ...core.errors import InputError
 from ...core.stats.runs import Calibration
+from ...ledger.history import History
 from ...ledger.records import Carried, Machine, Preflight, Segment, Started
 from ...ledger.segment import SegmentHistory
 from ...proposers.agent import PRESETS
@@ -19,16 +21,23 @@ from ..journal import Journal
 from ..knowledge.profiling import profile
 from ..measurer import Measurer
 from ..project import Project
-from .preflight import preflight, rehearse, units_of
+from .preflight import preflight, rehearse, try_again, units_of
 from .programs import changed_pythons
 from .scripts import ProbeTrial, read_scripts, try_probe
 from .sealing import reconsider_sealing, record_sealing, sealed_if_possible
 from .warnings import preflight_warnings
 
+SET_UP = "scope hidden edit_tests checks guards trees sandbox behaviour benchmark".split()
+
 
 def ensure_planned(
-    project: Project, journal: Journal, measurer: Measurer, new_segment: bool = False
+    project: Project,
+    journal: Journal,
+    measurer: Measurer,
+    new_segment: bool = False,
+    afresh: bool = False,
 ) -> None:
+    """`afresh` repeats preflight if its settings have changed. A run does not wait for that."""
     config, history = project.config, journal.history
     _require_prices(config)
     resumed = history.planned and not new_segment
@@ -36,6 +45,9 @@ def ensure_planned(
         for name in project.branches.claim(may_rename=project.folder.cleared.exists()):
             journal.say(f"An earlier campaign's branch now stands as {name}.")
         begin_segment(project, journal, measurer, project.repository.resolve(config.base))
+    elif base := _base_to_start_over(project, history, afresh):
+        begin_segment(project, journal, measurer, base, history.now.segment.onto, replaces=True)
+        resumed = False
     else:
         now = history.now
         project.repository.resolve(now.tip)
@@ -69,6 +81,10 @@ def ensure_planned(
     started = Started(config=config, machine=Machine.here(), units=units)
     started = started.but(overrides=described(project.overrides))
     if resumed and (found := history.now.segment.preflight):
+        if afresh and not _same_set_up(config, history.now):
+            journal.say(f"Preflight on {base[:12]}: checks and canary.")
+            found = measurer.measure(try_again, base, found=found, editable=project.editable(base))
+            started = started.but(preflight=found)
         warnings = preflight_warnings(project, found, base)
         for warning in warnings:
             if warning not in history.now.warnings:
@@ -83,6 +99,32 @@ def ensure_planned(
             journal.warn(warning)
     if not history.now.profiles:
         profile(config.benchmark, journal, measurer, "baseline")
+
+
+def _same_set_up(config: Config, now: SegmentHistory) -> bool:
+    tried = now.tried_config
+    return tried is not None and all(getattr(tried, key) == getattr(config, key) for key in SET_UP)
+
+
+def has_passed_preflight(folder: Folder, config: Config, history: History) -> bool:
+    """With these very settings and scripts."""
+    if not (history.planned and (scripts := history.now.scripts)):
+        return False
+    changed = changed_parts(history.planned.fingerprint, folder, config)
+    same_scripts = scripts.stamp == scripts_stamp(folder, config)
+    return _same_set_up(config, history.now) and same_scripts and not changed
+
+
+def _base_to_start_over(project: Project, history: History, afresh: bool) -> str:
+    """With no experiment on record, nothing is lost by a new baseline. Empty if none is due."""
+    now, config = history.now, project.config
+    if now.experiments or now.pending or now.segment.carries:
+        return ""
+    base = now.segment.base_commit
+    if afresh and len(history.segments) == 1:
+        base = project.repository.resolve(config.base)
+    outdated = afresh and (base != now.segment.base_commit or not _same_set_up(config, now))
+    return base * bool(outdated or changed_parts(now.segment.fingerprint, project.folder, config))
 
 
 def _next_base(project: Project, now: SegmentHistory) -> str:
@@ -115,6 +157,7 @@ def begin_segment(
     base: str,
     onto: str = "",
     carries: Sequence[Carried] = (),
+    replaces: bool = False,
 ) -> None:
     config, repository = project.config, project.repository
     journal.say(f"Preflight on {base[:12]}: checks, calibration and canary.")
@@ -154,6 +197,7 @@ def begin_segment(
             preflight=found,
             onto=onto,
             carries=list(carries),
+            replaces=replaces,
             warnings=preflight_warnings(project, found, base),
         )
     )

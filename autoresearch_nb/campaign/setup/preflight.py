@@ -127,6 +127,15 @@ def preflight(
     )
 
 
+def try_again(bench: Bench, base: str, found: Preflight, editable: list[str]) -> Preflight:
+    """All but the calibration, on which the segment's experiments rest."""
+    programs, checks = rehearse(bench, base)
+    with _on_the_base(bench, programs):
+        _run_once(bench, base, "main")
+    noticed = canaries(bench, base, editable)
+    return found.but(checks=checks, programs=programs, canaries=noticed, editable=editable[:500])
+
+
 def _on_what(programs: list[Program]) -> str:
     """A command that fails on the base often runs on another Python than its author's."""
     return "".join(f"\n{line}" for line in borrowed_warnings(programs) or map(str, programs))

@@ -53,6 +53,28 @@ def test_preflight_warns(project, settings, message):
     assert message in " ".join(project.campaign.status()["warnings"])
 
 
+@pytest.mark.parametrize("begun", [False, True])
+def test_preflight_is_repeated_when_its_settings_change(project, begun):
+    project.patch(a=50).loop() if begun else project.campaign.plan()
+    for wrong, said in [
+        ({"checks": ["false"]}, "fails on the base"),
+        ({"guards": ["n < 1"]}, "`n`"),
+    ]:
+        with pytest.raises(InputError, match=said):
+            project.configure(**wrong).campaign.plan()
+    project.configure(guards=None, checks=["true"]).campaign.plan()
+    assert "still passed" in project.campaign.status()["warnings"][0]
+    project.configure().campaign.plan()
+    assert project.campaign.status()["warnings"] == [] and project.campaign.verify()
+    assert len(project.campaign.status()["segments"]) == 1
+
+
+def test_with_no_experiment_a_changed_benchmark_needs_no_new_segment(project):
+    project.campaign.plan()
+    assert project.configure("a + b").patch(a=50).finish() == {1: "kept"}
+    assert [s["baseline"] for s in project.campaign.status()["segments"]] == [200]
+
+
 def test_a_changed_benchmark_needs_a_new_segment(project):
     project.patch(a=50).loop()
     project.configure(metric="2 * a + b").patch(b=50)
