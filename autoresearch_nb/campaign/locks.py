@@ -31,6 +31,7 @@ def campaign_lock(folder: Folder, name: str) -> Iterator[None]:
     try:
         if name == "run" or not _is_held(folder, "run"):
             folder.stop_request.unlink(missing_ok=True)  # it was meant for an earlier run
+            folder.ending.unlink(missing_ok=True)
         since = time.strftime("%Y-%m-%d %H:%M")
         holder.write_text(f"process {os.getpid()} on {socket.gethostname()}, since {since}")
         yield

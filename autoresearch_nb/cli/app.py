@@ -1,7 +1,6 @@
 """What the commands share."""
 
 import sys
-import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -38,7 +37,6 @@ Guards = Annotated[
 ]
 InScope = Annotated[list[str] | None, typer.Option(help="A pattern of files to edit. Repeatable.")]
 Checks = Annotated[list[str] | None, typer.Option("--check", help="Must pass. Repeatable.")]
-QUIET_PROGRESS_S = 15
 
 
 Better = Annotated[Literal["lower", "higher"] | None, typer.Option(help="Which way is better.")]
@@ -74,32 +72,18 @@ def say(line: str) -> None:
 
 @contextmanager
 def progress_line(doing: Callable[[], str]) -> Iterator[None]:
-    """On a terminal, one line that is rewritten; otherwise a line now and then."""
+    """On a terminal, one line that is rewritten. A log gets none."""
     from rich.console import Console
     from rich.live import Live
     from rich.text import Text
 
-    done = threading.Event()
-
-    def now_and_then() -> None:
-        while not done.wait(QUIET_PROGRESS_S):
-            if text := doing():
-                print(f"    … {text}", file=sys.stderr, flush=True)
-
     def line() -> Text:
         return Text(f"    … {doing()}", style="dim", no_wrap=True, overflow="ellipsis")
 
-    if sys.stdout.isatty():
-        with Live(
-            console=Console(soft_wrap=True),
-            get_renderable=line,
-            transient=True,
-            refresh_per_second=2,
-        ):
-            yield
-        return
-    threading.Thread(target=now_and_then, daemon=True).start()
-    try:
+    if not sys.stdout.isatty():
         yield
-    finally:
-        done.set()
+        return
+    with Live(
+        console=Console(soft_wrap=True), get_renderable=line, transient=True, refresh_per_second=2
+    ):
+        yield

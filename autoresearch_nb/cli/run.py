@@ -29,6 +29,7 @@ Accept = Annotated[
 @contextmanager
 def working_on(place: Path, overrides: dict[str, Any] | None = None) -> Iterator["Campaign"]:
     from ..api import Campaign
+    from ..campaign.ending import noting_its_end
     from ..campaign.locks import campaign_lock
     from ..config.file import open_repository
     from ..config.overrides import load_with
@@ -36,7 +37,7 @@ def working_on(place: Path, overrides: dict[str, Any] | None = None) -> Iterator
     folder = Folder.existing(place)
     # Refuse bad input before a kernel starts.
     open_repository(folder, load_with(folder, overrides or {}))
-    with campaign_lock(folder, "run"), progress_line(folder.doing):
+    with campaign_lock(folder, "run"), noting_its_end(folder), progress_line(folder.doing):
         yield Campaign(folder, overrides=overrides)
 
 

@@ -41,6 +41,8 @@ class Folder:
         self.stop_request = self.state / "stop"
         self.progress = self.state / "progress"
         self.log = self.state / "run.log"
+        self.ending = self.state / "ending"
+        self.reported = self.state / "reported"  # the ledger's last hash, as the report saw it
         self.cleared = self.state / "cleared"
 
     @classmethod

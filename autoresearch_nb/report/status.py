@@ -5,6 +5,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+from ..campaign.ending import last_ending
 from ..campaign.locks import is_running
 from ..config.folder import Folder
 from ..core import text
@@ -336,8 +337,10 @@ def merge_commands(history: History) -> list[str]:
 
 def status_text(folder: Folder, history: History) -> str:
     state = state_of(folder, history)
+    ending = None if state == "running" else last_ending(folder)
+    early = [f"The last command ended early. {ending.message}"] if ending else []
     if not history.segments:
-        return f"{folder.name}: {state}. Nothing has been measured yet."
+        return "\n".join([f"{folder.name}: {state}. Nothing has been measured yet.", *early])
     now = history.now
     lines = [f"{now.segment.name}: {state}", summary_line(history), ""]
     if len(now.experiments) > LISTED:
@@ -349,7 +352,7 @@ def status_text(folder: Folder, history: History) -> str:
     ]
     lines += [f"Experiment {number}: {ruling}" for number, ruling in now.rulings.items()]
     lines += [f"A run was given: {given}" for given in now.overrides]
-    lines += [now.stopped.reason] if now.stopped else []
+    lines += early or ([now.stopped.reason] if now.stopped and state != "running" else [])
     lines += [f"Now: {doing}"] if state == "running" and (doing := folder.doing()) else []
     lines += [f"Warning: {warning}" for warning in warnings_of(history)]
     return "\n".join([*lines, headline(now), *closing_lines(history)])

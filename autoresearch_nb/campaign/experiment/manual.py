@@ -95,6 +95,9 @@ class ByHand:
             self.journal.say("The tree holds newer edits, so it was left as it is.")
         else:
             self.tree.checkout(self.now.tip)
+            if experiment.patch and not experiment.kept:
+                saved = self.project.folder.patches / experiment.patch
+                self.journal.say(f"The tree was reset. Your edit is saved as {saved}")
         self.experiments.follow_up(experiment, 1)
         if stop := self.stop():
             self.journal.record(stop)

@@ -1,0 +1,48 @@
+"""Why the last command ended early. The ledger cannot say, since it may have been killed."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from pydantic import ValidationError
+
+from ..config.folder import Folder
+from ..core.errors import CampaignError, Paused
+from ..core.frozen import Frozen
+from ..core.text import one_line
+
+RESUME = "Nothing recorded is lost; run again to resume."
+
+
+class Ending(Frozen):
+    message: str
+    failed: bool = True
+
+
+@contextmanager
+def noting_its_end(folder: Folder) -> Iterator[None]:
+    """Call with the campaign's lock."""
+    _note(folder, Ending(message=f"It was killed, or the machine went down. {RESUME}"))
+    try:
+        yield
+    except (CampaignError, OSError) as error:
+        _note(folder, Ending(message=str(error), failed=not isinstance(error, Paused)))
+        raise
+    except Exception as error:
+        _note(folder, Ending(message=f"{one_line(repr(error))}. {RESUME}"))
+        raise
+    except BaseException:
+        _note(folder, Ending(message=f"It was interrupted. {RESUME}", failed=False))
+        raise
+    folder.ending.unlink(missing_ok=True)
+
+
+def _note(folder: Folder, ending: Ending) -> None:
+    with suppress(OSError):  # a full disk or a deleted folder has its own message
+        folder.ending.write_text(ending.model_dump_json(), encoding="utf-8")
+
+
+def last_ending(folder: Folder) -> Ending | None:
+    """Ask only when nothing runs."""
+    with suppress(OSError, ValidationError):
+        return Ending.model_validate_json(folder.ending.read_bytes())
+    return None

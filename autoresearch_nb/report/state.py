@@ -1,0 +1,50 @@
+"""What a campaign is doing, or why it is not, and what the user can do next."""
+
+from typing import NamedTuple
+
+from ..campaign.ending import last_ending
+from ..config.folder import Folder
+from ..core.text import first_part
+from ..ledger.history import History
+from ..ledger.segment import SegmentHistory
+from .status import state_of
+
+YOUR_TURN = "Open the tree, edit a file and save it. Then describe your change, and try it."
+
+
+class State(NamedTuple):
+    text: str
+    bad: bool = False
+
+
+def describe_state(folder: Folder, history: History, running: bool) -> State:
+    if running:
+        doing = folder.doing() or "one moment"
+        word = "Stopping after this step" if folder.stop_request.exists() else "Running"
+        return State(f"{word}: {doing}…")
+    if ending := last_ending(folder):
+        opening = "It failed. " if history.segments else "Preflight failed. "
+        return State(opening * ending.failed + first_part(ending.message, 3000), ending.failed)
+    if not history.segments:
+        return State("Nothing has been measured yet.")
+    now, finished = history.now, state_of(folder, history, False) == "finished"
+    last, reason = now.experiments[-1:], now.stopped.reason if now.stopped else ""
+    if reason and last and all(e.status in ("crash", "rejected") for e in now.experiments[-3:]):
+        why = f"Experiment {last[0].number}: {last[0].reason}"
+        return State(f"Stopped. {reason} {why} Mend that, and resume.", bad=True)
+    if finished:
+        return State(f"Finished. {reason}".strip())
+    if (folder.path / "tree").exists() and not reason:
+        return State(f"{_last_try(now)} {YOUR_TURN}".strip())
+    if reason or last or now.pending:
+        return State(f"{reason or 'Stopped.'} Resume it, or distill what it has kept.")
+    return State("Preflight passed.")
+
+
+def _last_try(now: SegmentHistory) -> str:
+    if not now.experiments:
+        return ""
+    if (e := now.experiments[-1]).kept:
+        return f"Experiment {e.number} was kept."
+    saved = f", and your edit is saved as patches-tried/{e.patch}" * bool(e.patch)
+    return f"Experiment {e.number} was not kept. {e.reason} The tree was reset{saved}."
