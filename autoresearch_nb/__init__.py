@@ -9,10 +9,12 @@ if TYPE_CHECKING:
     from .api import Campaign
     from .core.errors import CampaignError, InputError
     from .core.stats.samples import compare, recompute
+    from .rules.recomputing import recompute_status
 
-__all__ = ["Campaign", "CampaignError", "InputError", "compare", "recompute"]
+__all__ = ["Campaign", "CampaignError", "InputError", "compare", "recompute", "recompute_status"]
 HOMES = dict.fromkeys(["CampaignError", "InputError"], ".core.errors") | {"Campaign": ".api"}
 HOMES |= dict.fromkeys(["compare", "recompute"], ".core.stats.samples")
+HOMES["recompute_status"] = ".rules.recomputing"
 
 
 def __getattr__(name: str) -> object:

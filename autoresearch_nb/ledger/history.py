@@ -135,6 +135,7 @@ class History:
                 if now.pending.pop(record.number, None) is None and not record.again:  # imported
                     self._pay(record.reply.cost)
                 now.land(record)
+                now.judged_under[record.number] = self.config
                 self.our_commits |= {record.commit} if record.kept else set()
             case r.Ruling():
                 now.overrule(record)

@@ -37,6 +37,7 @@ class SegmentHistory:
     units: dict[str, str] | None = None  # in which each metric is kept
     seconds: float = 0
     warnings: list[str] = field(default_factory=list)  # of the set-up, as last looked at
+    judged_under: dict[int, Config | None] = field(default_factory=dict)  # by experiment
     tried_config: Config | None = None  # the last that passed preflight
     overrides: list[str] = field(default_factory=list)  # of each run that had any
     answered: int = 0  # how many experiments there were when the user last stepped in

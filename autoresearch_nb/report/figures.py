@@ -1,18 +1,22 @@
 """Every figure, as a PNG. Colours are Okabe and Ito's, and each status also has its own shape."""
 
 import io
+import re
 import textwrap
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 from statistics import median
 from threading import RLock
 
 import matplotlib
+from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.text import Text
 from matplotlib.ticker import MaxNLocator
 from matplotlib.transforms import Bbox
 from PIL import Image
@@ -39,6 +43,7 @@ STYLE = {
     "axes.formatter.useoffset": False,
     "legend.frameon": False,
 }
+FONTS = ["DejaVu Sans", "Noto Sans CJK JP", "Hiragino Sans", "IPAGothic", "Arial Unicode MS"]
 MOST_LABELS = 12
 _lock = RLock()  # matplotlib's settings are global
 
@@ -46,7 +51,11 @@ _lock = RLock()  # matplotlib's settings are global
 @contextmanager
 def drawing(width: float, height: float, dpi: int, margins: Sequence[float] = ()) -> Iterator[Axes]:
     """Fixed margins (left, bottom, right, top, in inches) save a second drawing."""
-    with _lock, matplotlib.rc_context(STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
+    with (
+        _lock,
+        matplotlib.rc_context(STYLE | {"font.family": _fonts()[0]}),
+        warnings.catch_warnings(),
+    ):  # type: ignore[arg-type]
         warnings.simplefilter("ignore")  # such as a glyph that the font lacks
         figure = Figure((width, height), dpi=dpi, layout=None if margins else "constrained")
         FigureCanvasAgg(figure)
@@ -58,7 +67,25 @@ def drawing(width: float, height: float, dpi: int, margins: Sequence[float] = ()
         yield figure.add_subplot()
 
 
+@cache
+def _fonts() -> tuple[list[str], set[int]]:
+    """Those that are installed, and the characters that they have."""
+    installed = {font.name: font.fname for font in font_manager.fontManager.ttflist}
+    names = [name for name in FONTS if name in installed]
+    return names, {
+        code for n in names for code in font_manager.get_font(installed[n]).get_charmap()
+    }
+
+
+def legible(label: str) -> str:
+    """A character that no font has would be drawn as a box."""
+    known = _fonts()[1]
+    return re.sub("…+", "…", "".join(c if c.isspace() or ord(c) in known else "…" for c in label))
+
+
 def as_png(axes: Axes, colours: int = 24) -> bytes:
+    for label in axes.figure.findobj(Text):
+        label.set_text(legible(label.get_text()))
     canvas, saved = axes.figure.canvas, io.BytesIO()
     assert isinstance(canvas, FigureCanvasAgg)
     pixels, size = canvas.print_to_buffer()  # type: ignore[no-untyped-call]
@@ -104,7 +131,9 @@ def calibration_plot(found: Calibration, metric: str) -> bytes:
 def hotspot_chart(hotspots: Sequence[Hotspot]) -> bytes:
     with drawing(7, 0.6 + 0.22 * len(hotspots), 120) as axes:
         axes.barh(range(len(hotspots)), [spot.share_pct for spot in hotspots], color=BLUE)
-        axes.set_yticks(range(len(hotspots)), [one_line(spot.name, 52) for spot in hotspots])
+        axes.set_yticks(
+            range(len(hotspots)), [legible(one_line(spot.name, 52)) for spot in hotspots]
+        )
         axes.invert_yaxis()
         axes.set_xlabel("share of the time, %")
         return as_png(axes, 48)

@@ -13,6 +13,7 @@ from ..core import text
 from ..ledger.patch_files import DIVIDER
 
 TEMPLATES = Path(__file__).with_name("templates")
+PAPER = ";background:#fff;color:#24292f;padding:0 .5em"  # in any theme, as the figures are
 STATUS_COLOURS = {
     "keep": "#00694d",
     "kept": "#00694d",
@@ -52,7 +53,8 @@ def render(macro: str, *arguments: Any, **named: Any) -> str:
     module = _environment().get_template(f"{template}.html.j2").module
     # The classes keep JupyterLab from typesetting text between two dollar signs.
     inner = getattr(module, name)(*arguments, **named)
-    return f'<div class="tex2jax_ignore mathjax_ignore">{inner}</div>'
+    look = "overflow-wrap:anywhere" + ("" if macro == "parts.message" else PAPER)
+    return f'<div class="tex2jax_ignore mathjax_ignore" style="{look}">{inner}</div>'
 
 
 def saved_diff(folder: Folder, name: str, size: int) -> str:

@@ -20,10 +20,13 @@ from ..ledger.history import History
 from ..ledger.records import Experiment, Step
 from ..ledger.segment import SegmentHistory
 from ..rules.assurance import same_results
+from ..rules.recomputing import evidence_json, recompute_status
+from ..rules.secondary import allowances
 from .gallery import Exhibit, exhibits
 from .html import saved_diff
 from .notebook import Cell, code, picture, prose, side_by_side, write_notebook
 
+FOLDED = {"jupyter": {"source_hidden": True}}
 LARGEST_DIFF = 100_000
 
 
@@ -35,7 +38,7 @@ def write_missing(folder: Folder, history: History) -> None:
     """A crash can come between a record and its notebook."""
     for e in history.now.experiments:
         if not experiment_path(folder, e.number).exists():
-            write_experiment(folder, history.now, e, history.config)
+            write_experiment(folder, history.now, e, history.now.judged_under[e.number])
     steps = list(history.now.steps.values())
     for position, step in enumerate(steps, history.step_count - len(steps) + 1):
         if not (folder.iterations / f"distill-{position:03}.ipynb").exists():
@@ -77,6 +80,14 @@ def write_experiment(
         cells += _evidence("Comparison", verdict.comparison, runs, config, segment.unit)
         if verdict.cold:
             cells += _evidence("Cold metric", verdict.cold, runs, config, "", plot=False)
+    if config and runs:
+        evidence = evidence_json(config, change, allowances(config, now.kept, e.rival), runs)
+        call = f"print(recompute_status({evidence!r}))"
+        source = f"from autoresearch_nb import recompute_status\n\n{call}"
+        cells += [
+            prose("## Status\n\nThis cell reaches it again, from the thresholds and every run."),
+            code(source, recompute_status(evidence)) | {"metadata": FOLDED},
+        ]
     write_notebook(experiment_path(folder, e.number), cells + _artifacts(folder, now, e))
 
 

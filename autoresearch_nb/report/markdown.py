@@ -134,7 +134,7 @@ def _survivors(now: SegmentHistory) -> str:
         for f in now.fates
         if f.finding.stays
     ]
-    listed = table(["No.", "Change", "Gain on main", "On the holdout", "Cost"], rows)
+    listed = table(["No.", "Change", "Gain on the main input", "On the holdout", "Cost"], rows)
     accepted = [f"Experiment {n}: {ruling}" for n, ruling in now.rulings.items() if ruling.accepted]
     return f"{listed}\n\n{bullets(accepted)}".strip()
 
@@ -178,7 +178,7 @@ def pull_request_summary(folder: Folder, history: History) -> str:
         "Ideas left": bullets(ideas_left(folder)),
         "Method": bullets(method),
         "Merge": text.fenced(merge, "sh")
-        if (merge := "\n".join(status.merge_commands(history)))
+        if (merge := "\n# or: ".join(status.merge_commands(history)))
         else "",
         "Benchmark and probe": _sources(now.scripts),
     }

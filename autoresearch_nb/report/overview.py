@@ -15,18 +15,18 @@ from .tree_chart import has_branches, tree_chart
 SHOWN = 200
 
 
-def overview_html(folder: Folder, history: History) -> str:
+def overview_html(folder: Folder, history: History, with_stop: bool = True) -> str:
     if not history.segments:
         return render("parts.message", "Nothing has been measured yet.")
     now = history.now
     several_hosts = bool(history.config and history.config.parallel)
     headings = ["No.", "Status", "Gain", "Change", "Reason"]
     headings += ["Cost"] * bool(history.cost) + ["Host"] * several_hosts
-    dropped = {fate.number: f"Dropped later. {fate.finding.reason}" for fate in now.dropped}
+    dropped = {fate.number: fate.finding.reason for fate in now.dropped}
     rows = [
         [
             e.number,
-            e.status,
+            "dropped" if e.number in dropped else e.status,
             e.figure,
             _title(e),
             str(now.rulings.get(e.number) or dropped.get(e.number) or e.reason),
@@ -35,7 +35,10 @@ def overview_html(folder: Folder, history: History) -> str:
         + [e.trial.host] * several_hosts
         for e in now.experiments[::-1][:SHOWN]
     ]
-    lines = [status.summary_line(history), *([now.stopped.reason] if now.stopped else [])]
+    lines = [
+        status.summary_line(history),
+        *([now.stopped.reason] if now.stopped and with_stop else []),
+    ]
     lines += [status.headline(now), *status.merge_commands(history)[:1]]
     shown = status.assurance_rows(history)
     charts = {"Progress chart": figures.progress_chart(now)} if now.experiments else {}

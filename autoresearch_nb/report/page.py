@@ -1,5 +1,6 @@
 """report.ipynb, and from it the one offline file report.html."""
 
+from contextlib import suppress
 from pathlib import Path
 
 from ..campaign import artifacts
@@ -72,10 +73,14 @@ def method_section(folder: Folder, history: History) -> str:
         return render("report.imported", now.segment)
     where = status.folder_in_commands(folder)
     commands = [
-        f"autoresearch-nb verify {where}",
-        f"autoresearch-nb replay {where} --into autoresearch/replayed",
-        *status.merge_commands(history),
+        ("To recompute every verdict from its raw runs:", f"autoresearch-nb verify {where}"),
+        (
+            "To measure it all again:",
+            f"autoresearch-nb replay {where} --into autoresearch/replayed",
+        ),
     ]
+    if others := status.merge_commands(history)[1:]:
+        commands.append(("In place of the merge at the top, you can run:", "\n".join(others)))
     holdout = markdown.holdout_note(history)
     lines = markdown.calibration_lines(now.segment) + markdown.probe_lines(now.scripts)
     hosts = sorted({e.trial.host for e in now.experiments} - {""})
@@ -104,4 +109,6 @@ def export_html(folder: Folder, notebook: Path) -> Path:
     page, _ = exporter.from_notebook_node(nbformat.read(notebook, 4), {"title": title})
     write_file(folder.report, page)
     write_file(folder.path / "report.md", markdown.pull_request_summary(folder, history))
+    with suppress(OSError):
+        write_file(folder.reported, history.last_hash)
     return folder.report

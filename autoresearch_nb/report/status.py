@@ -1,6 +1,7 @@
 """A campaign at a glance, for programs and for the terminal."""
 
 import shlex
+import time
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -310,6 +311,11 @@ def headline(now: SegmentHistory) -> str:
     return f"{gain} {particulars(now)}".strip()
 
 
+def date_of(history: History) -> str:
+    """Of the last record."""
+    return time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(history.last_time))
+
+
 def folder_in_commands(folder: Folder | None) -> str:
     """Without this machine's paths, since reports are sent on."""
     usual = folder and folder.path.parent.name == "autoresearch"
@@ -330,7 +336,7 @@ def merge_commands(history: History) -> list[str]:
     ]
     return [
         f"git merge {final}",
-        f"git merge --squash {final} && git commit  # or, as one commit",
+        f"git merge --squash {final} && git commit  # the same as one commit",
         *parts,
     ]
 

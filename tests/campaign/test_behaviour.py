@@ -154,7 +154,7 @@ def test_assurance_opens_every_view_and_names_the_lines_that_never_ran(library):
     assert shown["behaviour"][0] == "shown" and "Same results on 1" in shown["behaviour"][1]
     page, summary = ((library.folder / f"report.{end}").read_text() for end in ("html", "md"))
     assert "never run: app.py:4-5" in "".join(said.splitlines()[-12:])
-    assert page.index("never run") < page.index("Gain on main") and "rng.choices" in page
+    assert page.index("never run") < page.index("Survivors") and "rng.choices" in page
     assert summary.split("\n")[2].startswith("| Assurance") and "rng.choices" in summary
     assert "zlib.crc32" in page and "zlib.crc32" in summary
 

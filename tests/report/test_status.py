@@ -1,7 +1,10 @@
+import json
+
 import pytest
 from scripts import JITTER
 
 from autoresearch_nb.core import text
+from autoresearch_nb.report.figures import legible
 
 
 def test_values_are_measured_and_the_headline_is_of_the_final_tree(project):
@@ -31,3 +34,16 @@ def test_the_result_names_what_distill_dropped_and_what_earlier_segments_left(pr
 
 def test_underscores_stay_text_in_markdown():
     assert text.markdown("a/__init__.py time_ms") == r"a/\_\_init\_\_.py time_ms"
+
+
+def test_an_iteration_notebook_recomputes_its_status(project, capsys):
+    project.set(guards=["ms < 400"]).patch(a=97).patch(b=50).patch(c=900).loop()
+    for e in project.campaign.status()["experiments"]:
+        notebook = json.loads((project.folder / f"iterations/{e['number']:03}.ipynb").read_text())
+        exec(next(c["source"] for c in notebook["cells"] if "recompute_status" in c["source"]))
+        assert capsys.readouterr().out == f"{e['status']}: {e['reason']}\n"
+    assert project.column("status") == ["tentative", "keep", "checks_failed"]
+
+
+def test_a_label_holds_no_character_that_would_be_a_box():
+    assert legible("1. é \U0010fff0\U0010fff1 x") == "1. é … x"
