@@ -41,8 +41,12 @@ def settle(folder: Folder) -> list[str]:
         return leave_former_places(project) if (project := _project(folder)) else []
 
 
+def has_untried_edits(folder: Folder) -> bool:
+    return bool((project := _project(folder)) and hand_edits.untried_edits(project, folder))
+
+
 def require_no_untried_edits(folder: Folder) -> None:
-    if (project := _project(folder)) and hand_edits.untried_edits(project, folder):
+    if has_untried_edits(folder):
         raise InputError(
             f"{folder.path / 'tree'} holds edits that were not tried. Try them, or undo them."
         )

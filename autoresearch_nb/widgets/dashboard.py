@@ -2,21 +2,26 @@
 
 import subprocess
 import threading
+import time
+from collections.abc import Callable
 from contextlib import suppress
 
 import ipywidgets as w
 
 from ..campaign.knowledge.documents import optional_text
-from ..campaign.lifecycle import request_stop
+from ..campaign.lifecycle import has_untried_edits, request_stop
 from ..campaign.locks import is_running
 from ..config.folder import Folder
 from ..core import text
 from ..core.errors import InputError
 from ..core.files import write_file
 from ..core.run import process
+from ..jupyter.launcher import run_notebook
 from ..ledger.file import Ledger
 from ..ledger.history import History
-from ..report import overview, status
+from ..report import overview
+from ..report.page import export_html
+from ..report.state import State, describe_state
 from .controls import Message, link, row, shown
 from .fields import LOOK, WIDE
 
@@ -24,16 +29,25 @@ POLL_S = 1
 
 
 class Dashboard:
-    def __init__(self, folder: Folder) -> None:
-        self.folder, self.ledger, self.history = folder, Ledger(folder.ledger), History()
+    def __init__(
+        self, folder: Folder, on_refresh: Callable[["Dashboard"], None] | None = None
+    ) -> None:
+        self.folder, self.ledger, self.history = (
+            folder,
+            Ledger(folder.ledger),
+            History(folder=folder),
+        )
         self.launched: subprocess.Popen[bytes] | None = None
-        self._closed, self._refreshing = threading.Event(), threading.Lock()
+        self.command, self.running, self.current = "", False, State("")
+        self.paused, self._on_refresh = False, on_refresh
+        self._refreshing, self._reported = threading.RLock(), ""
         self.state, self.message = Message().show(""), Message().show("")
         self.overview, self.evidence, self.report, self.tree = (w.HTML() for _ in range(4))
         button = self.message.button
         self.stop = button("Stop", self._stop, button_style="warning")
         self.resume = button("Resume", lambda: self.launch("run"))
         self.distill = button("Distill", lambda: self.launch("distill"))
+        self.write_report = button("Write a report", self._write_report)
         self.change = w.Text(
             description="Your change", placeholder="What did you edit?", layout=WIDE, **LOOK
         )
@@ -42,8 +56,7 @@ class Dashboard:
         self.steer = w.Textarea(
             description="Steer", placeholder="Read before every brief", layout=WIDE, **LOOK
         )
-        with suppress(InputError):
-            self.steer.value = optional_text(folder.steer)
+        self._steering = ""  # as the file last held it
         self.which = w.Dropdown(description="Experiment", layout=WIDE, **LOOK)
         self.which.observe(self.message.guard(self._show_evidence), "value")
         self.why = w.Text(
@@ -53,50 +66,82 @@ class Dashboard:
         self.accept = button("Accept it", lambda: self._overrule("accept"))
         self.ruling = row(self.why, self.drop, self.accept)
         shown(self.ruling, False)
-        controls = row(self.stop, self.resume, self.distill, self.report)
+        controls = row(self.stop, self.resume, self.distill, self.write_report, self.report)
         steering = row(self.steer, button("Save steering", self._steer))
         parts = [controls, self.state, self.message, self.by_hand, self.overview, steering]
         self.widget = w.VBox([*parts, self.which, self.ruling, self.evidence])
         self.message.guard(self.refresh)()
         self.message.in_background(self._poll)
 
-    def close(self) -> None:
-        self._closed.set()
+    @property
+    def has_begun(self) -> bool:
+        """Whether there is more to see than a preflight."""
+        now = self.history.now if self.history.segments else None
+        worked = now and (self.history.experiments or now.pending or now.stopped)
+        started = self.command == "run" or (self.running and now and not self.command)
+        return bool(worked or started or (self.folder.path / "tree").exists())
 
     def launch(self, command: str, *arguments: str) -> None:
-        self.folder.state.mkdir(exist_ok=True)
-        self.launched = process.detach(
-            [command, str(self.folder.path), *arguments], self.folder.log
-        )
-        self.message.show("")
-        self.refresh()
+        """The second click of two finds it running, and does nothing."""
+        with self._refreshing:
+            if not (self._still_launched() or is_running(self.folder)):
+                self.folder.state.mkdir(exist_ok=True)
+                self.folder.ending.unlink(missing_ok=True)
+                words = [command, str(self.folder.path), *arguments]
+                self.launched, self.command = process.detach(words, self.folder.log), command
+                self.message.show("")
+            self.refresh()
 
     def _poll(self) -> None:
-        while not self._closed.wait(POLL_S):
-            self.message.guard(self.refresh)()
+        while self.widget.comm:
+            time.sleep(POLL_S)
+            if not self.paused:
+                self.message.guard(self.refresh)()
 
     def refresh(self) -> None:
         with self._refreshing:
-            running = self._still_launched() or is_running(self.folder)
+            self.running = running = self._still_launched() or is_running(self.folder)
             if self._read_news() or not self.overview.value:
                 self._draw()
-            state = status.state_of(self.folder, self.history, running).capitalize()
-            self.state.show(
-                f"{state}: {self.folder.doing() or 'one moment'}…" if running else f"{state}."
-            )
-            self.stop.disabled = not running
+            self.current = describe_state(self.folder, self.history, running)
+            self.state.show(*self.current)
+            self.stop.disabled = not running or self.folder.stop_request.exists()
             self.resume.disabled = self.distill.disabled = self.attempt.disabled = running
             self.drop.disabled = self.accept.disabled = running
             tree, config = self.folder.path / "tree", self.history.config
-            self.report.value = (
-                link(self.folder.report, "Open report", "files") * self.folder.report.exists()
-            )
             self.tree.value = link(tree, "Open the tree") * tree.exists()
             shown(self.by_hand, config and config.proposer.kind == "manual")
+            self._offer_report()
+            if self.steer.value == self._steering:
+                with suppress(InputError):
+                    self.steer.value = self._steering = optional_text(self.folder.steer)
+            if self._on_refresh:
+                self._on_refresh(self)
+
+    def _offer_report(self) -> None:
+        """Only one that shows the ledger as it is now."""
+        folder, last = self.folder, self.ledger.last_hash
+        written = folder.reported.exists() and folder.report.exists()
+        current = written and folder.reported.read_text() == last
+        self.report.value = link(folder.report, "Open report", "files") * current
+        shown(self.write_report, self.history.segments and not current)
+        self.write_report.disabled = self._reported == last
+
+    def _write_report(self) -> None:
+        def write() -> None:
+            try:
+                export_html(self.folder, run_notebook("report", self.folder, lambda _: None))
+            finally:
+                self._reported = ""
+
+        if not self._reported:
+            self._reported = self.ledger.last_hash
+            self.refresh()
+            self.message.in_background(write)
 
     def _still_launched(self) -> bool:
         if self.launched and self.launched.poll() is not None:
-            if self.launched.returncode:
+            if self.launched.returncode > 0 and not self.folder.ending.exists():  # it never began
                 said = self.folder.log.read_text(errors="replace")
                 self.message.show(text.last_part(said, 1200), bad=True)
             self.launched = None
@@ -106,14 +151,14 @@ class Dashboard:
         size = self.folder.ledger.stat().st_size if self.folder.ledger.exists() else 0
         cleared = size < self.ledger.size
         if cleared:
-            self.ledger, self.history = Ledger(self.folder.ledger), History()
+            self.ledger, self.history = Ledger(self.folder.ledger), History(folder=self.folder)
         news = list(self.ledger.read())
         for record in news:
             self.history.add(record)
         return cleared or bool(news)
 
     def _draw(self) -> None:
-        self.overview.value = overview.overview_html(self.folder, self.history)
+        self.overview.value = overview.overview_html(self.folder, self.history, with_stop=False)
         done, chosen = self.history.experiments[::-1], self.which.value
         if len(done) + 1 != len(self.which.options):
             listed = [(f"{e.number}. {text.one_line(e.description, 70)}", e.number) for e in done]
@@ -121,6 +166,8 @@ class Dashboard:
             self.which.value = chosen if any(e.number == chosen for e in done) else 0
 
     def _overrule(self, command: str) -> None:
+        if self.running:
+            return
         if command == "accept" and not self.why.value.strip():
             raise InputError("Give your reason first. The report shows it to the reviewer.")
         self.launch(command, str(self.which.value), f"--why={self.why.value}")
@@ -135,16 +182,29 @@ class Dashboard:
         )
 
     def _stop(self) -> None:
-        if request_stop(self.folder):
-            self.message.show("It will stop after the current experiment.")
-        elif self.launched:  # it has not begun its work yet
+        if not request_stop(self.folder) and self.launched:  # it has not begun its work yet
             self.launched.terminate()
+        self.refresh()
 
     def _steer(self) -> None:
-        write_file(self.folder.steer, self.steer.value)
-        self.message.show("The next brief will hold this.")
+        """What was added to the file meanwhile stays."""
+        typed = self.steer.value.splitlines()
+        known = {*typed, *self._steering.splitlines()}
+        added = [
+            line for line in optional_text(self.folder.steer).splitlines() if line not in known
+        ]
+        with self._refreshing:
+            self.steer.value = self._steering = "\n".join([*added, *typed])
+            write_file(self.folder.steer, self._steering)
+        self.message.show(
+            "Saved, with the lines that were added to steer.md." if added else "Saved."
+        )
 
     def _try(self) -> None:
+        if self.running:
+            return
+        if not has_untried_edits(self.folder):
+            raise InputError("The tree holds no edit. Open it, change a file, and save that first.")
         if not self.change.value.strip():
             raise InputError("Say in a line what you changed.")
         self.launch("try", "--", self.change.value)
