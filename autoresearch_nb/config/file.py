@@ -2,7 +2,7 @@
 
 import tomllib
 from collections.abc import Mapping, MutableMapping
-from difflib import get_close_matches
+from difflib import SequenceMatcher, get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
@@ -126,8 +126,35 @@ def assign(table: MutableMapping[str, Any], names: list[str], value: Any) -> Non
                 del table[name]
     elif value is None:
         table.pop(name, None)
-    elif table.get(name) != value:
+    elif (
+        isinstance(old := table.get(name), list) and isinstance(value, list) and _alike(old, value)
+    ):
+        _edit_list(old, value)
+    elif old != value:
         table[name] = value
+
+
+def _alike(old: list[Any], new: list[Any]) -> bool:
+    return bool(old and new) and len({isinstance(item, dict) for item in (*old, *new)}) == 1
+
+
+def _edit_list(old: list[Any], new: list[Any]) -> None:
+    """Entry by entry, so that the comments between them stay."""
+    plain = getattr(old, "unwrap", old.copy)()
+    before, after = ([repr(item) for item in side] for side in (plain, new))
+    steps = SequenceMatcher(None, before, after, False).get_opcodes()
+    for _, start, end, first, last in (step for step in steps[::-1] if step[0] != "equal"):
+        shared = min(end - start, last - first)
+        for index in reversed(range(start + shared, end)):
+            del old[index]
+        for offset, item in enumerate(new[first:last]):
+            if offset >= shared:
+                old.insert(start + offset, item)
+            elif isinstance(item, dict):
+                for key in dict.fromkeys([*old[start + offset], *item]):
+                    assign(old[start + offset], [key], item.get(key))
+            else:
+                old[start + offset] = item
 
 
 def open_repository(folder: Folder, config: Config) -> "Repository":

@@ -1,23 +1,29 @@
-"""The form's fields. Each stands for one key of campaign.toml, and shows that key's error."""
+"""The form's fields. Each stands for one key of campaign.toml, with its help and its error."""
 
-import tomllib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from html import escape
 from typing import Any
 
 import ipywidgets as w
-import tomlkit
 
 from .controls import Message, shown
 
 LOOK = {"style": {"description_width": "11em"}}
 WIDE = {"width": "min(100%, 50em)"}
+INDENT = {"margin": "0 0 0 11.7em", "max_width": "39em"}
+BREAK = " ⏎ "  # stands for the end of a line within one entry
+
+
+def help_line(text: str) -> w.HTML:
+    look = "line-height:1.3;font-size:.92em;margin-bottom:.5em;color:var(--jp-ui-font-color2)"
+    return w.HTML(f'<div style="{look}">{escape(text)}</div>', layout=INDENT)
 
 
 class Field:
-    def __init__(self, control: w.Widget, default: Any = None) -> None:
-        self.control, self.default = control, default
-        self.error = Message(layout={"margin": "0 0 0 11.7em"}).show("")
-        self.widget = w.VBox([control, self.error], layout={"flex": "none"})
+    def __init__(self, control: w.Widget, label: str, help: str, default: Any = None) -> None:
+        self.control, self.label, self.default = control, label, default
+        self.error = Message(layout=INDENT).show("")
+        self.widget = w.VBox([control, help_line(help), self.error], layout={"flex": "none"})
 
     def get(self) -> Any:
         """None leaves the key out."""
@@ -27,100 +33,77 @@ class Field:
     def set(self, value: Any) -> None:
         self.control.value = value if value is not None else self.default
 
+    def watch(self, changed: Callable[..., None]) -> None:
+        self.control.observe(changed, "value")
+
     def visible(self, yes: object) -> None:
         shown(self.widget, yes)
 
 
-class Line(Field):
-    def __init__(self, label: str, hint: str = "", offers: Sequence[str] = ()) -> None:
-        control = w.Combobox(
-            description=label, placeholder=hint, options=list(offers), layout=WIDE, **LOOK
+class Prose(Field):
+    def __init__(self, label: str, help: str) -> None:
+        super().__init__(
+            w.Textarea(description=label, rows=2, layout=WIDE, **LOOK), label, help, ""
         )
-        super().__init__(control, "")
+
+
+class Line(Field):
+    def __init__(self, label: str, help: str, offers: Sequence[str] = ()) -> None:
+        control = w.Combobox(description=label, options=list(offers), layout=WIDE, **LOOK)
+        super().__init__(control, label, help)
+
+    def get(self) -> Any:
+        text = super().get()
+        return text and text.replace(BREAK, "\n")
 
     def set(self, value: Any) -> None:
-        self.control.value = "" if value is None else str(value)
+        self.control.value = "" if value is None else str(value).strip().replace("\n", BREAK)
 
 
 class Number(Line):
     def get(self) -> Any:
         text = super().get()
-        for kind in (int, float):
-            try:
-                return text and kind(text)
-            except ValueError:
-                continue
-        return text  # for the config's own message
+        return text and as_number(text)
+
+
+def as_number(text: str) -> int | float | str:
+    """What is none stays text, for the config's own message."""
+    for kind in (int, float):
+        try:
+            return kind(text)
+        except ValueError:
+            continue
+    return text
 
 
 class Lines(Field):
-    def __init__(self, label: str, hint: str = "") -> None:
-        super().__init__(
-            w.Textarea(description=label, placeholder=hint, rows=2, layout=WIDE, **LOOK)
-        )
-        self._loaded: Any = None
+    def __init__(self, label: str, help: str) -> None:
+        super().__init__(w.Textarea(description=label, rows=2, layout=WIDE, **LOOK), label, help)
+        self._loaded: dict[str, Any] = {}  # as the file has it, by the line that shows it
 
     def get(self) -> Any:
-        if self.control.value == self._text(self._loaded):
-            return self._loaded  # an entry may span lines
-        return [line.strip() for line in self.control.value.splitlines() if line.strip()] or None
+        lines = filter(None, map(str.strip, self.control.value.splitlines()))
+        return [self._loaded.get(line, line.replace(BREAK, "\n")) for line in lines] or None
 
     def set(self, value: Any) -> None:
-        self._loaded, self.control.value = value, self._text(value)
-
-    def _text(self, value: Any) -> str:
-        return "\n".join(map(str, value)) if isinstance(value, list) else str(value or "")
-
-
-class Parameters(Lines):
-    """One constant a line: its file, its name, and `low..high` or choices."""
-
-    def get(self) -> Any:
-        lines = super().get()
-        return lines if lines is self._loaded or not lines else [_parameter(line) for line in lines]
-
-    def _text(self, value: Any) -> str:
-        def values(p: dict[str, Any]) -> str:
-            if "choices" in p:
-                return ", ".join(tomlkit.item(choice).as_string() for choice in p["choices"])
-            return f"{p.get('low')}..{p.get('high')}{' log' * bool(p.get('log'))}"
-
-        return "\n".join(f"{p.get('file')} {p.get('name')} {values(p)}" for p in value or [])
-
-
-def _parameter(line: str) -> dict[str, Any]:
-    file, name, values = [*line.split(None, 2), "", ""][:3]
-    low, dots, high = values.removesuffix("log").partition("..")
-    written = f"low = {low}\nhigh = {high}" if dots else f"choices = [{values}]"
-    try:
-        found = tomllib.loads(written)
-    except tomllib.TOMLDecodeError:
-        found = {}
-    return {
-        "file": file,
-        "name": name,
-        **found,
-        **({"log": True} if values.endswith("log") else {}),
-    }
+        entries = value if isinstance(value, list) else [value] * bool(value)
+        self._loaded = {str(entry).strip().replace("\n", BREAK): entry for entry in entries}
+        self.control.value = "\n".join(self._loaded)
 
 
 class Choice(Field):
-    def __init__(self, label: str, options: Sequence[Any], default: Any) -> None:
-        super().__init__(
-            w.Dropdown(description=label, options=options, value=default, layout=WIDE, **LOOK),
-            default,
-        )
+    def __init__(self, label: str, help: str, options: Sequence[Any], default: Any) -> None:
+        control = w.Dropdown(description=label, options=options, value=default, layout=WIDE, **LOOK)
+        super().__init__(control, label, help, default)
 
     def set(self, value: Any) -> None:
-        offered = [
-            option[1] if isinstance(option, tuple) else option for option in self.control.options
-        ]
+        offered = [each[1] if isinstance(each, tuple) else each for each in self.control.options]
         super().set(value if value in offered else None)
 
 
 class Switch(Field):
-    def __init__(self, label: str) -> None:
-        super().__init__(w.Checkbox(description=label, layout=WIDE, **LOOK), False)
+    def __init__(self, label: str, help: str) -> None:
+        super().__init__(w.Checkbox(description=label, layout=WIDE, **LOOK), label, help, False)
 
 
 class Member(Line):

@@ -1,8 +1,9 @@
-"""The form's steps, in order, with the key that each field writes."""
+"""The form's fields by the key that each writes: the few that everyone needs, and then the rest."""
 
 from ..campaign.setup.suggestions import Suggestions
 from ..proposers.agent import PRESETS
-from .fields import Choice, Field, Line, Lines, Member, Number, Parameters, Switch
+from .constants import Constants
+from .fields import Choice, Field, Line, Lines, Member, Number, Prose, Switch
 
 KINDS = [
     ("A coding agent", "agent"),
@@ -26,69 +27,103 @@ USED_BY = {
 }
 
 
-def make_steps(offers: Suggestions) -> dict[str, dict[str, Field]]:
-    installed = [name for name, preset in PRESETS.items() if preset.installed]
+def first_fields(offers: Suggestions) -> dict[str, Field]:
+    installed = installed_agents()
     agents = [
         (f"{preset.title} ({'installed' if name in installed else 'not installed'})", name)
         for name, preset in PRESETS.items()
     ]
+    member = "An agent with its model, or provider:model."
     return {
-        "1. Goal": {
-            "name": Line("Name", "faster-tables"),
-            "goal": Line("Goal", "What should get better?"),
-        },
-        "2. Benchmark": {
-            "benchmark.command": Line("Command", "Run from the project's root", offers.benchmarks),
-            "benchmark.notebook": Line("Notebook", "In place of a command", offers.notebooks),
-            "benchmark.metric": Line("Metric", "Empty: the command's own time"),
-            "benchmark.workloads": Lines(
-                "Workloads", "In place of a metric: one name a line, or * for a whole suite"
+        "name": Line("Name", "It names the campaign's folder and its branches."),
+        "goal": Prose("Goal", "What should get better? The proposer reads this."),
+        "benchmark.command": Line(
+            "Command", "Takes one measurement, from the project's root.", offers.benchmarks
+        ),
+        "benchmark.notebook": Line("Notebook", "To run in place of a command.", offers.notebooks),
+        "benchmark.metric": Line("Metric", "A number that it prints. Empty: its own time."),
+        "benchmark.direction": Choice(
+            "Better is", "Lower for a time, higher for an accuracy.", ["lower", "higher"], "lower"
+        ),
+        "scope": Lines("Scope", "What may be edited. Pick above, or write gitignore patterns."),
+        "checks": Lines("Checks", "Commands that every change must pass, one a line."),
+        "proposer.kind": Choice(
+            "Proposer", "Who makes the changes?", KINDS, "agent" if installed else "manual"
+        ),
+        "proposer.agent": Choice(
+            "Agent", "It uses your login.", agents, next(iter(installed), "claude")
+        ),
+        "proposer.model": Line("Model", "Optional for an agent. For an API, provider:model."),
+        "proposer.base_url": Line("Server", "Optional: a local server's address."),
+        "proposer.command": Line("Proposer command", "It gets its task on standard input."),
+        "proposer.path": Line("Patches", "Their folder. Empty: `patches` in the campaign's."),
+        "proposer.parameters": Constants("Constants", "Each is set once in its file."),
+        **{f"proposer.{role}": Member(role.capitalize(), member, installed) for role in ROLES},
+    }
+
+
+def installed_agents() -> list[str]:
+    return [name for name, preset in PRESETS.items() if preset.installed]
+
+
+def folded_fields() -> dict[str, dict[str, Field]]:
+    efforts = [("normal", ""), ("frugal", "frugal")]
+    pairings = [("auto", ""), *((name, name) for name in ("duet", "turns", "serial"))]
+    return {
+        "Budget and thresholds": {
+            "budget.max_iterations": Number("Most experiments", "Empty: 30."),
+            "budget.max_minutes": Number("Most minutes", "Empty: no limit."),
+            "budget.max_cost_usd": Number("Most dollars", "Empty: no limit."),
+            "thresholds.min_gain_pct": Number(
+                "Least gain, %", "For a simple change. Empty: 2 for a time, 0.1 for a score."
             ),
-            "benchmark.unit": Line("Unit"),
-            "benchmark.direction": Choice("Better is", ["lower", "higher"], "lower"),
-            "benchmark.cold_metric": Line("Cold metric", "Optional: the first call's time"),
-            "benchmark.counter": Line("Counter", "Optional: an exact count, such as queries"),
-            "benchmark.effort": Choice(
-                "Effort", [("normal", ""), ("frugal: a run takes minutes", "frugal")], ""
-            ),
-            "benchmark.holdout": Switch("It has a holdout scenario"),
-            "benchmark.fresh_input": Switch("No input repeats within a run"),
-        },
-        "3. Files in scope": {
-            "scope": Lines("Scope", "Pick above, or write gitignore patterns"),
-            "hidden": Lines("Hidden", "What no proposer may see, such as the holdout's data"),
-        },
-        "4. Checks, guards and constraints": {
-            "checks": Lines("Checks", "One command a line"),
-            "guards": Lines("Guards", "memory_mb < 512"),
-            "behaviour.command": Line(
-                "Probe", "Optional: prints cases that must keep their results"
-            ),
-            "behaviour.tolerance": Number("Its tolerance", "0; relative, for numbers in a result"),
-            "sandbox.mode": Choice("Sandbox", SEALING, "off"),
-            "constraints": Lines("Constraints", "Keep the public API"),
-        },
-        "5. Proposer": {
-            "proposer.kind": Choice("Proposer", KINDS, "agent" if installed else "manual"),
-            "proposer.agent": Choice("Agent", agents, next(iter(installed), "claude")),
-            "proposer.model": Line("Model", "For an API, provider:model"),
-            "proposer.base_url": Line("Server", "Optional: a local server's address"),
-            "proposer.command": Line("Proposer command", "Gets the brief on standard input"),
-            "proposer.path": Line("Patches", "patches"),
-            "proposer.parameters": Parameters("Constants", "train.py RATE 0.001..0.1 log"),
-            **{
-                f"proposer.{r}": Member(r.capitalize(), "An agent, or provider:model", installed)
-                for r in ROLES
-            },
-        },
-        "6. Thresholds and budget": {
-            "thresholds.min_gain_pct": Number("Least gain, %", "2 for a time, 0.1 for a score"),
             "thresholds.complex_min_gain_pct": Number(
-                "If complex, %", "5 for a time, 0.25 for a score"
+                "If complex, %", "For a long one or a cache. Empty: 5, or 0.25 for a score."
             ),
-            "thresholds.max_loss_pct": Number("Most loss, %", "2, for any one workload"),
-            "budget.max_iterations": Number("Most experiments", "30"),
-            "budget.max_minutes": Number("Most minutes", "No limit"),
-            "budget.max_cost_usd": Number("Most dollars", "No limit"),
+            "thresholds.max_loss_pct": Number("Most loss, %", "For any one workload. Empty: 2."),
+            "explore.policy": Choice(
+                "Explore",
+                "A tree also builds on changes that were not kept.",
+                [("greedy", ""), ("tree", "tree")],
+                "",
+            ),
+        },
+        "More about the benchmark": {
+            "benchmark.workloads": Lines(
+                "Workloads", "Several metrics in place of one: a name a line, or * for all."
+            ),
+            "benchmark.unit": Line("Unit", "Such as ms."),
+            "benchmark.pattern": Line("Pattern", "A regular expression whose group is the value."),
+            "benchmark.cold_metric": Line("Cold metric", "The first call's time, if it prints it."),
+            "benchmark.counter": Line("Counter", "An exact count that matters, such as queries."),
+            "benchmark.effort": Choice("Effort", "Frugal where a run takes minutes.", efforts, ""),
+            "benchmark.pairing": Choice(
+                "Pairing", "How two versions share the machine. Auto tries them.", pairings, ""
+            ),
+            "benchmark.holdout": Switch(
+                "It has a holdout scenario", "Other input, which tests the changes at the end."
+            ),
+            "benchmark.fresh_input": Switch(
+                "No input repeats within a run", "Then a cache cannot win by remembering answers."
+            ),
+            "benchmark.artifacts_mb": Number("Artifacts, MB", "For logs and files. Empty: 1000."),
+        },
+        "Safeguards": {
+            "guards": Lines("Guards", "Limits for every run, such as memory_mb < 512."),
+            "final_checks": Lines("Final checks", "A slow suite, run once at the end."),
+            "behaviour.command": Line("Probe", "Prints cases whose results must stay the same."),
+            "behaviour.tolerance": Number("Its tolerance", "Relative, for numbers. Empty: 0."),
+            "constraints": Lines("Constraints", "Rules for the proposer, in words."),
+            "hidden": Lines("Hidden", "What no proposer may see, such as the holdout's data."),
+            "sandbox.mode": Choice(
+                "Sandbox", "Measured code then keeps nothing, and has no network.", SEALING, "off"
+            ),
+            "sandbox.network": Switch("Allow the network", "For the benchmark and the checks."),
+            "sandbox.writable": Lines("Writable", "Folders in which their writes may last."),
+        },
+        "Setting up and building": {
+            "trees.setup": Line("Setup", "Run once in each copy of the project, such as npm ci."),
+            "trees.build": Line("Build", "Run for each change, untimed."),
+            "trees.link": Lines("Links", "Large paths that git ignores, such as data."),
         },
     }

@@ -108,8 +108,21 @@ def run_the_notebook(page):
     page.evaluate("window.jupyterapp.commands.execute('notebook:run-all-cells')")
 
 
-def test_plan_start_stop_reattach_resume_and_report_in_jupyterlab(lab, page, tmp_path):
+LEGIBLE = """element => {
+    const light = colour => colour.match(/[\\d.]+/g).slice(0, 3).reduce((a, b) => +a + +b) / 765;
+    let back = element;
+    while (getComputedStyle(back).backgroundColor.endsWith(', 0)')) back = back.parentElement;
+    const [ink, paper] = [getComputedStyle(element).color, getComputedStyle(back).backgroundColor];
+    return Math.abs(light(ink) - light(paper)) > 0.35;
+}"""
+
+
+@pytest.mark.parametrize("theme", ["Light", "Dark"])
+def test_plan_start_stop_reattach_resume_and_report_in_jupyterlab(lab, page, tmp_path, theme):
     project, url = lab
+    themes = tmp_path / "CONFIG_DIR/lab/user-settings/@jupyterlab/apputils-extension"
+    project.write({"themes.jupyterlab-settings": f'{{"theme": "JupyterLab {theme}"}}'}, themes)
+    page.set_viewport_size({"width": 1280, "height": 800})
 
     def click(name):
         page.get_by_role("button", name=name, exact=True).click()
@@ -121,6 +134,7 @@ def test_plan_start_stop_reattach_resume_and_report_in_jupyterlab(lab, page, tmp
     run_the_notebook(page)
     field("Name").fill("c")
     field("Goal").fill("Add up faster")
+    photograph(page, f"top-{theme}")
     field("Command").fill("sh measure.sh")
     click("Try it")
     expect(field("Metric")).to_have_value("ms")
@@ -128,38 +142,53 @@ def test_plan_start_stop_reattach_resume_and_report_in_jupyterlab(lab, page, tmp
     field("Tracked files").select_option("src/")
     expect(field("Scope")).to_have_value("/src/")
     field("Proposer").select_option(label="A folder of patches")
+    page.get_by_text("Safeguards", exact=True).click()
     field("Guards").fill("not a guard")
     click("Save")
     expect(page.get_by_text("Guards: `not a guard` is not a guard")).to_be_visible()
-    photograph(page, "form")
+    photograph(page, f"form-{theme}")
     field("Guards").fill("memory_mb < 900")
+    page.get_by_role("button", name="Run preflight").dblclick()
+    expect(page.get_by_text("Preflight passed.")).to_be_visible()
+    field("Checks").fill("false")
+    expect(page.get_by_text("The settings have changed")).to_be_visible()
+    click("Run preflight")
+    expect(page.get_by_text("The check `false` fails")).to_be_visible()
+    expect(page.get_by_role("button", name="Start", exact=True)).to_be_disabled()
+    field("Checks").fill("make test")
     click("Run preflight")
     expect(page.get_by_text("The metric is exact, about")).to_be_visible()
     page.get_by_text("The metric is exact, about").scroll_into_view_if_needed()
-    photograph(page, "preflight")
+    photograph(page, f"preflight-{theme}")
 
     project.patch(a=50).patch(b=50).patch(c=150)
     (tmp_path / "hold").write_text("wait")
     click("Start")
+    expect(page.get_by_role("button", name="Stop", exact=True)).to_be_in_viewport()
     expect(page.get_by_role("cell", name="Change 1")).to_be_visible()
     expect(page.get_by_text("Running: 002 Change 2")).to_be_visible()
     field("Steer").fill("Look at c")
     click("Save steering")
     click("Stop")
-    expect(page.get_by_text("It will stop after")).to_be_visible()
+    stopping = page.get_by_text("Stopping after this step: 002 Change 2")
+    expect(stopping).to_be_visible()
     page.evaluate("window.jupyterapp.shell.currentWidget.sessionContext.restartKernel()")
+    page.evaluate("window.jupyterapp.commands.execute('notebook:clear-all-cell-outputs')")
+    expect(stopping).to_have_count(0)
     run_the_notebook(page)
-    expect(page.get_by_text("It will stop after")).to_have_count(0)
-    expect(page.get_by_text("Running: 002 Change 2")).to_be_visible()
+    expect(stopping).to_be_visible()
     (tmp_path / "hold").write_text("")
-    expect(page.get_by_text("Stopped.", exact=True)).to_be_visible()
+    expect(page.get_by_text("Stopped by the user.")).to_be_visible()
     assert project.column("status") == ["keep", "keep"]
 
-    click("Resume")
-    expect(page.get_by_text("Finished.", exact=True)).to_be_visible()
+    page.get_by_role("button", name="Resume").dblclick()
+    expect(page.get_by_text("Finished.")).to_be_visible()
     field("Experiment").select_option(label="3. Change 3")
     expect(page.get_by_text("+c=150")).to_be_visible()
-    photograph(page, "dashboard")
+    for words in ("+c=150", "Finished.", "Worse.|Slower.", "keep", "Shown", "sh tests|make test"):
+        assert page.get_by_text(re.compile(words.replace("+", ""))).first.evaluate(LEGIBLE), words
+    expect(page.get_by_role("alert")).to_have_count(0)
+    photograph(page, f"dashboard-{theme}")
     with page.expect_popup() as opened:
         page.get_by_role("link", name="Open report").click()
     expect(opened.value.get_by_text("+33.3%").first).to_be_visible()
@@ -169,7 +198,7 @@ def test_plan_start_stop_reattach_resume_and_report_in_jupyterlab(lab, page, tmp
     field("Your reason").fill("-x is not needed")
     click("Drop it")
     expect(page.get_by_text("Dropped by the user: -x is not needed.").first).to_be_visible()
-    expect(page.get_by_text("Finished.", exact=True)).to_be_visible()
+    expect(page.get_by_text("Finished.")).to_be_visible()
     assert project.final("b") == "b=100"
     assert (project.folder / "steer.md").read_text() == "Look at c"
     assert not project.git("status", "--short")

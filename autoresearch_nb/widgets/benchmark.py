@@ -1,0 +1,140 @@
+"""The form's help with the benchmark: a template, an agent's draft, and one run to try it."""
+
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import ipywidgets as w
+
+from ..campaign.setup import create
+from ..campaign.setup.drafting import draft_benchmark
+from ..config.file import assign, checked, read_settings
+from ..config.folder import Folder
+from ..core import text
+from ..core.compare import run_once
+from ..core.errors import InputError
+from ..core.git.repository import Repository
+from ..core.settings import OWN_TIME, Recipe
+from ..core.stats.runs import Run
+from ..importers.claims import HIGHER, LOWER
+from .controls import Message, row, shown
+from .fields import INDENT, LOOK, WIDE, Field
+from .script import Script
+from .steps import installed_agents
+
+OWN = (OWN_TIME, "cpu_ms", "memory_mb")
+
+
+class BenchmarkTools:
+    def __init__(
+        self,
+        repository: Repository,
+        fields: dict[str, Field],
+        script: Script,
+        saved: Callable[[], Folder | None],
+    ) -> None:
+        """`saved` saves the script, and gives the campaign's folder if there is one yet."""
+        self.repository, self.fields, self.script, self._saved = repository, fields, script, saved
+        self.message = Message().show("")
+        self.trying = self.message.button("Try it", self._try)
+        self.drafting = self.message.button("Have the agent draft it", self._draft)
+        shown(self.drafting, installed_agents())
+        self.metrics = w.Dropdown(
+            description="It printed", layout=WIDE | {"display": "none"}, **LOOK
+        )
+        tools = w.VBox([row(self.trying, self.drafting, script.link), self.message], layout=INDENT)
+        self.widget = w.VBox([tools, self.metrics])
+
+    def watch(self) -> None:
+        """From now on, a change is the user's."""
+        self.script.template.observe(self.message.guard(self._use_template), "value")
+        self.metrics.observe(self._take_metric, "value")
+        self.fields["benchmark.metric"].watch(self._fit_direction)
+        self.fields["benchmark.workloads"].watch(self._take_workloads)
+
+    def _use_template(self) -> None:
+        if language := self.script.template.value:
+            self.fields["benchmark.notebook"].set(None)
+            guards = self.fields["guards"].get() or []
+            for key, value in create.template_settings(language, guards).items():
+                self.fields[key].set(value)
+
+    def _take_metric(self, _: object) -> None:
+        if (name := self.metrics.value) and not self.fields["benchmark.workloads"].get():
+            self.fields["benchmark.metric"].set(None if name == OWN_TIME else name)
+
+    def _fit_direction(self, change: Any) -> None:
+        """Only if the name says something new, so that a choice of the user's stands."""
+        before, after = (
+            bool(HIGHER.search(name) and not LOWER.search(name))
+            for name in (change.old, change.new)
+        )
+        if before != after:
+            self.fields["benchmark.direction"].set("higher" if after else "lower")
+
+    def _take_workloads(self, _: object) -> None:
+        if self.fields["benchmark.workloads"].get():
+            self.fields["benchmark.metric"].set(None)
+
+    def _once_at_a_time(self, button: w.Button, doing: str, work: Callable[[], str]) -> None:
+        def run() -> None:
+            try:
+                self.message.show(work())
+            finally:
+                button.disabled = False
+
+        if not button.disabled:
+            button.disabled = True
+            self.message.show(doing)
+            self.message.in_background(run)
+
+    def _draft(self) -> None:
+        if not (goal := self.fields["goal"].get()):
+            raise InputError("Write the goal first. The agent drafts the benchmark from it.")
+        if not self.script.name:
+            raise InputError("Choose a template first, in the project's language.")
+        installed, hidden = installed_agents(), self.fields["hidden"].get() or []
+        agent = (
+            chosen if (chosen := self.fields["proposer.agent"].get()) in installed else installed[0]
+        )
+        task = (agent, goal, self.script.name, self.script.text.value, hidden)
+
+        def work() -> str:
+            self.script.take_draft(draft_benchmark(self.repository, *task))
+            return "Read the draft: every verdict will rest on it. Then tick the box, and try it."
+
+        self._once_at_a_time(self.drafting, "The agent is reading the project…", work)
+
+    def _try(self) -> None:
+        if not any(self.fields[f"benchmark.{key}"].get() for key in ("command", "notebook")):
+            raise InputError("Enter a command or a notebook, or choose a template.")
+        self.script.require_approval()
+        folder = self._saved()
+        saved = read_settings(folder.config) if folder else {}
+        settings = {section: saved.get(section, {}) for section in ("benchmark", "trees")}
+        for key, field in self.fields.items():
+            if key.startswith(("benchmark.", "trees.")):
+                assign(settings, key.split("."), field.get())
+        recipe = checked(Recipe, settings)
+
+        def work() -> str:
+            with tempfile.TemporaryDirectory() as scratch:
+                self.script.write_to(Path(scratch))
+                place = folder.path if folder else Path(scratch)
+                return self._offer(run_once(self.repository, recipe, place), recipe)
+
+        self._once_at_a_time(self.trying, "Running it once, on the last commit…", work)
+
+    def _offer(self, found: Run, recipe: Recipe) -> str:
+        names, benchmark = sorted(found, key=lambda name: name in OWN), recipe.benchmark
+        options = [(f"{text.one_line(n, 60)} = {text.value(found[n])}", n) for n in names]
+        self.metrics.options = [("Choose the metric", ""), *options]
+        self.metrics.value = ""
+        shown(self.metrics, True)
+        if benchmark.is_printed:
+            return f"It works: {benchmark.name} is {text.value(found[benchmark.name])}."
+        if names[0] in OWN:
+            return "It printed no metric, so its own time is used. Or print `METRIC name=<number>`."
+        self.metrics.value = names[0]
+        return "It works. Check that this is the metric that you mean."

@@ -1,0 +1,102 @@
+"""The constants of a search, a row for each."""
+
+import json
+from collections.abc import Callable
+from typing import Any
+
+import ipywidgets as w
+
+from ..core.errors import InputError
+from .controls import row, shown
+from .fields import INDENT, Field, as_number
+
+DECIMAL, LOGARITHMIC = "Any number in a range", "A range, on a log scale"
+WHOLE, CHOICES = "Whole numbers in a range", "A list of choices"
+
+
+class Constant:
+    def __init__(self, given: dict[str, Any], changed: Callable[[], None]) -> None:
+        def box(label: str, value: object, width: str = "14em") -> w.Text:
+            look = {"layout": {"width": width}, "style": {"description_width": "5em"}}
+            return w.Text("" if value is None else str(value), description=label, **look)
+
+        whole = isinstance(given.get("low"), int) and isinstance(given.get("high"), int)
+        kind = CHOICES if given.get("choices") else LOGARITHMIC if given.get("log") else DECIMAL
+        listed = ", ".join(
+            c if isinstance(c, str) else json.dumps(c) for c in given.get("choices", [])
+        )
+        self.file, self.name = box("File", given.get("file")), box("Constant", given.get("name"))
+        self.kind = w.Dropdown(
+            description="Values",
+            options=[DECIMAL, LOGARITHMIC, WHOLE, CHOICES],
+            value=WHOLE if whole and kind == DECIMAL else kind,
+            style={"description_width": "5em"},
+        )
+        self.low, self.high = (
+            box("From", given.get("low"), "11em"),
+            box("To", given.get("high"), "11em"),
+        )
+        self.choices = box("Choices", listed, "22em")
+        self.controls = [self.file, self.name, self.kind, self.low, self.high, self.choices]
+        self.widget, self._given, self._shown = row(*self.controls), given, self._typed()
+        self.widget.layout.margin = "0 0 .6em"
+        for control in self.controls:
+            control.observe(lambda _: changed(), "value")
+        self.kind.observe(lambda _: self._fit(), "value")
+        self._fit()
+
+    def _typed(self) -> list[str]:
+        return [control.value.strip() for control in self.controls]
+
+    def _fit(self) -> None:
+        for control in (self.low, self.high, self.choices):
+            shown(control, (control is self.choices) == (self.kind.value == CHOICES))
+
+    def get(self) -> dict[str, Any]:
+        """Empty if the row is."""
+        file, name, kind, *ends, choices = typed = self._typed()
+        if typed == self._shown or not (file or name):
+            return self._given if file or name else {}
+        if not (file and name):
+            raise InputError(f"Give {file or name} both a file and a constant's name.")
+        if kind == CHOICES:
+            if not (listed := [word.strip() for word in choices.split(",") if word.strip()]):
+                raise InputError(f"List the choices for {name}, with commas between them.")
+            return {"file": file, "name": name, "choices": list(map(_choice, listed))}
+        low, high = map(as_number, ends)
+        if isinstance(low, str) or isinstance(high, str) or not low < high:
+            raise InputError(f"Give {name} two numbers, with From below To.")
+        if kind == WHOLE and not (isinstance(low, int) and isinstance(high, int)):
+            raise InputError(f"{name} takes whole numbers, so From and To must be whole.")
+        if kind == LOGARITHMIC and low <= 0:
+            raise InputError(f"{name} is on a log scale, so From must be above 0.")
+        number, log = int if kind == WHOLE else float, {"log": True} if kind == LOGARITHMIC else {}
+        return {"file": file, "name": name, "low": number(low), "high": number(high), **log}
+
+
+def _choice(word: str) -> object:
+    return {"true": True, "false": False}.get(word.lower(), as_number(word.strip("\"'")))
+
+
+class Constants(Field):
+    def __init__(self, label: str, help: str) -> None:
+        self.rows: list[Constant] = []
+        self._changed: Callable[..., None] = lambda: None
+        self._more = w.Button(description="Add a constant")
+        self._more.on_click(lambda _: self._show([*self.rows, self._row({})]))
+        super().__init__(w.VBox(layout=INDENT), label, help)
+
+    def _row(self, given: dict[str, Any]) -> Constant:
+        return Constant(given, lambda: self._changed())
+
+    def _show(self, rows: list[Constant]) -> None:
+        self.rows, self.control.children = rows, [*(each.widget for each in rows), self._more]
+
+    def watch(self, changed: Callable[..., None]) -> None:
+        self._changed = changed
+
+    def get(self) -> Any:
+        return [found for each in self.rows if (found := each.get())] or None
+
+    def set(self, value: Any) -> None:
+        self._show([self._row(given) for given in value or [{}]])

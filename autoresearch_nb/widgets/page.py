@@ -1,0 +1,244 @@
+"""One campaign's part of the form. Apart from unsaved typing, it shows what is on disk."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import ipywidgets as w
+
+from ..campaign.setup import create
+from ..campaign.setup.plan import SET_UP, has_passed_preflight
+from ..campaign.setup.suggestions import Suggestions
+from ..config.file import load_config, read_settings
+from ..config.fingerprint import changed_parts
+from ..config.folder import Folder
+from ..config.scope import is_test
+from ..core.errors import ConfigError, InputError
+from ..core.git.repository import Repository, literal_pattern
+from ..report.overview import preflight_html
+from .benchmark import BenchmarkTools
+from .controls import Message, heading, row, shown
+from .dashboard import Dashboard
+from .fields import LOOK, WIDE
+from .script import Script
+from .steps import USED_BY, first_fields, folded_fields
+
+MOST_OFFERED = 3000
+ALWAYS_WRITTEN = ("proposer.kind", "proposer.agent")
+OUTDATED = "The settings have changed. Run preflight again."
+
+
+class Page:
+    def __init__(
+        self,
+        repository: Repository,
+        offers: Suggestions,
+        folder: Folder | None,
+        on_created: Callable[["Page"], None],
+        on_started: Callable[[], None],
+    ) -> None:
+        """With no folder, it is for a new campaign."""
+        self.repository, self.folder = repository, folder
+        self._on_created, self._on_started = on_created, on_started
+        self.dashboard: Dashboard | None = None
+        self.loaded: dict[str, Any] = {}
+        first, self._folds = first_fields(offers), folded_fields()
+        self.fields = first | {key: f for fold in self._folds.values() for key, f in fold.items()}
+        self.message, self.progress, self.screen = Message().show(""), Message().show(""), w.HTML()
+        self._screen_of = ""
+        changed = self.message.guard(self._changed)
+        self.script = Script(changed)
+        self.tools = BenchmarkTools(repository, self.fields, self.script, self._save_script)
+        self._lay_out([*first])
+        self.fields["benchmark.notebook"].visible(offers.notebooks)
+        new = {"name": "campaign", "checks": offers.checks[:1] or None, "sandbox": {"mode": "auto"}}
+        self._load(read_settings(folder.config) if folder else new)
+        self.tools.watch()
+        for field in self.fields.values():
+            field.watch(changed)
+        if folder:
+            self.dashboard = Dashboard(folder, self._reflect)
+            self.plan.selected_index = None if self.dashboard.has_begun else 0
+
+    def _lay_out(self, first: list[str]) -> None:
+        before = {
+            "benchmark.command": [heading("How is it measured?"), self.script.widget],
+            "benchmark.metric": [self.tools.widget],
+            "scope": [heading("What may change?"), self._picker()],
+        }
+        fields = [part for key in first for part in (*before.get(key, []), self.fields[key].widget)]
+        folds = [w.VBox([f.widget for f in fold.values()]) for fold in self._folds.values()]
+        self.more = w.Accordion(folds, titles=[*self._folds])
+        button = self.message.button
+        self.preflight = button("Run preflight", self._preflight, button_style="primary")
+        self.start = button("Start", self._start, button_style="success", disabled=True)
+        self.again = w.Checkbox(description="Start a new segment", indent=False)
+        shown(self.again, False)
+        actions = row(button("Save", self.save), self.preflight, self.start, self.again)
+        last = [
+            heading("Try the set-up, then start"),
+            actions,
+            self.message,
+            self.progress,
+            self.screen,
+        ]
+        self.plan = w.Accordion(
+            [w.VBox([*fields, self.more, *last])], titles=["Plan"], selected_index=0
+        )
+        self.widget = w.VBox([self.plan])
+
+    def _picker(self) -> w.Widget:
+        tracked = self.repository.files(self.repository.resolve("HEAD"))
+        files = [name for name in tracked if not is_test(name) and not name.startswith(".")]
+        folders = sorted({f"{parent}/" for name in files for parent in Path(name).parents[:-1]})
+        options = sorted([*folders[:MOST_OFFERED], *files[:MOST_OFFERED]])
+        picker = w.SelectMultiple(
+            description="Tracked files", options=options, rows=6, layout=WIDE, **LOOK
+        )
+
+        def pick(change: Any) -> None:
+            scope = self.fields["scope"]
+            dropped = [literal_pattern(name) for name in change.old]
+            typed = [pattern for pattern in scope.get() or [] if pattern not in dropped]
+            scope.set([*typed, *map(literal_pattern, change.new)])
+
+        picker.observe(pick, "value")
+        return picker
+
+    def _load(self, settings: dict[str, Any]) -> None:
+        for key, field in self.fields.items():
+            section, _, name = key.rpartition(".")
+            field.set((settings.get(section, {}) if section else settings).get(name))
+        self._fit_proposer()
+        if self.folder:
+            self.script.open(self.folder, self.fields["benchmark.command"].get() or "")
+            self.loaded = self._values()
+        if self.fields["benchmark.notebook"].get():
+            self.fields["benchmark.notebook"].visible(True)
+
+    def _fit_proposer(self) -> None:
+        for key, kinds in USED_BY.items():
+            self.fields[key].visible(self.fields["proposer.kind"].get() in kinds)
+
+    def _values(self) -> dict[str, Any]:
+        kind, values, problems = self.fields["proposer.kind"].get(), {}, {}
+        for key, field in self.fields.items():
+            try:
+                if kind in USED_BY.get(key, [kind]):
+                    values[key] = field.get()
+            except InputError as error:
+                problems[key] = str(error)
+        if problems:
+            raise ConfigError(problems)
+        return values
+
+    def _changed(self) -> None:
+        self._fit_proposer()
+        self.message.show("")
+
+    def _has_passed(self, dashboard: Dashboard) -> bool:
+        """With the settings that the form shows."""
+        folder, history = dashboard.folder, dashboard.history
+        with suppress(InputError):
+            config, values = load_config(folder.config), self._values()
+            changed = history.planned and changed_parts(history.planned.fingerprint, folder, config)
+            shown(self.again, changed and history.now.experiments)
+            typed = any(values[key] != self.loaded.get(key) for key in values if _is_tried(key))
+            saved = self.script.is_saved and not typed
+            return saved and has_passed_preflight(folder, config, history)
+        return False
+
+    def _reflect(self, dashboard: Dashboard) -> None:
+        self.script.follow(dashboard.folder)
+        state, running, begun = dashboard.current, dashboard.running, dashboard.has_begun
+        passed = self._has_passed(dashboard) and not (state.bad and not begun)
+        self.preflight.disabled, self.start.disabled = running, running or not passed
+        self.widget.children = [*[dashboard.widget] * begun, self.plan]
+        outdated = dashboard.history.planned and not (passed or running or state.bad)
+        if outdated or (begun and dashboard.command != "plan"):
+            self.progress.show(OUTDATED * bool(outdated))
+        elif begun and passed and not (running or state.bad):
+            self.progress.show("Preflight passed.")
+        else:
+            self.progress.show(*state)
+        if not dashboard.has_begun and dashboard.message.value and not self.message.value:
+            self.message.value, self.message.layout.display = dashboard.message.value, None
+        wanted = dashboard.ledger.last_hash if passed and not running else ""
+        if wanted != self._screen_of:
+            self._screen_of = wanted
+            self.screen.value = preflight_html(dashboard.history) if wanted else ""
+
+    def _save_script(self) -> Folder | None:
+        if self.folder:
+            self.message.show(self.script.save(self.folder))
+        return self.folder
+
+    def save(self) -> Dashboard:
+        for field in self.fields.values():
+            field.error.show("")
+        self.script.require_approval()
+        name = self.fields["name"].get() or "campaign"
+        folder = self.folder or create.default_folder(self.repository, name)
+        try:
+            if not self.folder and folder.config.exists():
+                raise ConfigError({"name": "a campaign has this name. Open it, or choose another."})
+            create.create(self.repository, folder, self._changes())
+        except ConfigError as error:
+            raise InputError(
+                "\n".join(["Correct the marked fields.", *self._mark(error)])
+            ) from None
+        note, self.loaded, self.folder = self.script.save(folder), self._values(), folder
+        self.message.show(
+            f"Saved {folder.config.relative_to(self.repository.root)}. {note}".strip()
+        )
+        if not self.dashboard:
+            self.dashboard = Dashboard(folder, self._reflect)
+            self._on_created(self)
+        return self.dashboard
+
+    def _changes(self) -> dict[str, Any]:
+        """Only what was typed, so that edits of the file are not undone."""
+        values = self._values()
+        measured = (values[f"benchmark.{name}"] or "" for name in ("metric", "unit", "direction"))
+        if not (self.folder or values["benchmark.workloads"] or create.measures_time(*measured)):
+            for key, usual in create.SCORE_THRESHOLDS.items():
+                values[key] = usual if values[key] is None else values[key]
+                self.fields[key].set(values[key])
+        switched = values["proposer.kind"] != self.loaded.get("proposer.kind")
+        return {
+            key: value
+            for key, value in values.items()
+            if value != self.loaded.get(key) or (switched and key in ALWAYS_WRITTEN)
+        }
+
+    def _mark(self, error: ConfigError) -> list[str]:
+        """Put each problem beside its field, and return those that have none."""
+        homeless = []
+        for key, problem in error.problems.items():
+            key = {"proposer": "proposer.kind", "benchmark": "benchmark.command"}.get(key, key)
+            if not (home := next((n for n in self.fields if f"{key}.".startswith(f"{n}.")), None)):
+                homeless.append(f"{key}: {problem}")
+                continue
+            self.fields[home].error.show(f"{self.fields[home].label}: {problem}", bad=True)
+            for index, fold in enumerate(self._folds.values()):
+                self.more.selected_index = index if home in fold else self.more.selected_index
+        return homeless
+
+    def _preflight(self) -> None:
+        if not self.preflight.disabled:
+            self.save().launch("plan", *["--new-segment"] * self.again.value)
+            self.again.value = False
+
+    def _start(self) -> None:
+        if self.start.disabled:
+            return
+        if not self._has_passed(dashboard := self.save()):
+            raise InputError(OUTDATED)
+        dashboard.launch("run")
+        self.plan.selected_index = None
+        self._on_started()
+
+
+def _is_tried(key: str) -> bool:
+    return key.partition(".")[0] in SET_UP

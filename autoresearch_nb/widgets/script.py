@@ -1,0 +1,90 @@
+"""The benchmark's script in the form. Until the campaign is saved, it is in no file."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+import ipywidgets as w
+
+from ..campaign.setup import create
+from ..config.folder import Folder
+from ..core.errors import InputError
+from ..core.files import read_text, write_file
+from .controls import link, shown
+from .fields import LOOK, WIDE, help_line
+
+MONOSPACE = (
+    "<style>.autoresearch-script textarea {font-family: monospace; white-space: pre}</style>"
+)
+
+
+class Script:
+    def __init__(self, changed: Callable[..., None]) -> None:
+        languages = [(f"Write one from a template: {name}", name) for name in create.BENCHMARKS]
+        options = [("I have a command or a notebook", None), *languages]
+        self.template = w.Dropdown(description="Template", options=options, layout=WIDE, **LOOK)
+        self.text = w.Textarea(description="Benchmark", rows=20, layout=WIDE, **LOOK)
+        self.approved = w.Checkbox(description="I have read the draft", layout=WIDE, **LOOK)
+        self.link, self._stored, self.drafted = w.HTML(), "", False
+        self._typed: dict[str | None, str] = {}  # by language
+        help = help_line("Fill in the places marked EDIT.")
+        self._editor = w.VBox([w.HTML(MONOSPACE), self.text, help, self.approved])
+        self.widget = w.VBox([self.template, self._editor]).add_class("autoresearch-script")
+        self.template.observe(self._change_language, "value")
+        for control in (self.text, self.approved):
+            control.observe(changed, "value")
+        shown(self._editor, False)
+        shown(self.approved, False)
+
+    @property
+    def name(self) -> str:
+        return create.BENCHMARKS[self.template.value][0] if self.template.value else ""
+
+    @property
+    def is_saved(self) -> bool:
+        return not self.name or self.text.value == self._stored
+
+    def _change_language(self, change: dict[str, str | None]) -> None:
+        self._typed[change["old"]], self._stored = self.text.value, ""
+        if self.name:
+            usual = (create.TEMPLATES / self.name).read_text(encoding="utf-8")
+            self.text.value = self._typed.get(change["new"], usual)
+        shown(self._editor, self.name)
+
+    def open(self, folder: Folder, command: str) -> None:
+        for language, (name, *_) in create.BENCHMARKS.items():
+            if f"/{name}" in command and (folder.path / name).is_file():
+                self.template.value = language
+                self.text.value = self._stored = read_text(folder.path / name)
+
+    def follow(self, folder: Folder) -> None:
+        """Show the file as it is now, unless there is typing to save."""
+        file = folder.path / self.name
+        self.link.value = link(file, "Edit the benchmark") * file.is_file()
+        if file.is_file() and self.is_saved:
+            self.text.value = self._stored = read_text(file)
+
+    def take_draft(self, source: str) -> None:
+        self.text.value, self.drafted, self.approved.value = source, True, False
+        shown(self.approved, True)
+
+    def require_approval(self) -> None:
+        if self.drafted and not self.approved.value:
+            raise InputError("Read the agent's draft first, and tick the box under it.")
+
+    def save(self, folder: Folder) -> str:
+        """Returns a note, if the file was edited meanwhile too."""
+        if self.is_saved:
+            return ""
+        file, note = folder.path / self.name, ""
+        if file.is_file() and (other := read_text(file)) not in (self._stored, self.text.value):
+            names = (file.with_name(f"{self.name}.edited-{n}") for n in range(1, 1000))
+            write_file(aside := next(path for path in names if not path.exists()), other)
+            note = f"{self.name} had other edits, which are now in {aside.name}."
+        self.write_to(folder.path)
+        self._stored = self.text.value
+        return note
+
+    def write_to(self, place: Path) -> None:
+        if self.name:
+            write_file(place / self.name, self.text.value)
+            create.copy_template(self.template.value, Folder(place))
