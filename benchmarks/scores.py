@@ -27,7 +27,7 @@ class Simulated(Draws):
         if self.noisy:
             luck = self.rng.gauss(RIGHT, 0.1)
             scores = [self.rng.random() < luck if self.rng.random() < 0.1 else s for s in scores]
-        self.tables[len(self.tables)] = dict(enumerate(map(float, scores)))
+        self.tables[len(self.tables)] = {str(n): float(score) for n, score in enumerate(scores)}
         return {"score": fmean(scores), EXAMPLES: len(self.tables) - 1}
 
     def solo(self, index):

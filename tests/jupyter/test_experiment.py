@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 
 import pytest
 from helpers import needs
@@ -16,6 +17,11 @@ PARAMETERS = 'seed = 0\nscenario = "main"\nrate = 9'
 BETWEEN = "one = 1\ntwo = 2\nthree = 3"
 SCORE = 'print(f"loss: {rate + extra}")\nprint("on", scenario, seed > 0)'
 CELLS = [PARAMETERS, BETWEEN, "extra = 9", SCORE]
+
+
+@pytest.fixture(autouse=True)
+def python_with_a_kernel(monkeypatch):
+    monkeypatch.setenv("PATH", f"{os.path.dirname(sys.executable)}:{os.environ['PATH']}")
 
 
 def edit(project, *turns):

@@ -158,7 +158,7 @@ def _values(pairs: Pairs, metric: str) -> list[gate.Values]:
 
 def _between_seeds(pairs: Pairs, metric: str) -> float:
     values = pairs.base[metric]
-    return noise_pct(list(zip(values, values[1:], strict=False)))
+    return noise_pct(list(zip(values, values[1:], strict=False))) if values[2:] else 0.0
 
 
 def _exact(runner: Runner, runs: list[Run]) -> list[str]:
