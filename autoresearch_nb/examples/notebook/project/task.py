@@ -32,6 +32,6 @@ def score(predict, scenario):
     right = predict(PIXELS[rows]) == DIGITS[rows]
     print(f"accuracy: {right.mean():.4f}")
     if file := os.environ.get("AUTORESEARCH_OUTPUT"):
-        names = (f"image {row}, digit {DIGITS[row]}" for row in rows)
+        names = (f"image {row} (digit {DIGITS[row]})" for row in rows)
         examples = dict(zip(names, right.tolist(), strict=True))
         Path(file).write_text(json.dumps({"examples": examples}))
