@@ -10,6 +10,7 @@ from dataclasses import replace
 from functools import cache
 from statistics import median
 from threading import RLock
+from typing import Any
 
 import matplotlib
 from matplotlib import font_manager
@@ -51,11 +52,8 @@ _lock = RLock()  # matplotlib's settings are global
 @contextmanager
 def drawing(width: float, height: float, dpi: int, margins: Sequence[float] = ()) -> Iterator[Axes]:
     """Fixed margins (left, bottom, right, top, in inches) save a second drawing."""
-    with (
-        _lock,
-        matplotlib.rc_context(STYLE | {"font.family": _fonts()[0]}),
-        warnings.catch_warnings(),
-    ):  # type: ignore[arg-type]
+    style: Any = STYLE | {"font.family": _fonts()[0]}
+    with _lock, matplotlib.rc_context(style), warnings.catch_warnings():
         warnings.simplefilter("ignore")  # such as a glyph that the font lacks
         figure = Figure((width, height), dpi=dpi, layout=None if margins else "constrained")
         FigureCanvasAgg(figure)

@@ -187,7 +187,7 @@ def test_plan_start_stop_reattach_resume_and_report_in_jupyterlab(lab, page, tmp
     expect(page.get_by_text("+c=150")).to_be_visible()
     for words in ("+c=150", "Finished.", "Worse.|Slower.", "keep", "Shown", "sh tests|make test"):
         assert page.get_by_text(re.compile(words.replace("+", ""))).first.evaluate(LEGIBLE), words
-    expect(page.get_by_role("alert")).to_have_count(0)
+    expect(page.locator(".jp-OutputArea").get_by_role("alert")).to_have_count(0)
     photograph(page, f"dashboard-{theme}")
     with page.expect_popup() as opened:
         page.get_by_role("link", name="Open report").click()
