@@ -1,8 +1,8 @@
 """How large a gain is, with its interval. Values are (base, candidate), lower being better."""
 
 from collections.abc import Sequence
-from math import exp, log, pi, sqrt, tan
-from statistics import NormalDist, fmean, median, stdev
+from math import copysign, exp, log, pi, sqrt, tan
+from statistics import NormalDist, covariance, fmean, median, stdev, variance
 from typing import NamedTuple
 
 from .gate import Values
@@ -67,10 +67,30 @@ def estimate_with_noise(pairs: Sequence[Values], sigma: float, t: float) -> Esti
     return share_of(fmean(base for base, _ in pairs), centre, t * sigma * sqrt(2 / len(pairs)))
 
 
-def estimate_by_mean(pairs: Sequence[Values]) -> Estimate:
-    """From a fixed few pairs, by Student's t."""
-    sigma = stdev(base - candidate for base, candidate in pairs) / sqrt(2)
-    return estimate_with_noise(pairs, sigma, t_quantile(0.95, len(pairs) - 1))
+def estimate_by_mean(pairs: Sequence[Values], factor: float | None = None) -> Estimate:
+    """From a fixed few pairs. `factor` makes a squared half width of a variance, by Student's t."""
+    factor = factor or t_quantile(0.95, len(pairs) - 1) ** 2 / len(pairs)
+    bases, gaps = [base for base, _ in pairs], [base - candidate for base, candidate in pairs]
+    spreads = (variance(gaps), variance(bases), covariance(gaps, bases))
+    return _of_ratio(fmean(bases), fmean(gaps), *(factor * spread for spread in spreads))
+
+
+def estimate_by_sigma(pairs: Sequence[Values], sigma: float, t: float) -> Estimate:
+    """As `estimate_with_noise`, but the base's value is uncertain too."""
+    base, gap = fmean(b for b, _ in pairs), fmean(b - c for b, c in pairs)
+    one = (t * sigma) ** 2 / len(pairs)
+    return _of_ratio(base, gap, 2 * one, one, one)
+
+
+def _of_ratio(base: float, gap: float, of_gap: float, of_base: float, joint: float) -> Estimate:
+    """Fieller's interval, from squared half widths. It holds zero just if that of the gap does."""
+    plain, room = share_of(base, gap, sqrt(of_gap)), base**2 - of_base
+    if room <= base**2 / 4:  # the base may be near zero, where a share has no upper end
+        return plain
+    centre = (gap * abs(base) - copysign(1, base) * joint) / room
+    width = sqrt(max(centre**2 - (gap**2 - of_gap) / room, 0)) if of_gap or of_base else 0
+    low, high = (round(100 * end, 9) for end in (centre - width, centre + width))
+    return plain._replace(low=min(low, plain.gain), high=max(high, plain.gain))
 
 
 def share_of(base: float, centre: float, width: float) -> Estimate:

@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from math import hypot, sqrt
-from statistics import fmean, pstdev
+from math import hypot
+from statistics import fmean
 
-from .estimate import Estimate, share_of
+from .estimate import Estimate, estimate_by_mean
 from .gate import Answer, Values, raised
 from .runs import EXAMPLES, Changed, Pair, Scores
 from .series import Exact, Series
@@ -17,9 +17,8 @@ MOST_NAMED = 50
 
 def paired_estimate(pairs: Sequence[Values], tests: int = 1) -> Estimate:
     """The gains that z = Σd / √Σd² does not reject. For 0 and 1, that is McNemar's test."""
-    gaps, z = [base - candidate for base, candidate in pairs], raised(Z, tests)
-    width = z * pstdev(gaps) / sqrt(max(len(gaps) - z**2, 1))
-    return share_of(fmean(base for base, _ in pairs), fmean(gaps), width)
+    count, squared = len(pairs), raised(Z, tests) ** 2
+    return estimate_by_mean(pairs, squared * (count - 1) / count / max(count - squared, 1))
 
 
 def by_example(pairs: Sequence[Pair], tables: Mapping[int, Scores]) -> dict[str, Values]:
@@ -54,8 +53,9 @@ class Examples:
     def estimate(self) -> Estimate:
         sample = paired_estimate([*self._scores().values()], self.series.tests)
         seeds = self.series.estimate()
-        width = hypot(sample.high - sample.gain, (seeds.high - seeds.low) / 2)
-        return sample._replace(low=sample.gain - width, high=sample.gain + width)
+        below = hypot(sample.gain - sample.low, seeds.gain - seeds.low)
+        above = hypot(sample.high - sample.gain, seeds.high - seeds.gain)
+        return sample._replace(low=sample.gain - below, high=sample.gain + above)
 
     def changed(self) -> Changed:
         scores = self._scores()

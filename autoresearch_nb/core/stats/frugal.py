@@ -2,7 +2,14 @@
 
 from ..settings import Direction
 from .draws import Draws
-from .estimate import Estimate, estimate, estimate_by_mean, estimate_with_noise, t_quantile
+from .estimate import (
+    Estimate,
+    estimate,
+    estimate_by_mean,
+    estimate_by_sigma,
+    estimate_with_noise,
+    t_quantile,
+)
 from .gate import Answer, Values, improved
 from .noise import FEWEST_DEGREES, is_near, is_typical
 from .runs import Noise
@@ -41,8 +48,8 @@ class Frugal(Series):
         if self.tests == 1:
             return found
         wider = t_quantile(1 - 0.05 / self.tests, degrees) / t_quantile(0.95, degrees)
-        width = wider * (found.gain - found.low)
-        return found._replace(low=found.gain - width, high=found.gain + width)
+        low, high = (found.gain + wider * (end - found.gain) for end in (found.low, found.high))
+        return found._replace(low=low, high=high)
 
     def promise(self) -> float:
         return estimate([self.solo()]).gain
@@ -50,9 +57,9 @@ class Frugal(Series):
     def estimate(self) -> Estimate:
         pairs = self.seen()
         if len(pairs) >= MOST_PAIRS and (self.filled or not self._fits(pairs)):
-            found = estimate_by_mean(_without_flukes(pairs))
+            found = estimate_by_mean(_without_flukes(pairs, self.sigma))
         else:
-            found = estimate_with_noise(pairs, self.sigma, t_quantile(0.95, self.degrees))
+            found = estimate_by_sigma(pairs, self.sigma, t_quantile(0.95, self.degrees))
         can_only_vanish = self.sign > 0 and min(map(min, pairs)) > 0
         return found._replace(high=min(found.high, 100)) if can_only_vanish else found
 
@@ -64,7 +71,8 @@ class Frugal(Series):
         """Whether the interval lies above `pct`, or with a negative sign below it."""
         for count in range(2, MOST_PAIRS + 1):
             found = self._draw(count)
-            lead, width = sign * (found.gain - pct), found.gain - found.low
+            near_end = found.low if sign > 0 else found.high
+            lead, width = sign * (found.gain - pct), abs(found.gain - near_end)
             if lead > width or lead <= PROMISING * width:
                 break
         return lead > width
@@ -96,14 +104,15 @@ class Frugal(Series):
         return "unresolved"
 
 
-def _without_flukes(pairs: list[Values]) -> list[Values]:
+def _without_flukes(pairs: list[Values], sigma: float) -> list[Values]:
     """Only a candidate's bad runs stay, because those may be the change's doing."""
     bases, candidates = zip(*pairs, strict=True)
     usual = sorted(candidates)[len(pairs) // 2]
     sound = [
         (base, candidate)
         for base, candidate in pairs
-        if is_typical(base, bases) and (candidate > usual or is_typical(candidate, candidates))
+        if is_typical(base, bases, sigma)
+        and (candidate > usual or is_typical(candidate, candidates, sigma))
     ]
     return sound if len(sound) > 2 else pairs
 

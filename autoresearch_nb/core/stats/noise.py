@@ -11,11 +11,12 @@ ENOUGH_DEGREES = 12
 FLUKE = 10  # standard deviations
 
 
-def is_typical(value: float, among: Sequence[float]) -> bool:
+def is_typical(value: float, among: Sequence[float], sigma: float = 0) -> bool:
+    """A few values can lie close by chance, so no less noise than `sigma` is assumed."""
     centre = median(among)
     # The median deviation, scaled to a normal's. Where most values are equal it tells nothing.
     spread = 1.4826 * median(abs(other - centre) for other in among) or abs(centre) / 100
-    return len(among) < 4 or not spread or abs(value - centre) <= FLUKE * spread
+    return len(among) < 4 or not spread or abs(value - centre) <= FLUKE * max(spread, sigma)
 
 
 def typical_runs(runs: Sequence[Run], metric: str) -> list[Run]:

@@ -42,10 +42,13 @@ def test_the_gates_score_from_mid_ranks(drawn):
 def test_the_interval_of_a_few_pairs(drawn):
     base, candidate = numpy.array(drawn).T
     assume(len(set(base - candidate)) > 1)
-    expected = stats.ttest_rel(base, candidate).confidence_interval(0.9)
-    found, scale = estimate_by_mean(drawn), 100 / base.mean()
-    assert found.high - found.low == pytest.approx(scale * (expected.high - expected.low), rel=0.01)
-    assert found.gain == pytest.approx(scale * (expected.low + expected.high) / 2, abs=1e-6)
+    found = estimate_by_mean(drawn)
+    assert found.gain == pytest.approx(100 * (1 - candidate.mean() / base.mean()), abs=1e-6)
+    assume(stats.ttest_1samp(base, 0).confidence_interval(0.9).low > base.mean() / 5)
+    for end in (found.low, found.high):  # a gain of just that size is rejected at 10%
+        left = base * (1 - end / 100) - candidate
+        assume(left.std() > 1e-3)
+        assert stats.ttest_1samp(left, 0).pvalue == pytest.approx(0.1, abs=0.005)
 
 
 @given(st.integers(0, 12), st.integers(1, 25))
