@@ -1,6 +1,10 @@
-"""Kill campaigns at random points, and check that each ends as an undisturbed one does."""
+"""Kill campaigns at random points, and check that each ends as an undisturbed one does.
+
+Each is run, and then rebased onto a later commit. The command that was killed is given again.
+"""
 
 import argparse
+import json
 import os
 import random
 import signal
@@ -15,6 +19,8 @@ import psutil
 from sample import CLI, Project
 
 SIGNALS = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL]
+VERBS = ("run", "rebase")
+PHASES = {"segment": "loop", "distilling": "distill", "finalized": "report"}  # by the last record
 # Paid for, so it must not be asked for a proposal that is on record.
 PROPOSER = """
 [ "$AUTORESEARCH_PURPOSE" = simplify ] && echo AUTORESEARCH_COMPLETE && exit
@@ -32,7 +38,7 @@ echo An edit
 
 def create(place):
     project = Project(place, a=100, b=100, c=100).configure(benchmark__holdout=True)
-    return project.propose_with(PROPOSER, memory__share="off")
+    return project.propose_with(PROPOSER, memory__share="off", sandbox__mode="auto")
 
 
 def outcome(project):
@@ -60,11 +66,11 @@ def ledger_length(project):
     return ledger.read_bytes().count(b"\n") if ledger.exists() else -1
 
 
-def run_and_kill(project, rng, records):
+def run_and_kill(project, verb, rng, records):
     """Strike a moment after the ledger has this many records. Returns where it struck."""
     marker = str(project.root)
     command = subprocess.Popen(
-        [*CLI, "run", str(project.folder)],
+        [*CLI, verb, str(project.folder)],
         env=os.environ | {"FAULT_MARKER": marker},
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
@@ -86,34 +92,56 @@ def run_and_kill(project, rng, records):
     while (left := survivors(marker)) and time.time() < until:
         time.sleep(0.05)
     assert not left, f"{[process.cmdline() for process in left]} outlived {where}"
-    return where
+    return where and (where, f"{verb}, {phase(project)}")
 
 
-def disturbed(place, seed, kills, expected, records):
-    rng, project = random.Random(seed), create(place)
-    before = project.checkout_state()
-    struck = [run_and_kill(project, rng, at) for at in sorted(rng.choices(range(records), k=kills))]
-    project.cli("run", project.folder)
-    assert outcome(project) == expected, f"seed {seed}: {outcome(project)} is not {expected}"
-    assert project.checkout_state() == before
+def phase(project):
+    ledger = project.folder / "ledger.jsonl"
+    whole_lines = ledger.read_bytes().split(b"\n")[:-1] if ledger.exists() else []
+    kinds = [json.loads(line)["kind"] for line in whole_lines]
+    return next((PHASES[kind] for kind in reversed(kinds) if kind in PHASES), "preflight")
+
+
+def live_through(place, strike=lambda project, verb: None):
+    """The outcome of each command, and the ledger's length after it."""
+    project, outcomes, lengths = create(place), {}, {}
+    for verb in VERBS:
+        before = project.checkout_state()
+        strike(project, verb)
+        project.cli(verb, project.folder)
+        outcomes[verb], lengths[verb] = outcome(project), ledger_length(project)
+        assert project.checkout_state() == before
+        project.commit({f"after-{verb}.txt": "later\n"})
+    return project, outcomes, lengths
+
+
+def disturbed(place, seed, kills, expected, lengths):
+    """`kills` is for each command."""
+    rng, struck = random.Random(seed), []
+
+    def strike(project, verb):
+        start = max(ledger_length(project), 0)
+        records = range(start, start + 1 + lengths[verb] - lengths["run"] * (verb != "run"))
+        moments = sorted(rng.choices(records, k=kills))
+        struck.extend(run_and_kill(project, verb, rng, at) for at in moments)
+
+    _, outcomes, _ = live_through(place, strike)
+    assert outcomes == expected, f"seed {seed}: {outcomes} is not {expected}"
     return [where for where in struck if where]
-
-
-def undisturbed(place):
-    project = create(place)
-    project.cli("run", project.folder)
-    return outcome(project), ledger_length(project) + 1
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--kills", type=int, default=200)
-    wanted, struck, seed = parser.parse_args().kills, Counter(), 0
+    parser.add_argument("--kills", type=int, default=300)
+    parser.add_argument("--each", type=int, default=8, help="kills of each command of a campaign")
+    options, struck, seed = parser.parse_args(), [], 0
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["XDG_CACHE_HOME"] = scratch
-        expected, records = undisturbed(Path(scratch, "calm"))
-        while struck.total() < wanted:
+        calm, *expected = live_through(Path(scratch, "calm"))
+        assert calm.records("experiment")[0]["trial"]["sealed"], "This needs bubblewrap."
+        while len(struck) < options.kills:
             seed += 1
-            struck.update(disturbed(Path(scratch, str(seed)), seed, 5, expected, records))
-            print(f"{struck.total()} kills in {seed} campaigns, all ending as expected", flush=True)
-    print(dict(struck))
+            struck += disturbed(Path(scratch, str(seed)), seed, options.each, *expected)
+            print(f"{len(struck)} kills in {seed} campaigns, all ending as expected", flush=True)
+    for column in zip(*struck, strict=True):
+        print(dict(Counter(column)))
