@@ -6,7 +6,7 @@ import typer
 from typer import Argument, Option
 
 from ..config.folder import Folder
-from ..core.errors import InputError
+from ..core.errors import ConfigError, InputError
 from .app import Better, Build, Checks, Guards, InScope, Metric, Setup, Workloads, app, given, say
 
 
@@ -149,7 +149,14 @@ def init(
         metric, unit or "", direction or "lower"
     ):
         settings |= create.SCORE_THRESHOLDS
-    create.create(repository, folder, settings)
+    try:
+        create.create(repository, folder, settings)
+    except ConfigError as error:
+        problems = "".join(f"\n  {key}: {problem}" for key, problem in error.problems.items())
+        raise InputError(
+            f"Nothing was written:{problems}\nCorrect the flag. If there is none for a key, "
+            "write the campaign without that part, and then add it to campaign.toml."
+        ) from None
     say(f"Wrote {folder.config}, in which {direction or 'lower'} is better.")
     if template:
         say(f"Fill in the marked places of {create.copy_template(template, folder)}")

@@ -102,7 +102,8 @@ def _explained(error: Any, name: str, notebook: cells.Notebook, kernel: str | li
         return f"{error.source}\n{trace}\nfailed in cell {number} of {name}: {what}"
     asked = [kernel[0], "-c", "import ipykernel"]
     if isinstance(kernel, list) and subprocess.run(asked, capture_output=True).returncode:
-        return f"failed, as {kernel[0]} has no ipykernel. Install it there"
+        python = Path(kernel[0]).parent.resolve() / Path(kernel[0]).name  # a tree links to it
+        return f"failed, as its Python has no kernel. Run: {python} -m pip install ipykernel"
     return f"failed, as the kernel of {name} ended: {one_line(str(error) or repr(error))}"
 
 

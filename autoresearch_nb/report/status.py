@@ -56,7 +56,7 @@ def warnings_of(history: History) -> list[str]:
             said = e.comparison.warnings if e.comparison else []
             found += [f"Experiment {e.number}: {warning}" for warning in said]
             found += _checksum_warnings(history, e)
-            if (e.gain_pct or 0) > 90:
+            if (e.gain_pct or 0) > 90 and not (e.comparison and e.comparison.examples):
                 found.append(
                     f"Experiment {e.number} gained over 90%. Review it: is the work still done?"
                 )
@@ -307,7 +307,7 @@ def headline(now: SegmentHistory) -> str:
         return total.reason
     holdout = f" and {total.holdout.gain} on the holdout" if total.holdout else ""
     mean = " in the workloads' geometric mean" * bool(total.main.workloads)
-    gain = f"Measured afresh, the gain{mean} is {total.main.gain} on main{holdout}."
+    gain = f"Measured afresh, the gain{mean} is {total.main.gain} on the main input{holdout}."
     return f"{gain} {particulars(now)}".strip()
 
 

@@ -176,8 +176,8 @@ def _why_not(found: Comparison, config: Config) -> str:
         return "Slower." if config.benchmark.is_time else "Worse."
     if found.verdict == "no_effect":
         return "No effect."
-    if found.examples and found.low_pct != found.high_pct:
-        return "So few examples changed, or so evenly, that it could be chance."
+    if (changed := found.examples) and changed.fixed >= changed.broken:
+        return "Its lead could be the chance of these examples, or of the seed."
     if found.flattered:
         return "It waits more, and is not shown faster once the busy machine's queue is left out."
     if (found.gain_pct or 0) < -config.thresholds.min_gain_pct:

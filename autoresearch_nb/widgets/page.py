@@ -185,9 +185,7 @@ class Page:
                 raise ConfigError({"name": "a campaign has this name. Open it, or choose another."})
             create.create(self.repository, folder, self._changes())
         except ConfigError as error:
-            raise InputError(
-                "\n".join(["Correct the marked fields.", *self._mark(error)])
-            ) from None
+            raise InputError("\n".join(self._mark(error))) from None
         note, self.loaded, self.folder = self.script.save(folder), self._values(), folder
         self.message.show(
             f"Saved {folder.config.relative_to(self.repository.root)}. {note}".strip()
@@ -213,17 +211,18 @@ class Page:
         }
 
     def _mark(self, error: ConfigError) -> list[str]:
-        """Put each problem beside its field, and return those that have none."""
-        homeless = []
+        """Put each problem beside its field. What is returned is for beside the buttons."""
+        homeless, marked = [], []
         for key, problem in error.problems.items():
             key = {"proposer": "proposer.kind", "benchmark": "benchmark.command"}.get(key, key)
             if not (home := next((n for n in self.fields if f"{key}.".startswith(f"{n}.")), None)):
                 homeless.append(f"{key}: {problem}")
                 continue
             self.fields[home].error.show(f"{self.fields[home].label}: {problem}", bad=True)
+            marked.append(self.fields[home].label)
             for index, fold in enumerate(self._folds.values()):
                 self.more.selected_index = index if home in fold else self.more.selected_index
-        return homeless
+        return [f"Correct the marked fields: {', '.join(marked)}."] * bool(marked) + homeless
 
     def _preflight(self) -> None:
         if not self.preflight.disabled:

@@ -87,3 +87,13 @@ def test_the_interval_agrees_with_the_sign_test(fixed, broken, shown):
 def test_simulated_error_rates():
     assert kept(60, 0.2, 0, False, 400) <= 0.05 < 0.3 < kept(60, 0.2, 0, False, 400, False)
     assert kept(500, 0.2, 0.1, False, 50) >= 0.9
+
+
+def test_what_is_printed_counts_beside_examples_in_the_output_file(tmp_path):
+    project = scored(tmp_path)
+    script = (project.folder / "score.py").read_text()
+    to_file = script.rstrip()[:-1] + ', file=open(os.environ["AUTORESEARCH_OUTPUT"], "w"))'
+    project.write({"score.py": f'{to_file}\nprint("size:", 2 * right)'}, project.folder)
+    project.patch(a=31, stacks=False).patch(a=28).loop()
+    assert list(project.campaign.experiments["size"]) == [62, 56]
+    assert ["chance" in reason for reason in project.column("reason")] == [True, False]

@@ -2,6 +2,7 @@
 
 import json
 import os
+import subprocess
 import sys
 
 import pytest
@@ -9,6 +10,7 @@ from helpers import needs
 from sample import Project
 
 from autoresearch_nb import InputError
+from autoresearch_nb.campaign.setup.demo import create_example
 from autoresearch_nb.core import cells
 from autoresearch_nb.jupyter import experiment
 from notebooks import notebook, sources
@@ -110,3 +112,16 @@ def test_mistakes_in_naming_it_are_refused(project):
     assert "Commit it" in project.cli("init", "--notebook", "new.ipynb", "--metric", "m", code=2)
     with pytest.raises(InputError, match="takes the place of `command`"):
         project.set(benchmark__notebook="new.ipynb")
+
+
+def test_the_examples_patches_apply_and_its_outputs_match_its_code(tmp_path):
+    create_example("notebook", root := tmp_path / "demo")
+    committed = json.loads((root / "train.ipynb").read_text())["cells"]
+    experiment_line = [sys.executable, "-m", experiment.__name__, "train.ipynb", "fresh.ipynb"]
+    said = subprocess.check_output(experiment_line, cwd=root, text=True)
+    assert "".join(committed[-1]["outputs"][0]["text"]) in said
+    (root / "train.ipynb").write_bytes(cells.as_text((root / "train.ipynb").read_bytes()))
+    for name in ("01-smooth", "03-neighbours"):
+        subprocess.check_call(
+            ["git", "apply", f"autoresearch/notebook/patches/{name}.patch"], cwd=root
+        )

@@ -79,9 +79,8 @@ def _on_the_base(bench: Bench, programs: list[Program], scenario: str = "main") 
         where = "the holdout of the base" if scenario == "holdout" else "the base"
         named = (p for p in bench.repository.uncommitted() if p.strip("/") in failure.output)
         hint = "".join(f" {path} has uncommitted work." for path in islice(named, 1))
-        remedy = (
-            _if_unbuilt(bench, failure.output) or "Correct the command, or commit what it needs."
-        )
+        what = "the command" if isinstance(failure, CommandFailed) else "the benchmark"
+        remedy = _if_unbuilt(bench, failure.output) or f"Correct {what}, or commit what it needs."
         raise InputError(
             f"{failure} This is {where}, as committed. {remedy}{hint}\n"
             f"{failure.output}{_on_what(programs)}"

@@ -93,12 +93,16 @@ def _notebook_warnings(project: Project, base: str) -> list[str]:
         return []
     code = "\n".join(cell["source"] for cell in notebook["cells"] if cell["cell_type"] == "code")
     declared, warnings = cells.parameters_of(notebook) or "", []
+    remedy = (
+        "Set it only in the cell with the tag `parameters`."
+        if declared
+        else "No cell has the tag `parameters`: tag that one, commit, and run `plan` again."
+    )
     for name in ("seed", "scenario"):
         setting = re.compile(rf"(?m)^(?:{name}|{name.upper()})\s*(?::\s*\w+\s*)?=\s*[\d\"']")
         if len(setting.findall(code)) > len(setting.findall(declared)):
             warnings.append(
-                f"{benchmark.notebook} sets `{name}` itself, so the campaign's is lost. Set it "
-                "only in a cell with the tag `parameters`."
+                f"{benchmark.notebook} sets `{name}` itself, so the campaign's is lost. {remedy}"
             )
     if benchmark.holdout and not re.search("(?i)scenario", code):
         warnings.append(
@@ -136,7 +140,7 @@ def _trust_warnings(project: Project, base: str) -> list[str]:
     if config.proposer.kind != "search" and (printer := next(printers, None)):
         warnings.append(
             f"{printer} prints {config.benchmark.name} and is in scope, so a change can alter how "
-            "it is scored. Move the scoring to a file outside the scope."
+            "it is scored. Score and print it in a file outside the scope."
         )
     if confined and not config.trees.build and (tool := BUILDS.search(config.benchmark.command)):
         warnings.append(

@@ -84,6 +84,11 @@ def read_metrics(
     `rates` leaves a benchmark tool's throughput as it is, which is otherwise turned into a time.
     """
     reading = Reading()
+    if (
+        output.streams[2:] and '"examples"' in output.streams[2]
+    ):  # put there to keep it out of sight
+        _browse(reading, output.streams[1])
+    _browse(reading, output.streams[-1])
     _read_labels(reading, output, wanted, name)
     reading.results = [*reading.values]
     rows = [row for read in formats.TEXTS for row in read(output.lines, wanted)]
@@ -102,10 +107,13 @@ def read_metrics(
     return reading
 
 
-def _read_labels(reading: Reading, output: Output, wanted: Sequence[str], name: str) -> None:
-    for match in re.finditer(LABEL + ITS_VALUE, shortened(output.streams[-1][-BROWSED:])):
+def _browse(reading: Reading, stream: str) -> None:
+    for match in re.finditer(LABEL + ITS_VALUE, shortened(stream[-BROWSED:])):
         if re.match(NUMBER, match[2]):
             reading.add_group(match[1], match, 2)
+
+
+def _read_labels(reading: Reading, output: Output, wanted: Sequence[str], name: str) -> None:
     for label in wanted:
         escaped, last = re.escape(label), None
         for match in re.finditer(rf"{escaped}(?<![\w./-]{escaped}){ITS_VALUE}", output.lines):

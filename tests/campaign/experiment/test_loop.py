@@ -50,8 +50,12 @@ def test_a_notebook_recomputes_its_comparison(project, capsys, settings):
             recomputed.append(path.stem)
             exec(cell.source, {})
             printed = capsys.readouterr().out
-            assert printed == cell.outputs[0].text and printed.startswith("better")
-            assert printed.split(",")[0] in path.read_text().split("Run this cell")[0]
+            assert printed == cell.outputs[0].text
+            if "recompute_status" in cell.source:
+                assert printed == "keep: Better by at least the required 2%.\n"
+            else:
+                assert printed.startswith("better")
+                assert printed.split(",")[0] in path.read_text().split("Run this cell")[0]
     assert {"001", "distill-001", "distill-002", "distill-004"} <= set(recomputed)
 
 

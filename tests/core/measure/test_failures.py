@@ -33,6 +33,9 @@ class Scripted(Runner):
     def attempt(self, sides, seed, sampled=False, in_turns=False):
         return [self.outcome(side, seed, len(sides) > 1) for side in sides]
 
+    def attempt_duets(self, duets, seeds):
+        return list(map(self.attempt, duets, seeds))
+
     def outcome(self, side, seed, duet):
         if (metrics := self.script(side is CANDIDATE, seed, duet)) is None:
             self.saw_crash |= side is CANDIDATE
@@ -45,6 +48,7 @@ class Scripted(Runner):
 def seeded(monkeypatch):
     random.seed(1)
     monkeypatch.setattr(live, "new_seed", lambda: random.randrange(1, 2**31))
+    monkeypatch.setattr(live, "can_double", lambda *_: random.random() < 0.5)
     monkeypatch.setattr("sys.platform", "linux")
 
 
