@@ -9,12 +9,14 @@ import os
 import sys
 from pathlib import Path
 
+from helpers import wait_for
 from model_server import HANG, Cut, Limit, ModelServer, Refusal
 from sample import Project
 
 from autoresearch_nb import Campaign
 from autoresearch_nb.config.folder import Folder
 from autoresearch_nb.proposers import agent as agents
+from autoresearch_nb.widgets.form import PlanForm
 
 agent, mode, story = sys.argv[1:]
 home, claude = Path.home(), agent == "claude"
@@ -105,7 +107,19 @@ args = ["{tree}/src/x"]
     project.write({".codex/config.toml": settings, ".bash_profile": "PATH=/usr/bin:/bin"}, home)
     os.environ["S_KEY"] = "made-up-key-1"
 
-Campaign.open(project.folder).loop()
+if story == "form":
+    server.answers = HALVING  # the form's campaign runs in a process of its own
+    project.set(proposer={"kind": "manual"})
+    page = PlanForm(project.root).page
+    page.fields["proposer.kind"].set("agent")
+    page.fields["proposer.agent"].set(agent)
+    page.preflight.click()
+    wait_for(lambda: not page.start.disabled)
+    page.start.click()
+    wait_for(lambda: page.dashboard.report.value and not page.dashboard.resume.disabled)
+    print(page.dashboard.state.value)
+else:
+    Campaign.open(project.folder).loop()
 for name, result in server.recordings.items():
     (home / f"{agent}_{name}.stdout").write_text(result.stdout.replace(str(home), "/home/user"))
 seen = {

@@ -64,6 +64,13 @@ def test_a_real_sealed_agent_runs_the_checks_and_measure_and_mends_a_slip(tmp_pa
 
 @isolated
 @each_agent
+def test_start_in_the_form_takes_a_real_agent_to_a_report(tmp_path, agent):
+    seen, said = play(tmp_path, agent, "required", "form")
+    assert "Finished." in said and seen["status"]["distill"]["gain_pct"] == pytest.approx(50 / 3)
+
+
+@isolated
+@each_agent
 def test_a_real_agent_lasts_a_bad_night(tmp_path, agent):
     seen, said = play(tmp_path, agent, "required", "night")
     status = seen["status"]
