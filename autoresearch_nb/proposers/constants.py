@@ -8,7 +8,7 @@ from ..config.settings import Parameter
 from ..core.cells import read_source, write_source
 from ..core.errors import InputError
 from ..ledger.records import Value
-from .nested import FINDERS
+from .nested import FINDERS, syntax_error
 
 PARAMETERS_CELL = re.compile(r'(?ms)^# %% [^\n]*tags=[^\n]*"parameters".*?(?=^# %%|\Z)')
 LITERAL = r"""[-+]?(?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|"[^"\n]*"|'[^'\n]*'|[A-Za-z][\w.-]*"""
@@ -32,6 +32,8 @@ def find_constant(text: str, parameter: Parameter) -> slice:
     cell = PARAMETERS_CELL.search(text) if suffix == ".ipynb" else None
     found = _assignments(text, parameter.name, *cell.span()) if cell else []
     found = found or _assignments(text, parameter.name, 0, len(text))
+    if not found and suffix in FINDERS and (error := syntax_error(text, suffix)):
+        raise InputError(f"{parameter.file} cannot be read: {error}")
     if len(found) != 1:
         nested = ", or name a nested key in full, as in encoder.lr" * (suffix in FINDERS)
         raise InputError(

@@ -65,4 +65,18 @@ def in_toml(text: str, name: str) -> slice | None:
     return None
 
 
+def syntax_error(text: str, suffix: str) -> str:
+    """Empty if there is none."""
+    try:
+        if suffix == ".toml":
+            tomlkit.parse(text.removeprefix("\ufeff"))
+        else:
+            list(
+                yaml.compose_all(text.expandtabs(1) if suffix == ".json" else text, yaml.SafeLoader)
+            )
+    except (yaml.YAMLError, TOMLKitError) as error:
+        return str(error).replace('in "<unicode string>", ', "")
+    return ""
+
+
 FINDERS = {".yaml": in_yaml, ".yml": in_yaml, ".json": in_yaml, ".toml": in_toml}

@@ -44,3 +44,9 @@ def test_the_parameters_cell_comes_first(tmp_path):
     text = notebook("scale = False  # Mine", "fit(\n    scale=scale,\n)")
     edited = changed(tmp_path, "n.ipynb", text, "scale", True)
     assert sources(edited) == ["scale = True  # Mine", "fit(\n    scale=scale,\n)"]
+
+
+@pytest.mark.parametrize("file", ["a.yaml", "a.toml"])
+def test_a_file_that_does_not_parse_is_refused_with_its_line(tmp_path, file):
+    with pytest.raises(InputError, match="(?s)cannot be read.*line 1"):
+        changed(tmp_path, file, "```\n" + FILES[file], "encoder.lr", 1)
