@@ -43,6 +43,7 @@ class Folder:
         self.log = self.state / "run.log"
         self.ending = self.state / "ending"
         self.reported = self.state / "reported"  # the ledger's last hash, as the report saw it
+        self.unreset = self.state / "unreset"  # the last try left the tree as it was
         self.cleared = self.state / "cleared"
 
     @classmethod

@@ -83,7 +83,9 @@ def calibration_lines(segment: Segment) -> list[str]:
 def probe_lines(scripts: Scripts | None) -> list[str]:
     if not (scripts and (probed := scripts.probed)):
         return []
-    errors = f", of which {probed.raised:,} are errors on the base" * bool(probed.raised)
+    errors = f", of which {probed.raised:,} are errors on the base, and must stay so" * bool(
+        probed.raised
+    )
     left_out = f"; {probed.left_out:,} more hang or vary, and are left out" * bool(probed.left_out)
     return [f"Probe: {probed.cases:,} cases in {text.duration(probed.seconds)}{errors}{left_out}."]
 

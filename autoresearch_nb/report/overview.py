@@ -20,7 +20,7 @@ def overview_html(folder: Folder, history: History, with_stop: bool = True) -> s
         return render("parts.message", "Nothing has been measured yet.")
     now = history.now
     several_hosts = bool(history.config and history.config.parallel)
-    headings = ["No.", "Status", "Gain", "Change", "Reason"]
+    headings = ["#", "Status", "Gain", "Change", "Reason"]
     headings += ["Cost"] * bool(history.cost) + ["Host"] * several_hosts
     dropped = {fate.number: fate.finding.reason for fate in now.dropped}
     rows = [

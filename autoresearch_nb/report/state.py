@@ -9,7 +9,10 @@ from ..ledger.history import History
 from ..ledger.segment import SegmentHistory
 from .status import state_of
 
-YOUR_TURN = "Open the tree, edit a file and save it. Then describe your change, and try it."
+YOUR_TURN = (
+    "Open the tree, edit a file and save it. Then describe your change, and try it. "
+    "When you have done, press Distill."
+)
 
 
 class State(NamedTuple):
@@ -35,16 +38,19 @@ def describe_state(folder: Folder, history: History, running: bool) -> State:
     if finished:
         return State(f"Finished. {reason}".strip())
     if (folder.path / "tree").exists() and not reason:
-        return State(f"{_last_try(now)} {YOUR_TURN}".strip())
+        return State(f"{_last_try(folder, now)} {YOUR_TURN}".strip())
     if reason or last or now.pending:
         return State(f"{reason or 'Stopped.'} Resume it, or distill what it has kept.")
     return State("Preflight passed.")
 
 
-def _last_try(now: SegmentHistory) -> str:
+def _last_try(folder: Folder, now: SegmentHistory) -> str:
     if not now.experiments:
         return ""
     if (e := now.experiments[-1]).kept:
         return f"Experiment {e.number} was kept."
-    saved = f", and your edit is saved as patches-tried/{e.patch}" * bool(e.patch)
-    return f"Experiment {e.number} was not kept. {e.reason} The tree was reset{saved}."
+    verdict = f"Experiment {e.number} was not kept. {e.reason}"
+    if folder.unreset.exists():
+        return f"{verdict} You edited the tree meanwhile, so it still holds it: undo it there."
+    saved = f" Your edit is saved as patches-tried/{e.patch}." * bool(e.patch)
+    return f"{verdict} The tree was reset, so reload the files that you have open.{saved}"

@@ -184,7 +184,7 @@ def _holdout(total: Finding, exposure: str) -> Answer:
     if found.verdict != "better":
         return "doubt", f"No gain is shown on this other input: {found.gain}. {hidden}"
     if holdout_lags(total):
-        return "doubt", f"This other input gains {found.gain}, far less than main. {hidden}"
+        return "doubt", f"This other input gains {found.gain}, far less than the main one. {hidden}"
     return "shown", f"This other input gains {found.gain}. {hidden}"
 
 

@@ -233,7 +233,8 @@ def total_warnings(config: Config, total: Finding | None) -> list[str]:
     warnings += [*total.main.warnings, *gain_doubts(config, total)]
     if total.stays and total.holdout and holdout_lags(total):
         warnings.append(
-            f"The holdout gains only {text.gain(total.holdout.gain_pct)}, far less than main. The "
+            f"The holdout gains only {text.gain(total.holdout.gain_pct)}, far less than the main "
+            "input. The "
             "changes may fit the benchmark better than they fit real work."
         )
     return warnings
@@ -242,7 +243,8 @@ def total_warnings(config: Config, total: Finding | None) -> list[str]:
 def main_only_warnings(config: Config, fates: list[Fate]) -> list[str]:
     """A timing may well gain on one input alone. A score that does has learnt that input."""
     return [
-        f"Experiment {fate.number} gains {main.gain} on main, and nothing that shows on the "
+        f"Experiment {fate.number} gains {main.gain} on the main input, and "
+        "nothing that shows on the "
         f"holdout: {holdout.gain}. Check that it does not learn from main's data."
         for fate in fates
         if fate.finding.stays and fate.number and not config.benchmark.is_clocked

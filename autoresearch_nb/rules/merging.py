@@ -47,7 +47,9 @@ def _against_head(repository: Repository, history: History, final: str) -> Mergi
         return Merging(Fit.UNKNOWN, f"{branch} is checked out, and not a branch to merge into.")
     target = f"{one_line(branch, 60)} ({head[:7]})"
     if head == base:
-        return Merging(Fit.CLEAN, f"{target} is the base, so a merge gives the measured tree.")
+        return Merging(
+            Fit.CLEAN, f"The checkout, {target}, is the base: a merge gives the measured tree."
+        )
     if not repository.commits_between(head, final):
         again = repository.apply(repository.diff(base, final), head)
         if again and again != repository.tree_of(head):

@@ -181,5 +181,5 @@ def _why_not(found: Comparison, config: Config) -> str:
     if found.flattered:
         return "It waits more, and is not shown faster once the busy machine's queue is left out."
     if (found.gain_pct or 0) < -config.thresholds.min_gain_pct:
-        return "It looked worse, and was dropped before that was shown."
+        return "No gain. It may be worse, which was not worth more runs to find out."
     return "Could not tell it from noise."

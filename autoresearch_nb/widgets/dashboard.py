@@ -22,10 +22,11 @@ from ..ledger.history import History
 from ..report import overview
 from ..report.page import export_html
 from ..report.state import State, describe_state
+from ..report.status import merge_commands
 from .controls import Message, link, row, shown
 from .fields import LOOK, WIDE
 
-POLL_S = 1
+POLL_S, MERGE_POLL_S = 1, 10
 
 
 class Dashboard:
@@ -56,6 +57,7 @@ class Dashboard:
         self.steer = w.Textarea(
             description="Steer", placeholder="Read before every brief", layout=WIDE, **LOOK
         )
+        self._merge, self._merge_seen = list[str](), 0.0
         self._steering = ""  # as the file last held it
         self.which = w.Dropdown(description="Experiment", layout=WIDE, **LOOK)
         self.which.observe(self.message.guard(self._show_evidence), "value")
@@ -101,7 +103,7 @@ class Dashboard:
     def refresh(self) -> None:
         with self._refreshing:
             self.running = running = self._still_launched() or is_running(self.folder)
-            if self._read_news() or not self.overview.value:
+            if self._read_news() | self._merge_has_changed() or not self.overview.value:
                 self._draw()
             self.current = describe_state(self.folder, self.history, running)
             self.state.show(*self.current)
@@ -156,6 +158,14 @@ class Dashboard:
         for record in news:
             self.history.add(record)
         return cleared or bool(news)
+
+    def _merge_has_changed(self) -> bool:
+        """The ledger does not tell when the user's branch moves."""
+        if not self.history.segments or time.monotonic() < self._merge_seen + MERGE_POLL_S:
+            return False
+        before, self._merge_seen = self._merge, time.monotonic()
+        self._merge = merge_commands(self.history)
+        return self._merge != before
 
     def _draw(self) -> None:
         self.overview.value = overview.overview_html(self.folder, self.history, with_stop=False)

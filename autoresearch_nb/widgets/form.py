@@ -18,15 +18,28 @@ class PlanForm:
 
     def __init__(self, root: Path) -> None:
         self.repository = Repository(root, project=True)
-        self.offers = suggest(self.repository.root)
         self.pages: dict[Folder | None, Page] = {}
-        known = sorted(campaigns_in(self.repository.root), key=_last_touched, reverse=True)
-        options = [*((folder.name, folder) for folder in known), ("A new campaign", None)]
-        self.which = w.Dropdown(description="Campaign", options=options, layout=WIDE, **LOOK)
+        self.which = w.Dropdown(description="Campaign", layout=WIDE, **LOOK)
         self.message, self.body = Message().show(""), w.VBox()
         self.widget = w.VBox([self.which, self.message, self.body])
+        self.renew()
         self.which.observe(self.message.guard(self._show), "value")
+
+    def renew(self) -> w.Widget:
+        """Read everything from disk again, but for pages with unsaved typing."""
+        self.offers = suggest(self.repository.root)
+        known = sorted(campaigns_in(self.repository.root), key=_last_touched, reverse=True)
+        open_already = {folder.path: folder for folder in self.pages if folder}
+        folders = [*(open_already.get(folder.path, folder) for folder in known), None]
+        shown = self.which.value
+        for folder, page in [*self.pages.items()]:
+            if folder not in folders or not page.has_typing:
+                self.pages.pop(folder).close()
+        chosen = shown if shown in self.pages else folders[0]
+        self.which.options = [(f.name if f else "A new campaign", f) for f in folders]
+        self.which.index = folders.index(chosen)
         self.message.guard(self._show)()
+        return self.widget
 
     @property
     def page(self) -> Page:

@@ -52,7 +52,7 @@ class Page:
         self.tools = BenchmarkTools(repository, self.fields, self.script, self._save_script)
         self._lay_out([*first])
         self.fields["benchmark.notebook"].visible(offers.notebooks)
-        new = {"name": "campaign", "checks": offers.checks[:1] or None, "sandbox": {"mode": "auto"}}
+        new = {"checks": offers.checks[:1] or None, "sandbox": {"mode": "auto"}}
         self._load(read_settings(folder.config) if folder else new)
         self.tools.watch()
         for field in self.fields.values():
@@ -116,6 +116,21 @@ class Page:
             self.loaded = self._values()
         if self.fields["benchmark.notebook"].get():
             self.fields["benchmark.notebook"].visible(True)
+        self._settle()
+
+    def _settle(self) -> None:
+        self._untouched = self._values()
+        self.fields["name"].control.disabled = bool(self.folder)
+
+    @property
+    def has_typing(self) -> bool:
+        with suppress(InputError):
+            return self._values() != self._untouched or not self.script.is_saved
+        return True
+
+    def close(self) -> None:
+        if self.dashboard:
+            self.dashboard.widget.close()  # which ends its polling
 
     def _fit_proposer(self) -> None:
         for key, kinds in USED_BY.items():
@@ -178,15 +193,18 @@ class Page:
         for field in self.fields.values():
             field.error.show("")
         self.script.require_approval()
-        name = self.fields["name"].get() or "campaign"
-        folder = self.folder or create.default_folder(self.repository, name)
+        name = self.fields["name"].get()
+        folder = self.folder or create.default_folder(self.repository, name or "campaign")
         try:
+            if not (self.folder or name):
+                raise ConfigError({"name": "give it one, such as faster-parsing."})
             if not self.folder and folder.config.exists():
                 raise ConfigError({"name": "a campaign has this name. Open it, or choose another."})
             create.create(self.repository, folder, self._changes())
         except ConfigError as error:
             raise InputError("\n".join(self._mark(error))) from None
         note, self.loaded, self.folder = self.script.save(folder), self._values(), folder
+        self._settle()
         self.message.show(
             f"Saved {folder.config.relative_to(self.repository.root)}. {note}".strip()
         )

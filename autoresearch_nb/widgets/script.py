@@ -13,7 +13,7 @@ from .controls import link, shown
 from .fields import LOOK, WIDE, help_line
 
 MONOSPACE = (
-    "<style>.autoresearch-script textarea {font-family: monospace; white-space: pre}</style>"
+    "<style>.autoresearch-script textarea {font-family: monospace; white-space: pre-wrap}</style>"
 )
 
 
@@ -22,11 +22,11 @@ class Script:
         languages = [(f"Write one from a template: {name}", name) for name in create.BENCHMARKS]
         options = [("I have a command or a notebook", None), *languages]
         self.template = w.Dropdown(description="Template", options=options, layout=WIDE, **LOOK)
-        self.text = w.Textarea(description="Benchmark", rows=20, layout=WIDE, **LOOK)
+        self.text = w.Textarea(description="Benchmark", rows=20, layout={"width": "99%"}, **LOOK)
         self.approved = w.Checkbox(description="I have read the draft", layout=WIDE, **LOOK)
         self.link, self._stored, self.drafted = w.HTML(), "", False
         self._typed: dict[str | None, str] = {}  # by language
-        help = help_line("Fill in the places marked EDIT.")
+        help = help_line("Fill in the places marked EDIT. Indent with spaces: Tab leaves the box.")
         self._editor = w.VBox([w.HTML(MONOSPACE), self.text, help, self.approved])
         self.widget = w.VBox([self.template, self._editor]).add_class("autoresearch-script")
         self.template.observe(self._change_language, "value")

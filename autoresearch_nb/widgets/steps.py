@@ -35,7 +35,7 @@ def first_fields(offers: Suggestions) -> dict[str, Field]:
     ]
     member = "An agent with its model, or provider:model."
     return {
-        "name": Line("Name", "It names the campaign's folder and its branches."),
+        "name": Line("Name", "For its folder and its branches. Fixed once it is saved."),
         "goal": Prose("Goal", "What should get better? The proposer reads this."),
         "benchmark.command": Line(
             "Command", "Takes one measurement, from the project's root.", offers.benchmarks

@@ -65,3 +65,20 @@ def test_by_hand_an_unsaved_edit_is_no_experiment_and_a_discard_tells_of_the_res
     wait_for(lambda: dashboard.refresh() or not dashboard.running)
     assert "The tree was reset" in dashboard.current.text and not dashboard.message.value
     assert project.column("status") == ["discard"]
+
+
+def test_a_tree_that_was_edited_during_a_try_is_not_said_to_be_reset(project):
+    meanwhile = '[ $a = 100 ] || echo b=1 > "$AUTORESEARCH_CAMPAIGN/tree/src/b.sh"'
+    tree = project.configure(script=meanwhile, proposer__kind="manual").campaign.tree()
+    (tree / "src/a.sh").write_text("a=200\n")
+    project.campaign.try_change("Slower")
+    assert "still holds it" in (said := look(project).current.text) and "reset" not in said
+
+
+def test_a_merge_that_was_made_is_no_longer_offered(project, monkeypatch):
+    monkeypatch.setattr("autoresearch_nb.widgets.dashboard.MERGE_POLL_S", 0)
+    project.patch(a=50).finish()
+    assert "git merge" in (dashboard := look(project)).overview.value
+    project.git("merge", "autoresearch/c-final")
+    dashboard.refresh()
+    assert "git merge" not in dashboard.overview.value

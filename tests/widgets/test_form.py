@@ -3,7 +3,7 @@ import os
 import pytest
 from helpers import DATA, wait_for
 
-from autoresearch_nb import InputError
+from autoresearch_nb import InputError, widgets
 from autoresearch_nb.config.file import load_config
 from autoresearch_nb.widgets import constants, plan_form
 from autoresearch_nb.widgets.form import PlanForm
@@ -12,7 +12,9 @@ from autoresearch_nb.widgets.form import PlanForm
 def new_page(project, form=None, **values):
     form = form or PlanForm(project.root)
     form.which.value = None
-    for key, value in ({"scope": ["src/"], "proposer__kind": "manual"} | values).items():
+    for key, value in (
+        {"name": "campaign", "scope": ["src/"], "proposer__kind": "manual"} | values
+    ).items():
         form.page.fields[key.replace("__", ".")].set(value)
     return form.page
 
@@ -115,3 +117,23 @@ def test_an_agents_draft_must_be_read_before_anything_runs(project, tmp_path, mo
 
 def test_outside_a_repository_the_form_says_so(tmp_path):
     assert "not in a git repository" in plan_form(tmp_path).value
+
+
+def test_running_the_cell_again_keeps_typing_and_shows_the_rest_afresh(project):
+    (which, *_) = plan_form(project.root).children
+    form = widgets._form_of(project.root)
+    new_page(project, form, goal="Half typed")
+    project.set(goal="From an editor")
+    plan_form(project.root)
+    assert form.page.fields["goal"].get() == "Half typed"
+    which.label = "c"
+    assert form.page.fields["goal"].get() == "From an editor"
+
+
+def test_a_campaign_has_one_name(project):
+    page = new_page(project, name=None, benchmark__command="true")
+    with pytest.raises(InputError, match="marked fields: Name"):
+        page.save()
+    page.fields["name"].set("fast")
+    page.save()
+    assert page.fields["name"].control.disabled

@@ -93,7 +93,9 @@ class ByHand:
             self.journal.say(f"Edits count only in {self.tree.root}")
         if newer_edits := snapshot() != judged:
             self.journal.say("The tree holds newer edits, so it was left as it is.")
+            self.project.folder.unreset.touch()
         else:
+            self.project.folder.unreset.unlink(missing_ok=True)
             self.tree.checkout(self.now.tip)
             if experiment.patch and not experiment.kept:
                 saved = self.project.folder.patches / experiment.patch

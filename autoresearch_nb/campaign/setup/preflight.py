@@ -42,8 +42,8 @@ def rehearse(bench: Bench, base: str) -> Rehearsal:
         checks = bench.check(base, bench.recipe.checks)
         if (check := failed(checks)) and check.ran_no_tests:
             raise InputError(
-                f"The check `{check.command}` finds no tests on the base. Use the runner that the "
-                f"project uses.\n{check.output}"
+                f"The check `{check.command}` finds no tests on the base. Correct its path, or "
+                f"use the runner that the project uses.\n{check.output}"
             )
         if check:
             raise InputError(

@@ -158,7 +158,7 @@ def test_changes_to_one_line_that_lose_on_the_holdout_go_together(project):
 def test_warns_when_the_holdout_gains_far_less(project):
     project.configure("h ? b : a", HOLDOUT, benchmark__holdout=True).patch(a=5).finish()
     warnings = " ".join(project.campaign.status()["warnings"])
-    assert "far less than main" in warnings and "over 90%" in warnings
+    assert "far less than the main" in warnings and "over 90%" in warnings
 
 
 def test_a_proposer_may_simplify_but_not_lose_the_gain(project):

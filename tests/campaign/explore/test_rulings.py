@@ -95,5 +95,5 @@ def test_the_time_before_a_ruling_is_no_work(project):
 def test_an_accepted_change_is_not_called_dropped_on_the_way(project):
     project.configure(benchmark__holdout=True).patch(b=101).finish()
     said = project.cli("accept", project.folder, 1, "--why", "Clearer")
-    assert "dropped" not in said and "far less than main" not in said
+    assert "dropped" not in said and "far less than the main" not in said
     assert "0 kept, 1 accepted" in project.cli("status", project.folder)
