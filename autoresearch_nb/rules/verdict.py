@@ -157,7 +157,8 @@ def _by_gain(
     if cold and slow_start:
         return verdict("discard", f"A cache that makes the first call worse, {cold.gain}.")
     if cold and cold.verdict != "better" and not fresh:
-        return verdict("discard", f"Warm only: the first call is not shown better, {cold.gain}.")
+        warm_only = f"Warm only: the first call is not shown better, {cold.gain}."
+        return verdict("discard", warm_only if better else _why_not(found, config))
     if better and (gain is None or gain >= required):
         return verdict("keep", f"Better by at least the required {required:g}%.")
     if is_simpler(change) and judge.holds(config.thresholds.min_gain_pct):
