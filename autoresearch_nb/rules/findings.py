@@ -234,8 +234,7 @@ def total_warnings(config: Config, total: Finding | None) -> list[str]:
     if total.stays and total.holdout and holdout_lags(total):
         warnings.append(
             f"The holdout gains only {text.gain(total.holdout.gain_pct)}, far less than the main "
-            "input. The "
-            "changes may fit the benchmark better than they fit real work."
+            "input. The changes may fit the benchmark better than they fit real work."
         )
     return warnings
 
@@ -243,9 +242,8 @@ def total_warnings(config: Config, total: Finding | None) -> list[str]:
 def main_only_warnings(config: Config, fates: list[Fate]) -> list[str]:
     """A timing may well gain on one input alone. A score that does has learnt that input."""
     return [
-        f"Experiment {fate.number} gains {main.gain} on the main input, and "
-        "nothing that shows on the "
-        f"holdout: {holdout.gain}. Check that it does not learn from main's data."
+        f"Experiment {fate.number} gains {main.gain} on the main input, and nothing that shows "
+        f"on the holdout: {holdout.gain}. Check that it does not learn from main's data."
         for fate in fates
         if fate.finding.stays and fate.number and not config.benchmark.is_clocked
         if (main := fate.finding.main) and (holdout := fate.finding.holdout)
