@@ -66,6 +66,15 @@ def ledger_length(project):
     return ledger.read_bytes().count(b"\n") if ledger.exists() else -1
 
 
+def kernels_of(command):
+    found = []
+    for child in psutil.Process(command.pid).children():
+        with suppress(psutil.Error):  # git and the like come and go
+            if "-f" in child.cmdline():
+                found.append(child)
+    return found
+
+
 def run_and_kill(project, verb, rng, records):
     """Strike a moment after the ledger has this many records. Returns where it struck."""
     marker = str(project.root)
@@ -82,8 +91,7 @@ def run_and_kill(project, verb, rng, records):
     time.sleep(rng.uniform(0, 0.3))
     victim, where = command, None
     with suppress(psutil.Error):
-        kernels = [p for p in psutil.Process(command.pid).children() if "-f" in p.cmdline()]
-        victim = rng.choice([command, *kernels])
+        victim = rng.choice([command, *kernels_of(command)])
         if command.poll() is None:
             victim.send_signal(sent := rng.choice(SIGNALS))
             where = f"{sent.name} to the {'command' if victim is command else 'kernel'}"
@@ -122,8 +130,10 @@ def disturbed(place, seed, kills, expected, lengths):
     def strike(project, verb):
         start = max(ledger_length(project), 0)
         records = range(start, start + 1 + lengths[verb] - lengths["run"] * (verb != "run"))
-        moments = sorted(rng.choices(records, k=kills))
-        struck.extend(run_and_kill(project, verb, rng, at) for at in moments)
+        for at in sorted(rng.choices(records, k=kills)):
+            struck.append(run_and_kill(project, verb, rng, at))
+            if phase(project) == "report":  # nothing is left to interrupt
+                break
 
     _, outcomes, _ = live_through(place, strike)
     assert outcomes == expected, f"seed {seed}: {outcomes} is not {expected}"
