@@ -25,7 +25,7 @@ from .ledger.records import Reply
 from .proposers import make_proposer
 from .proposers.function import Function, Propose
 from .proposers.protocol import Proposer
-from .report import status
+from .report import as_json, status
 from .report.narrator import Narrator
 from .report.outcome import announcing
 from .rules.verify import verify
@@ -85,7 +85,7 @@ class Campaign:
 
     def status(self) -> dict[str, Any]:
         """What `status --json` prints."""
-        return status.status(self._folder, self._history())
+        return as_json.status(self._folder, self._history())
 
     def plan(self, *, new_segment: bool = False) -> None:
         """Preflight, calibration and profile, unless they are on record for these settings."""
@@ -178,7 +178,7 @@ class Campaign:
         reply = reply.but(builds_on=builds_on)
         with self._session() as session:
             session.plan()
-            return status.experiment_row(
+            return as_json.experiment_row(
                 session.by_hand().try_change(reply), session.journal.history
             )
 

@@ -22,7 +22,9 @@ from .jupyter.launcher import run_notebook
 from .ledger.history import History
 from .ledger.records import Flag, Reply, Stopped
 from .report import status as views
+from .report.as_json import experiment_row
 from .report.narrator import Narrator
+from .report.warnings import warnings_of
 
 require_extra("mcp", "mcp")
 
@@ -105,7 +107,7 @@ def _next_turn(session: Session) -> Answer:
         tree=str(by_hand.open_tree()),
         brief="" if stop else by_hand.next_brief(),
         stop_reason=stop.reason if stop else None,
-        summary="\n".join([views.summary_line(history), *views.warnings_of(history)]),
+        summary="\n".join([views.summary_line(history), *warnings_of(history)]),
     )
 
 
@@ -170,7 +172,7 @@ def run_experiment(
     def work(session: Session) -> Answer:
         by_hand = session.by_hand()
         row, stop = (
-            views.experiment_row(by_hand.try_change(reply), session.journal.history),
+            experiment_row(by_hand.try_change(reply), session.journal.history),
             by_hand.stop(),
         )
         return Answer(experiment=row, stop_reason=stop.reason if stop else None)
@@ -228,7 +230,7 @@ def distill(wait_s: float = LONGEST_WAIT_S) -> Answer:
         run_notebook("distill", folder, lambda _: None)
         report, history = Campaign(folder, quiet=True).report(), History.read(folder.ledger)
         now = history.now
-        lines = [*views.warnings_of(history), views.headline(now), *views.merge_commands(history)]
+        lines = [*warnings_of(history), views.headline(now), *views.merge_commands(history)]
         branch = now.finalized.branch if now.finalized else None
         return Answer(summary="\n".join(lines), final_branch=branch, report=os.fspath(report))
 

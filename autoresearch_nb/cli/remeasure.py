@@ -54,6 +54,7 @@ def import_log(log: Path, into: Into, metric: Metric = None, direction: Better =
     from ..importers import logs
     from ..report import status
     from ..report.markdown import write_research
+    from ..report.warnings import warnings_of
 
     folder = Folder(into)
     logs.import_log(log, folder, metric, direction)
@@ -63,7 +64,7 @@ def import_log(log: Path, into: Into, metric: Metric = None, direction: Better =
     history = history_of(folder)
     write_research(folder, history)
     say(f"Imported {len(history.experiments)} rows in {len(history.segments)} segment(s).")
-    say("\n".join([status.summary_line(history), *status.warnings_of(history)]))
+    say("\n".join([status.summary_line(history), *warnings_of(history)]))
     say(f"Next: autoresearch-nb report {into}")
 
 

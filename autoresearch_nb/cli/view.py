@@ -19,19 +19,18 @@ def status(
 ) -> None:
     """Show a campaign, or list this repository's."""
     from ..report import status as views
+    from ..report.as_json import status as status_json
 
     if place:
         folder = Folder.existing(place)
         history = history_of(folder)
-        shown = json.dumps(views.status(folder, history)) if as_json else None
+        shown = json.dumps(status_json(folder, history)) if as_json else None
         say(shown or views.status_text(folder, history))
         return
     folders = next(filter(None, map(views.campaigns_in, [Path.cwd(), *Path.cwd().parents])), [])
     found = [(folder, history_of(folder)) for folder in folders]
     if as_json:
-        say(
-            json.dumps([views.status(f, history) | {"folder": str(f.path)} for f, history in found])
-        )
+        say(json.dumps([status_json(f, history) | {"folder": str(f.path)} for f, history in found]))
         return
     for folder, history in found:
         summary = views.summary_line(history) if history.segments else ""

@@ -6,7 +6,7 @@ import re
 
 from ..core.text import one_line
 from ..ledger.history import History
-from .status import experiment_rows
+from .as_json import experiment_rows
 
 COLUMNS = """number segment status description reason value gain_pct low_pct high_pct runs
 commit flags hypothesis learned cost_usd tokens seconds host builds_on fresh_start""".split()

@@ -17,6 +17,7 @@ from ..ledger.records import Fate, Scripts, Segment
 from ..ledger.segment import SegmentHistory
 from ..rules.assurance import holdout_secrecy
 from . import status
+from .warnings import warnings_of
 
 NO_HOLDOUT = (
     "No holdout is set, so nothing shows that the gain carries over to input other than the "
@@ -160,9 +161,7 @@ def _progress(history: History, stretch: SegmentHistory) -> str:
 
 def pull_request_summary(folder: Folder, history: History) -> str:
     now, config = history.now, history.config
-    warnings = [
-        f"> **Warning:** {markdown_with_code(warning)}" for warning in status.warnings_of(history)
-    ]
+    warnings = [f"> **Warning:** {markdown_with_code(warning)}" for warning in warnings_of(history)]
     method, total = (
         [status.summary_line(history) + "."],
         now.distilled.total if now.distilled else None,

@@ -8,6 +8,7 @@ from ..ledger import records as r
 from ..ledger.history import History
 from . import iteration, status
 from .markdown import calibration_lines, probe_lines, write_research
+from .warnings import cost_warning, sealing_warning, warnings_of
 
 SUMMARY_EVERY = 5
 GO_ON = " To go on, raise it under [budget] and run again."
@@ -50,7 +51,7 @@ class Narrator(Listener):
 def _lines(record: r.AnyRecord, history: History) -> list[str]:
     match record:
         case r.Proposal(reply=r.Reply(cost=r.Cost(usd=None))) | r.Notice(cost=r.Cost(usd=None)):
-            return [f"Warning: {said}"] if (said := status.cost_warning(history)) else []
+            return [f"Warning: {said}"] if (said := cost_warning(history)) else []
         case r.Segment():
             return calibration_lines(record) + [f"Warning: {w}" for w in record.warnings]
         case r.Experiment():
@@ -65,7 +66,7 @@ def _lines(record: r.AnyRecord, history: History) -> list[str]:
             due = len(history.now.experiments) % SUMMARY_EVERY == 0 and not record.again
             return lines + ([f"So far: {status.summary_line(history)}"] if due else [])
         case r.Sealing() if record.obstacle:
-            return [f"Warning: {status.sealing_warning(record)}"]
+            return [f"Warning: {sealing_warning(record)}"]
         case r.Sealing() if record.wanted:
             return ["Measured code is sealed."]
         case r.Scripts():
@@ -83,6 +84,6 @@ def _lines(record: r.AnyRecord, history: History) -> list[str]:
         case r.Distilled():
             gone = history.now.dropped
             lines = [f"Dropped {f.number}, {f.description}. {f.finding.reason}" for f in gone]
-            warnings = status.warnings_of(history)
+            warnings = warnings_of(history)
             return [*lines, *(f"Warning: {w}" for w in warnings), status.headline(history.now)]
     return []

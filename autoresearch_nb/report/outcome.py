@@ -15,7 +15,7 @@ from ..core.run.executor import Executor
 from ..core.run.role import Role
 from ..core.text import one_line
 from ..ledger.history import History
-from . import status
+from . import as_json, status
 
 
 @contextmanager
@@ -44,7 +44,7 @@ def outcome(folder: Folder, error: BaseException | None) -> dict[str, object]:
     history = History()
     with suppress(CampaignError):
         history = History.read(folder.ledger)
-    found = status.status(folder, history)
+    found = as_json.status(folder, history)
     name, reason = "finished", found["stop_reason"] or ""
     if isinstance(error, Exception):
         name, reason = "stopped" if isinstance(error, Paused) else "failed", str(error)

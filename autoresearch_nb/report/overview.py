@@ -9,8 +9,8 @@ from . import figures, status
 from .html import render, saved_diff
 from .iteration import exhibits_of, stored_plot
 from .markdown import calibration_lines, probe_lines
-from .status import sealing_warning
 from .tree_chart import has_branches, tree_chart
+from .warnings import sealing_warning, warnings_of
 
 SHOWN = 200
 
@@ -43,7 +43,7 @@ def overview_html(folder: Folder, history: History, with_stop: bool = True) -> s
     shown = status.assurance_rows(history)
     charts = {"Progress chart": figures.progress_chart(now)} if now.experiments else {}
     charts |= {"What grew from what": tree_chart(now)} if has_branches(now) else {}
-    warnings = status.warnings_of(history)
+    warnings = warnings_of(history)
     return render(
         "parts.overview", now.segment.name, lines, shown, warnings, charts, headings, rows
     )

@@ -15,6 +15,7 @@ from .gallery import exhibits
 from .html import TEMPLATES, render, saved_diff
 from .iteration import stored_plot
 from .tree_chart import has_branches, tree_chart
+from .warnings import warnings_of
 
 EVIDENCE_BYTES = 1_200_000  # for all diffs together
 MOST_PLOTS = 250
@@ -29,7 +30,7 @@ def read_for_report(folder: Folder) -> History:
 
 def headline_section(folder: Folder, history: History) -> str:
     title = (history.config and history.config.goal) or history.now.segment.name
-    return render("report.headline", title, history, status)
+    return render("report.headline", title, history, status, warnings_of(history))
 
 
 def chart_section(folder: Folder, history: History) -> str:

@@ -1,23 +1,19 @@
-"""A campaign at a glance, for programs and for the terminal."""
+"""A campaign at a glance, in words."""
 
 import shlex
 import time
 from pathlib import Path
-from statistics import median
-from typing import Any
 
 from ..campaign.ending import last_ending
 from ..campaign.locks import is_running
 from ..config.folder import Folder
 from ..core import text
-from ..core.stats.runs import Comparison
 from ..ledger.history import History
-from ..ledger.records import Experiment, Finding, Sealing, Step
+from ..ledger.records import Experiment, Finding, Step
 from ..ledger.segment import SegmentHistory
 from ..rules.assurance import assurance
-from ..rules.checksums import altered_checksums
 from ..rules.merging import Fit, merging
-from ..rules.review import suspicions
+from .warnings import warnings_of
 
 LISTED = 40
 STATES = {"shown": "Shown", "doubt": "In doubt", "not_checked": "Not checked"}
@@ -40,112 +36,11 @@ def state_of(folder: Folder, history: History, running: bool | None = None) -> s
     return "stopped" if now.experiments or now.pending or now.stopped else "planned"
 
 
-def warnings_of(history: History) -> list[str]:
-    if not history.segments:
-        return []
-    now = history.now
-    found = [f"In the ledger, {history.fault}"] if history.fault else []
-    found += now.distilled.warnings if now.distilled else []
-    found += suspicions(history)
-    found += _rebase_warnings(now)
-    if (merge := merging(history)).is_unsafe:
-        found.append(f"Do not merge the final branch as it is. {merge.detail} Use `rebase`.")
-    staying = {fate.number for fate in now.distilled.survivors} if now.distilled else None
-    for e in now.line:
-        if staying is None or e.number in staying:
-            said = e.comparison.warnings if e.comparison else []
-            found += [f"Experiment {e.number}: {warning}" for warning in said]
-            found += _checksum_warnings(history, e)
-            if (e.gain_pct or 0) > 90 and not (e.comparison and e.comparison.examples):
-                found.append(
-                    f"Experiment {e.number} gained over 90%. Review it: is the work still done?"
-                )
-    found += [now.scripts.doubt] if now.scripts and now.scripts.doubt else []
-    found += filter(None, [sealing_warning(now.sealing), cost_warning(history)])
-    return list(dict.fromkeys(found + now.warnings + history.notices))
-
-
-def _rebase_warnings(now: SegmentHistory) -> list[str]:
-    return [
-        f"Experiment {e.number} ({text.one_line(e.description, 60)}) was not carried over. "
-        f"{e.reason} Its earlier form is commit {was.commit[:12]}."
-        + " `rebase` tries it again."
-        * (e.status != "discard")
-        for e in now.left_behind
-        if (was := e.lineage.carries) and e.reply.rejected_for != "upstream"
-    ]
-
-
-def cost_warning(history: History) -> str:
-    if not (history.cost and history.cost.assumed_usd):
-        return ""
-    return (
-        f"The cost of {text.count(len(history.bounds), 'call')} to the proposer is unknown, and "
-        f"counts against max_cost_usd as {text.dollars(history.cost.assumed_usd)}. "
-        "budget.unknown_cost_usd sets the bound for each."
-    )
-
-
-def sealing_warning(sealing: Sealing | None) -> str:
-    return (
-        f"Measured code is not sealed. {sealing.obstacle}" if sealing and sealing.obstacle else ""
-    )
-
-
-def _checksum_warnings(history: History, e: Experiment) -> list[str]:
-    config, preflight = history.config, history.now.segment.preflight
-    if not (config and preflight and e.trial.runs):
-        return []
-    return [
-        f"Experiment {e.number} changed {name}, so its output is not the same. Unless that is "
-        f"meant, add the guard `{name} == base` and distill again."
-        for name in altered_checksums(config, preflight.calibration["main"], e.trial.runs)
-    ]
-
-
 def assurance_rows(history: History) -> list[tuple[str, str, str]]:
     return [
         (name.replace("_", " ").capitalize(), STATES[state], detail)
         for name, state, detail in assurance(history)
     ]
-
-
-def experiment_row(e: Experiment, history: History) -> dict[str, Any]:
-    found, cost, runs = e.comparison, e.reply.cost, e.trial.runs
-    names = [name for name in runs.solo.candidate if name[0] != "_"] if runs else []
-    values = {name: runs.alone(name, 1) for name in names} if runs else {}
-    fates = (f for now in history.segments for f in now.fates if f.number == e.number)
-    return {
-        "number": e.number,
-        "status": e.status,
-        "reason": e.reason,
-        "description": e.description,
-        "value": e.value,
-        "gain_pct": e.gain_pct,
-        "low_pct": found.low_pct if found else None,
-        "high_pct": found.high_pct if found else None,
-        "runs": e.trial.runs.made if e.trial.runs else 0,
-        "commit": e.commit or None,
-        "flags": e.change.flags,
-        "hypothesis": e.reply.hypothesis,
-        "learned": history.lessons.get(e.number, ""),
-        "cost_usd": cost.usd if cost else None,
-        "tokens": cost.tokens if cost else None,
-        "seconds": e.seconds,
-        "host": e.trial.host,
-        "builds_on": e.lineage.builds_on,
-        "fresh_start": bool(e.lineage.against),
-        "workloads": _workload_rows(found),
-        "metrics": {name: median(seen) for name, seen in values.items() if seen},
-        "parameters": e.reply.parameters,
-        "distill": next((fate.finding.outcome for fate in fates), None),
-        "examples": found.examples.model_dump() if found and found.examples else None,
-    }
-
-
-def _workload_rows(found: Comparison | None) -> list[dict[str, Any]]:
-    told = {"name", "verdict", "gain_pct", "low_pct", "high_pct"}
-    return [row.model_dump(include=told) for row in found.workloads] if found else []
 
 
 def metric_rows(total: Finding | None) -> list[tuple[str, ...]]:
@@ -164,58 +59,6 @@ def metric_rows(total: Finding | None) -> list[tuple[str, ...]]:
 def metric_headings(total: Finding | None) -> list[str]:
     unseen = bool(total and total.holdout and total.holdout.workloads)
     return ["Metric", "Gain", "Verdict", *["On the holdout"] * unseen]
-
-
-def experiment_rows(history: History) -> list[dict[str, Any]]:
-    return [
-        experiment_row(e, history) | {"segment": index}
-        for index, stretch in enumerate(history.segments, 1)
-        for e in stretch.experiments
-    ]
-
-
-def status(folder: Folder, history: History) -> dict[str, Any]:
-    now, cost = history.now if history.segments else None, history.cost
-    return {
-        "name": now.segment.name if now else folder.name,
-        "state": state_of(folder, history),
-        "stop_reason": now.stopped.reason if now and now.stopped else None,
-        "cost_usd": cost.usd if cost else None,
-        "cost_assumed_usd": cost.assumed_usd if cost else None,
-        "tokens": cost.tokens if cost else None,
-        "branch": (now.segment.branch or None) if now else None,
-        "base_commit": (now.segment.base_commit or None) if now else None,
-        "tip_commit": (now.tip or None) if now else None,
-        "overrides": now.overrides if now else [],
-        "warnings": warnings_of(history),
-        "segments": [
-            s.segment.model_dump(include={"metric", "unit", "direction", "baseline"})
-            | {"best": s.best, "imported": s.segment.imported or None}
-            for s in history.segments
-        ],
-        "experiments": experiment_rows(history),
-        "distill": _distill(history) if now else None,
-    }
-
-
-def _distill(history: History) -> dict[str, Any] | None:
-    now = history.now
-    if not now.distilled:
-        return None
-    total = now.distilled.total
-    changes, told = [f for f in now.fates if f.number], {"outcome", "stays", "reason"}
-    base_value, final_value = now.measured_ends or (None, None)
-    return {
-        "assurance": [row._asdict() for row in assurance(history)],
-        "changes": [{"number": f.number, **f.finding.model_dump(include=told)} for f in changes],
-        "final_branch": now.finalized.branch if now.finalized else None,
-        "gain_pct": total.main.gain_pct if total and total.main else None,
-        "holdout_gain_pct": total.holdout.gain_pct if total and total.holdout else None,
-        "base_value": base_value,
-        "final_value": final_value,
-        "workloads": _workload_rows(total.main if total else None),
-        "parts": [part.branch for part in now.finalized.parts] if now.finalized else [],
-    }
 
 
 def origin_of(e: Experiment) -> str:

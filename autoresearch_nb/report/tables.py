@@ -8,8 +8,8 @@ import pandas
 from ..core.stats.runs import Pairs, Runs
 from ..ledger.history import History
 from ..ledger.segment import SegmentHistory
+from .as_json import experiment_rows
 from .export import COLUMNS
-from .status import experiment_rows
 
 Row = dict[str, Any]
 RUN_COLUMNS = "experiment side scenario seed segment phase step pairing".split()
