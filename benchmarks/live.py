@@ -102,8 +102,9 @@ def prepare(work, tools):
 
 
 def bursts():
+    parent = os.getppid()
     os.setsid()  # Linux shares the CPU between sessions first
-    while True:
+    while os.getppid() == parent:
         until = time.perf_counter() + random.uniform(0.05, 0.6)
         while time.perf_counter() < until:
             pass

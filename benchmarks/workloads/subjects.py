@@ -5,7 +5,7 @@ import time
 
 UNITS = 100
 DOCUMENT = "".join(
-    f'[server.s{n}]\nhost = "node-{n}"\nports = [{n}, 80, 443]\nload = {n}.5\n' for n in range(4)
+    f'[server.s{n}]\nhost = "node-{n}"\nports = [{n}, 80, 443]\nload = {n}.5\n' for n in range(20)
 )
 BLOCK = bytes(n * n % 251 for n in range(1024)) * 8
 
