@@ -26,7 +26,7 @@ MACHINERY = GitIgnoreSpec.from_lines(
 BENCHMARK_NAME = re.compile(r"(?:^|[/_.-])(?:bench|benches|benchmarks?|autoresearch)(?:$|[/_.-])")
 SCRIPT = re.compile(
     r"(?:(?:^|[;&|])\s*(?:\w+=\S*\s+)*(?=[\w.-]*/[\w./-]+(?:\s|$))(?!\S*bin/)"
-    r"|\b(?:python[\d.]*|sh|bash|node|php|ruby|perl)\s+(?:-[^mc\s]\S*\s+)*)([\w./-]+)"
+    r"|(?<![\w.])(?:python[\d.]*|sh|bash|node|php|ruby|perl)\s+(?:-[^mc\s]\S*\s+)*)([\w./-]+)"
 )
 SOURCE_SUFFIXES = """
 py pyx js mjs cjs jsx ts mts tsx rb php pl sh lua r R jl go rs c cc cpp cxx h hpp cu java kt scala
