@@ -19,7 +19,6 @@ from .runner import Runner, Side
 
 EXACT_PAIRS = 5
 PAIRS, HOLDOUT_PAIRS = 10, 6
-ROUGH_PCT = 5
 FRUGAL_RUNS = 5
 PILOT_PAIRS = 5
 CALM_PCT = 1  # serial noise at which turns are not worth a try
@@ -56,7 +55,6 @@ def _calibrate_in_pairs(runner: Runner, sides: list[Side], progress: Progress) -
     fewest = 2 if runner.scores_examples and len(tables) == 1 else EXACT_PAIRS
     first = [alone.pair(index) for index in range(fewest)]
     _require_steady_count(runner, first)
-    noisy = metric not in _exact(runner, [run for pair in first for run in pair])
 
     def serial_method(pairs: int) -> Method:
         seen = [run for index in range(pairs) for run in alone.pair(index)]
@@ -65,30 +63,23 @@ def _calibrate_in_pairs(runner: Runner, sides: list[Side], progress: Progress) -
         )
         return found.but(why="pairing is set to serial")
 
-    # Where serial runs are plainly noisy, more of them are needed only if they are to be used.
-    rough = noisy and noise_pct(_values(alone.runs().pairs, metric)) > ROUGH_PCT
-    method = serial_method(PAIRS if noisy and not rough else fewest)
-    serial, exact = alone.runs().pairs, method.exact
-    tried = {"serial": serial}
-    if metric in exact:
-        method = method.but(why="the metric is exact")
-    elif runner.benchmark.pairing != "serial":
-        wish = method.but(pairing=first_choice(runner.benchmark), why="")
-        together = Live(runner, sides[0], sides[1], wish, progress=progress, identical=True)
-        together.prepare()
-        if together.could_take_turns and runner.benchmark.pairing == "auto":
-            together.take_turns(together.method.why)
-        count = PAIRS if runner.scenario == "main" else HOLDOUT_PAIRS
-        pairs, method = _pairs_at_once(together, count), together.method
-        if method.pairing != "serial":
-            tried[method.pairing] = pairs
-            method = _choose(
-                method, runner, *(noise_pct(_values(p, metric)) for p in (serial, pairs))
-            )
-    if rough and method.pairing == "serial":
-        fuller = serial_method(PAIRS)
-        method = method.but(exact=fuller.exact, flaky=method.flaky or fuller.flaky)
-        serial = tried["serial"] = alone.runs().pairs
+    def chosen(wish: Method) -> Method:
+        if wish.pairing == "serial":
+            return wish
+        both = alone.runs().pairs, tried[wish.pairing]
+        return _choose(wish, runner, *(noise_pct(_values(pairs, metric)) for pairs in both))
+
+    wish, tried = serial_method(fewest), dict[Pairing, Pairs]()
+    if metric in wish.exact:
+        method = wish.but(why="the metric is exact")
+    else:
+        if runner.benchmark.pairing != "serial":
+            wish, tried = _try_at_once(runner, sides, wish, progress)
+        # Further serial pairs are needed only if they may yet be what is used.
+        if (method := chosen(wish)).pairing != "duet":
+            fuller = serial_method(PAIRS)
+            method = chosen(wish.but(exact=fuller.exact, flaky=wish.flaky or fuller.flaky))
+    serial = tried["serial"] = alone.runs().pairs
     used = _values(tried[method.pairing], metric)
     run_s = median(serial.base["_wall_s"])
     warnings = _warnings(runner, used, serial, method, run_s)
@@ -109,6 +100,19 @@ def _calibrate_in_pairs(runner: Runner, sides: list[Side], progress: Progress) -
         turns=tried.get("turns", Pairs()),
         warnings=warnings,
     )
+
+
+def _try_at_once(
+    runner: Runner, sides: list[Side], serial: Method, progress: Progress
+) -> tuple[Method, dict[Pairing, Pairs]]:
+    """A duet, or else turns. The method is serial again if neither is fair."""
+    wish = serial.but(pairing=first_choice(runner.benchmark), why="")
+    draws = Live(runner, sides[0], sides[1], wish, progress=progress, identical=True)
+    draws.prepare()
+    if draws.could_take_turns and runner.benchmark.pairing == "auto":
+        draws.take_turns(draws.method.why)
+    pairs = _pairs_at_once(draws, PAIRS if runner.scenario == "main" else HOLDOUT_PAIRS)
+    return draws.method, {draws.method.pairing: pairs}
 
 
 def first_choice(benchmark: Benchmark) -> Pairing:
