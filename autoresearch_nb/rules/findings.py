@@ -8,6 +8,7 @@ from ..config.settings import Config
 from ..core import text
 from ..core.settings import MOST_SECONDARY_LOSS_PCT, parse_guard
 from ..core.stats.draws import Seeded
+from ..core.stats.gate import Answer
 from ..core.stats.guards import breach_of_seed, find_breach
 from ..core.stats.judge import Judge
 from ..core.stats.runs import Comparison
@@ -19,6 +20,7 @@ REPLAYS = 20  # of a seed, since a failure need not come every time
 FRUGAL_REPLAYS = 2
 NO_LIMIT = 1e9
 TIP_IS_BETTER = "The tip is better than the base."
+FIRST_PAIRS = 5
 CROSS_CHECK_PAIRS = range(6, 21)
 
 
@@ -60,17 +62,15 @@ def _removal(config: Config, required: float, strong: bool, draws: DrawsOf) -> F
     draws("main").solo(0)
     if guarded := _by_guards(config, draws("main")):
         return guarded
-    judges = {"main": judge_of(config, draws("main"))}
-    answers = {"main": judges["main"].earns(required)}
-    harm = ""
+    judges, harm = {"main": judge_of(config, draws("main"))}, ""
     if config.benchmark.holdout:
         judges["holdout"] = judge_of(config, draws("holdout"))
         harm = _harm_to_holdout(config, draws("holdout"))
-        if not harm and answers["main"] != "yes":
-            answers["holdout"] = judges["holdout"].earns(required)
-    found = {"main": judges["main"].compare()}
-    if config.benchmark.holdout:
-        found["holdout"] = _on_the_side(judges["holdout"])
+    answers = _earnings(judges, required, bool(harm))
+    found = {
+        name: judge.compare() if name == "main" and name in answers else _on_the_side(judge)
+        for name, judge in judges.items()
+    }
     if guarded := _by_guards(config, draws("main")):
         return guarded
     if config.benchmark.holdout:
@@ -82,8 +82,9 @@ def _removal(config: Config, required: float, strong: bool, draws: DrawsOf) -> F
     if harm := harm or too_much_loss(config, found["main"]):
         return finding("dropped", False, harm)
     if "yes" in answers.values():
-        where = "on main" if answers["main"] == "yes" else "on the holdout only"
-        earned = found["main" if answers["main"] == "yes" else "holdout"].best_pct
+        on_main = answers.get("main")
+        where = "on main" if on_main == "yes" else "on the holdout" + " only" * (on_main == "no")
+        earned = found["main" if on_main == "yes" else "holdout"].best_pct
         how = "earns" if earned is None or earned >= required else "has a real gain of about"
         return finding("kept", True, f"It {how} the required {required:g}% {where}.")
     small = found["main"].verdict == "better"
@@ -95,12 +96,34 @@ def _removal(config: Config, required: float, strong: bool, draws: DrawsOf) -> F
     return finding("dropped", False, f"{gives} the required {required:g}%.", small)
 
 
+def _earnings(judges: dict[str, Judge], required: float, harmful: bool) -> dict[str, Answer]:
+    """Either input's yes is enough, so main is spared where the holdout is likelier to decide."""
+    main, order = judges["main"], ["main"] if harmful else [*judges]
+    if "holdout" in judges and main.is_plain and main.draws.rules > 1:
+        falls_short = _first_look(main) < required
+        if harmful:
+            return {}
+        if falls_short and _first_look(judges["holdout"]) >= required:
+            order.reverse()
+    answers: dict[str, Answer] = {}
+    for name in order:
+        if "yes" not in answers.values():
+            answers[name] = judges[name].earns(required)
+    return answers
+
+
+def _first_look(judge: Judge) -> float:
+    if judge.is_plain:
+        judge.draws.pair(FIRST_PAIRS - 1)
+    return judge.series.estimate().gain
+
+
 def _on_the_side(judge: Judge) -> Comparison:
     """A figure that decides nothing, and so gets few pairs of its own."""
     if judge.draws.rules < 2 or judge.draws.method.noise:
         return judge.compare()
     if judge.draws.used:
-        judge.draws.pair(4)
+        judge.draws.pair(FIRST_PAIRS - 1)
     return judge.summarize(fill=False)
 
 

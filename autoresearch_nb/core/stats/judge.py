@@ -113,6 +113,11 @@ class Judge:
         series = self.workloads.mean if self.workloads else self.series
         return self.clocked and type(series) is Series
 
+    @property
+    def is_plain(self) -> bool:
+        """One noisy metric, on which the gate alone decides."""
+        return type(self.series) is Series and not self.counts
+
     def compare(self) -> Comparison:
         """Whether it gains, on as many pairs as that needs. A loser is dropped early."""
         return self._comparison(self.saved.gain >= 0 and self._wins(1))

@@ -1,0 +1,55 @@
+import random
+
+import pytest
+
+from autoresearch_nb.config.settings import Config
+from autoresearch_nb.core.stats.draws import Stored
+from autoresearch_nb.core.stats.runs import Method, Pairs, Runs
+from autoresearch_nb.ledger.records import Change
+from autoresearch_nb.rules.findings import Inquiry, find
+from autoresearch_nb.rules.verdict import judge_of
+
+CONFIG = Config(
+    scope=["src"],
+    benchmark={"command": "x", "metric": "ms", "holdout": True},
+    proposer={"kind": "manual"},
+)
+
+
+def noisy(gain_pct, rng):
+    def run(share):
+        return {"ms": share * rng.gauss(100, 4), "_metric_lines": 1}
+
+    pairs = Pairs.of([0] * 40, [(run(1), run(1 - gain_pct / 100)) for _ in range(40)])
+    return Stored(Runs(method=Method(), solo=pairs, pairs=pairs, made=0, rules=2))
+
+
+def removal(seed, **gains):
+    rng = random.Random(seed)
+    draws = {name: noisy(gain, rng) for name, gain in gains.items()}
+    return find(CONFIG, Inquiry("removal", Change()), draws.get), draws
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_main_is_spared_when_the_holdout_plainly_earns(seed):
+    finding, draws = removal(seed, main=-5, holdout=40)
+    assert finding.reason == "It earns the required 2% on the holdout."
+    assert draws["main"].used == len(finding.main.pairs) == 5
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_main_is_spared_when_the_holdout_is_harmed(seed):
+    finding, draws = removal(seed, main=3, holdout=-40)
+    assert (finding.outcome, draws["main"].used) == ("dropped", 5)
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_main_is_asked_first_if_it_looks_enough(seed):
+    assert removal(seed, main=20, holdout=40)[0].reason == "It earns the required 2% on main."
+
+
+def test_the_order_of_asking_changes_no_outcome():
+    for seed in range(100):
+        finding, draws = removal(seed, main=3, holdout=3)
+        answers = {judge_of(CONFIG, each).earns(2) for each in draws.values()}
+        assert (finding.outcome == "kept") == ("yes" in answers)
