@@ -1,6 +1,7 @@
 """One distill step on one host: the checks, then the runs that its finding asks for."""
 
 import platform
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ...config.settings import Config
@@ -98,10 +99,12 @@ def measure_step(
     return Measured(finding, checks, runs, platform.node(), bench.sealed)
 
 
-def run_all_checks(bench: Bench, base: str, commit: str) -> Measured:
+def run_all_checks(bench: Bench, base: str, commit: str, passed: Sequence[Check] = ()) -> Measured:
+    """`passed` have just run on this tree. A final check may need what they write, though."""
     commands = list(dict.fromkeys([*bench.recipe.checks, *bench.recipe.final_checks]))
     try:
-        checks = bench.check(commit, commands, beside=base)
+        complete = [check.command for check in passed] == commands
+        checks = [*passed] if complete else bench.check(commit, commands, beside=base)
         if failed(checks):  # a failure counts only if it repeats
             checks = bench.check(commit, commands, beside=base)
         checks = bench.count_against(base, commit, checks)

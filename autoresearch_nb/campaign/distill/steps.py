@@ -6,6 +6,7 @@ import time
 from ...config.settings import Config
 from ...core.behaviour.probe import Draw
 from ...core.errors import Paused
+from ...core.results import Check
 from ...core.stats.runs import Scenario
 from ...ledger.patch_files import save_patch
 from ...ledger.records import Change, Fate, Fault, Proposal, Question, Step
@@ -60,7 +61,8 @@ class Steps:
         numbers, removal = [fate.number for fate in about], question == "removal"
         change = made.change if made else about[0].change if removal and whole else Change()
         if question == "checks":
-            found = self.measurer.measure(run_all_checks, now.segment.base_commit, candidate)
+            commits, passed = (now.segment.base_commit, candidate), self._passed_on(candidate)
+            found = self.measurer.measure(run_all_checks, *commits, passed=passed)
         elif question == "behaviour":
             cases = {"known": now.differences, "draws": fresh_draws(project.config, now)}
             found = self.measurer.measure(compare_behaviour, base, candidate, **cases)
@@ -88,3 +90,12 @@ class Steps:
         return self.journal.record(
             step.but(base=base, candidate=candidate, change=change, fault=fault)
         )
+
+    def _passed_on(self, commit: str) -> list[Check]:
+        """The checks that this run of distill made before it dropped a change to reach the tree."""
+        tree_of = self.project.repository.tree_of
+        for step in self.journal.now.steps.values():
+            dropped = step.question == "removal" and not step.finding.stays
+            if dropped and step.time > self.began and tree_of(step.base) == tree_of(commit):
+                return step.checks
+        return []

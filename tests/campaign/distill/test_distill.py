@@ -237,3 +237,13 @@ def test_verify_follows_a_breach_on_the_holdout(project):
     project.configure(f"10 * (a + b + c) + {JITTER}", memory, guards=["m <= base * 1.1"])
     project.set(benchmark__holdout=True).patch(a=50).patch(b=50)
     assert project.finish() == {1: "dropped", 2: "kept"}
+
+
+@pytest.mark.parametrize(("final_checks", "runs"), [([], 1), (["true"], 2)])
+def test_a_tree_that_distill_has_just_checked_is_not_checked_again(project, final_checks, runs):
+    noted = 'cat src/[ab].sh | xargs >> "$AUTORESEARCH_CAMPAIGN/checked"'
+    project.configure("(a < b ? a : b) + c", checks=[noted], final_checks=final_checks)
+    assert project.patch(a=50).patch(b=10).finish() == {1: "dropped", 2: "kept"}
+    assert (project.folder / "checked").read_text().count("a=100 b=10\n") == runs
+    assurance = project.campaign.status()["distill"]["assurance"]
+    assert {row["name"]: row["state"] for row in assurance}["checks"] == "shown"
