@@ -67,10 +67,9 @@ def _removal(config: Config, required: float, strong: bool, draws: DrawsOf) -> F
         judges["holdout"] = judge_of(config, draws("holdout"))
         harm = _harm_to_holdout(config, draws("holdout"))
     answers = _earnings(judges, required, bool(harm))
-    found = {
-        name: judge.compare() if name == "main" and name in answers else _on_the_side(judge)
-        for name, judge in judges.items()
-    }
+    found = {"main": judges["main"].compare()}
+    if config.benchmark.holdout:
+        found["holdout"] = _on_the_side(judges["holdout"])
     if guarded := _by_guards(config, draws("main")):
         return guarded
     if config.benchmark.holdout:
@@ -100,10 +99,9 @@ def _earnings(judges: dict[str, Judge], required: float, harmful: bool) -> dict[
     """Either input's yes is enough, so main is spared where the holdout is likelier to decide."""
     main, order = judges["main"], ["main"] if harmful else [*judges]
     if "holdout" in judges and main.is_plain and main.draws.rules > 1:
-        falls_short = _first_look(main) < required
         if harmful:
             return {}
-        if falls_short and _first_look(judges["holdout"]) >= required:
+        if _first_look(main) < required <= _first_look(judges["holdout"]):
             order.reverse()
     answers: dict[str, Answer] = {}
     for name in order:

@@ -247,3 +247,10 @@ def test_a_tree_that_distill_has_just_checked_is_not_checked_again(project, fina
     assert (project.folder / "checked").read_text().count("a=100 b=10\n") == runs
     assurance = project.campaign.status()["distill"]["assurance"]
     assert {row["name"]: row["state"] for row in assurance}["checks"] == "shown"
+
+
+def test_noisy_steps_that_the_holdout_settles_are_written_and_verified(project):
+    metric = f"100 * (h ? a + 400 - 3 * b : 100 + b) + {JITTER}"
+    project.configure(f"{metric} + 5 * a", HOLDOUT, benchmark__holdout=True)
+    assert project.patch(a=10).patch(b=85).finish() == {1: "kept", 2: "dropped"}
+    assert len(list((project.folder / "iterations").glob("distill-*.ipynb"))) >= 5
