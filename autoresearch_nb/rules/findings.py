@@ -101,7 +101,7 @@ def _earnings(judges: dict[str, Judge], required: float, harmful: bool) -> dict[
     if "holdout" in judges and main.is_plain and main.draws.rules > 1:
         if harmful:
             return {}
-        if _first_look(main) < required <= _first_look(judges["holdout"]):
+        if _least_gain(main) < required <= _least_gain(judges["holdout"]):
             order.reverse()
     answers: dict[str, Answer] = {}
     for name in order:
@@ -110,10 +110,11 @@ def _earnings(judges: dict[str, Judge], required: float, harmful: bool) -> dict[
     return answers
 
 
-def _first_look(judge: Judge) -> float:
+def _least_gain(judge: Judge) -> float:
+    """At first sight, which only orders the questions."""
     if judge.is_plain:
         judge.draws.pair(FIRST_PAIRS - 1)
-    return judge.series.estimate().gain
+    return judge.series.estimate().low
 
 
 def _on_the_side(judge: Judge) -> Comparison:

@@ -45,7 +45,7 @@ def test_main_is_spared_when_the_holdout_is_harmed(seed):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_main_is_asked_first_if_it_looks_enough(seed):
-    assert removal(seed, main=20, holdout=40)[0].reason == "It earns the required 2% on main."
+    assert removal(seed, main=30, holdout=40)[0].reason == "It earns the required 2% on main."
 
 
 def test_the_order_of_asking_changes_no_outcome():
