@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager
+from functools import partial
 from itertools import product
 from pathlib import Path
 
@@ -42,8 +43,8 @@ def shell(line, where, check=True):
     return done.stdout
 
 
-def ours(subject, gain, work):
-    benchmark = {"command": f"{PYTHON} -S subjects.py {subject}", "metric": "ms"}
+def ours(subject, gain, work, calls=1):
+    benchmark = {"command": f"{PYTHON} -S subjects.py {subject} {calls}", "metric": "ms"}
     found = compare_refs(work / "repo", "by0", f"by{gain}", Recipe(benchmark=benchmark))
     verdict = found.verdict if found.verdict in ("better", "worse") else "neither"
     return {
@@ -129,7 +130,7 @@ def plan(options):
             return options.peer_trials
         return options.trials if gain else options.identical
 
-    cells = product((False, True), options.tools, options.subjects, GAINS)
+    cells = product((False, True), options.tools, options.subjects, options.gains)
     trials = [cell for cell in cells for _ in range(repeats(cell[1], cell[3]))]
     return random.sample(trials, len(trials))
 
@@ -142,7 +143,10 @@ if __name__ == "__main__":
     parser.add_argument("--peer-trials", type=int, default=5)
     parser.add_argument("--tools", nargs="+", default=list(TOOLS), choices=list(TOOLS))
     parser.add_argument("--subjects", nargs="+", default=SUBJECTS, choices=SUBJECTS)
+    parser.add_argument("--gains", nargs="+", type=int, default=GAINS, choices=GAINS)
+    parser.add_argument("--calls", type=int, default=1, help="that each of our runs averages")
     options = parser.parse_args()
+    TOOLS["autoresearch-nb"] = partial(ours, calls=options.calls)
     with tempfile.TemporaryDirectory() as folder, options.output.open("a") as output:
         prepare(Path(folder), options.tools)
         for loaded, tool, subject, gain in plan(options):

@@ -35,7 +35,8 @@ def table(first, groups):
 
 
 ours = trials[trials.tool == OURS]
-table("Tool", [(tool, trials[trials.tool == tool]) for tool in STYLES])
+for subject, rows in trials.groupby("subject"):
+    table(subject.capitalize(), [(tool, rows[rows.tool == tool]) for tool in STYLES])
 conditions = ours.groupby(["subject", "loaded"])
 table(
     "Ours", [(f"{s}, {'loaded' if loaded else 'quiet'}", rows) for (s, loaded), rows in conditions]
@@ -54,6 +55,6 @@ for axes, (subject, rows) in zip(
         axes.plot([f"{size}%" for size in shares.index], shares, style, color=colour, label=tool)
     axes.set(title=subject.capitalize(), xlabel="true gain or loss")
     axes.spines[["top", "right"]].set_visible(False)
-figure.axes[0].set_ylabel("found, % of trials")
+figure.axes[0].set_ylabel("found, % of trials\n(at 0%: false alarms)")
 figure.legend(*axes.get_legend_handles_labels(), loc="outside right center", frameon=False)
 figure.savefig(sys.argv[2])

@@ -35,6 +35,7 @@ if __name__ == "__main__":
     subject, units = globals()[sys.argv[1]], UNITS
     UNITS = 2
     subject()  # a warm-up
-    UNITS, start = units, time.perf_counter()
-    subject()
-    print(f"METRIC ms={1000 * (time.perf_counter() - start)}")
+    UNITS, repeats, start = units, int((sys.argv[2:] or [1])[0]), time.perf_counter()
+    for _ in range(repeats):
+        subject()
+    print(f"METRIC ms={1000 * (time.perf_counter() - start) / repeats}")
