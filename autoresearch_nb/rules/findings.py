@@ -66,7 +66,9 @@ def _removal(config: Config, required: float, strong: bool, draws: DrawsOf) -> F
     if config.benchmark.holdout:
         judges["holdout"] = judge_of(config, draws("holdout"))
         harm = _harm_to_holdout(config, draws("holdout"))
-    answers = _earnings(judges, required, bool(harm))
+    if harm and draws("main").rules > 1 and config.benchmark.name not in draws("main").method.exact:
+        return Finding.of(False, harm, holdout=_on_the_side(judges["holdout"]))  # spares main
+    answers = _earnings({"main": judges["main"]} if harm else judges, required)
     found = {"main": judges["main"].compare()}
     if config.benchmark.holdout:
         found["holdout"] = _on_the_side(judges["holdout"])
@@ -95,14 +97,12 @@ def _removal(config: Config, required: float, strong: bool, draws: DrawsOf) -> F
     return finding("dropped", False, f"{gives} the required {required:g}%.", small)
 
 
-def _earnings(judges: dict[str, Judge], required: float, harmful: bool) -> dict[str, Answer]:
+def _earnings(judges: dict[str, Judge], required: float) -> dict[str, Answer]:
     """Either input's yes is enough, so main is spared where the holdout is likelier to decide."""
-    main, order = judges["main"], ["main"] if harmful else [*judges]
-    if "holdout" in judges and main.is_plain and main.draws.rules > 1:
-        if harmful:
-            return {}
-        if _least_gain(main) < required <= _least_gain(judges["holdout"]):
-            order.reverse()
+    main, order = judges["main"], [*judges]
+    may_reorder = "holdout" in judges and main.is_plain and main.draws.rules > 1
+    if may_reorder and _least_gain(main) < required <= _least_gain(judges["holdout"]):
+        order.reverse()
     answers: dict[str, Answer] = {}
     for name in order:
         if "yes" not in answers.values():

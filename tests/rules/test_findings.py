@@ -40,7 +40,8 @@ def test_main_is_spared_when_the_holdout_plainly_earns(seed):
 @pytest.mark.parametrize("seed", range(5))
 def test_main_is_spared_when_the_holdout_is_harmed(seed):
     finding, draws = removal(seed, main=-2, holdout=-40)
-    assert finding.outcome == "dropped" and draws["main"].used < 10
+    assert finding.outcome == "dropped" and finding.holdout.verdict == "worse"
+    assert draws["main"].used == 0
 
 
 @pytest.mark.parametrize("seed", range(5))

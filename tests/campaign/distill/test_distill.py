@@ -1,8 +1,11 @@
+import json
+
 import pytest
 from sample import Project
 from scripts import COUNT, JITTER, counting
 
 from autoresearch_nb import CampaignError, InputError
+from autoresearch_nb.core.stats.runs import Comparison
 
 HOLDOUT = "[ $AUTORESEARCH_SCENARIO = main ] && h=0 || h=1"
 
@@ -253,4 +256,8 @@ def test_noisy_steps_that_the_holdout_settles_are_written_and_verified(project):
     metric = f"100 * (h ? a + 400 - 3 * b : 100 + b) + {JITTER}"
     project.configure(f"{metric} + 5 * a", HOLDOUT, benchmark__holdout=True)
     assert project.patch(a=10).patch(b=85).finish() == {1: "kept", 2: "dropped"}
-    assert len(list((project.folder / "iterations").glob("distill-*.ipynb"))) >= 5
+    for position, step in enumerate(project.records("step"), 1):
+        notebook = (project.folder / f"iterations/distill-{position:03}.ipynb").read_text()
+        outputs = [out for cell in json.loads(notebook)["cells"] for out in cell.get("outputs", ())]
+        figures = filter(None, map(step["finding"].get, ("main", "holdout", "serial")))
+        assert [out["text"].strip() for out in outputs] == [str(Comparison(**f)) for f in figures]
