@@ -1,6 +1,7 @@
 """The verdict on a measured change. It reads only the draws, so it can be reached again."""
 
 from collections.abc import Mapping, Sequence
+from statistics import median
 
 from ..config.settings import Config
 from ..core.settings import MOST_SECONDARY_LOSS_PCT
@@ -11,7 +12,8 @@ from ..core.stats.runs import Comparison
 from ..ledger.records import KEPT, Change, Experiment, Proposal, Status, Verdict
 
 SUSPECT_GAIN_PCT = 25
-SOLO_PAIRS_OF_A_KEEP = 3
+COLD_START = 1.05
+SOLO_PAIRS_AFTER_A_COLD_START = 3
 PAIRS_OF_A_GLANCE = 6
 
 
@@ -83,9 +85,17 @@ def decide(
         return objected
     left = allowances or {}
     verdict = _secondary_loss(config, draws, left) or _by_gain(config, change, draws, left)
-    if verdict.status in KEPT and draws.method.pairing != "serial" and draws.rules > 1:
-        draws.solo(SOLO_PAIRS_OF_A_KEEP - 1)  # the tip's value should not rest on the warm-up
+    if verdict.status in KEPT and draws.rules > 1 and _began_cold(draws):
+        draws.solo(SOLO_PAIRS_AFTER_A_COLD_START - 1)  # the tip's value rests on these
     return _objection(config, draws) or verdict
+
+
+def _began_cold(draws: Draws) -> bool:
+    """Whether the candidate's first run did more work than its runs beside a twin."""
+    if draws.method.pairing == "serial":
+        return False
+    later = [draws.pair(index)[1]["_cpu_s"] for index in range(draws.used)]
+    return not later or draws.solo(0)[1]["_cpu_s"] > COLD_START * median(later)
 
 
 def glance(config: Config, draws: Seeded) -> Verdict:

@@ -87,6 +87,17 @@ def test_the_verdict_table(candidate, change, benchmark, status, reason, exact):
     assert found.status == status and reason in found.reason
 
 
+@pytest.mark.parametrize(("first_cpu_s", "solo_pairs"), [(0.9, 1), (1.02, 1), (1.2, 3)])
+def test_a_keep_runs_alone_again_only_after_a_cold_start(first_cpu_s, solo_pairs):
+    def pairs(cpu_s):
+        return Pairs.of([0] * 9, [(BASE, BASE | {"ms": 140, "_cpu_s": cpu_s})] * 9)
+
+    method = Method(pairing="duet")
+    draws = Stored(Runs(method=method, solo=pairs(first_cpu_s), pairs=pairs(1), made=0, rules=2))
+    assert decide(config(), Change(), draws).status == "keep"
+    assert draws.solos_used == solo_pairs
+
+
 def test_a_simplification_may_lose_a_little_time_but_nothing_exact():
     assert verdict({"ms": 151}, SHORTER).status == "keep"
     assert verdict({"ms": 151}, SHORTER, exact=True).status == "discard"

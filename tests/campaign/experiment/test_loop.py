@@ -152,6 +152,16 @@ def test_a_duet_reaches_the_verdicts(project):
     assert project.campaign.verify()
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
+def test_a_slow_first_run_is_not_a_keeps_value(project):
+    warm = '"$AUTORESEARCH_CAMPAIGN/warm$a"'
+    script = f"{BUSY}; k=0; [ -e {warm} ] || {{ k=900; {BUSY}; {BUSY}; {BUSY}; : > {warm}; }}"
+    project.write({"warm100": ""}, project.folder)
+    project.configure(f"k + 10 * (a + b + c) + {JITTER}", script, benchmark__pairing="duet")
+    assert project.patch(a=50).loop() == ["keep"]
+    assert project.column("value") == pytest.approx([2508], abs=10)
+
+
 def test_a_repair_is_run_on_the_seed_that_crashed(project):
     first = 'S="$AUTORESEARCH_CAMPAIGN/seed"; [ -e "$S" ] || echo $AUTORESEARCH_SEED > "$S"'
     project.configure(
