@@ -66,21 +66,21 @@ def _calibrate_in_pairs(runner: Runner, sides: list[Side], progress: Progress) -
     def chosen(wish: Method) -> Method:
         if wish.pairing == "serial":
             return wish
-        both = alone.runs().pairs, tried[wish.pairing]
+        both = alone.runs().pairs, at_once
         return _choose(wish, runner, *(noise_pct(_values(pairs, metric)) for pairs in both))
 
-    wish, tried = serial_method(fewest), dict[Pairing, Pairs]()
+    wish, at_once = serial_method(fewest), Pairs()
     if metric in wish.exact:
         method = wish.but(why="the metric is exact")
     else:
         if runner.benchmark.pairing != "serial":
-            wish, tried = _try_at_once(runner, sides, wish, progress)
+            wish, at_once = _try_at_once(runner, sides, wish, progress)
         # Further serial pairs are needed only if they may yet be what is used.
         if (method := chosen(wish)).pairing != "duet":
             fuller = serial_method(PAIRS)
             method = chosen(wish.but(exact=fuller.exact, flaky=wish.flaky or fuller.flaky))
-    serial = tried["serial"] = alone.runs().pairs
-    used = _values(tried[method.pairing], metric)
+    serial = alone.runs().pairs
+    used = _values(serial if method.pairing == "serial" else at_once, metric)
     run_s = median(serial.base["_wall_s"])
     warnings = _warnings(runner, used, serial, method, run_s)
     if alone.wrote:
@@ -96,23 +96,27 @@ def _calibrate_in_pairs(runner: Runner, sides: list[Side], progress: Progress) -
         detectable_pct=DETECTABLE * (noise_pct(used) or _between_seeds(serial, metric)),
         run_s=run_s,
         serial=serial,
-        duet=tried.get("duet", Pairs()),
-        turns=tried.get("turns", Pairs()),
+        duet=at_once if wish.pairing == "duet" else Pairs(),
+        turns=at_once if wish.pairing == "turns" else Pairs(),
         warnings=warnings,
     )
 
 
 def _try_at_once(
     runner: Runner, sides: list[Side], serial: Method, progress: Progress
-) -> tuple[Method, dict[Pairing, Pairs]]:
+) -> tuple[Method, Pairs]:
     """A duet, or else turns. The method is serial again if neither is fair."""
     wish = serial.but(pairing=first_choice(runner.benchmark), why="")
     draws = Live(runner, sides[0], sides[1], wish, progress=progress, identical=True)
-    draws.prepare()
-    if draws.could_take_turns and runner.benchmark.pairing == "auto":
+    if _may_take_turns(draws):
         draws.take_turns(draws.method.why)
     pairs = _pairs_at_once(draws, PAIRS if runner.scenario == "main" else HOLDOUT_PAIRS)
-    return draws.method, {draws.method.pairing: pairs}
+    return draws.method, pairs
+
+
+def _may_take_turns(draws: Live) -> bool:
+    draws.prepare()
+    return draws.could_take_turns and draws.runner.benchmark.pairing == "auto"
 
 
 def first_choice(benchmark: Benchmark) -> Pairing:
@@ -130,8 +134,7 @@ def _pairs_at_once(draws: Live, count: int) -> Pairs:
 
 def settle_pairing(draws: Live) -> None:
     """With no calibration, a few pairs of each kind choose. Their spread ignores any gain."""
-    draws.prepare()
-    if not (draws.could_take_turns and draws.runner.benchmark.pairing == "auto"):
+    if not _may_take_turns(draws):
         return
     metric = draws.runner.benchmark.name
     draws.pair(PILOT_PAIRS - 1)
