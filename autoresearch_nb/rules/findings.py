@@ -21,7 +21,8 @@ FRUGAL_REPLAYS = 2
 NO_LIMIT = 1e9
 TIP_IS_BETTER = "The tip is better than the base."
 FIRST_PAIRS = 5
-CROSS_CHECK_PAIRS = range(6, 21)
+CROSS_CHECK_PAIRS = range(3, 21)
+CROSS_CHECK_USUAL = 6  # with fewer pairs, the whole interval must agree
 
 
 class Inquiry(NamedTuple):
@@ -194,11 +195,12 @@ def _beside(judge: Judge) -> Comparison:
 
 def _cross_check(config: Config, main: Comparison, draws: Seeded) -> Comparison:
     """Serial runs are noisy, so go on only while they seem to contradict the headline."""
-    judge = judge_of(config, draws)
+    judge, least = judge_of(config, draws), _least_agreeing(config, main)
     for pairs in CROSS_CHECK_PAIRS if draws.rules > 1 else CROSS_CHECK_PAIRS[-1:]:
         draws.pair(pairs - 1)
         found = judge.summarize(fill=False)
-        if found.gain_pct is None or found.gain_pct >= _least_agreeing(config, main):
+        agreeing = found.low_pct if pairs < CROSS_CHECK_USUAL else found.gain_pct
+        if agreeing is None or agreeing >= least:
             break
     return found
 

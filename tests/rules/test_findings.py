@@ -6,7 +6,7 @@ from autoresearch_nb.config.settings import Config
 from autoresearch_nb.core.stats.draws import Stored
 from autoresearch_nb.core.stats.runs import Method, Pairs, Runs
 from autoresearch_nb.ledger.records import Change
-from autoresearch_nb.rules.findings import Inquiry, find
+from autoresearch_nb.rules.findings import Inquiry, find, gain_doubts
 from autoresearch_nb.rules.verdict import judge_of
 
 CONFIG = Config(
@@ -16,12 +16,12 @@ CONFIG = Config(
 )
 
 
-def noisy(gain_pct, rng):
+def noisy(gain_pct, rng, pairing="serial"):
     def run(share):
         return {"ms": share * rng.gauss(100, 4), "_metric_lines": 1}
 
     pairs = Pairs.of([0] * 40, [(run(1), run(1 - gain_pct / 100)) for _ in range(40)])
-    return Stored(Runs(method=Method(), solo=pairs, pairs=pairs, made=0, rules=2))
+    return Stored(Runs(method=Method(pairing=pairing), solo=pairs, pairs=pairs, made=0, rules=2))
 
 
 def removal(seed, **gains):
@@ -54,3 +54,19 @@ def test_the_order_of_asking_changes_no_outcome():
         finding, draws = removal(seed, main=3, holdout=3)
         answers = {judge_of(CONFIG, each).earns(2) for each in draws.values()}
         assert (finding.outcome == "kept") == ("yes" in answers)
+
+
+def cross_checked(seed, serial_gain):
+    rng = random.Random(seed)
+    draws = {"main": noisy(60, rng, "duet"), "holdout": noisy(60, rng)}
+    draws["serial"] = noisy(serial_gain, rng)
+    total = find(CONFIG, Inquiry("total", Change()), draws.get)
+    return draws["serial"].used, gain_doubts(CONFIG, total)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_serial_runs_end_early_only_if_they_agree(seed):
+    pairs, doubts = cross_checked(seed, 60)
+    assert pairs < 6 and not doubts
+    pairs, doubts = cross_checked(seed, 20)
+    assert pairs == 20 and "Serial runs contradict" in doubts[0]
