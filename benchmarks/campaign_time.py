@@ -9,6 +9,7 @@ import sys
 import tempfile
 import time
 from pathlib import Path
+from statistics import fmean
 
 from real_library import SETUP, campaign, shell
 
@@ -21,14 +22,17 @@ if __name__ == "__main__":
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     if options.case:
         shell(SETUP.format(python=sys.executable), work)
+    library, times = work / "humanize-4.11.0", {"release": [], "ours": []}
     for number in range(options.rounds):
         both = [("release", options.release), ("ours", sys.executable)]
         for name, python in both[:: -1 if number % 2 else 1]:
+            label = f"{name}-{number}"
             if options.case:
-                campaign(
-                    work / "humanize-4.11.0", options.case.resolve(), f"{name}-{number}", python
-                )
+                times[name].append(campaign(library, options.case.resolve(), label, python))
             else:
                 started = time.time()
-                shell(f"{python} -P -m autoresearch_nb demo {name}-{number}", work)
-                print(f"{name}-{number}: {time.time() - started:.0f} s", flush=True)
+                shell(f"{python} -P -m autoresearch_nb demo {label}", work)
+                print(f"{label}: {time.time() - started:.0f} s", flush=True)
+    for index, what in enumerate(["As it runs", "Less changed lines"] if options.case else []):
+        release, ours = (fmean(each[index] for each in times[name]) for name in times)
+        print(f"{what}: {ours:.0f} s against {release:.0f} s, {ours / release:.0%}")

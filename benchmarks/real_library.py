@@ -10,6 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from itertools import pairwise
 from pathlib import Path
 
 from burners import burning
@@ -39,7 +40,14 @@ def shell(line, where):
     return subprocess.run(line, shell=True, cwd=where, check=True, stdout=subprocess.PIPE).stdout
 
 
+def seconds_tracing(folder):
+    """Distill's step for changed lines, which release 0.1.0 does not have."""
+    records = map(json.loads, (folder / "ledger.jsonl").read_text().splitlines())
+    return sum(b["time"] - a["time"] for a, b in pairwise(records) if b.get("question") == "lines")
+
+
 def campaign(repository, case, name, python=sys.executable):
+    """Returns its seconds, with and without the step for changed lines."""
     folder = repository / "autoresearch" / name
     folder.mkdir(parents=True)
     (folder / "campaign.toml").write_text(CONFIG.format(case=case))
@@ -56,6 +64,7 @@ def campaign(repository, case, name, python=sys.executable):
     untouched = shell(CHECKOUT, repository) == before
     print(f"{name}: final {sorted(final)}, {right=}, {untouched=}, {seconds:.0f} s")
     print(f"Warnings: {status['warnings']}", flush=True)
+    return seconds, seconds - seconds_tracing(folder)
 
 
 if __name__ == "__main__":
