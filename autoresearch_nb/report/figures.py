@@ -229,7 +229,11 @@ def _marks(
     for e in stretch.experiments:
         if e.value is None or e.status not in MARKS:
             worst = top - edge if stretch.segment.direction == "lower" else bottom + edge
-            key, y = ("failed or refused", "x", RED, 26.0), worst
+            failed = e.status not in MARKS  # a secondary metric can discard before there is a value
+            label, colour = (
+                ("failed or refused", RED) if failed else (f"{e.status}, no value", GREY)
+            )
+            key, y = (label, "x", colour, 26.0), worst
         elif not bottom <= e.value <= top:
             above = e.value > top
             key, y = (

@@ -4,7 +4,8 @@ import pytest
 from scripts import JITTER
 
 from autoresearch_nb.core import text
-from autoresearch_nb.report.figures import legible
+from autoresearch_nb.ledger.history import History
+from autoresearch_nb.report import figures
 
 
 def test_values_are_measured_and_the_headline_is_of_the_final_tree(project):
@@ -46,4 +47,13 @@ def test_an_iteration_notebook_recomputes_its_status(project, capsys):
 
 
 def test_a_label_holds_no_character_that_would_be_a_box():
-    assert legible("1. é \U0010fff0\U0010fff1 x") == "1. é … x"
+    assert figures.legible("1. é \U0010fff0\U0010fff1 x") == "1. é … x"
+
+
+def test_a_discard_with_no_value_is_not_drawn_as_a_failure(project, monkeypatch):
+    memory = 'echo "METRIC memory=$b"'
+    project.configure("a", memory, benchmark__secondary={"memory": "lower"})
+    assert project.patch(a=50, b=200).loop() == ["discard"]
+    monkeypatch.setattr(figures, "as_png", lambda axes, _: axes.get_legend_handles_labels()[1])
+    labels = figures.progress_chart(History.read(project.folder / "ledger.jsonl").now)
+    assert "discard, no value" in labels and "failed or refused" not in labels
