@@ -77,6 +77,8 @@ def _mergeable(found: Merging) -> Answer:
             "doubt",
             f"{found.detail} `rebase` carries the changes over, and measures them again.",
         )
+    if found.fit == Fit.BLOCKED:
+        return "doubt", found.detail
     return "not_checked" if found.fit == Fit.UNKNOWN else "shown", found.detail
 
 

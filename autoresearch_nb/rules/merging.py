@@ -16,6 +16,7 @@ class Fit(Enum):
     CLEAN = auto()
     MERGED = auto()
     OVERLAPS = auto()  # it merges, in files that have changed since
+    BLOCKED = auto()  # it would, but for uncommitted edits
     CONFLICTS = auto()
     UNDONE = auto()  # it was merged, and then reverted
     REVIVES = auto()  # it would bring back commits that the branch does not have
@@ -36,8 +37,22 @@ def merging(history: History) -> Merging:
         return Merging(Fit.UNKNOWN, "There is no final branch.")
     with suppress(CampaignError):
         if folder and config and (repository := open_repository(folder, config)).find(final.commit):
-            return _against_head(repository, history, final.commit)
+            found = _against_head(repository, history, final.commit)
+            if found.fit == Fit.CLEAN:
+                return _against_edits(repository, history.origin, final.commit) or found
+            return found
     return Merging(Fit.UNKNOWN, "The repository with the branch was not at hand.")
+
+
+def _against_edits(repository: Repository, base: str, final: str) -> Merging | None:
+    if not (shared := {*repository.changed(base, final)} & {*repository.uncommitted()}):
+        return None
+    files = one_line(", ".join(sorted(shared)))
+    return Merging(
+        Fit.BLOCKED,
+        f"The checkout has uncommitted edits to {files}, so git will refuse the merge. Stash "
+        "them, or commit them and run `rebase`.",
+    )
 
 
 def _against_head(repository: Repository, history: History, final: str) -> Merging:

@@ -33,6 +33,16 @@ def test_assurance_follows_the_users_branch(project):
     )
 
 
+def test_an_uncommitted_edit_that_would_stop_the_merge_is_named(project):
+    project.patch(a=50).finish()
+    project.write({"src/b.sh": "b=99\n"})
+    assert mergeable(project)[0] == "shown"
+    project.write({"src/a.sh": "a=99\n"})
+    before, (state, detail) = project.checkout_state(), mergeable(project)
+    assert state == "doubt" and "edits to src/a.sh," in detail
+    assert project.checkout_state() == before
+
+
 def test_a_merge_that_conflicts_is_not_offered_and_rebase_drops_only_that_change(project):
     project.patch(a=50).patch(b=50).finish()
     old = project.git("rev-parse", "autoresearch/c-final")
