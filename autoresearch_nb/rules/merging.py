@@ -16,7 +16,7 @@ class Fit(Enum):
     CLEAN = auto()
     MERGED = auto()
     OVERLAPS = auto()  # it merges, in files that have changed since
-    BLOCKED = auto()  # it would, but for uncommitted edits
+    BLOCKED = auto()  # it would, but for uncommitted work
     CONFLICTS = auto()
     UNDONE = auto()  # it was merged, and then reverted
     REVIVES = auto()  # it would bring back commits that the branch does not have
@@ -38,20 +38,21 @@ def merging(history: History) -> Merging:
     with suppress(CampaignError):
         if folder and config and (repository := open_repository(folder, config)).find(final.commit):
             found = _against_head(repository, history, final.commit)
-            if found.fit == Fit.CLEAN:
-                return _against_edits(repository, history.origin, final.commit) or found
+            if found.fit in (Fit.CLEAN, Fit.OVERLAPS):
+                return _against_edits(repository, found, history.origin, final.commit)
             return found
     return Merging(Fit.UNKNOWN, "The repository with the branch was not at hand.")
 
 
-def _against_edits(repository: Repository, base: str, final: str) -> Merging | None:
-    if not (shared := {*repository.changed(base, final)} & {*repository.uncommitted()}):
-        return None
-    files = one_line(", ".join(sorted(shared)))
+def _against_edits(repository: Repository, found: Merging, base: str, final: str) -> Merging:
+    """Anything staged stops a true merge, and a squashed one would commit it."""
+    edited = {*repository.changed(base, final)} & {*repository.uncommitted("--untracked-files=all")}
+    if not (files := one_line(", ".join(sorted(edited | {*repository.staged()})))):
+        return found
     return Merging(
         Fit.BLOCKED,
-        f"The checkout has uncommitted edits to {files}, so git will refuse the merge. Stash "
-        "them, or commit them and run `rebase`.",
+        f"Uncommitted work in {files} is in the merge's way. Commit it, or put it aside with "
+        f"`git stash -u`. {found.detail}",
     )
 
 

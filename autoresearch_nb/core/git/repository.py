@@ -85,9 +85,13 @@ class Repository:
         start = f"{commit}:{self.prefix}"
         return [name.removeprefix(start) for name in found.split("\0") if name.startswith(start)]
 
-    def uncommitted(self) -> list[str]:
+    def uncommitted(self, *options: str) -> list[str]:
         quiet = self.git.using(GIT_OPTIONAL_LOCKS="0")  # or git would refresh the user's index
-        return [entry[3:] for entry in quiet.names("status", "--porcelain", "--no-renames")]
+        entries = quiet.names("status", "--porcelain", "--no-renames", *options)
+        return [entry[3:] for entry in entries]
+
+    def staged(self) -> list[str]:
+        return self.git.names("diff-index", "--cached", "--name-only", "HEAD", "--")
 
     def commits_between(self, old: str, new: str) -> list[str]:
         """Those of `new` that `old` lacks, oldest first."""
