@@ -177,18 +177,22 @@ class SegmentHistory:
             return False
         return config.benchmark.but(unit=self.segment.unit).is_clocked
 
-    def comparable_values(self) -> dict[int, float | None]:
-        """By experiment. A timing is corrected for drift: its parent's value, moved by its gain."""
-        values = {e.number: e.value for e in self.experiments}
-        if not self.drifts:
-            return values
+    def comparable_trials(self) -> list[r.Experiment]:
+        """Every verdict, as it landed. A timing is its parent's value, moved by its gain."""
+        trials = [*self.first_trials.values(), *self.experiments]
+        if not self.segment.imported:
+            trials.sort(key=lambda e: e.time)
         by_commit = {self.segment.base_commit: self.segment.baseline}
-        for e in sorted(self.experiments, key=lambda e: e.time):
+        for index, e in enumerate(trials if self.drifts else ()):
             if e.comparison and (before := by_commit.get(e.rival)):
                 ratios = [c / b for b, c in e.comparison.pairs if b]
-                values[e.number] = before * median(ratios or [1])
-            by_commit[e.commit] = values[e.number]
-        return values
+                trials[index] = e.but(value=before * median(ratios or [1]))
+            by_commit[e.commit] = trials[index].value
+        return trials
+
+    def comparable_values(self) -> dict[int, float | None]:
+        """By experiment, and corrected for the machine's drift."""
+        return {e.number: e.value for e in self.comparable_trials()}
 
     def forget_distill(self) -> None:
         self.distilling = self.distilled = self.finalized = None

@@ -46,6 +46,7 @@ STYLE = {
 }
 FONTS = ["DejaVu Sans", "Noto Sans CJK JP", "Hiragino Sans", "IPAGothic", "Arial Unicode MS"]
 MOST_LABELS = 12
+Places = dict[tuple[int, bool], float]  # by experiment, and whether it is measured again
 _lock = RLock()  # matplotlib's settings are global
 
 
@@ -138,11 +139,10 @@ def hotspot_chart(hotspots: Sequence[Hotspot]) -> bytes:
 
 
 def progress_chart(stretch: SegmentHistory, narrow: bool = False) -> bytes:
-    values = stretch.comparable_values()
-    experiments = [e.but(value=values[e.number]) for e in stretch.experiments]
-    segment, stretch = stretch.segment, replace(stretch, experiments=experiments)
+    segment, experiments = stretch.segment, stretch.experiments
+    stretch = replace(stretch, experiments=stretch.comparable_trials())
     first = min((e.number for e in experiments), default=1)
-    places = {e.number: first + index for index, e in enumerate(experiments)}  # in landing order
+    places = _places(stretch.experiments, first)
     with drawing(*((4.3, 4.4) if narrow else (9.4, 4.5)), 170 if narrow else 150) as axes:
         top, bottom = _limits(axes, stretch)
         _tip_line(axes, stretch, places, first)
@@ -155,6 +155,7 @@ def progress_chart(stretch: SegmentHistory, narrow: bool = False) -> bytes:
         axes.set_xlabel("experiment")
         axes.set_xlim(first - 1.3, first + max(len(experiments), 3) * 1.02 - 0.4)
         axes.xaxis.set_major_locator(MaxNLocator(6 if narrow else 12, integer=True))
+        axes.set_xticks([x for x in axes.get_xticks() if first - 1 <= x < first + len(experiments)])
         axes.grid(axis="y", color="#eceef0")
         axes.set_axisbelow(True)
         if axes.get_legend_handles_labels()[0]:
@@ -167,6 +168,15 @@ def progress_chart(stretch: SegmentHistory, narrow: bool = False) -> bytes:
             )
         _labels(axes, stretch, places, narrow)
         return as_png(axes, 128)
+
+
+def _places(trials: list[Experiment], first: int) -> Places:
+    """In landing order. A second verdict stands after the experiments that came before it."""
+    places, whole, part = Places(), first - 1, 0.0
+    for e in trials:
+        whole, part = (whole, part + (0.5 - part) / 2) if e.again else (whole + 1, 0.0)
+        places[e.number, e.again] = whole + part
+    return places
 
 
 def _limits(axes: Axes, stretch: SegmentHistory) -> tuple[float, float]:
@@ -196,12 +206,11 @@ def _final_value(stretch: SegmentHistory) -> float | None:
     )
 
 
-def _tip_line(axes: Axes, stretch: SegmentHistory, places: dict[int, int], first: int) -> None:
-    baseline, experiments = stretch.segment.baseline, stretch.experiments
-    if baseline is None:
+def _tip_line(axes: Axes, stretch: SegmentHistory, places: Places, first: int) -> None:
+    if (baseline := stretch.segment.baseline) is None:
         return
-    steps = [(places[e.number], e.value) for e in stretch.kept if e.value is not None]
-    end = first + max(len(experiments), 1) - 0.6
+    steps = [(places[e.number, e.again], e.value) for e in stretch.kept if e.value is not None]
+    end = int(max(places.values(), default=first)) + 0.5
     xs, ys = zip((first - 1, baseline), *steps, strict=True)
     axes.axhline(baseline, color=GREY, linewidth=0.8, linestyle=":", label="start")
     axes.step(
@@ -219,12 +228,12 @@ def _tip_line(axes: Axes, stretch: SegmentHistory, places: dict[int, int], first
 
 
 def _marks(
-    axes: Axes, stretch: SegmentHistory, places: dict[int, int], limits: tuple[float, float]
+    axes: Axes, stretch: SegmentHistory, places: Places, limits: tuple[float, float]
 ) -> None:
     bottom, top = limits
     edge = (top - bottom) * 0.025
     dropped = {fate.number for fate in stretch.dropped}
-    groups: dict[tuple[str, str, str, float], list[tuple[int, float]]] = {}
+    groups: dict[tuple[str, str, str, float], list[tuple[float, float]]] = {}
     scale = 0.55 if len(places) > 80 else 1
     for e in stretch.experiments:
         if e.value is None or e.status not in MARKS:
@@ -241,11 +250,16 @@ def _marks(
                 top - edge if above else bottom + edge,
             )
         else:
-            style = ("s", "white", 36) if e.number in dropped else MARKS[e.status]
-            key, y = ("dropped later" if e.number in dropped else e.status, *style), e.value
+            key, y = (e.status, *MARKS[e.status]), e.value
+            if e.kept and e.number in dropped:
+                key = ("dropped later", "s", "white", 36)
+            elif e.again and not e.kept:
+                key = ("measured again", "P", GREY, 30)
             if ends := _interval(e, stretch.segment.direction):
-                axes.vlines(places[e.number], *ends, color="#b9c0c7", linewidth=scale, zorder=1)
-        groups.setdefault(key, []).append((places[e.number], y))
+                axes.vlines(
+                    places[e.number, e.again], *ends, color="#b9c0c7", linewidth=scale, zorder=1
+                )
+        groups.setdefault(key, []).append((places[e.number, e.again], y))
     for (label, marker, colour, size), points in sorted(groups.items()):
         xs, ys = zip(*points, strict=True)
         outline = INK if colour == "white" else None
@@ -272,14 +286,16 @@ def _interval(e: Experiment, direction: str) -> tuple[float, float] | None:
     return parent * (1 + sign * found.low_pct / 100), parent * (1 + sign * found.high_pct / 100)
 
 
-def _labels(axes: Axes, stretch: SegmentHistory, places: dict[int, int], narrow: bool) -> None:
+def _labels(axes: Axes, stretch: SegmentHistory, places: Places, narrow: bool) -> None:
     """The largest steps first. A label that would cover another, or a mark, is left out."""
     axes.figure.draw_without_rendering()  # type: ignore[union-attr]
     axes.figure.set_layout_engine("none")  # type: ignore[union-attr]
     kept = [(e, e.value) for e in stretch.kept if e.value is not None]
     before = [stretch.segment.baseline or 0, *(value for _, value in kept)]
     ranked = sorted(zip(kept, before, strict=False), key=lambda pair: -abs(pair[0][1] - pair[1]))
-    marked = [(places[e.number], e.value) for e in stretch.experiments if e.value is not None]
+    marked = [
+        (places[e.number, e.again], e.value) for e in stretch.experiments if e.value is not None
+    ]
     taken = [
         Bbox.from_bounds(x - 5, y - 5, 10, 10) for x, y in map(axes.transData.transform, marked)
     ]
@@ -295,7 +311,7 @@ def _labels(axes: Axes, stretch: SegmentHistory, places: dict[int, int], narrow:
         ]:
             label = axes.annotate(
                 words,
-                (places[e.number], value),
+                (places[e.number, e.again], value),
                 (dx, dy),
                 textcoords="offset points",
                 ha="left" if dx > 0 else "right",

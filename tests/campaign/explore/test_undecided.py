@@ -5,6 +5,8 @@ from scripts import play
 
 from autoresearch_nb.campaign.experiment import steps
 from autoresearch_nb.campaign.knowledge import store
+from autoresearch_nb.ledger.history import History
+from autoresearch_nb.report import figures
 
 # Every tree counts its own runs. In the fog, `a` gains much on one run in three and else loses.
 FOGGY = """f="$AUTORESEARCH_CAMPAIGN/.state/n$a$b"
@@ -30,6 +32,18 @@ def test_it_is_measured_again_before_the_campaign_stops(foggy):
     assert foggy.loop(propose) == ["keep"] and len(foggy.records("experiment")) == 2
     assert [memo.status for memo in store.load(None)] == ["keep"]
     assert foggy.finish() == {1: "kept"}
+
+
+def test_the_chart_draws_a_second_verdict_after_the_changes_it_rests_on(foggy, monkeypatch):
+    assert foggy.patch(a=70, stacks=False).patch(b=10).loop() == ["discard", "keep"]
+
+    def marks(axes, _):
+        return {dots.get_label(): dots.get_offsets().tolist() for dots in axes.collections}
+
+    monkeypatch.setattr(figures, "as_png", marks)
+    drawn = figures.progress_chart(History.read(foggy.folder / "ledger.jsonl").now)
+    [(first_at, first)], [(second_at, second)] = drawn["discard"], drawn["measured again"]
+    assert first_at == 1 and 2 < second_at < 3 and first > 290 and second < 220
 
 
 def test_only_once(foggy):
