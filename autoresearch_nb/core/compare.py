@@ -162,7 +162,11 @@ def _measure(bench: Bench, found: Examined, terms: Terms) -> Examined:
         # No difference is also what two trees show when they run one and the same code.
         notes += filter(None, [_unnoticed(bench, found.commit, changed)])
     if (comparison.best_pct or 0) > 90:
-        notes.append("The gain is over 90%. Check that the work is still being done.")
+        best = max(comparison.workloads, key=lambda row: row.gain_pct, default=None)
+        whose = f" of {one_line(best.name, 100)}" if best else ""
+        notes.append(f"The gain{whose} is over 90%. Check that the work is still being done.")
+    if len({*map(bench.repository.tree_of, commits)}) == 1:
+        notes.append("Both sides hold the same files, so any difference is noise.")
     return found.but(comparison=comparison.but(warnings=[*comparison.warnings, *notes]), loss=loss)
 
 

@@ -211,11 +211,16 @@ def _evidence(
     call = "\n".join(lines).replace("\n (", "\n        (")
     source = f"from autoresearch_nb import recompute\n\nprint(recompute(\n{call}\n))"
     why = f" Pairing: {text.markdown(method.why)}." if method.why else ""
+    line, *details = map(text.markdown, str(found).splitlines())
+    listed = "".join(f"\n- {detail}" for detail in details)
     return [
-        prose(f"## {title}\n\n{text.markdown(found.metric)}: {text.markdown(str(found))}.{why}"),
+        prose(f"## {title}\n\n{text.markdown(found.metric)}: {line}.{why}\n{listed}".strip()),
         *(prose(text.markdown(line)) for line in (found.examples.lists if found.examples else ())),
         *([picture(pairs_plot(found, unit), "The pairs")] if plot else []),
-        prose("Run this cell to recompute it from the raw (base, candidate) values."),
+        prose(
+            "Run this cell to recompute it from the raw (base, candidate) values. "
+            "The count of runs includes those made alone."
+        ),
         code(source, str(recompute(**given))),  # type: ignore[arg-type]
     ]
 

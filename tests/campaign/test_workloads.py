@@ -32,6 +32,7 @@ def test_a_gain_in_one_counts_and_a_loss_in_another_is_refused(project, noise):
         for said, cell in zip(cells, cells[3:], strict=False):
             if cell.cell_type == "code" and said.source.startswith("## "):
                 assert f": {cell.outputs[0].text.split(':')[0]}:" in said.source
+                assert said.source.count("\n- ") == 3
 
 
 def test_reports_and_briefs_show_each_workload_and_secondary_metric(project):
@@ -90,3 +91,10 @@ def test_the_error_rate_holds_for_twenty_workloads():
     assert share(kept, gaussian(2), [], 250)[0] <= 0.05
     assert share(fails_gate(2), gaussian(2), [], 30)[0] == 0
     assert share(fails_gate(2), gaussian(2), [-0.05], 40)[0] >= 0.9
+
+
+def test_a_comparison_says_which_workload_its_verdict_and_its_warning_are_about(project):
+    suite(project).commit({"src/a.sh": "a=1\n", "src/b.sh": "b=110\n"})
+    said = project.cli("compare", "HEAD~", "HEAD", "--campaign", project.folder)
+    assert said.startswith("worse on b_ms: +77.8% in the geometric mean, ")
+    assert "The gain of a_ms is over 90%" in said

@@ -21,7 +21,8 @@ def test_compare_shows_a_loss_and_no_effect_between_refs(tmp_path):
     project.commit({"src/a.sh": "a=1050\n"})
     command = ["--command", ". src/a.sh; echo t: $((a + AUTORESEARCH_SEED % 9))", "--metric", "t"]
     assert project.cli("compare", "HEAD~", "HEAD", *command).startswith("worse: -5.0%")
-    assert project.cli("compare", "HEAD", "HEAD", *command).startswith("no effect")
+    same = project.cli("compare", "HEAD", "HEAD", *command)
+    assert same.startswith("no effect") and "Both sides hold the same files" in same
 
 
 def test_compare_says_when_the_command_does_not_run_the_changed_code(tmp_path):

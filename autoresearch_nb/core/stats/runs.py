@@ -173,7 +173,10 @@ class Comparison(Frozen):
         rows = [f"  {row.verdict.replace('_', ' '):11}{row}" for row in self.workloads]
         rows += [f"  {self.examples.counts}"] if self.examples else []
         finding = self.verdict.replace("_", " ")
-        line = f"{finding}: {self.gain}, {text.count(self.runs, 'run')}, {self.pairing}"
+        if self.verdict == "worse" and (worst := self.over_limit):
+            finding += f" on {text.one_line(worst.name, 100)}"
+        gain = self.gain + " in the geometric mean" * bool(self.workloads)
+        line = f"{finding}: {gain}, {text.count(self.runs, 'run')}, {self.pairing}"
         return "\n".join([line, *rows, *self.warnings])
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
