@@ -109,13 +109,14 @@ def summary_line(history: History) -> str:
 
 
 def _movement(now: SegmentHistory) -> str:
+    rough = " (run alone, so swayed by the machine's speed)" * now.drifts
     start, tip = (text.value(v, now.segment.unit) for v in (now.segment.baseline, now.best))
     if now.measured_ends:
         base, final = (text.value(value, now.segment.unit) for value in now.measured_ends)
-        return f"from {base} to {final}"
+        return f"from {base} to {final}{rough}"
     if not now.kept or now.distilled or now.best is None:
         return f"is {start} on the base" if now.kept else f"is {start}"
-    return f"from {start} to {tip}" + " at the loop's tip" * (not now.segment.imported)
+    return f"from {start} to {tip}" + " at the loop's tip" * (not now.segment.imported) + rough
 
 
 def particulars(now: SegmentHistory) -> str:
@@ -178,7 +179,8 @@ def merge_commands(history: History) -> list[str]:
         for part in now.finalized.parts
     ]
     return [
-        f"git merge {final}",
+        f"git merge {final}"
+        + "  # once uncommitted work is put aside" * (found.fit == Fit.BLOCKED),
         f"git merge --squash {final} && git commit  # the same as one commit",
         *parts,
     ]

@@ -168,7 +168,8 @@ def _task(config: Config, now: SegmentHistory) -> str:
     lines = [
         f"Goal: {config.goal or 'improve the metric'}",
         f"Metric: {segment.metric}, {segment.direction} is better. "
-        + "It was {} and is now {}.".format(*values),
+        + "It was {} and is now {}.".format(*values)
+        + " The machine's speed sways these, so go by the gains." * now.drifts,
         f"Benchmark: {text.one_line(config.benchmark.shown_command, 300)}",
         *_workloads(config, now),
         *_sensitivity(now),
