@@ -64,7 +64,10 @@ def experiments_section(folder: Folder, history: History) -> str:
             plot = stored_plot(folder, e.number) or figures.pairs_plot(e.comparison)
         return e, saved_diff(folder, e.patch, size), plot, history.lessons.get(e.number, "")
 
-    segments = [(s.segment, list(map(evidence, s.experiments))) for s in history.segments]
+    segments = [
+        (s.segment, list(map(evidence, s.experiments)), {f.number: f.finding for f in s.dropped})
+        for s in history.segments
+    ]
     return render("report.experiments", segments, status.origin_of)
 
 

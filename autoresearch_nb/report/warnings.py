@@ -38,7 +38,7 @@ def _rebase_warnings(now: SegmentHistory) -> list[str]:
     return [
         f"Experiment {e.number} ({text.one_line(e.description, 60)}) was not carried over. "
         f"{e.reason} Its earlier form is commit {was.commit[:12]}."
-        + " `rebase` tries it again."
+        + " `rebase` tries it again, and `try` takes a version that you make by hand."
         * (e.status != "discard")
         for e in now.left_behind
         if (was := e.lineage.carries) and e.reply.rejected_for != "upstream"

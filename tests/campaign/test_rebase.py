@@ -1,5 +1,8 @@
 """A main branch that moves."""
 
+import re
+from subprocess import CalledProcessError
+
 import pytest
 
 from autoresearch_nb import InputError
@@ -33,14 +36,38 @@ def test_assurance_follows_the_users_branch(project):
     )
 
 
-def test_an_uncommitted_edit_that_would_stop_the_merge_is_named(project):
-    project.patch(a=50).finish()
-    project.write({"src/b.sh": "b=99\n"})
-    assert mergeable(project)[0] == "shown"
-    project.write({"src/a.sh": "a=99\n"})
+@pytest.mark.parametrize(
+    ("name", "staged", "in_the_way"),
+    [
+        ("src/b.sh", False, False),
+        ("src/new/other.sh", False, False),
+        ("src/b.sh", True, True),
+        ("src/a.sh", False, True),
+        ("src/new/d.sh", False, True),
+    ],
+)
+def test_uncommitted_work_is_named_just_when_git_refuses(project, name, staged, in_the_way):
+    project.patch({"src/new/d.sh": "d=1\n"}, a=50).finish()
+    project.commit({"notes": "x"})
+    project.write({name: "mine=1\n"})
+    if staged:
+        project.git("add", name)
     before, (state, detail) = project.checkout_state(), mergeable(project)
-    assert state == "doubt" and "edits to src/a.sh," in detail
+    assert (state != "shown") == (f"work in {name} is" in detail) == in_the_way
     assert project.checkout_state() == before
+    if in_the_way:
+        assert "c-final  # once uncommitted work" in repr(project.campaign)
+        with pytest.raises(CalledProcessError):
+            project.git("merge", "autoresearch/c-final")
+        project.git(*re.search("`git (stash.*?)`", detail)[1].split())
+    project.git("merge", "autoresearch/c-final")
+
+
+def test_the_report_still_says_why_distill_dropped_a_change_before_a_rebase(project):
+    project.patch(a=99).patch(b=50).finish()
+    project.commit({"notes": "x"})
+    rebased(project)
+    assert "Distill dropped it. Its gain is real" in project.campaign.show("experiments").data
 
 
 def test_a_merge_that_conflicts_is_not_offered_and_rebase_drops_only_that_change(project):

@@ -57,3 +57,14 @@ def test_a_discard_with_no_value_is_not_drawn_as_a_failure(project, monkeypatch)
     monkeypatch.setattr(figures, "as_png", lambda axes, _: axes.get_legend_handles_labels()[1])
     labels = figures.progress_chart(History.read(project.folder / "ledger.jsonl").now)
     assert "discard, no value" in labels and "failed or refused" not in labels
+
+
+def test_timings_from_different_minutes_are_not_given_as_a_plain_before_and_after(project):
+    project.configure(f"10 * (a + b + c) + {JITTER}", benchmark__unit="ms").patch(a=0).loop()
+    assert "at the loop's tip (run alone, so swayed by the machine" in repr(project.campaign)
+
+
+def test_a_command_in_a_reason_is_set_as_code(project):
+    project.patch({"src/d.sh": "broken=1\n"}).loop()
+    summary = project.campaign.show("experiments").data.partition("</summary>")[0]
+    assert ">sh tests/check.sh</code>" in summary and "`" not in summary
