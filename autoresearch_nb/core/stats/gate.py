@@ -14,6 +14,7 @@ from typing import Literal
 Values = tuple[float, float]
 Answer = Literal["yes", "no", "unresolved"]
 MOST_PAIRS = 40
+PLAIN_LEAD_PCT = 10  # so wide that stopping on it adds no errors to speak of
 
 
 def score(pairs: Sequence[Values]) -> float:
@@ -40,13 +41,18 @@ def raised(z: float, tests: int) -> float:
     return z if tests == 1 else -NormalDist().inv_cdf(NormalDist().cdf(-z) / tests)
 
 
+def _apart(seen: Sequence[Values], tests: int) -> bool:
+    """The candidate wins against every base run, which is as rare as doing so in five pairs."""
+    rare = comb(2 * len(seen), len(seen)) >= comb(10, 5) * tests
+    return rare and max(candidate for _, candidate in seen) < min(base for base, _ in seen)
+
+
 def better(pairs: Iterable[Values], tests: int = 1) -> bool:
     """`tests` is how many such questions share one error rate."""
     enough = raised(2.4, tests)
     for seen in _growing(pairs, 3):
         z, n = score(seen), len(seen)
-        apart = max(candidate for _, candidate in seen) < min(base for base, _ in seen)
-        if n >= 5 and (z >= enough or (apart and comb(2 * n, n) >= comb(10, 5) * tests)):
+        if n >= 5 and (z >= enough or _apart(seen, tests)):
             return True
         if z <= 0.65 * sqrt(n) - 2.1 + (enough - 2.4) * n / MOST_PAIRS:
             break
@@ -57,12 +63,23 @@ def improved(base: float, pct: float) -> float:
     return base - abs(base) * pct / 100
 
 
-def earns(pairs: Iterable[Values], required_pct: float, tests: int = 1) -> Answer:
-    """Whether the gain reaches what is required. A lack of evidence is not a no."""
+def _shifted(pairs: Sequence[Values], pct: float) -> list[Values]:
+    return [(improved(base, pct), candidate) for base, candidate in pairs]
+
+
+def earns(
+    pairs: Iterable[Values], required_pct: float, tests: int = 1, early: bool = True
+) -> Answer:
+    """Whether the gain reaches what is required. A lack of evidence is not a no.
+
+    The score needs at least seven pairs. If `early`, a lead far beyond it needs five.
+    """
     seen: list[Values] = []
     z, enough = 0.0, raised(2.5, tests)
     for seen in _growing(pairs, 5):
-        z = score([(improved(base, required_pct), candidate) for base, candidate in seen])
+        if early and _apart(_shifted(seen, required_pct + PLAIN_LEAD_PCT), tests):
+            return "yes"
+        z = score(_shifted(seen, required_pct))
         if z >= enough or z <= -2.5:
             return "yes" if z > 0 else "no"
     if score(seen) >= enough:

@@ -81,7 +81,7 @@ class Series:
         return self.holds(pct) and self.loses(-pct)
 
     def earns(self, pct: float) -> Answer:
-        return gate.earns(self._stream(), pct, self.tests)
+        return gate.earns(self._stream(), pct, self.tests, early=self.draws.rules > 1)
 
 
 class Exact(Series):
