@@ -70,7 +70,8 @@ def _removal(config: Config, required: float, strong: bool, draws: DrawsOf) -> F
     if harm and draws("main").rules > 1 and config.benchmark.name not in draws("main").method.exact:
         return Finding.of(False, harm, holdout=_on_the_side(judges["holdout"]))  # spares main
     answers = _earnings({"main": judges["main"]} if harm else judges, required)
-    found = {"main": judges["main"].compare()}
+    settled = answers.get("holdout") == "yes" and judges["main"].is_plain
+    found = {"main": (_on_the_side if settled else Judge.compare)(judges["main"])}
     if config.benchmark.holdout:
         found["holdout"] = _on_the_side(judges["holdout"])
     if guarded := _by_guards(config, draws("main")):

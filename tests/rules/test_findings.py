@@ -32,9 +32,9 @@ def removal(seed, **gains):
 
 @pytest.mark.parametrize("seed", range(5))
 def test_main_is_spared_when_the_holdout_plainly_earns(seed):
-    finding, draws = removal(seed, main=-2, holdout=40)
+    finding, draws = removal(seed, main=1, holdout=40)
     assert finding.reason == "It earns the required 2% on the holdout."
-    assert draws["main"].used == max(len(finding.main.pairs), 5) < 10
+    assert draws["main"].used == len(finding.main.pairs) == 5
 
 
 @pytest.mark.parametrize("seed", range(5))
