@@ -18,6 +18,7 @@ from .live import DuetFailed, Live, new_seed
 from .runner import Runner, Side
 
 EXACT_PAIRS = 5
+SERIAL_PAIRS = (3, 5, 10)
 PAIRS, HOLDOUT_PAIRS = 10, 6
 FRUGAL_RUNS = 5
 PILOT_PAIRS = 5
@@ -50,35 +51,17 @@ def _with_examples(runner: Runner, found: Calibration) -> Calibration:
 def _calibrate_in_pairs(runner: Runner, sides: list[Side], progress: Progress) -> Calibration:
     metric = runner.benchmark.name
     alone = Live(runner, sides[0], sides[1], Method(), progress=progress, identical=True)
-    # Runs that agree on every single example leave less doubt than those that agree on a number.
-    tables = {run.get(EXAMPLES) for index in range(2) for run in alone.pair(index)}
-    fewest = 2 if runner.scores_examples and len(tables) == 1 else EXACT_PAIRS
-    first = [alone.pair(index) for index in range(fewest)]
-    _require_steady_count(runner, first)
-
-    def serial_method(pairs: int) -> Method:
-        seen = [run for index in range(pairs) for run in alone.pair(index)]
-        found = Method(
-            exact=_exact(runner, seen), flaky=alone.method.flaky, workloads=runner.workloads
-        )
-        return found.but(why="pairing is set to serial")
-
-    def chosen(wish: Method) -> Method:
-        if wish.pairing == "serial":
-            return wish
-        both = alone.runs().pairs, at_once
-        return _choose(wish, runner, *(noise_pct(_values(pairs, metric)) for pairs in both))
-
-    wish, at_once = serial_method(fewest), Pairs()
-    if metric in wish.exact:
-        method = wish.but(why="the metric is exact")
-    else:
+    is_exact = _is_exact(alone)
+    why = "the metric is exact" if is_exact else "pairing is set to serial"
+    method = wish = Method(why=why, flaky=alone.method.flaky, workloads=runner.workloads)
+    at_once = Pairs()
+    if not is_exact:
         if runner.benchmark.pairing != "serial":
             wish, at_once = _try_at_once(runner, sides, wish, progress)
-        # Further serial pairs are needed only if they may yet be what is used.
-        if (method := chosen(wish)).pairing != "duet":
-            fuller = serial_method(PAIRS)
-            method = chosen(wish.but(exact=fuller.exact, flaky=wish.flaky or fuller.flaky))
+        method = _against_serial(wish, at_once, alone)
+    duets = [at_once.at(index) for index in range(len(at_once.seeds)) if method.pairing == "duet"]
+    exact = _exact_in(runner, [*map(alone.pair, range(alone.used)), *duets])
+    method = method.but(exact=exact, flaky=wish.flaky or alone.method.flaky)
     serial = alone.runs().pairs
     used = _values(serial if method.pairing == "serial" else at_once, metric)
     run_s = median(serial.base["_wall_s"])
@@ -100,6 +83,30 @@ def _calibrate_in_pairs(runner: Runner, sides: list[Side], progress: Progress) -
         turns=at_once if wish.pairing == "turns" else Pairs(),
         warnings=warnings,
     )
+
+
+def _is_exact(alone: Live) -> bool:
+    runner, first = alone.runner, [alone.pair(index) for index in range(2)]
+    # Runs that agree on every single example leave less doubt than those that agree on a number.
+    tables = {run.get(EXAMPLES) for pair in first for run in pair}
+    most = 2 if runner.scores_examples and len(tables) == 1 else EXACT_PAIRS
+    return all(
+        runner.benchmark.name in _exact_in(runner, [*map(alone.pair, range(pairs))])
+        for pairs in (min(SERIAL_PAIRS[0], most), most)
+    )
+
+
+def _against_serial(wish: Method, at_once: Pairs, alone: Live) -> Method:
+    """Further serial pairs are needed only if they may yet be what is used."""
+    metric, method = alone.runner.benchmark.name, wish
+    for pairs in SERIAL_PAIRS:
+        alone.pair(pairs - 1)
+        if wish.pairing != "serial":
+            both = (noise_pct(_values(each, metric)) for each in (alone.runs().pairs, at_once))
+            method = _choose(wish, alone.runner, *both)
+        if method.pairing == "duet":
+            break
+    return method
 
 
 def _try_at_once(
@@ -170,6 +177,11 @@ def _between_seeds(pairs: Pairs, metric: str) -> float:
 
 def _exact(runner: Runner, runs: list[Run]) -> list[str]:
     return [name for name in runner.wanted if len({run[name] for run in runs}) == 1]
+
+
+def _exact_in(runner: Runner, pairs: list[Pair]) -> list[str]:
+    _require_steady_count(runner, pairs)
+    return _exact(runner, [run for pair in pairs for run in pair])
 
 
 def _require_steady_count(runner: Runner, pairs: list[Pair]) -> None:
