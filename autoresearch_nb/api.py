@@ -149,7 +149,8 @@ class Campaign:
         from IPython.display import HTML
 
         from .report.overview import preflight_html
-        from .report.page import SECTIONS, read_for_report
+        from .report.page import read_for_report
+        from .report.sections import SECTIONS
 
         history = read_for_report(self._folder)
         if section == "preflight":
