@@ -57,7 +57,7 @@ def _calibrate_in_pairs(runner: Runner, sides: list[Side], progress: Progress) -
     at_once = Pairs()
     if not is_exact:
         if runner.benchmark.pairing != "serial":
-            wish, at_once = _try_at_once(runner, sides, wish, progress)
+            wish, at_once = _try_at_once(alone, wish)
         method = _against_serial(wish, at_once, alone)
     duets = [at_once.at(index) for index in range(len(at_once.seeds)) if method.pairing == "duet"]
     exact = _exact_in(runner, [*map(alone.pair, range(alone.used)), *duets])
@@ -109,12 +109,12 @@ def _against_serial(wish: Method, at_once: Pairs, alone: Live) -> Method:
     return method
 
 
-def _try_at_once(
-    runner: Runner, sides: list[Side], serial: Method, progress: Progress
-) -> tuple[Method, Pairs]:
+def _try_at_once(alone: Live, serial: Method) -> tuple[Method, Pairs]:
     """A duet, or else turns. The method is serial again if neither is fair."""
+    runner = alone.runner
     wish = serial.but(pairing=first_choice(runner.benchmark), why="")
-    draws = Live(runner, sides[0], sides[1], wish, progress=progress, identical=True)
+    draws = Live(runner, alone.base, alone.candidate, wish, progress=alone.progress, identical=True)
+    draws.share_solo_runs(alone)
     if _may_take_turns(draws):
         draws.take_turns(draws.method.why)
     pairs = _pairs_at_once(draws, PAIRS if runner.scenario == "main" else HOLDOUT_PAIRS)

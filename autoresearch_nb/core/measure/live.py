@@ -155,6 +155,11 @@ class Live(Seeded):
             return str(failure)
         return f"{failure} That was with AUTORESEARCH_SEED={failure.seed}; other runs had worked."
 
+    def share_solo_runs(self, other: "Live") -> None:
+        """`other` has run the same sides. A first run is cold, so only a fair one is taken."""
+        if not duet.obstacle([drawn.pair for drawn in other._solo]):
+            self._solo, self.wrote = [*other._solo], other.wrote
+
     def take_turns(self, why: str) -> None:
         """Start afresh. The solo runs stay, since they say whether turns are fair."""
         self.method = self.method.but(pairing="turns", why=why)

@@ -3,8 +3,17 @@ import sys
 import pytest
 from scripts import BUSY, JITTER
 
+from autoresearch_nb.core.stats import duet
 
-@pytest.mark.skipif(sys.platform != "linux", reason="a duet needs Linux")
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="a duet needs Linux")
+
+
+@pytest.fixture(autouse=True)
+def every_solo_run_is_fair(monkeypatch):
+    """Or load could add runs to those that are counted here."""
+    monkeypatch.setattr(duet, "obstacle", lambda *_: None)
+
+
 @pytest.mark.parametrize(("pairing", "serial_pairs"), [("duet", 3), ("serial", 10)])
 def test_serial_pairs_are_few_unless_they_will_be_used(project, pairing, serial_pairs):
     project.configure(f"100 * a + {JITTER}", BUSY, benchmark__pairing=pairing).campaign.plan()
@@ -13,7 +22,15 @@ def test_serial_pairs_are_few_unless_they_will_be_used(project, pairing, serial_
     assert len(found["serial"]["seeds"]) == serial_pairs
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="a duet needs Linux")
+def test_one_warm_up_serves_the_serial_pairs_and_the_duets(project, tmp_path):
+    count = f'echo >> {tmp_path}/runs; echo "METRIC runs=$(wc -l < {tmp_path}/runs)"'
+    settings = {"benchmark__pairing": "duet", "guards": ["runs > 0"]}
+    project.configure(f"100 * a + {JITTER}", f"{count}; {BUSY}", **settings).campaign.plan()
+    found = project.records("segment")[0]["preflight"]["calibration"]["main"]
+    serial, duets = (found[kind]["base"] for kind in ("serial", "duet"))
+    assert duets["runs"][0] - serial["runs"][-1] <= 3
+
+
 def test_a_metric_that_varies_only_after_the_serial_pairs_is_not_exact(project, tmp_path):
     count = f'echo >> {tmp_path}/runs; echo "METRIC rows=$(( $(wc -l < {tmp_path}/runs) > 16 ))"'
     settings = {"benchmark__pairing": "duet", "guards": ["rows <= 1", "pages <= 1"]}
