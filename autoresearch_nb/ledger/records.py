@@ -452,6 +452,7 @@ class Finding(Frozen):
     cold: Comparison | None = None
     serial: Comparison | None = None
     small: bool = False  # real, but under its required gain
+    by_holdout: bool = False  # which settled it, so that main's figure is no test
     secondary: dict[str, Comparison] = {}
     fault: Fault | None = None
 

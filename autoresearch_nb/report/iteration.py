@@ -125,7 +125,7 @@ def write_step(folder: Folder, history: History, step: Step, position: int) -> N
             unit = "" if name == "cold" else history.now.segment.unit
             tested = finding.stays and runs.rules > 1 and step.question == "gain"
             filled = step.question in ("gain", "total") and not tested
-            on_the_side = name == "holdout" or step.question == "harmless"
+            on_the_side = name == "holdout" or step.question == "harmless" or finding.by_holdout
             filled |= on_the_side and runs.rules > 1 and not runs.method.noise
             cells += _evidence(name.capitalize(), found, runs, config, unit, filled=filled)
     write_notebook(folder.iterations / f"distill-{position:03}.ipynb", cells)

@@ -70,8 +70,9 @@ def _removal(config: Config, required: float, strong: bool, draws: DrawsOf) -> F
     if harm and draws("main").rules > 1 and config.benchmark.name not in draws("main").method.exact:
         return Finding.of(False, harm, holdout=_on_the_side(judges["holdout"]))  # spares main
     answers = _earnings({"main": judges["main"]} if harm else judges, required)
-    settled = answers.get("holdout") == "yes" and judges["main"].is_plain
-    found = {"main": (_on_the_side if settled else Judge.compare)(judges["main"])}
+    by_holdout = answers.get("holdout") == "yes" and draws("main").rules > 1
+    by_holdout &= judges["main"].is_plain
+    found = {"main": (_on_the_side if by_holdout else Judge.compare)(judges["main"])}
     if config.benchmark.holdout:
         found["holdout"] = _on_the_side(judges["holdout"])
     if guarded := _by_guards(config, draws("main")):
@@ -80,7 +81,8 @@ def _removal(config: Config, required: float, strong: bool, draws: DrawsOf) -> F
         harm = harm or _breach_on_holdout(config, draws("holdout"))
 
     def finding(outcome: Outcome, stays: bool, reason: str, small: bool = False) -> Finding:
-        return Finding(outcome=outcome, stays=stays, reason=reason, small=small).but(**found)
+        made = Finding(outcome=outcome, stays=stays, reason=reason, small=small)
+        return made.but(by_holdout=by_holdout, **found)
 
     if harm := harm or too_much_loss(config, found["main"]):
         return finding("dropped", False, harm)

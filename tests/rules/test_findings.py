@@ -1,11 +1,15 @@
+import json
 import random
+from types import SimpleNamespace
 
 import pytest
 
 from autoresearch_nb.config.settings import Config
 from autoresearch_nb.core.stats.draws import Stored
 from autoresearch_nb.core.stats.runs import Method, Pairs, Runs
-from autoresearch_nb.ledger.records import Change
+from autoresearch_nb.ledger.records import Change, Step
+from autoresearch_nb.report import figures
+from autoresearch_nb.report.iteration import write_step
 from autoresearch_nb.rules.findings import Inquiry, find, gain_doubts
 from autoresearch_nb.rules.verdict import judge_of
 
@@ -54,6 +58,23 @@ def test_the_order_of_asking_changes_no_outcome():
         finding, draws = removal(seed, main=3, holdout=3)
         answers = {judge_of(CONFIG, each).earns(2) for each in draws.values()}
         assert (finding.outcome == "kept") == ("yes" in answers)
+
+
+@pytest.mark.parametrize("question", ["gain", "removal", "together", "harmless", "total"])
+def test_a_steps_notebook_recomputes_each_figure_as_it_was_found(question, tmp_path, monkeypatch):
+    monkeypatch.setattr(figures, "pairs_plot", lambda *_: b"")
+    now = SimpleNamespace(line=[], segment=SimpleNamespace(unit="ms"))
+    folder = SimpleNamespace(iterations=tmp_path, patches=tmp_path)
+    for seed in range(100):
+        rng = random.Random(seed)
+        draws = {name: noisy(rng.choice([-30, 0, 3, 30]), rng) for name in ("main", "holdout")}
+        finding = find(CONFIG, Inquiry(question, Change()), draws.get)
+        runs = {name: each.runs() for name, each in draws.items()}
+        step = Step(key="", question=question, title="", finding=finding, runs=runs)
+        write_step(folder, SimpleNamespace(config=CONFIG, now=now), step, 1)
+        cells = json.loads((tmp_path / "distill-001.ipynb").read_text())["cells"]
+        printed = [cell["outputs"][0]["text"] for cell in cells if "outputs" in cell]
+        assert printed == [f"{found}\n" for found in (finding.main, finding.holdout) if found]
 
 
 def cross_checked(seed, serial_gain):
