@@ -18,7 +18,7 @@ MOST_COVERED = 300  # each is a mount
 
 def proposers_view(project: Project, own: list[Path]) -> Mounts:
     folder, repository, hiding = project.folder, project.repository, project.hiding
-    listing = repository.git("worktree", "list", "--porcelain").splitlines()
+    listing = repository.worktree_listing()
     checkouts = [Path(line[9:]) for line in listing if line.startswith("worktree ")]
     checkouts = [
         repository.top,

@@ -29,8 +29,7 @@ class Branches:
         return {name: commit for name, commit in map(str.split, lines.splitlines())}  # noqa: C416
 
     def checked_out(self, branch: str) -> bool:
-        listing = self.git("worktree", "list", "--porcelain").splitlines()
-        return f"branch refs/heads/{branch}" in listing
+        return f"branch refs/heads/{branch}" in self.repository.worktree_listing()
 
     def keep(self, commit: str) -> None:
         """Hold on to a commit that the ledger names, through any `git gc`."""

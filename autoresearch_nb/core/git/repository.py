@@ -9,8 +9,11 @@ from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 
+from filelock import FileLock
+
 from .. import cells
 from ..errors import GitError, InputError
+from ..run.lock import lock_file
 from .command import Git
 from .merge import lost_lines, merge_lines
 
@@ -37,6 +40,14 @@ class Repository:
         self.git = Git(self.top)
         self.common = (self.top / self.git("rev-parse", "--git-common-dir")).resolve()
         self._trees: dict[str, str] = {}
+
+    def worktrees_lock(self) -> FileLock:
+        """Git's worktree commands fail on an entry that another is writing or removing."""
+        return FileLock(f"{lock_file()}.worktrees")
+
+    def worktree_listing(self) -> list[str]:
+        with self.worktrees_lock():
+            return self.git("worktree", "list", "--porcelain").splitlines()
 
     def find(self, ref: str) -> str | None:
         return self.git.attempt("rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")

@@ -29,7 +29,8 @@ class Worktree:
         """`origin` is the checkout that submodules come from."""
         self.path.parent.mkdir(parents=True, exist_ok=True)
         options = ("-qf", "--detach", "--no-checkout")
-        self.repository.git("worktree", "add", *options, str(self.path), commit)
+        with self.repository.worktrees_lock():
+            self.repository.git("worktree", "add", *options, str(self.path), commit)
         self.git_dir = Path(Git(self.path)("rev-parse", "--absolute-git-dir")).resolve()
         self.ignore([])
         self.reset(commit, [])
@@ -107,7 +108,8 @@ def _add_submodules(git: Git, origin: Path, tree: Path, commit: str) -> None:
 
 
 def forget_worktrees(repository: Repository, under: Path) -> None:
-    for pointer in (repository.common / "worktrees").glob("*/gitdir"):
-        target = (pointer.parent / os.fsdecode(pointer.read_bytes().strip())).resolve()
-        if target.is_relative_to(under):
-            shutil.rmtree(pointer.parent, ignore_errors=True)
+    with repository.worktrees_lock():
+        for pointer in (repository.common / "worktrees").glob("*/gitdir"):
+            target = (pointer.parent / os.fsdecode(pointer.read_bytes().strip())).resolve()
+            if target.is_relative_to(under):
+                shutil.rmtree(pointer.parent, ignore_errors=True)

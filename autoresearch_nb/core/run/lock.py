@@ -4,19 +4,21 @@ import os
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from filelock import FileLock, Timeout
 
 from ..progress import Progress, silent
 
 
+def lock_file() -> str:
+    # Not under TMPDIR, which differs between the jobs of one user on a cluster.
+    return os.environ.get("AUTORESEARCH_LOCK") or f"/tmp/autoresearch-nb-{os.getuid()}.lock"
+
+
 @contextmanager
 def host_lock(waiting: Progress, say: Callable[[str], None] = silent) -> Iterator[float]:
     """Gives the seconds that it waited. `say` is told once, and `waiting` as it goes on."""
-    # Not under TMPDIR, which differs between the jobs of one user on a cluster.
-    default = f"/tmp/autoresearch-nb-{os.getuid()}.lock"
-    lock = FileLock(Path(os.environ.get("AUTORESEARCH_LOCK") or default))
+    lock = FileLock(lock_file())
     waited_s, asked = 0.0, time.monotonic()
     while not lock.is_locked:
         try:
