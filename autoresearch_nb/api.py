@@ -89,7 +89,7 @@ class Campaign:
 
     def plan(self, *, new_segment: bool = False) -> None:
         """Preflight, calibration and profile, unless they are on record for these settings."""
-        with self._session() as session:
+        with self._session(new_segment=new_segment) as session:
             settings = session.project.config.proposer
             if settings.kind not in ("manual", "patches"):  # patches may yet be written
                 session.check(make_proposer(settings, self.path))
@@ -103,7 +103,7 @@ class Campaign:
         `proposer(tree, brief)` replaces the configured one. `client` is a Dask client.
         """
         ending = announcing(self._folder, self._narrator.say)
-        with ending, self._session(client) as session, staying_awake():
+        with ending, self._session(client, new_segment) as session, staying_awake():
             if chosen := self._proposer(session.project.config.proposer, proposer):
                 session.check(chosen)
             session.plan(new_segment)
@@ -191,7 +191,7 @@ class Campaign:
 
     def rebase(self, onto: str = "HEAD", proposer: Propose | None = None) -> None:
         """Carry the survivors to another commit, and judge them there. Distill afterwards."""
-        with self._session() as session, staying_awake():
+        with self._session(new_segment=True) as session, staying_awake():
             begin_rebase(session.project, session.journal, session.measurer, onto)
         with self._session() as session, staying_awake():  # on the new base
             session.plan()
@@ -217,8 +217,10 @@ class Campaign:
     def _history(self) -> History:
         return History.read(self._folder.ledger)
 
-    def _session(self, client: Any = None) -> AbstractContextManager[Session]:
-        return open_session(self._folder, self._narrator, client, self._overrides)
+    def _session(
+        self, client: Any = None, new_segment: bool = False
+    ) -> AbstractContextManager[Session]:
+        return open_session(self._folder, self._narrator, client, self._overrides, new_segment)
 
     def _proposer(self, settings: ProposerSettings, function: Propose | None) -> Proposer | None:
         if function:

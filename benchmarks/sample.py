@@ -54,6 +54,7 @@ class Project:
             "benchmark__command": 'sh "$AUTORESEARCH_CAMPAIGN/bench.sh"',
             "benchmark__metric": "ms",
             "proposer__kind": "patches",
+            "sandbox__mode": "off",  # scripts keep counts in files
         }
         return self.set(**defaults | settings)
 

@@ -29,7 +29,6 @@ class Hiding:
     ) -> None:
         self.folder, self.config, self.repository = folder, config, repository
         self.scope, self.base = scope, base
-        # A config from before these settings keeps its benchmark in the proposer's tree.
         wanted = config.benchmark.holdout and (config.hidden or config.recipe.wants_seal)
         makers = [name for name in self._makers if scope.objection(name)] if wanted else []
         self.patterns = [*config.hidden, *map(literal_pattern, makers)]

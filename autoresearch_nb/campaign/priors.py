@@ -45,17 +45,16 @@ def priors(history: History, repository: Repository) -> Priors | None:
 
 
 def _tallies(now: SegmentHistory, repository: Repository) -> Tallies:
-    """Of the base and the tip. Version 1 did not count tests."""
+    """The counts of tests on the base and the tip, where they are on record."""
     segment = now.segment
     assert segment.preflight
-    counted = [(segment.base_commit, segment.preflight.checks)] * (segment.version > 1)
-    counted += [
-        (e.commit, e.trial.checks) for e in now.kept if e.commit == now.tip and e.version > 1
-    ]
+    counted = [(segment.base_commit, segment.preflight.checks)]
+    counted += [(e.commit, e.trial.checks) for e in now.kept if e.commit == now.tip]
     return {
         (repository.tree_of(commit), check.command): check.tests
         for commit, checks in counted
         for check in checks
+        if check.tests
     }
 
 

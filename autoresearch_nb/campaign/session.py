@@ -7,8 +7,10 @@ from typing import Any
 from ..config.file import open_repository
 from ..config.folder import Folder
 from ..config.overrides import Overrides, load_with
+from ..config.settings import Config
 from ..core.bench import Bench
 from ..core.errors import CampaignError
+from ..ledger.history import History
 from ..proposers.protocol import Proposer
 from .backup import Backup
 from .distill.pruning import distill
@@ -34,6 +36,7 @@ class Session:
         stack: ExitStack,
         client: Any,
         overrides: Overrides,
+        new_segment: bool,
     ) -> None:
         config = load_with(folder, overrides)
         repository = open_repository(folder, config)
@@ -42,6 +45,8 @@ class Session:
         stack.enter_context(campaign_lock(folder, "write"))
         self.journal = Journal(folder, listener)
         stack.callback(self.journal.close)
+        if not new_segment:
+            config = _sealed_as_before(config, self.journal.history)
         self.project = Project(folder, config, repository, self.journal.history.planned, overrides)
         require_own_branch(folder, repository, self.project.branches.main)
         for line in leave_former_places(self.project):
@@ -84,14 +89,28 @@ class Session:
             self.journal.say(line)
 
 
+def _sealed_as_before(config: Config, history: History) -> Config:
+    """A segment that was measured unsealed goes on so, unless the config asks for a sandbox."""
+    earlier, begun = history.config, history.planned and history.now.experiments
+    if earlier and begun and earlier.sandbox.mode == "off":
+        return (
+            config if "sandbox" in config.model_fields_set else config.but(sandbox=earlier.sandbox)
+        )
+    return config
+
+
 @contextmanager
 def open_session(
-    folder: Folder, listener: Listener, client: Any = None, overrides: Overrides | None = None
+    folder: Folder,
+    listener: Listener,
+    client: Any = None,
+    overrides: Overrides | None = None,
+    new_segment: bool = False,
 ) -> Iterator[Session]:
     existed = folder.config.exists()
     try:
         with ExitStack() as stack:
-            yield Session(folder, listener, stack, client, overrides or {})
+            yield Session(folder, listener, stack, client, overrides or {}, new_segment)
     except (OSError, CampaignError) as error:
         if existed and not folder.config.exists():
             raise CampaignError(

@@ -173,7 +173,7 @@ class Config(Section):
     benchmark: Benchmark
     behaviour: Behaviour | None = None
     trees: Trees = Field(default_factory=Trees)
-    sandbox: Sandbox | None = None
+    sandbox: Sandbox = Field(default_factory=Sandbox)
     proposer: ProposerSettings
     thresholds: Thresholds = Field(default_factory=Thresholds)
     budget: Budget = Field(default_factory=Budget)

@@ -73,7 +73,7 @@ class Bench:
     def seal(self, wanted: bool) -> str:
         """Returns why this host cannot, unless sealing is required."""
         why = bubblewrap.obstacle() if wanted else ""
-        if why and self.recipe.sandbox and self.recipe.sandbox.mode == "required":
+        if why and self.recipe.sandbox.mode == "required":
             raise InputError(f'sandbox.mode is "required". {why}')
         for tree in self.trees:
             if tree.sealed != (sealed := wanted and not why):

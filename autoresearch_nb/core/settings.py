@@ -167,7 +167,7 @@ class Recipe(Frozen):
     benchmark: Benchmark
     behaviour: Behaviour | None = None
     trees: Trees = Field(default_factory=Trees)
-    sandbox: Sandbox | None = None
+    sandbox: Sandbox = Field(default_factory=Sandbox)
     checks: list[str] = []
     final_checks: list[str] = []
     check_timeout_s: float | None = None
@@ -182,7 +182,7 @@ class Recipe(Frozen):
 
     @property
     def wants_seal(self) -> bool:
-        return self.sandbox is not None and self.sandbox.mode != "off"
+        return self.sandbox.mode != "off"
 
     @property
     def slow_timeout_s(self) -> float:

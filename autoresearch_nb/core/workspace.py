@@ -64,9 +64,9 @@ class Workspace:
         return self.executor
 
     def seal_of(self, sealed: bool) -> Seal | None:
-        if not (sealed and (settings := self.recipe.sandbox)):
+        if not sealed:
             return None
-        return Seal(settings, self.path, self._builds, self.campaign, self._origin)
+        return Seal(self.recipe.sandbox, self.path, self._builds, self.campaign, self._origin)
 
     def open(self) -> str | None:
         """Take over what an earlier process left, if it is whole. Returns its commit."""

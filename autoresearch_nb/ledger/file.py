@@ -9,15 +9,15 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from ..core.errors import InputError
 from ..core.files import digest, write_file
-from ..core.stats.runs import RULES
 from ..core.text import redact, secrets
-from .records import AnyRecord, Experiment, Proposal, Stopped, measured_value
+from .records import AnyRecord
+from .upgrades import upgraded
 
-LEDGER_VERSION = RULES
+LEDGER_VERSION = 3
 HEAD = re.compile(rb'\{"version":(\d+),"previous":"(\w*)",')
 TAIL = re.compile(rb',"hash":"(\w{64})"\}')
 TAIL_SIZE = len(',"hash":""}') + 64
@@ -62,17 +62,15 @@ class Ledger:
 
     def _parse(self, line: bytes) -> AnyRecord | None:
         self.count += 1
-        version = ANY_VERSION.search(line[:40])
-        if version and int(version[1]) > LEDGER_VERSION:
+        stated = ANY_VERSION.search(line[:40])
+        version = int(stated[1]) if stated else LEDGER_VERSION
+        if version > LEDGER_VERSION:
             raise InputError(
-                f"{self.path} has format version {int(version[1])}, and this release reads up to "
+                f"{self.path} has format version {version}, and this release reads up to "
                 f"{LEDGER_VERSION}. Upgrade autoresearch-nb."
             )
         head, tail = HEAD.match(line), TAIL.fullmatch(line[-TAIL_SIZE:])
-        try:
-            record = upgraded(_records().validate_json(line))
-        except ValidationError:
-            record = None
+        record = _record_in(line, version)
         problem = ""
         if record is None:
             problem = "cannot be read"
@@ -121,11 +119,9 @@ class Ledger:
         write_file(self.path, b"".join(lines))
 
     def _line(self, record: AnyRecord) -> tuple[bytes, str]:
-        fields = _without_keys(
-            record.model_dump(mode="json", exclude={"version"}, exclude_defaults=True), secrets()
-        )
+        fields = _without_keys(record.model_dump(mode="json", exclude_defaults=True), secrets())
         whole = {"version": LEDGER_VERSION, "previous": self.last_hash, "kind": record.kind}
-        whole |= {"time": record.time, **fields}
+        whole |= {"time": record.time, "rules": record.rules, **fields}
         written = json.dumps(whole, separators=(",", ":"), ensure_ascii=False)
         body = written[:-1].encode(errors="replace")
         return body + f',"hash":"{digest(body)}"}}\n'.encode(), digest(body)
@@ -148,17 +144,14 @@ class Ledger:
         return stored
 
 
-def upgraded(record: AnyRecord) -> AnyRecord:
-    """Version 1 said some things only in words, and scaled its values instead of measuring them."""
-    if record.version > 1:
-        return record
-    if isinstance(record, Stopped) and record.reason == "The proposer has no ideas left.":
-        return record.but(cause="out_of_ideas")
-    if isinstance(record, Experiment) and record.trial.runs:
-        return record.but(value=measured_value(record.trial))
-    if isinstance(record, Experiment | Proposal) and record.reply.rejection.endswith("the scope."):
-        return record.but(reply=record.reply.but(rejected_for="scope"))
-    return record
+def _record_in(line: bytes, version: int) -> AnyRecord | None:
+    """None if the line is damaged."""
+    try:
+        if version == LEDGER_VERSION:
+            return _records().validate_json(line)
+        return _records().validate_python(upgraded(json.loads(line), version))
+    except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
+        return None
 
 
 def name_record(position: int, record: AnyRecord | None) -> str:

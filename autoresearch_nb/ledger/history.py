@@ -157,12 +157,13 @@ class History:
                 now.stopped, now.answered = None, len(now.experiments)
             case r.Distilling():
                 now.forget_distill()
-                now.distilling = record
+                now.distilling, now.distilled_under = record, self.config
+                now.distilled_scripts = now.scripts.stamp if now.scripts else ""
             case r.Step():
                 now.steps[record.key] = record
                 self.step_count += 1
             case r.Distilled():
-                now.distilled, now.distilled_under = record, self.config
+                now.distilled = record
             case r.Finalized():
                 now.finalized = record
                 self.our_commits |= {record.commit, *(part.commit for part in record.parts)}

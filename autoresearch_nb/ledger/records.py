@@ -17,13 +17,13 @@ from ..core import text
 from ..core.frozen import Frozen
 from ..core.results import Canary, Check, Difference, LinesRun, Probed
 from ..core.settings import Direction
-from ..core.stats.runs import RULES, Calibration, Comparison, Runs, Scenario
-from ..core.version import __version__
+from ..core.stats.runs import Calibration, Comparison, Runs, Scenario
+from ..core.version import RULES, __version__
 
 
 class Record(Frozen):
     time: float = Field(default_factory=now)
-    version: int = RULES  # every line states it
+    rules: int = RULES  # those in force when it was written; every line states it
     idle_s: float = 0  # since the record before: asleep, or waiting for the host
 
 
@@ -121,7 +121,7 @@ class Started(Record):
     machine: Machine
     preflight: Preflight | None = None  # with the checks and canaries tried anew
     overrides: str = ""  # what was given in place of campaign.toml's settings
-    units: dict[str, str] | None = None  # of the base, for a segment that began in version 1
+    units: dict[str, str] | None = None  # of the base, if preflight did not record them
     warnings: list[str] | None = None  # those of preflight, if others hold now
 
 
@@ -231,7 +231,7 @@ class Change(Frozen):
     growth: int = 0  # net lines outside tests
     flags: list[Flag] = []
     identity: str = ""
-    code: CodeGrowth | None = None  # version 1 did not count it
+    code: CodeGrowth | None = None  # None if it was not counted
     suspicions: list[Suspicion] = []
 
 
@@ -510,7 +510,6 @@ class Step(Record):
 class Distilling(Record):
     kind: Literal["distilling"] = "distilling"
     tip: str
-    settings: str
 
 
 class Distilled(Record):

@@ -30,7 +30,8 @@ class SegmentHistory:
     steps: dict[str, r.Step] = field(default_factory=dict)
     step_proposals: dict[str, r.Proposal] = field(default_factory=dict)
     distilled: r.Distilled | None = None
-    distilled_under: Config | None = None
+    distilled_under: Config | None = None  # when distill began
+    distilled_scripts: str = ""  # the stamp of the benchmark and the probe then
     finalized: r.Finalized | None = None
     earlier_final: str = ""  # the branch that holds earlier segments' result
     inherits: bool = False  # its base holds changes of earlier segments

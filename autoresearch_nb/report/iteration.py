@@ -81,7 +81,9 @@ def write_experiment(
         if verdict.cold:
             cells += _evidence("Cold metric", verdict.cold, runs, config, "", plot=False)
     if config and runs:
-        evidence = evidence_json(config, change, allowances(config, now.kept, e.rival), runs)
+        evidence = evidence_json(
+            config, change, allowances(config, now.kept, e.rival), runs, e.rules
+        )
         call = f"print(recompute_status({evidence!r}))"
         source = f"from autoresearch_nb import recompute_status\n\n{call}"
         cells += [
@@ -123,10 +125,10 @@ def write_step(folder: Folder, history: History, step: Step, position: int) -> N
         found, runs = getattr(finding, name), step.runs.get("main" if name == "cold" else name)
         if config and found and runs:
             unit = "" if name == "cold" else history.now.segment.unit
-            tested = finding.stays and runs.rules > 1 and step.question == "gain"
+            tested = finding.stays and step.question == "gain"
             filled = step.question in ("gain", "total") and not tested
             on_the_side = name == "holdout" or step.question == "harmless" or finding.by_holdout
-            filled |= on_the_side and runs.rules > 1 and not runs.method.noise
+            filled |= on_the_side and not runs.method.noise
             cells += _evidence(name.capitalize(), found, runs, config, unit, filled=filled)
     write_notebook(folder.iterations / f"distill-{position:03}.ipynb", cells)
 

@@ -197,8 +197,8 @@ def holdout_secrecy(exposure: str) -> str:
 def _sealed(config: Config, history: History) -> Answer:
     now, settings = history.now, config.sandbox
     total, rights = now.final_step("total"), "Measured code ran with the user's rights."
-    if not (settings and config.recipe.wants_seal):
-        return "not_checked", f"No sandbox was asked for. {rights}"
+    if not config.recipe.wants_seal:
+        return "not_checked", f"The sandbox is off. {rights}"
     if not (total and total.sealed):
         why = now.sealing.obstacle if now.sealing else ""
         return "doubt", f"{rights} {why or 'The host that measured could not seal it.'}"

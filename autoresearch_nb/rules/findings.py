@@ -51,9 +51,9 @@ def _gain(config: Config, draws: DrawsOf) -> Finding:
     judge = judge_of(
         config, draws("main"), allowances=dict.fromkeys(draws("main").method.workloads, NO_LIMIT)
     )
-    if draws("main").rules > 1 and (found := judge.compare()).verdict == "better":
+    if (found := judge.compare()).verdict == "better":
         return Finding.of(True, TIP_IS_BETTER, main=found)
-    if judge.summarize().verdict == "better" or judge.compare().verdict == "better":
+    if judge.summarize().verdict == "better":
         return Finding.of(True, TIP_IS_BETTER, main=judge.summarize())
     reason = "Measured afresh, the tip is not better than the base."
     return Finding.of(False, reason, main=judge.summarize())
@@ -67,11 +67,10 @@ def _removal(config: Config, required: float, strong: bool, draws: DrawsOf) -> F
     if config.benchmark.holdout:
         judges["holdout"] = judge_of(config, draws("holdout"))
         harm = _harm_to_holdout(config, draws("holdout"))
-    if harm and draws("main").rules > 1 and config.benchmark.name not in draws("main").method.exact:
+    if harm and config.benchmark.name not in draws("main").method.exact:
         return Finding.of(False, harm, holdout=_on_the_side(judges["holdout"]))  # spares main
     answers = _earnings({"main": judges["main"]} if harm else judges, required)
-    by_holdout = answers.get("holdout") == "yes" and draws("main").rules > 1
-    by_holdout &= judges["main"].is_plain
+    by_holdout = answers.get("holdout") == "yes" and judges["main"].is_plain
     found = {"main": (_on_the_side if by_holdout else Judge.compare)(judges["main"])}
     if config.benchmark.holdout:
         found["holdout"] = _on_the_side(judges["holdout"])
@@ -104,7 +103,7 @@ def _removal(config: Config, required: float, strong: bool, draws: DrawsOf) -> F
 def _earnings(judges: dict[str, Judge], required: float) -> dict[str, Answer]:
     """Either input's yes is enough, so main is spared where the holdout is likelier to decide."""
     main, order = judges["main"], [*judges]
-    may_reorder = "holdout" in judges and main.is_plain and main.draws.rules > 1
+    may_reorder = "holdout" in judges and main.is_plain
     if may_reorder and _least_gain(main) < required <= _least_gain(judges["holdout"]):
         order.reverse()
     answers: dict[str, Answer] = {}
@@ -123,7 +122,7 @@ def _least_gain(judge: Judge) -> float:
 
 def _on_the_side(judge: Judge) -> Comparison:
     """A figure that decides nothing, and so gets few pairs of its own."""
-    if judge.draws.rules < 2 or judge.draws.method.noise:
+    if judge.draws.method.noise:
         return judge.compare()
     if judge.draws.used:
         judge.draws.pair(FIRST_PAIRS - 1)
@@ -172,10 +171,11 @@ def _total(config: Config, draws: DrawsOf) -> Finding:
     main = judge_of(config, on_main).summarize()
     cold = _beside(judge_of(config, on_main, cold=True)) if benchmark.cold_metric else None
     serial = None if main.pairing == "serial" else _cross_check(config, main, draws("serial"))
-    watched = benchmark.secondary if on_main.rules > 1 else {}
-    secondary = {name: _beside(Judge(on_main, name, way)) for name, way in watched.items()}
+    secondary = {
+        name: _beside(Judge(on_main, name, way)) for name, way in benchmark.secondary.items()
+    }
     measured = [on_main, draws("serial")] if serial else [on_main]
-    if on_main.rules > 1 and (faulty := _new_fault(config, measured)):
+    if faulty := _new_fault(config, measured):
         return faulty
     if breach := find_breach(config.guards, on_main):  # allowances add up
         warnings = [*main.warnings, f"From base to final: {breach.message}"]
@@ -191,15 +191,13 @@ def _total(config: Config, draws: DrawsOf) -> Finding:
 
 def _beside(judge: Judge) -> Comparison:
     """On the headline's pairs, if it took any."""
-    return judge.summarize(
-        fill=judge.draws.rules < 2 or not judge.draws.used or bool(judge.draws.method.noise)
-    )
+    return judge.summarize(fill=not judge.draws.used or bool(judge.draws.method.noise))
 
 
 def _cross_check(config: Config, main: Comparison, draws: Seeded) -> Comparison:
     """Serial runs are noisy, so go on only while they seem to contradict the headline."""
     judge, least = judge_of(config, draws), _least_agreeing(config, main)
-    for pairs in CROSS_CHECK_PAIRS if draws.rules > 1 else CROSS_CHECK_PAIRS[-1:]:
+    for pairs in CROSS_CHECK_PAIRS:
         draws.pair(pairs - 1)
         found = judge.summarize(fill=False)
         agreeing = found.low_pct if pairs < CROSS_CHECK_USUAL else found.gain_pct

@@ -5,8 +5,10 @@ from collections.abc import Mapping
 from ..config.settings import Config, ProposerSettings, Thresholds
 from ..core.frozen import Frozen
 from ..core.settings import Benchmark
-from ..core.stats.draws import Stored
+from ..core.stats.draws import Stored, TooFewRuns
 from ..core.stats.runs import Runs
+from ..core.stats.samples import RULES_CHANGED
+from ..core.version import RULES
 from ..ledger.records import Change
 from .verdict import decide
 
@@ -18,10 +20,11 @@ class Evidence(Frozen):
     change: Change
     allowances: dict[str, float] = {}
     runs: Runs
+    rules: int | None = None  # those that judged it
 
 
 def evidence_json(
-    config: Config, change: Change, allowances: Mapping[str, float], runs: Runs
+    config: Config, change: Change, allowances: Mapping[str, float], runs: Runs, rules: int
 ) -> str:
     return Evidence(
         benchmark=config.benchmark.but(command="-", notebook=None, profile=None),
@@ -30,6 +33,7 @@ def evidence_json(
         change=change.but(files=[], suspicions=[]),
         allowances=dict(allowances),
         runs=runs,
+        rules=rules,
     ).model_dump_json(exclude_defaults=True)
 
 
@@ -38,5 +42,9 @@ def recompute_status(evidence: str) -> str:
     given = Evidence.model_validate_json(evidence)
     settings = {name: getattr(given, name) for name in ("benchmark", "thresholds", "guards")}
     config = Config(scope=["*"], proposer=ProposerSettings(kind="manual"), **settings)
-    verdict = decide(config, given.change, Stored(given.runs), given.allowances)
-    return f"{verdict.status}: {verdict.reason}"
+    note = "" if given.rules == RULES else f"\n{RULES_CHANGED}"
+    try:
+        verdict = decide(config, given.change, Stored(given.runs), given.allowances)
+    except TooFewRuns:
+        return f"These runs are too few for a status.{note}"
+    return f"{verdict.status}: {verdict.reason}{note}"

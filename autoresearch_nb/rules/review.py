@@ -21,9 +21,7 @@ def _of_segment(now: SegmentHistory) -> list[str]:
     staying = {fate.number for fate in now.distilled.survivors} if now.distilled else None
     total = now.final_step("total")
     latest = now.distilled_under or config
-    sealed = (total.sealed if total else now.sealed) and not (
-        latest.sandbox and latest.sandbox.writable
-    )
+    sealed = (total.sealed if total else now.sealed) and not latest.sandbox.writable
 
     def in_diff(change: Change) -> list[str]:
         return [s.what for s in change.suspicions if not (sealed and s.harmless_if_sealed)]

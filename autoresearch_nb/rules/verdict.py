@@ -25,10 +25,8 @@ def required_gain(config: Config, change: Change) -> float:
 
 
 def is_simpler(change: Change) -> bool:
-    if change.flags:
+    if change.flags or change.code is None:
         return False
-    if change.code is None:  # version 1 counted any line
-        return change.removed > change.added
     return change.code.lines < 0 and change.code.words < 0 and change.code.notices >= 0
 
 
@@ -85,7 +83,7 @@ def decide(
         return objected
     left = allowances or {}
     verdict = _secondary_loss(config, draws, left) or _by_gain(config, change, draws, left)
-    if verdict.status in KEPT and draws.rules > 1 and _began_cold(draws):
+    if verdict.status in KEPT and _began_cold(draws):
         draws.solo(SOLO_PAIRS_AFTER_A_COLD_START - 1)  # the tip's value rests on these
     return _objection(config, draws) or verdict
 
@@ -123,11 +121,7 @@ def _secondary_loss(
     config: Config, draws: Draws, allowances: Mapping[str, float]
 ) -> Verdict | None:
     for name, direction in config.benchmark.secondary.items():
-        allowed = (
-            allowances.get(name, MOST_SECONDARY_LOSS_PCT)
-            if draws.rules > 1
-            else MOST_SECONDARY_LOSS_PCT
-        )
+        allowed = allowances.get(name, MOST_SECONDARY_LOSS_PCT)
         secondary = series_of(draws, name, direction)
         before, after = secondary.solo()
         # Where one run decides the metric, spend no pairs on a secondary that looks fine.

@@ -1,5 +1,6 @@
 """Auditing a ledger: its hash chain, every verdict from its raw runs, every patch by its commit."""
 
+from collections.abc import Callable
 from contextlib import suppress
 from math import isclose
 from typing import Any
@@ -14,6 +15,7 @@ from ..core.files import digest
 from ..core.git.repository import Repository
 from ..core.stats.draws import Stored, TooFewRuns
 from ..core.text import count
+from ..core.version import RULES
 from ..ledger.file import Ledger, name_record
 from ..ledger.history import History
 from ..ledger.patch_files import DIVIDER
@@ -60,6 +62,10 @@ def verify(folder: Folder) -> str:
         f"{audit.matched} of {audit.patches} patches matched to their commits.",
         f"Last hash: {ledger.last_hash}",
     ]
+    if audit.earlier:
+        lines.append(
+            f"Not recomputed: {count(audit.earlier, 'verdict')} of an earlier release's rules."
+        )
     if audit.matched < audit.patches:
         lines.append("The other commits are not in this repository; their patches match by hash.")
     if any(stretch.segment.imported for stretch in audit.history.segments):
@@ -70,7 +76,7 @@ def verify(folder: Folder) -> str:
 class Audit:
     def __init__(self, folder: Folder) -> None:
         self.folder, self.history = folder, History()
-        self.verdicts = self.patches = self.matched = 0
+        self.verdicts = self.earlier = self.patches = self.matched = 0
         self.repository: Repository | None = None
         with suppress(InputError):
             self.repository = open_repository(folder, load_config(folder.config))
@@ -101,18 +107,16 @@ class Audit:
             raise Broken("was kept, though the probe did not show the same results")
         if e.trial.runs:
             allowed = allowances(config, self.history.now.kept, e.rival)
-            self._require_same(
-                e.trial.verdict, decide(config, e.change, Stored(e.trial.runs), allowed)
-            )
-            if e.version > 1 and e.value != measured_value(e.trial):
+            draws = Stored(e.trial.runs)
+            self._require_same(e, e.trial.verdict, lambda: decide(config, e.change, draws, allowed))
+            if e.value != measured_value(e.trial):
                 raise Broken("gives a value that its runs do not")
         elif e.kept:
             raise Broken("was kept without any runs")
         if e.patch:
             diff = self._patch(e.patch, e.patch_hash, e.parent, e.commit)
-            if summarize(diff, e.change.files, e.reply.flags) != e.change.but(
-                code=None, suspicions=[]
-            ):
+            recorded = e.change.but(code=None, suspicions=[])
+            if e.rules == RULES and summarize(diff, e.change.files, e.reply.flags) != recorded:
                 raise Broken("gives a size or cost flags that its patch does not have")
             if e.trial.verdict.simplification and e.change.code and self._adds_code(e):
                 raise Broken("is said to remove code, and its commit does not")
@@ -136,7 +140,7 @@ class Audit:
             inquiry = Inquiry(
                 step.question, step.change, strong and step.question == "removal", step.fault
             )
-            self._require_same(step.finding, find(config, inquiry, draws.__getitem__))
+            self._require_same(step, step.finding, lambda: find(config, inquiry, draws.__getitem__))
         if step.probed and step.probed.difference and step.finding.stays:
             raise Broken("passes a tree whose results differ")
         proposals = self.history.now.step_proposals.values()
@@ -165,11 +169,17 @@ class Audit:
             raise Broken("names a final commit whose tree is not the one that was measured")
         for part in final.parts:
             if part.runs and part.comparison:
-                self._require_same(part.comparison, judge_of(config, Stored(part.runs)).summarize())
+                judge = judge_of(config, Stored(part.runs))
+                self._require_same(final, part.comparison, judge.summarize)
 
-    def _require_same(self, recorded: BaseModel, recomputed: BaseModel) -> None:
+    def _require_same(
+        self, record: AnyRecord, recorded: BaseModel, recompute: Callable[[], BaseModel]
+    ) -> None:
+        if record.rules != RULES:
+            self.earlier += 1
+            return
         self.verdicts += 1
-        if difference := _difference(recorded.model_dump(), recomputed.model_dump(), ""):
+        if difference := _difference(recorded.model_dump(), recompute().model_dump(), ""):
             raise Broken(f"does not follow from its raw runs: {difference}")
 
     def _patch(self, name: str, expected: str, parent: str, commit: str) -> bytes:

@@ -52,7 +52,7 @@ class Page:
         self.tools = BenchmarkTools(repository, self.fields, self.script, self._save_script)
         self._lay_out([*first])
         self.fields["benchmark.notebook"].visible(offers.notebooks)
-        new = {"checks": offers.checks[:1] or None, "sandbox": {"mode": "auto"}}
+        new = {"checks": offers.checks[:1] or None}
         self._load(read_settings(folder.config) if folder else new)
         self.tools.watch()
         for field in self.fields.values():

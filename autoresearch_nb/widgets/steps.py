@@ -116,7 +116,7 @@ def folded_fields() -> dict[str, dict[str, Field]]:
             "constraints": Lines("Constraints", "Rules for the proposer, in words."),
             "hidden": Lines("Hidden", "What no proposer may see, such as the holdout's data."),
             "sandbox.mode": Choice(
-                "Sandbox", "Measured code then keeps nothing, and has no network.", SEALING, "off"
+                "Sandbox", "Measured code then keeps nothing, and has no network.", SEALING, "auto"
             ),
             "sandbox.network": Switch("Allow the network", "For the benchmark and the checks."),
             "sandbox.writable": Lines("Writable", "Folders in which their writes may last."),

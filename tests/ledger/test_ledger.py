@@ -1,18 +1,12 @@
 import json
-import shutil
-import subprocess
 import tempfile
 from pathlib import Path
 
-import nbformat
 import pytest
-from helpers import DATA
 from hypothesis import given
 from hypothesis import strategies as st
-from sample import Project
 
-from autoresearch_nb import Campaign, CampaignError, InputError
-from autoresearch_nb.campaign.knowledge import store
+from autoresearch_nb import CampaignError, InputError
 from autoresearch_nb.core.files import digest
 from autoresearch_nb.ledger.file import Ledger
 from autoresearch_nb.ledger.records import Notice
@@ -123,42 +117,7 @@ def test_verify_notices_an_edited_patch_and_a_ledger_cut_short(finished):
         finished.campaign.verify()
 
 
-def test_a_stored_version_1_campaign_and_memory_open_whole(tmp_path):
-    shutil.copytree(DATA / "version-1" / "campaign", tmp_path / "old")
-    campaign = Campaign.open(tmp_path / "old")
-    assert list(campaign.experiments.status) == ["keep", "discard", "checks_failed", "keep"]
-    assert campaign.status()["distill"]["final_branch"] == "autoresearch/c-final"
-    assert "verdicts recomputed" in campaign.verify()
-    store.store_path().parent.mkdir(parents=True)
-    shutil.copy(DATA / "version-1" / "memory.sqlite", store.store_path())
-    assert [memo.new_best for memo in store.load(None)] == [1, 0, 0, 1]
-
-
-@pytest.mark.parametrize(("name", "kept"), [("noisy", [1, 2, 3, 4]), ("frugal", [1, 3])])
-def test_a_version_1_campaign_verifies_under_its_own_rules_and_resumes(
-    tmp_path, capsys, name, kept
-):
-    stored, project = DATA / "version-1" / name, Project(tmp_path / "p", e=100)
-    with (stored / "repository.fast-export").open() as history:
-        import_ = ["git", "fast-import", "--quiet", "--force"]
-        subprocess.run(import_, cwd=project.root, stdin=history, check=True)
-    project.git("reset", "-q", "--hard")
-    shutil.copytree(stored / "campaign", project.folder)
-    before, status = (project.folder / "ledger.jsonl").read_bytes(), project.campaign.status()
-    assert [c["number"] for c in status["distill"]["changes"] if c["stays"]] == kept
-    assert status["distill"]["base_value"] == pytest.approx(50_000, abs=200)
-    assert "not in this repository" not in project.campaign.verify()
-    cell = nbformat.read(stored / "001.ipynb", 4).cells[-1]
-    exec(cell["source"], {})
-    assert capsys.readouterr().out == cell["outputs"][0]["text"]
-
-    project.patch(e=50).finish()
-    assert project.column("status")[-1] == "keep" and project.final("e") == "e=50"
-    after = (project.folder / "ledger.jsonl").read_bytes()
-    assert after.startswith(before) and after[len(before) :].startswith(b'{"version":2,')
-
-
 def test_a_newer_ledger_is_refused(project):
-    project.write({"ledger.jsonl": '{"version":3,"kind":"new"}\n'}, project.folder)
-    with pytest.raises(InputError, match="version 3.*Upgrade"):
+    project.write({"ledger.jsonl": '{"version":4,"kind":"new"}\n'}, project.folder)
+    with pytest.raises(InputError, match="version 4.*Upgrade"):
         project.campaign.status()

@@ -7,7 +7,7 @@ from ...ledger.records import Distilled, Fate, Finalized
 from ...ledger.segment import SegmentHistory
 from ..journal import Journal
 from ..project import Project
-from .pruning import judging_settings
+from .pruning import is_distill_current
 
 Group = list[Fate]
 
@@ -43,7 +43,7 @@ def require_distilled(project: Project, history: History) -> Distilled:
     now, remedy = history.planned and history.now, f"autoresearch-nb distill {project.folder.path}"
     if not (now and now.distilled and now.distilling):
         raise InputError(f"Distill first: {remedy}")
-    if now.distilling.settings != judging_settings(project):
+    if not is_distill_current(project, now):
         raise InputError(f"The settings that judge a change have changed. Distill again: {remedy}")
     return now.distilled
 

@@ -5,8 +5,7 @@ from bisect import bisect_left
 from ...config.fingerprint import scripts_stamp
 from ...core import text
 from ...core.errors import InputError, Paused
-from ...core.files import digest
-from ...core.stats.runs import RULES
+from ...core.version import RULES
 from ...ledger.records import (
     Distilled,
     Distilling,
@@ -18,6 +17,7 @@ from ...ledger.records import (
     Question,
     Reply,
 )
+from ...ledger.segment import SegmentHistory
 from ...proposers.protocol import Proposer
 from ...rules.findings import main_only_warnings, total_warnings
 from ...rules.verdict import is_simpler, required_gain
@@ -31,15 +31,21 @@ from .standing import Standing
 from .steps import Steps
 
 SIMPLIFY_ROUNDS = 3
-JUDGING = {"thresholds", "checks", "final_checks", "guards"}
+JUDGING = {"thresholds", "checks", "final_checks", "guards", "lcov", "sandbox"}
 
 
-def judging_settings(project: Project) -> str:
-    config = project.config
-    probe = scripts_stamp(project.folder, config) if config.behaviour else ""
-    newer = f"{probe}{config.lcov or ''}{config.sandbox or ''}"  # empty for a config of version 1
-    unused = None if config.benchmark.workloads else {"thresholds": {"max_loss_pct"}}
-    return digest(config.model_dump_json(include=JUDGING, exclude=unused) + newer)[:16]
+def is_distill_current(project: Project, now: SegmentHistory) -> bool:
+    """Whether distill has begun, under the settings and the probe that are in force."""
+    config, earlier = project.config, now.distilled_under
+    if not (now.distilling and earlier):
+        return False
+    if (config.behaviour or earlier.behaviour) and now.distilled_scripts != scripts_stamp(
+        project.folder, config
+    ):
+        return False
+    # The ledger's copy has had its keys taken out.
+    ours, theirs = (text.redact(c.model_dump_json(include=JUDGING)) for c in (config, earlier))
+    return ours == theirs
 
 
 def distill(
@@ -49,14 +55,15 @@ def distill(
     proposing: Proposing,
     proposer: Proposer | None,
 ) -> Distilled:
-    now, begun, settings = journal.now, journal.now.distilling, judging_settings(project)
+    now = journal.now
     if now.uncarried:
         raise InputError(
             f"A rebase is unfinished. First: autoresearch-nb rebase {project.folder.path} "
             f"--onto {now.segment.onto[:12]}"
         )
-    if not begun or begun.settings != settings or (begun.version < RULES and not now.distilled):
-        journal.record(Distilling(tip=now.tip, settings=settings))
+    begun_under_other_rules = now.distilling and now.distilling.rules != RULES and not now.distilled
+    if begun_under_other_rules or not is_distill_current(project, now):
+        journal.record(Distilling(tip=now.tip))
     if now.distilled:
         return now.distilled
     pruned = Pruning(project, journal, steps, proposing).run(proposer)

@@ -31,7 +31,7 @@ def draft_benchmark(
 ) -> str:
     """The agent works in a tree of its own, which is then thrown away."""
     name = f"draft-{name}"
-    settings = {"scope": [name], "hidden": hidden, "sandbox": {}, "benchmark": {"command": "true"}}
+    settings = {"scope": [name], "hidden": hidden, "benchmark": {"command": "true"}}
     config = validate(settings | {"name": "draft", "proposer": {"kind": "agent", "agent": agent}})
     with tempfile.TemporaryDirectory() as scratch:
         folder, head = Folder(Path(scratch)), repository.resolve("HEAD")

@@ -141,7 +141,7 @@ def _on_what(programs: list[Program]) -> str:
 
 
 def units_of(bench: Bench, base: str) -> dict[str, str] | None:
-    """As the base prints them, which is how version 1 kept its values."""
+    """The units that the base prints, for a segment whose preflight did not record them."""
     runner = bench.runner()
     runner.units = Units(as_printed=True)
     with suppress(CommandFailed, RunFailed):  # an experiment will say what is wrong

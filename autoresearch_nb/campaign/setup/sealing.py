@@ -54,7 +54,7 @@ def sealed_if_possible(bench: Bench, base: str, work: Callable[[Bench, str], T])
     remedies = (f"{r}, under [sandbox]." for sign, r in REMEDIES.items() if re.search(sign, said))
     obstacle = f"The base fails only when sealed ({said}). {next(remedies, ANY_REMEDY)}"
     obstacle += old * (not bubblewrap.can_throw_away(bench.trees[0].path.parent))
-    if bench.recipe.sandbox and bench.recipe.sandbox.mode == "required":
+    if bench.recipe.sandbox.mode == "required":
         raise InputError(f'sandbox.mode is "required". {obstacle}')
     return found, obstacle
 

@@ -127,7 +127,7 @@ def _trust_warnings(project: Project, base: str) -> list[str]:
         and not project.hiding.unmatched()
     ):
         warnings.append(f"The holdout is not hidden. {project.hiding.exposure}")
-    named = config.sandbox.variables if config.sandbox else []
+    named = config.sandbox.variables
     warnings += [
         f"{name} in sandbox.variables is not set." for name in named if name not in os.environ
     ]

@@ -9,7 +9,7 @@ from ..progress import Progress, silent
 from ..stats import duet
 from ..stats.draws import Drawn, Seeded
 from ..stats.load import were_busy
-from ..stats.runs import EXAMPLES, RULES, Method, Pair, Pairs, Run, Runs
+from ..stats.runs import EXAMPLES, Method, Pair, Pairs, Run, Runs
 from ..text import one_line
 from .blame import Attempt, Blame
 from .doubling import can_double
@@ -73,7 +73,6 @@ class Live(Seeded):
             method=self.method,
             made=self.made,
             prepared=self._prepared,
-            rules=RULES,
             doubled=list(self._doubled),
             **tables,
         )

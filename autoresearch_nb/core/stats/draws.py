@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from .runs import RULES, Method, Pair, Pairs, Runs, Scores
+from .runs import Method, Pair, Pairs, Runs, Scores
 
 
 class Drawn(NamedTuple):
@@ -16,7 +16,6 @@ class Drawn(NamedTuple):
 class Draws(ABC):
     method: Method
     tables: Mapping[int, Scores] = {}
-    rules = RULES
     made = 0  # runs so far
     used = 0  # pairs that have been looked at
 
@@ -56,8 +55,6 @@ class Seeded(Draws):
     def drawn(self) -> list[Drawn]:
         """What had been run by this point of the decision, whether it is live or made again."""
         runs = self.runs()
-        if self.rules < 2:  # which looked at the first seed only
-            return _listed(runs.solo)[:1]
         if not self.used:
             return _listed(runs.solo)[: self.solos_used]
         solo = _listed(runs.solo)[: max(self.solos_used, runs.prepared)]
@@ -72,7 +69,7 @@ class TooFewRuns(Exception):
 
 class Stored(Seeded):
     def __init__(self, runs: Runs) -> None:
-        self._runs, self.method, self.made, self.rules = runs, runs.method, runs.made, runs.rules
+        self._runs, self.method, self.made = runs, runs.method, runs.made
         self.tables = runs.tables
 
     def runs(self) -> Runs:

@@ -61,12 +61,6 @@ def estimate(pairs: Sequence[Values], tests: int = 1) -> Estimate:
     return share_of(median(base for base, _ in pairs), centre, width)
 
 
-def estimate_with_noise(pairs: Sequence[Values], sigma: float, t: float) -> Estimate:
-    """From very few pairs, where one run's standard deviation is known from elsewhere."""
-    centre = fmean(base - candidate for base, candidate in pairs)
-    return share_of(fmean(base for base, _ in pairs), centre, t * sigma * sqrt(2 / len(pairs)))
-
-
 def estimate_by_mean(pairs: Sequence[Values], factor: float | None = None) -> Estimate:
     """From a fixed few pairs. `factor` makes a squared half width of a variance, by Student's t."""
     factor = factor or t_quantile(0.95, len(pairs) - 1) ** 2 / len(pairs)
@@ -76,7 +70,7 @@ def estimate_by_mean(pairs: Sequence[Values], factor: float | None = None) -> Es
 
 
 def estimate_by_sigma(pairs: Sequence[Values], sigma: float, t: float) -> Estimate:
-    """As `estimate_with_noise`, but the base's value is uncertain too."""
+    """From very few pairs, where one run's standard deviation is known from elsewhere."""
     base, gap = fmean(b for b, _ in pairs), fmean(b - c for b, c in pairs)
     one = (t * sigma) ** 2 / len(pairs)
     return _of_ratio(base, gap, 2 * one, one, one)

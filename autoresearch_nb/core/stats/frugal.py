@@ -7,7 +7,6 @@ from .estimate import (
     estimate,
     estimate_by_mean,
     estimate_by_sigma,
-    estimate_with_noise,
     t_quantile,
 )
 from .gate import Answer, Values, improved
@@ -115,24 +114,3 @@ def _without_flukes(pairs: list[Values], sigma: float) -> list[Values]:
         and (candidate > usual or is_typical(candidate, candidates, sigma))
     ]
     return sound if len(sound) > 2 else pairs
-
-
-class FrugalVersion1(Frugal):
-    """The rules by which ledgers of version 1 were judged: the pooled noise, come what may."""
-
-    def _draw(self, count: int) -> Estimate:
-        pairs = [self.pair(index) for index in range(count)]
-        return estimate_with_noise(pairs, self.sigma, t_quantile(0.9, self.degrees))
-
-    def estimate(self) -> Estimate:
-        return estimate_with_noise(self.seen(), self.sigma, t_quantile(0.95, self.degrees))
-
-    def _shown(self, pct: float, sign: int) -> bool:
-        return self._draw(2).low > pct if sign > 0 else self._draw(2).high < pct
-
-    def _screen(self) -> tuple[float, float, float]:
-        return *self.solo(), self.sigma
-
-    def holds(self, pct: float) -> bool:
-        base, candidate = self.solo()
-        return candidate <= improved(base, -pct) + self.sigma and self._draw(2).low >= -pct

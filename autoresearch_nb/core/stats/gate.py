@@ -67,17 +67,15 @@ def _shifted(pairs: Sequence[Values], pct: float) -> list[Values]:
     return [(improved(base, pct), candidate) for base, candidate in pairs]
 
 
-def earns(
-    pairs: Iterable[Values], required_pct: float, tests: int = 1, early: bool = True
-) -> Answer:
+def earns(pairs: Iterable[Values], required_pct: float, tests: int = 1) -> Answer:
     """Whether the gain reaches what is required. A lack of evidence is not a no.
 
-    The score needs at least seven pairs. If `early`, a lead far beyond it needs five.
+    The score needs at least seven pairs. A lead far beyond it needs five.
     """
     seen: list[Values] = []
     z, enough = 0.0, raised(2.5, tests)
     for seen in _growing(pairs, 5):
-        if early and _apart(_shifted(seen, required_pct + PLAIN_LEAD_PCT), tests):
+        if _apart(_shifted(seen, required_pct + PLAIN_LEAD_PCT), tests):
             return "yes"
         z = score(_shifted(seen, required_pct))
         if z >= enough or z <= -2.5:

@@ -89,7 +89,7 @@ def _find_breach(written: str, draws: Seeded, newly: bool, order: int) -> Breach
         return abs(pair[1][guard.metric] - _limit(guard, pair))
 
     for drawn, message in sorted(broken, key=excess, reverse=True)[:MOST_DOUBTS]:
-        certain = draws.rules < 2 or (must_mend and not _may_be_noise(guard, drawn, draws.method))
+        certain = must_mend and not _may_be_noise(guard, drawn, draws.method)
         if certain or _is_the_changes_doing(written, draws, drawn, order, loose=any(on_base)):
             return Breach(written, drawn.seed, message)
     return None

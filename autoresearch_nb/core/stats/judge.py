@@ -6,7 +6,7 @@ from ..settings import Benchmark, Direction
 from .draws import Draws
 from .estimate import Estimate, estimate, has_slow_tail
 from .examples import Examples
-from .frugal import Frugal, FrugalVersion1
+from .frugal import Frugal
 from .gate import MOST_PAIRS, Answer
 from .load import BUSY_WARNING, favoured_side, wins_by_load_alone
 from .runs import Comparison, Outcome, Workload
@@ -24,8 +24,7 @@ def series_of(draws: Draws, metric: str, direction: Direction, tests: int = 1) -
     if metric in draws.method.exact:
         return Exact(draws, metric, direction, tests)
     if noise := draws.method.noise:
-        frugal = Frugal if draws.rules > 1 else FrugalVersion1
-        return frugal(draws, metric, direction, noise, tests)
+        return Frugal(draws, metric, direction, noise, tests)
     return Series(draws, metric, direction, tests)
 
 

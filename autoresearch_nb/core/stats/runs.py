@@ -13,7 +13,6 @@ Outcome = Literal["better", "worse", "no_effect", "unresolved"]
 Scenario = Literal["main", "holdout"]
 Scores = dict[str, float]  # by example
 EXAMPLES = "_examples"  # in a run: the number of its table of scores
-RULES = 2  # the ledger version whose rules judge new runs
 
 
 class Pairs(Frozen):
@@ -73,7 +72,6 @@ class Runs(Frozen):
     doubled: list[int] = []  # the pairs that ran beside the one before, on another CPU
     prepared: int = 0  # how many solo pairs came before the first pair
     tables: dict[int, Scores] = {}
-    rules: int = 1
 
     def alone(self, metric: str, side: int) -> list[float]:
         """A side's values with no twin beside it, which are the only absolute ones."""
@@ -194,7 +192,7 @@ class Calibration(Frozen):
     serial: Pairs
     duet: Pairs
     turns: Pairs = Pairs()
-    units: dict[str, str] | None = None  # as the base prints them; version 1 has none
+    units: dict[str, str] | None = None  # as the base prints them; None if not recorded
     examples: Scores = {}  # of one run
     warnings: list[str] = []
 

@@ -12,9 +12,13 @@ from ..settings import GEOMEAN, Direction
 from .draws import Draws, Stored, TooFewRuns
 from .judge import Judge
 from .load import CLOCKS
-from .runs import EXAMPLES, RULES, Comparison, Method, Noise, Pair, Pairing, Pairs, Runs
+from .runs import EXAMPLES, Comparison, Method, Noise, Pair, Pairing, Pairs, Runs
 
 Sample = Callable[[], float]
+RULES_CHANGED = (
+    "The rules have changed since this was judged, so today's result may differ from the one on "
+    "record."
+)
 
 
 class Sampled(Draws):
@@ -70,7 +74,7 @@ def recompute(
 ) -> Comparison:
     """A comparison from the raw (base, candidate) values that an iteration notebook holds.
 
-    `noise_at` is the metric's level where `noise` was seen. Notebooks of version 1 have none.
+    `noise_at` is the metric's level where `noise` was seen.
     `clocks` are each run's wall, CPU, waiting and parallel seconds, where load mattered.
     Each of `workloads` has its `max_loss_pct`, and its own values of the arguments before that.
     `examples` counts how many have each (base, candidate) score.
@@ -101,15 +105,20 @@ def recompute(
         pairing=pairing, exact=[n for n, e in of_each("exact").items() if e], noise=known
     )
     draws = Stored(Runs(method=method, solo=table("solo"), pairs=table("pairs"), made=runs))
-    draws.used, draws.rules = len(pairs), 1 if noise and not level else RULES
+    draws.used = len(pairs)
     scored = list(Counter(examples).elements())
     draws.tables = {side: {str(n): s[side] for n, s in enumerate(scored)} for side in (0, 1)}
     counter, limits = "count" if counts else None, of_each("max_loss_pct")
     judge = Judge(
         draws, metric, direction, min_gain_pct, counter, bool(clocks), limits, 1, bool(scored)
     )
+    if noise and not level:  # today's rules would have recorded it
+        return judge.so_far().but(warnings=[RULES_CHANGED])
     if not filled:
-        return judge.compare()
+        try:
+            return judge.compare()
+        except TooFewRuns:
+            return judge.so_far().but(warnings=[RULES_CHANGED])
     with suppress(TooFewRuns):  # how many pairs to draw was decided when they were drawn
         judge.series.fill()
     return judge.summarize(fill=False)

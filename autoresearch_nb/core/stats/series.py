@@ -54,9 +54,6 @@ class Series:
 
     def fill(self, narrow_pct: float = NARROW_PCT, wide_pct: float = WIDE_PCT) -> None:
         """Draw until the interval is narrow. Unlike the gate, that favours no side."""
-        if self.draws.rules < 2:
-            self.pair(USUAL_PAIRS - 1)
-            return
         for drawn in range(max(FEWEST_PAIRS, self.draws.used), gate.MOST_PAIRS + 1):
             self.pair(drawn - 1)
             gain, low, high, relative = self.estimate()
@@ -81,7 +78,7 @@ class Series:
         return self.holds(pct) and self.loses(-pct)
 
     def earns(self, pct: float) -> Answer:
-        return gate.earns(self._stream(), pct, self.tests, early=self.draws.rules > 1)
+        return gate.earns(self._stream(), pct, self.tests)
 
 
 class Exact(Series):

@@ -93,11 +93,9 @@ def test_distill_rarely_drops_a_real_gain_or_confirms_none():
     assert answers(0.05).count("no") <= 3 and answers(0).count("yes") <= 3
 
 
-@pytest.mark.parametrize(("rules", "pairs"), [(1, 8), (2, 5)])
-def test_a_gain_that_wins_against_every_base_run_earns_on_five_pairs(rules, pairs):
+def test_a_gain_that_wins_against_every_base_run_earns_on_five_pairs():
     draws = Simulated(gaussian(2)(random.Random(0)), 0.3)
-    draws.rules = rules
-    assert (Judge(draws, "t").earns(2), draws.used) == ("yes", pairs)
+    assert (Judge(draws, "t").earns(2), draws.used) == ("yes", 5)
 
 
 def test_frugal_screens_with_one_run_and_confirms_with_four():
