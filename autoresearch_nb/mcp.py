@@ -121,13 +121,14 @@ def init_experiment(
     scope: list[str] | None = None,
     command: str = "",
     metric: str = "",
-    direction: Literal["lower", "higher"] = "lower",
+    direction: Literal["lower", "higher"] | None = None,
     checks: list[str] | None = None,
     wait_s: float = LONGEST_WAIT_S,
 ) -> Answer:
     """Open the campaign in this folder, such as autoresearch/faster, and get the tree and brief.
 
     A new campaign also needs scope and command. An existing one keeps its own settings.
+    Give direction unless the metric's name makes it plain, as `loss` or `accuracy` does.
     """
 
     def work() -> Answer:
@@ -137,9 +138,9 @@ def init_experiment(
                 raise InputError(f"{folder.path} holds no campaign. Give scope and command.")
             benchmark = {"command": command, "metric": metric or None, "direction": direction}
             settings = {"goal": goal, "scope": scope, "checks": checks, "proposer.kind": "manual"}
-            scores = {} if create.measures_time(metric, "", direction) else create.SCORE_THRESHOLDS
-            dotted = {f"benchmark.{name}": value for name, value in benchmark.items()}
-            create.create(Repository(Path.cwd(), project=True), folder, settings | dotted | scores)
+            settings |= {f"benchmark.{name}": value for name, value in benchmark.items()}
+            settings |= create.implied_settings(settings)
+            create.create(Repository(Path.cwd(), project=True), folder, settings)
         jobs.folder = folder
         with open_session(folder, Narrator(folder, quiet=True)) as session:
             session.plan()

@@ -43,6 +43,7 @@ class Library(Project):
             "checks": [f"{PYTHON} -m unittest"],
             "benchmark__command": f'{PYTHON} -S "$AUTORESEARCH_CAMPAIGN/bench.py"',
             "benchmark__metric": "steps",
+            "benchmark__direction": "lower",
             "behaviour__command": f'{PYTHON} "$AUTORESEARCH_CAMPAIGN/probe.py"',
         }
         self.configure(**defaults | settings)

@@ -46,7 +46,7 @@ class Session:
         self.journal = Journal(folder, listener)
         stack.callback(self.journal.close)
         if not new_segment:
-            config = _sealed_as_before(config, self.journal.history)
+            config = _as_measured_so_far(config, self.journal.history)
         self.project = Project(folder, config, repository, self.journal.history.planned, overrides)
         require_own_branch(folder, repository, self.project.branches.main)
         for line in leave_former_places(self.project):
@@ -89,13 +89,14 @@ class Session:
             self.journal.say(line)
 
 
-def _sealed_as_before(config: Config, history: History) -> Config:
-    """A segment that was measured unsealed goes on so, unless the config asks for a sandbox."""
-    earlier, begun = history.config, history.planned and history.now.experiments
-    if earlier and begun and earlier.sandbox.mode == "off":
-        return (
-            config if "sandbox" in config.model_fields_set else config.but(sandbox=earlier.sandbox)
-        )
+def _as_measured_so_far(config: Config, history: History) -> Config:
+    """Where the config is silent, a segment with experiments keeps its direction and its seal."""
+    if not (history.config and history.planned and history.now.experiments):
+        return config
+    if config.benchmark.direction == history.planned.direction:
+        config = config.but(benchmark=config.benchmark.but(direction=history.planned.direction))
+    if "sandbox" not in config.model_fields_set and history.config.sandbox.mode == "off":
+        config = config.but(sandbox=history.config.sandbox)
     return config
 
 

@@ -120,12 +120,15 @@ def compare(
 
 
 def _config(folder: Folder | None, flags: dict[str, Any]) -> tuple["Config", "Repository"]:
-    from ..config.file import load_config, open_repository, validate
+    from ..config.file import load_config, open_repository, read_settings, validate
     from ..core.git.repository import Repository
 
     settings: dict[str, Any] = {"scope": ["**"], "proposer": {"kind": "manual"}}
     if folder:
-        settings = load_config(folder.config).model_dump(exclude_unset=True)
+        own, settings = load_config(folder.config).benchmark, read_settings(folder.config)
+        if flags["benchmark"].get("metric", own.name) != own.name:  # these described another one
+            for key in ("direction", "unit"):
+                settings["benchmark"].pop(key, None)
         if flags["benchmark"].keys() & {"metric", "workloads"}:
             settings["benchmark"] |= {"metric": None, "workloads": []}
     for key, value in flags.items():

@@ -96,7 +96,6 @@ def init(
     from ..campaign.setup import create
     from ..campaign.setup.suggestions import suggest
     from ..core.git.repository import Repository, literal_pattern
-    from ..importers.claims import HIGHER, LOWER
 
     repository = Repository(Path.cwd(), project=True)
     folder = Folder(place) if place else create.default_folder(repository, name or "campaign")
@@ -113,8 +112,6 @@ def init(
         )
     if notebook and not (metric or workload):
         raise InputError("Name the --metric that the notebook prints, or wall_ms for its time.")
-    if not direction and HIGHER.search(metric or "") and not LOWER.search(metric or ""):
-        direction = "higher"
     implied = {"agent": agent, "llm": model, "command": proposer_command, "patches": patches}
     settings = given({"name": name, "goal": goal, "scope": scope, "checks": check, "guards": guard})
     if template:
@@ -132,7 +129,6 @@ def init(
             "benchmark.direction": direction,
             "benchmark.holdout": holdout or None,
             "benchmark.effort": "frugal" if frugal else None,
-            "sandbox.mode": "auto",
             "proposer.kind": proposer
             or next((kind for kind, flag in implied.items() if flag), "manual"),
             "proposer.agent": agent,
@@ -145,10 +141,7 @@ def init(
     )
     if workload and not metric:
         settings.pop("benchmark.metric", None)  # a template's
-    if not (template or workload) and not create.measures_time(
-        metric, unit or "", direction or "lower"
-    ):
-        settings |= create.SCORE_THRESHOLDS
+    settings |= create.implied_settings(settings)
     try:
         create.create(repository, folder, settings)
     except ConfigError as error:
@@ -157,7 +150,12 @@ def init(
             f"Nothing was written:{problems}\nCorrect the flag. If there is none for a key, "
             "write the campaign without that part, and then add it to campaign.toml."
         ) from None
-    say(f"Wrote {folder.config}, in which {direction or 'lower'} is better.")
+    better = settings.get("benchmark.direction")
+    say(
+        f"Wrote {folder.config}, in which {better} is better."
+        if better
+        else f"Wrote {folder.config}."
+    )
     if template:
         say(f"Fill in the marked places of {create.copy_template(template, folder)}")
         Backup.of(folder, repository).update(folder)

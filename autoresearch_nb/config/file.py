@@ -55,7 +55,8 @@ def validate(settings: Mapping[str, Any]) -> Config:
             f"campaign.toml has format version {version}, and this release reads up to "
             f"{CONFIG_VERSION}. Upgrade autoresearch-nb."
         )
-    return checked(Config, settings)
+    config = checked(Config, settings)
+    return config.but(benchmark=config.benchmark.with_evident_direction())
 
 
 def checked(model: type[Model], settings: Mapping[str, Any]) -> Model:

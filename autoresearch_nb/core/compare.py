@@ -222,6 +222,8 @@ def _prove_each_tree(
 
 def run_once(repository: Repository, recipe: Recipe, campaign: Path) -> Run:
     """What the benchmark prints in a tree of HEAD, so that the checkout is not written to."""
+    # Nothing is judged, so any direction will do.
+    recipe = recipe.but(benchmark=recipe.benchmark.but(direction=recipe.benchmark.direction))
     with _temporary_bench(repository, recipe, campaign, silent) as bench:
         tree = bench.hold(repository.resolve("HEAD"))
         run = bench.runner().run([Side(tree.executor)], seed=1)[0]

@@ -2,7 +2,7 @@
 
 from importlib.util import find_spec
 
-from .text import plain, redact
+from .text import one_line, plain, redact
 
 
 class CampaignError(Exception):
@@ -49,6 +49,14 @@ class Unnoticed(InputError):
         super().__init__(
             f"{finding} Use relative paths, or set trees.setup or trees.build. To waive the "
             "canary, set benchmark.canary = false."
+        )
+
+
+class UnclearDirection(InputError):
+    def __init__(self, metric: str) -> None:
+        super().__init__(
+            f"Nothing says whether a lower or a higher `{one_line(metric, 60)}` is better. Give "
+            'the direction: `direction = "higher"` or `"lower"` under [benchmark], or --direction.'
         )
 
 

@@ -7,20 +7,17 @@ from typing import Annotated, Literal, NamedTuple, Self
 
 from pydantic import AfterValidator, ConfigDict, Field, model_validator
 
+from . import meaning
 from .frozen import Frozen
+from .meaning import Direction
 
 OWN_TIME = "wall_ms"
 MOST_SECONDARY_LOSS_PCT = 20
 OUR_PYTHON = '"$AUTORESEARCH_PYTHON"'
 RUN_NOTEBOOK = f"{OUR_PYTHON} -E -P -m autoresearch_nb.jupyter.experiment"
 GEOMEAN = "geomean"  # of the workloads
-TIME = re.compile(
-    r"(?i)(?<![a-zµ])([mnuµ]?s|secs?|seconds)(?![a-z])|time|latency|duration|^Benchmark"
-)
-RATE = re.compile(r"(?i)throughput|speed|/s(ec)?\b|(?<![a-z])(ops|[qrft]ps)(?![a-z])")
 GUARD = re.compile(r"\s*([^\s<>=!][^<>!]*?)\s*(<=|>=|==|!=|<|>)\s*(\S.*?)\s*")
 BASE_LIMIT = re.compile(r"base(?:\s*\*\s*([\d.]+))?|([\d.]+)\s*\*\s*base")
-Direction = Literal["lower", "higher"]
 
 
 class Guard(NamedTuple):
@@ -125,20 +122,49 @@ class Benchmark(Section):
         return bool(self.metric or self.pattern or self.workloads)
 
     @property
-    def _any_suite(self) -> bool:
-        """A pattern is taken to select from a benchmark tool's results, unless a unit is given."""
-        return not self.unit and any("*" in pattern for pattern in self.workloads)
+    def names(self) -> list[str]:
+        """Of all that is measured: the metric, or each pattern of workloads."""
+        return self.workloads or [self.name]
+
+    @property
+    def states_direction(self) -> bool:
+        return "direction" in self.model_fields_set
+
+    @property
+    def evident_direction(self) -> Direction | None:
+        """The one that the names and the unit give, if they agree on it."""
+        found = {meaning.direction_of(name, self.unit) for name in self.names}
+        return found.pop() if len(found) == 1 else None
+
+    def with_evident_direction(self) -> Self:
+        """Where none is stated. It stays unstated, so that the first run is held against it."""
+        if self.states_direction or not self.evident_direction:
+            return self
+        settled = self.but(direction=self.evident_direction)
+        settled.model_fields_set.discard("direction")
+        return settled
+
+    @property
+    def _selects_from_a_suite(self) -> bool:
+        """A pattern that says nothing else is taken to select from a benchmark tool's times."""
+        has_pattern = any("*" in pattern for pattern in self.workloads)
+        return has_pattern and not (self.unit or self.evident_direction)
 
     @property
     def is_time(self) -> bool:
-        words = " ".join([self.name, self.unit, *self.workloads])
-        return self.direction == "lower" and (self._any_suite or bool(TIME.search(words)))
+        named = any(meaning.is_time(name, self.unit) for name in self.names)
+        return self.direction == "lower" and (named or self._selects_from_a_suite)
 
     @property
     def is_clocked(self) -> bool:
         """A time or a rate, which depends on how fast and how busy the machine is."""
-        words = " ".join([self.name, self.unit, *self.workloads])
-        return self.is_time or self._any_suite or bool(RATE.search(words))
+        named = any(meaning.is_clocked(name, self.unit) for name in self.names)
+        return named or self._selects_from_a_suite
+
+    @property
+    def is_score(self) -> bool:
+        """A measure of quality, such as a loss, as opposed to the time or space that work takes."""
+        return not self.is_clocked and not any(meaning.is_size(n, self.unit) for n in self.names)
 
     @property
     def shown_unit(self) -> str:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..campaign.backup import Backup
-from ..campaign.setup.create import SCORE_THRESHOLDS, create, measures_time
+from ..campaign.setup.create import create, implied_settings
 from ..config.folder import Folder
 from ..core.errors import InputError
 from ..core.files import read_text
@@ -107,14 +107,11 @@ def adopt(repository: Repository, into: Folder, given: dict[str, Any]) -> list[s
             if stated.get(theirs)
         },
     } | given
-    for name in ("scope", "benchmark.metric", "benchmark.direction"):
+    for name in ("scope", "benchmark.metric"):
         if not settings[name]:
             flag = name.rpartition(".")[2]
             raise InputError(f"The setup does not state the {flag}. Add --{flag}.")
-    if not measures_time(
-        *(settings[f"benchmark.{n}"] or "" for n in ("metric", "unit", "direction"))
-    ):
-        settings |= SCORE_THRESHOLDS
+    settings |= implied_settings(settings)
     # Older commits lack the scripts, and they may never have been committed.
     if scripts:
         settings["trees.setup"] = 'cp -R "$AUTORESEARCH_CAMPAIGN/adopted/." .'

@@ -6,7 +6,7 @@ import unicodedata
 from dataclasses import dataclass, field
 
 from ..core.errors import InputError
-from ..core.settings import TIME, Direction
+from ..core.meaning import Direction, direction_of
 from ..ledger.records import Status
 
 WORDS: dict[Status, str] = {
@@ -19,11 +19,6 @@ WORDS: dict[Status, str] = {
     "rejected": "no_op noop skip skipped",
 }
 STATUSES = {word: status for status, words in WORDS.items() for word in words.split()}
-LOWER = re.compile(r"(?i)(?<![a-z])(loss|bpb|bpc|perplexity|ppl|rmse|mse|mae|latency)(?![a-z])")
-HIGHER = re.compile(
-    r"(?i)(?<![a-z])(acc|accuracy|auc|f1|throughput|speedup|coverage|qps|rps|fps|"
-    r"(tok|tokens|ops|req|items)(_per)?[_/](s|sec))(?![a-z])"
-)
 
 
 @dataclass(frozen=True)
@@ -83,15 +78,11 @@ def read_direction(written: object) -> Direction | None:
 
 def evident_direction(series: LogSegment) -> Direction:
     """Only where the metric's name settles it, and the keeps do not say otherwise."""
-    name, values = f"{series.metric} {series.unit}", series.standing
+    named, values = direction_of(series.metric, series.unit), series.standing
     steps = [after - before for before, after in zip(values, values[1:], strict=False)]
     down, up = sum(step < 0 for step in steps), sum(step > 0 for step in steps)
-    higher, lower = HIGHER.search(name), LOWER.search(name)
-    per_second = re.search(r"(?i)per|/|[a-z]{2}_s\b", name) and not re.search(r"(?i)time", name)
-    if higher and not lower and up >= down:
-        return "higher"
-    if not higher and (lower or (TIME.search(name) and not per_second)) and down >= up:
-        return "lower"
+    if named and (up >= down if named == "higher" else down >= up):
+        return named
     raise InputError(
         f"The log does not say whether a lower or a higher `{series.metric}` is better (its keeps "
         f"step down {down} times and up {up}). Add --direction lower or --direction higher."

@@ -8,7 +8,7 @@ from ..config.file import save_settings
 from ..config.folder import Folder
 from ..core.errors import InputError
 from ..core.files import read_text, write_file
-from ..core.settings import Direction
+from ..core.meaning import Direction
 from ..core.text import count, one_line
 from ..ledger.file import Ledger
 from ..ledger.records import AnyRecord, Cost, Experiment, Judgement, Lesson, Reply, Segment, Verdict

@@ -15,8 +15,8 @@ from pydantic import Field
 from ..config.settings import Config
 from ..core import text
 from ..core.frozen import Frozen
+from ..core.meaning import Direction
 from ..core.results import Canary, Check, Difference, LinesRun, Probed
-from ..core.settings import Direction
 from ..core.stats.runs import Calibration, Comparison, Runs, Scenario
 from ..core.version import RULES, __version__
 

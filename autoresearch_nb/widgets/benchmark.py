@@ -3,7 +3,6 @@
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import ipywidgets as w
 
@@ -17,7 +16,6 @@ from ..core.errors import InputError
 from ..core.git.repository import Repository
 from ..core.settings import OWN_TIME, Recipe
 from ..core.stats.runs import Run
-from ..importers.claims import HIGHER, LOWER
 from .controls import Message, row, shown
 from .fields import INDENT, LOOK, WIDE, Field
 from .script import Script
@@ -50,7 +48,6 @@ class BenchmarkTools:
         """From now on, a change is the user's."""
         self.script.template.observe(self.message.guard(self._use_template), "value")
         self.metrics.observe(self._take_metric, "value")
-        self.fields["benchmark.metric"].watch(self._fit_direction)
         self.fields["benchmark.workloads"].watch(self._take_workloads)
 
     def _use_template(self) -> None:
@@ -63,15 +60,6 @@ class BenchmarkTools:
     def _take_metric(self, _: object) -> None:
         if (name := self.metrics.value) and not self.fields["benchmark.workloads"].get():
             self.fields["benchmark.metric"].set(None if name == OWN_TIME else name)
-
-    def _fit_direction(self, change: Any) -> None:
-        """Only if the name says something new, so that a choice of the user's stands."""
-        before, after = (
-            bool(HIGHER.search(name) and not LOWER.search(name))
-            for name in (change.old, change.new)
-        )
-        if before != after:
-            self.fields["benchmark.direction"].set("higher" if after else "lower")
 
     def _take_workloads(self, _: object) -> None:
         if self.fields["benchmark.workloads"].get():

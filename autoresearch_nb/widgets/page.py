@@ -14,7 +14,7 @@ from ..config.file import load_config, read_settings
 from ..config.fingerprint import changed_parts
 from ..config.folder import Folder
 from ..config.scope import is_test
-from ..core.errors import ConfigError, InputError
+from ..core.errors import ConfigError, InputError, UnclearDirection
 from ..core.git.repository import Repository, literal_pattern
 from ..report.overview import preflight_html
 from .benchmark import BenchmarkTools
@@ -216,10 +216,16 @@ class Page:
     def _changes(self) -> dict[str, Any]:
         """Only what was typed, so that edits of the file are not undone."""
         values = self._values()
-        measured = (values[f"benchmark.{name}"] or "" for name in ("metric", "unit", "direction"))
-        if not (self.folder or values["benchmark.workloads"] or create.measures_time(*measured)):
-            for key, usual in create.SCORE_THRESHOLDS.items():
-                values[key] = usual if values[key] is None else values[key]
+        if not self.folder:
+            try:
+                implied = create.implied_settings(values)
+            except UnclearDirection:
+                raise ConfigError(
+                    {"benchmark.direction": "the name does not say. Choose."}
+                ) from None
+            # The direction stays unwritten, so that it follows the name if that is corrected.
+            for key in implied.keys() & create.SCORE_THRESHOLDS.keys():
+                values[key] = implied[key]
                 self.fields[key].set(values[key])
         switched = values["proposer.kind"] != self.loaded.get("proposer.kind")
         return {

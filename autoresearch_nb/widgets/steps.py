@@ -15,6 +15,7 @@ KINDS = [
     ("Me, by hand", "manual"),
 ]
 SEALING = [("Where possible", "auto"), ("Required", "required"), ("Off", "off")]
+DIRECTIONS = [("As the metric's name says", ""), ("lower", "lower"), ("higher", "higher")]
 ROLES = ("planner", "trivial", "focused", "complex")
 USED_BY = {
     "proposer.agent": ["agent"],
@@ -43,7 +44,10 @@ def first_fields(offers: Suggestions) -> dict[str, Field]:
         "benchmark.notebook": Line("Notebook", "To run in place of a command.", offers.notebooks),
         "benchmark.metric": Line("Metric", "A number that it prints. Empty: its own time."),
         "benchmark.direction": Choice(
-            "Better is", "Lower for a time, higher for an accuracy.", ["lower", "higher"], "lower"
+            "Better is",
+            "A name such as time_ms or accuracy says it. For any other, choose.",
+            DIRECTIONS,
+            "",
         ),
         "scope": Lines("Scope", "What may be edited. Pick above, or write gitignore patterns."),
         "checks": Lines("Checks", "Commands that every change must pass, one a line."),

@@ -72,10 +72,21 @@ def test_each_campaign_keeps_its_own_typing(project):
 
 def test_try_it_uses_the_typed_metric_and_pattern(project):
     page = new_page(project, benchmark__command="echo took 3 s", benchmark__metric="accuracy")
-    assert page.fields["benchmark.direction"].get() == "higher"
     assert "printed no metric `accuracy`" in tried(page)
     page.fields["benchmark.pattern"].set(r"took (\d+)")
     assert "accuracy is 3" in tried(page) and page.fields["benchmark.metric"].get() == "accuracy"
+
+
+def test_a_chosen_direction_stands_and_an_unclear_one_is_asked_for(project):
+    page = new_page(project, benchmark__command="true", benchmark__metric="score")
+    with pytest.raises(InputError, match="marked fields: Better is"):
+        page.save()
+    page.fields["benchmark.direction"].set("higher")
+    for name in ("accuracy", "quality", None):
+        page.fields["benchmark.metric"].set(name)
+    page.fields["benchmark.workloads"].set(["a", "b"])
+    page.save()
+    assert load_config(page.folder.config).benchmark.direction == "higher"
 
 
 def test_a_range_from_0_to_1_is_of_decimals_and_a_mistake_is_in_the_forms_words(project):

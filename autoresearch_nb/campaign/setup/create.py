@@ -1,6 +1,7 @@
 """Writing a new campaign, with a benchmark template and example hooks."""
 
 import os
+import re
 import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -10,7 +11,7 @@ from ...config.file import load_config, save_settings
 from ...config.folder import Folder
 from ...config.settings import Config
 from ...core import cells
-from ...core.errors import InputError
+from ...core.errors import InputError, UnclearDirection
 from ...core.git.repository import Repository
 from ...core.settings import Benchmark
 from ...core.text import slug
@@ -26,6 +27,8 @@ BENCHMARKS = {
     "shell": ("bench.sh", "bash", None),
     "laravel": ("bench-laravel.php", "php", "query_count"),
 }
+# Their results are times under any name, which preflight sees.
+BENCHMARK_TOOL = re.compile(r"hyperfine|pyperf|jmh|--benchmark| -bench\b|(cargo|vitest) bench")
 SCORE_THRESHOLDS = {"thresholds.min_gain_pct": 0.1, "thresholds.complex_min_gain_pct": 0.25}
 
 
@@ -80,9 +83,19 @@ def committed_notebook(repository: Repository, path: Path) -> str:
     return name
 
 
-def measures_time(metric: str | None, unit: str, direction: str) -> bool:
-    fields = {"metric": metric or None, "unit": unit, "direction": direction}
-    return Benchmark.model_construct(command="", **fields).is_time  # type: ignore[arg-type]
+def implied_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The direction and the thresholds that a new campaign's metric implies, by dotted key."""
+    names = ("metric", "unit", "direction", "workloads", "pattern")
+    given = {name: value for name in names if (value := settings.get(f"benchmark.{name}"))}
+    benchmark = Benchmark.model_construct(command="", **given).with_evident_direction()
+    implied: dict[str, Any] = {}
+    if benchmark.states_direction or benchmark.evident_direction:
+        implied["benchmark.direction"] = benchmark.direction
+        if not (benchmark.is_clocked or benchmark.workloads):
+            implied |= SCORE_THRESHOLDS
+    elif benchmark.metric and not BENCHMARK_TOOL.search(settings.get("benchmark.command") or ""):
+        raise UnclearDirection(benchmark.metric)
+    return {key: value for key, value in implied.items() if settings.get(key) is None}
 
 
 def create(repository: Repository, folder: Folder, settings: Mapping[str, Any]) -> Config:

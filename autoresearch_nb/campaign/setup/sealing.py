@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from ...config.settings import Config
 from ...core.bench import Bench, failed
-from ...core.errors import InputError
+from ...core.errors import InputError, UnclearDirection
 from ...core.files import digest
 from ...core.measure.live import new_seed
 from ...core.measure.runner import RunFailed, Side
@@ -42,7 +42,7 @@ def sealed_if_possible(bench: Bench, base: str, work: Callable[[Bench, str], T])
     try:
         return work(bench, base), obstacle
     except InputError as error:
-        if not bench.sealed:
+        if not bench.sealed or isinstance(error, UnclearDirection):
             raise
         said = _gist(str(error))
     bench.progress("trying without the sandbox")

@@ -32,6 +32,7 @@ FRUGAL_DETECTABLE = 2.0
 def calibrate(runner: Runner, sides: list[Side], progress: Progress) -> Calibration:
     frugal = runner.benchmark.effort == "frugal"
     found = (_calibrate_frugally if frugal else _calibrate_in_pairs)(runner, sides, progress)
+    found = found.but(method=found.method.but(clocked=bool(runner.clocked)))
     return _with_examples(runner, found) if runner.scores_examples else found
 
 

@@ -30,6 +30,7 @@ class Reading:
     values: dict[str, Quantity] = field(default_factory=dict)
     problems: dict[str, str] = field(default_factory=dict)
     benchmarks: frozenset[str] = frozenset()  # those that a benchmark tool ran
+    times: frozenset[str] = frozenset()  # the names of its results, which are times
     results: list[str] = field(default_factory=list)  # names, from the most explicit form printed
     metric_lines: int = 0
     times_given: Counter[str] = field(default_factory=Counter)  # in any form; forms may overlap
@@ -128,6 +129,7 @@ def _read_suite(reading: Reading, suite: Suite) -> None:
     reading.values |= suite.values
     reading.problems = {n: p for n, p in reading.problems.items() if n not in suite.values}
     reading.problems |= suite.problems
+    reading.times = frozenset(suite.results)
     reading.benchmarks, reading.results = suite.identities, suite.results or reading.results
 
 

@@ -13,6 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
+from ..errors import UnclearDirection
+from ..meaning import direction_of, is_clocked
 from ..run import process
 from ..run.executor import Executor
 from ..run.role import Role
@@ -64,6 +66,7 @@ class Runner:
         self.workloads: list[str] = []  # the first run names them
         self.tables = Tables() if tables is None else tables
         self.scores_examples: bool | None = None  # the first run tells
+        self.clocked: bool | None = None  # whether the first run gave a time or a rate
         self.keep: dict[Side, Path] = {}  # where a side's first good run is saved
         self._kept: set[Side] = set()
         self.miss_reports: dict[Side, str] = {}
@@ -191,16 +194,31 @@ class Runner:
         try:
             reading = self._reading(scratch, result)
             self.miss_reports[side] = reading.miss_report
-            own = self._own(reading, result, duet)
-            if not self.benchmark.workloads:
-                own |= self._examples(reading)
-                return reading.select(own, self.wanted, self.units)
-            if not self.workloads:
-                self.expect(workloads.choose(self.benchmark.workloads, reading, self.wanted))
-            run = reading.select(own, [n for n in self.wanted if n != GEOMEAN], self.units)
-            return run | {GEOMEAN: workloads.mean_of(run, self.workloads)}
+            run = self._run_of(reading, self._own(reading, result, duet))
         except Unreadable as problem:
             return RunFailed(side, str(problem), seed, result.tail())
+        if self.clocked is None:
+            self._learn_what_is_measured(reading)
+        return run
+
+    def _run_of(self, reading: Reading, own: Run) -> Run:
+        if not self.benchmark.workloads:
+            return reading.select(own | self._examples(reading), self.wanted, self.units)
+        if not self.workloads:
+            self.expect(workloads.choose(self.benchmark.workloads, reading, self.wanted))
+        run = reading.select(own, [n for n in self.wanted if n != GEOMEAN], self.units)
+        return run | {GEOMEAN: workloads.mean_of(run, self.workloads)}
+
+    def _learn_what_is_measured(self, reading: Reading) -> None:
+        """From the first run's names and units. A direction that was only assumed must fit them."""
+        benchmark, clocked = self.benchmark, False
+        for name in self.workloads or [benchmark.name]:
+            printed = reading.values[name].unit if name in reading.values else ""
+            words = ("time", "") if name in reading.times else (name, printed or benchmark.unit)
+            if not benchmark.states_direction and direction_of(*words) != benchmark.direction:
+                raise UnclearDirection(name)
+            clocked |= is_clocked(*words)
+        self.clocked = clocked
 
     def _examples(self, reading: Reading) -> Run:
         """Their mean stands in for a metric that is not printed."""

@@ -1,6 +1,6 @@
 """Questions about a metric whose runs take minutes: one run screens, and a few pairs confirm."""
 
-from ..settings import Direction
+from ..meaning import Direction
 from .draws import Draws
 from .estimate import (
     Estimate,

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from itertools import count, islice
 from typing import NamedTuple
 
-from ..settings import RATE, TIME, Guard, parse_guard
+from ..meaning import is_clocked
+from ..settings import Guard, parse_guard
 from .draws import Drawn, Seeded
 from .runs import Method, Pair
 
@@ -130,5 +131,5 @@ def _may_be_noise(guard: Guard, drawn: Drawn, method: Method) -> bool:
     """Or be the work of a duet or turns, which double any time that is read from a clock."""
     if guard.operator in ("==", "!=") or guard.metric in method.exact:
         return False
-    clocked = TIME.search(guard.metric) or RATE.search(guard.metric)
-    return guard.of_base or bool(clocked) or (drawn.together and guard.metric != "memory_mb")
+    clocked = is_clocked(guard.metric)
+    return guard.of_base or clocked or (drawn.together and guard.metric != "memory_mb")

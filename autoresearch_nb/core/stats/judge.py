@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 
-from ..settings import Benchmark, Direction
+from ..meaning import Direction
+from ..settings import Benchmark
 from .draws import Draws
 from .estimate import Estimate, estimate, has_slow_tail
 from .examples import Examples

@@ -58,6 +58,7 @@ class Method(Frozen):
     flaky: bool = False  # the base has been seen to fail now and then
     workloads: list[str] = []  # as the base names them
     examples: bool = False  # every run scores each of them
+    clocked: bool = False  # the metric was printed as a time or a rate
 
 
 class Runs(Frozen):

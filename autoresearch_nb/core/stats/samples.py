@@ -8,7 +8,8 @@ from contextlib import suppress
 from typing import Any
 
 from ..errors import InputError
-from ..settings import GEOMEAN, Direction
+from ..meaning import Direction
+from ..settings import GEOMEAN
 from .draws import Draws, Stored, TooFewRuns
 from .judge import Judge
 from .load import CLOCKS

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import count
 from math import inf
 
-from ..settings import Direction
+from ..meaning import Direction
 from . import gate
 from .draws import Draws
 from .estimate import Estimate, estimate
