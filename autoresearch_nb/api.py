@@ -106,7 +106,7 @@ class Campaign:
         with ending, self._session(client, new_segment) as session, staying_awake():
             if chosen := self._proposer(session.project.config.proposer, proposer):
                 session.check(chosen)
-            session.plan(new_segment)
+            session.plan(new_segment, follow=True)
             if chosen is None:
                 tree = session.by_hand().open_tree()
                 advice = f"Edit {tree}, then run: autoresearch-nb try {self.path} DESCRIPTION"

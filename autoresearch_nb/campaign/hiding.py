@@ -11,8 +11,9 @@ from pathspec import GitIgnoreSpec
 
 from ..config.fingerprint import script_files
 from ..config.folder import Folder
-from ..config.scope import Scope, scripts_of
+from ..config.scope import Scope
 from ..config.settings import Config
+from ..core.commands import scripts_of
 from ..core.git.repository import Repository, literal_pattern
 
 HOLDOUT_NAME = re.compile(r"(?i)h[oe]ld[_-]?out")
@@ -31,7 +32,8 @@ class Hiding:
         self.scope, self.base = scope, base
         wanted = config.benchmark.holdout and (config.hidden or config.recipe.wants_seal)
         makers = [name for name in self._makers if scope.objection(name)] if wanted else []
-        self.patterns = [*config.hidden, *map(literal_pattern, makers)]
+        encrypted = [name for name in repository.encrypted() if scope.objection(name)]
+        self.patterns = [*config.hidden, *map(literal_pattern, [*makers, *encrypted])]
         self._spec = GitIgnoreSpec.from_lines(self.patterns)
 
     def hides(self, name: str) -> bool:

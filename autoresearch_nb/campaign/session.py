@@ -62,8 +62,8 @@ class Session:
         stack.callback(self.journal.close)  # before the cluster goes
         self._proposing = Proposing(self.project, self.journal, self.measurer, watched)
 
-    def plan(self, new_segment: bool = False, afresh: bool = False) -> None:
-        ensure_planned(self.project, self.journal, self.measurer, new_segment, afresh)
+    def plan(self, new_segment: bool = False, afresh: bool = False, follow: bool = False) -> None:
+        ensure_planned(self.project, self.journal, self.measurer, new_segment, afresh, follow)
 
     def check(self, proposer: Proposer) -> None:
         project, history = self.project, self.journal.history

@@ -149,8 +149,9 @@ def _config(folder: Folder | None, flags: dict[str, Any]) -> tuple["Config", "Re
 def _terms(
     config: "Config", repository: "Repository", folder: Folder | None, fail_on_loss: float | None
 ) -> "Terms":
-    from ..config.scope import Scope, is_source
+    from ..config.scope import Scope
     from ..core.compare import Terms
+    from ..core.file_kinds import is_source
 
     place, limits = folder.path if folder else repository.root, config.thresholds
 

@@ -1,19 +1,11 @@
 """What a segment's benchmark is made of, so that a change to it is noticed."""
 
-import re
 from pathlib import Path
 
-from ..config.scope import command_words
+from ..core.commands import files_named
 from ..core.files import digest
 from .folder import Folder
 from .settings import Config
-
-
-def _named_files(folder: Folder, command: str) -> set[Path]:
-    command = re.sub(r"\$\{?AUTORESEARCH_CAMPAIGN\}?", "/\0", command)
-    words = [word.replace("/\0", str(folder.path)) for word in command_words(command)]
-    named = {path for path in map(Path, words) if path.is_absolute() and path.is_file()}
-    return {path for path in named if path.stat().st_size < 2**20 and path.suffix[1:].isalpha()}
 
 
 def _with_helpers(folder: Folder, config: Config, named: set[Path]) -> set[Path]:
@@ -26,13 +18,13 @@ def _with_helpers(folder: Folder, config: Config, named: set[Path]) -> set[Path]
 
 def benchmark_files(folder: Folder, config: Config) -> list[Path]:
     """Files outside the trees that the benchmark's command names, and scripts beside those."""
-    return sorted(_with_helpers(folder, config, _named_files(folder, config.benchmark.command)))
+    return sorted(_with_helpers(folder, config, files_named(config.benchmark.command, folder.path)))
 
 
 def script_files(folder: Folder, config: Config) -> list[Path]:
     """Those of the benchmark and the probe, with their helpers' helpers."""
-    found = _named_files(folder, config.benchmark.command)
-    found |= _named_files(folder, config.behaviour.command) if config.behaviour else set()
+    found = files_named(config.benchmark.command, folder.path)
+    found |= files_named(config.behaviour.command, folder.path) if config.behaviour else set()
     while (more := _with_helpers(folder, config, found)) != found:
         found = more
     return sorted(found)

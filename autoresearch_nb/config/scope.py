@@ -1,22 +1,15 @@
 """Which paths a change may touch."""
 
 import re
-import shlex
 from enum import StrEnum
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
+from ..core.commands import scripts_of
+from ..core.file_kinds import is_test
 from .settings import Config
 
-TESTS = GitIgnoreSpec.from_lines(
-    """
-    test/ tests/ Tests/ spec/ __tests__/ testdata/ test_*.py *_test.py tests.py conftest.py
-    *_test.go *.test.* *.spec.* *Test.php *Test.java *_spec.rb *_test.rb *_test.c *_test.cc
-    pytest.ini .pytest.ini pytest.toml .pytest.toml tox.ini tox.toml noxfile.py phpunit.xml*
-    jest.config.* vitest.config.* vitest.workspace.* .mocharc* ava.config.* .rspec nextest.toml
-    """.split()
-)
 # These change what git sees, or what Python runs before the benchmark does.
 MACHINERY = GitIgnoreSpec.from_lines(
     """
@@ -24,15 +17,6 @@ MACHINERY = GitIgnoreSpec.from_lines(
     """.split()
 )
 BENCHMARK_NAME = re.compile(r"(?:^|[/_.-])(?:bench|benches|benchmarks?|autoresearch)(?:$|[/_.-])")
-SCRIPT = re.compile(
-    r"(?:(?:^|[;&|])\s*(?:\w+=\S*\s+)*(?=[\w.-]*/[\w./-]+(?:\s|$))(?!\S*bin/)"
-    r"|(?<![\w.])(?:python[\d.]*|sh|bash|node|php|ruby|perl)\s+(?:-[^mc\s]\S*\s+)*)([\w./-]+)"
-)
-SOURCE_SUFFIXES = """
-py pyx js mjs cjs jsx ts mts tsx rb php pl sh lua r R jl go rs c cc cpp cxx h hpp cu java kt scala
-cs swift zig hs ml ex exs erl sql
-""".split()
-BUILD_SCRIPT = re.compile(r"setup\.py|build\.(rs|zig)|.*\.config\.\w+")
 
 
 class Objection(StrEnum):
@@ -43,31 +27,6 @@ class Objection(StrEnum):
     TEST = "is a test, and tests are protected"
     BENCHMARK = "is part of the benchmark"
     CHECK = "is run by a check"
-
-
-def is_test(path: str) -> bool:
-    return TESTS.match_file(path)
-
-
-def is_source(path: str) -> bool:
-    """Code that is compiled or run, other than what builds it."""
-    name = PurePosixPath(path)
-    return name.suffix[1:] in SOURCE_SUFFIXES and not BUILD_SCRIPT.fullmatch(name.name)
-
-
-def command_words(command: str) -> list[str]:
-    try:
-        return [word.rstrip(";") for word in shlex.split(command)]
-    except ValueError:
-        return command.split()
-
-
-def scripts_of(command: str) -> set[str]:
-    """The files that a command runs, as opposed to those that it is merely given."""
-    scripts = {str(PurePosixPath(path)) for path in SCRIPT.findall(re.sub("[\"']", "", command))}
-    scripts |= {f"{name.replace('.', '/')}.py" for name in re.findall(r"-m\s+([\w.]+)", command)}
-    runners = {"make": "Makefile", "just": "justfile", "npm": "package.json"}
-    return scripts | {file for name, file in runners.items() if name in command.split()}
 
 
 class Scope:

@@ -7,6 +7,7 @@ from pathlib import Path
 from .behaviour.differ import Differ
 from .behaviour.probe import Draw, Probe
 from .errors import InputError, base_is_broken
+from .extensions import require_same_extensions
 from .git.repository import Repository
 from .measure.examples import Tables
 from .measure.live import Live
@@ -180,6 +181,8 @@ class Bench:
 
     def check_fairly(self, base: str, candidate: str) -> list[Check]:
         """A failure counts only if it repeats. Then the base must still pass."""
+        if self.recipe.trees.build:
+            require_same_extensions(*self.hold_both(base, candidate))
         checks = self.check(candidate, self.recipe.checks, beside=base)
         if failed(checks) and not checks[-1].timed_out:
             checks = self.check(candidate, self.recipe.checks, beside=base)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 from .bench import Bench, failed
 from .canary import canaries, fails_when_broken
 from .errors import CampaignError, InputError, Unnoticed
+from .extensions import require_checkouts_extensions
 from .frozen import Frozen
 from .git.fixtures import gather
 from .git.repository import Repository
@@ -27,7 +28,7 @@ from .stats.guards import find_breach
 from .stats.regression import judge_gate
 from .stats.runs import Comparison, Method, Run
 from .text import one_line
-from .workspace import CommandFailed, SetupFailed
+from .workspace import CommandFailed
 
 WORKING_TREE = "."
 
@@ -69,7 +70,8 @@ def _temporary_bench(
     try:
         gather(repository, home / "fixtures", skip=[])
         with host_lock(progress):
-            yield Bench(repository, recipe, campaign, home, progress)
+            # Two commits may differ in anything, so neither takes over the other's setup.
+            yield Bench(repository, recipe.but(scope=[]), campaign, home, progress)
     except (CommandFailed, RunFailed) as failure:
         raise InputError(f"{failure}\n{failure.output}") from None
     finally:
@@ -100,7 +102,7 @@ def examine(
     with _temporary_bench(repository, recipe, terms.campaign or repository.root, progress) as bench:
         bench.methods["main"] = Method(pairing=first_choice(recipe.benchmark))
         try:
-            bench.hold(commits[0])
+            require_checkouts_extensions(bench.hold(commits[0]))
         except CommandFailed as failure:
             raise InputError(f"At {base}: {failure}\n{failure.output}") from None
         try:
@@ -123,8 +125,6 @@ def _check(bench: Bench, found: Examined) -> Examined:
         checks = bench.count_against(*commits, bench.check_fairly(*commits))
     except CommandFailed as failure:
         return found.but(failure=str(failure), output=failure.output)
-    except SetupFailed as failure:  # it has passed on the base
-        return found.but(failure=str(failure))
     if check := failed(checks):
         return found.but(failure=f"`{check.command}` {check.failure}.", output=check.output)
     probed = bench.probe(*commits, []) if bench.differ else None

@@ -6,21 +6,20 @@ from pathlib import Path
 
 from .behaviour.changed import changed_lines, statements
 from .behaviour.probe import Draw
+from .behaviour.tracing import Tracer, read_lcov
 from .bench import Bench
+from .file_kinds import is_prose
 from .results import LinesRun
 from .run.role import Role
 from .workspace import Workspace
 
-PROSE = (".md", ".rst", ".txt", ".adoc")
 SLOWER_WHEN_TRACED = 10
 
 
 def lines_run(bench: Bench, base: str, final: str, draws: Sequence[Draw]) -> LinesRun:
     """`draws` are those on which the probe has compared the two."""
-    from .behaviour.tracing import Tracer, read_lcov  # coverage.py is slow to load
-
     changed = changed_lines(bench.repository, base, final)
-    changed = {name: lines for name, lines in changed.items() if not name.endswith(PROSE)}
+    changed = {name: lines for name, lines in changed.items() if not is_prose(name)}
     if not (bench.recipe.lcov or any(name.endswith(".py") for name in changed)):
         return LinesRun(other_files=[*changed])
     tree = bench.hold(final, beside=base)
@@ -32,7 +31,11 @@ def lines_run(bench: Bench, base: str, final: str, draws: Sequence[Draw]) -> Lin
     found: dict[str, dict[int, bool]] = {}
     followed: dict[str, bool] = {}
     with tempfile.TemporaryDirectory(prefix="lines-") as scratch:
-        tracer = Tracer(Path(scratch), tree, [*python])
+        wanted = {
+            name: {line for changed_line in changed[name] for line in spans.get(changed_line, ())}
+            for name, spans in python.items()
+        }
+        tracer = Tracer(Path(scratch), tree, wanted)
         env, kept = tracer.env if python else {}, [Path(scratch), tree.path]
         for command in _run_each(bench, base, tree, draws, env, kept):
             followed[command] = tracer.collect()

@@ -42,6 +42,7 @@ class Canary(Frozen):
     noticed: bool
     detail: str
     of_check: bool = False
+    unclear: bool = False  # noise hid whether it noticed
 
 
 class Difference(Frozen):

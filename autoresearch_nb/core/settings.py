@@ -191,6 +191,7 @@ class Sandbox(Section):
 
 class Recipe(Frozen):
     benchmark: Benchmark
+    scope: list[str] = []  # what may change from one tree to the next without a new setup
     behaviour: Behaviour | None = None
     trees: Trees = Field(default_factory=Trees)
     sandbox: Sandbox = Field(default_factory=Sandbox)

@@ -9,11 +9,11 @@ from pathlib import Path
 
 from .errors import InputError
 from .files import write_file
+from .freshness import outdates, stamp_of
 from .git.repository import Repository
 from .git.worktree import Worktree
 from .run.environment import tree_environment
 from .run.executor import Executor
-from .run.process import Result
 from .run.role import Role
 from .run.seal import Seal
 from .settings import Recipe
@@ -25,13 +25,11 @@ MOST_COMPILED = 3000
 
 
 class CommandFailed(Exception):
-    def __init__(self, what: str, result: Result) -> None:
-        super().__init__(f"{what} {result.ending}.")
-        self.output = result.tail()
+    """A tree could not be set up or built."""
 
-
-class SetupFailed(InputError):
-    pass
+    def __init__(self, message: str, output: str = "") -> None:
+        super().__init__(message)
+        self.output = output
 
 
 class Workspace:
@@ -53,6 +51,8 @@ class Workspace:
         self.provided: list[str] = []  # links, and what setup made
         self._origin, self._prefix = origin or repository.top, repository.prefix
         self._built: list[str] = []
+        self.build_output = ""
+        self._made: tuple[str, str] | None = None  # its stamp, and the commit last checked out
         self._state, self._builds = path.with_suffix(".json"), path.with_suffix(".builds")
 
     @property
@@ -70,26 +70,37 @@ class Workspace:
 
     def open(self) -> str | None:
         """Take over what an earlier process left, if it is whole. Returns its commit."""
-        return self.reopen(self.settings.model_dump())
+        return self.reopen(self._stamp())
 
-    def reopen(self, settings: object = None) -> str | None:
-        """Without `settings`, under whatever settings it was made."""
+    def reopen(self, stamp: str | None = None) -> str | None:
+        """Without `stamp`, whatever it was made from."""
         with suppress(OSError, ValueError, KeyError):
             state = json.loads(self._state.read_text())
-            same = settings in (None, state["settings"]) and self.root.is_dir()
+            same = stamp in (None, state.get("stamp")) and self.root.is_dir()
             if same and self.worktree.take_over(Path(state["git_dir"]).name):
-                self.provided = state["provided"]
+                self.provided, self._made = state["provided"], (state.get("stamp"), state["commit"])
                 return str(state["commit"])
         return None
 
     def checkout(self, commit: str) -> None:
         self.commit, self._built, git_dir = None, [], self.worktree.git_dir
-        if not (git_dir and git_dir.is_dir() and self.root.is_dir()) and not self.open():
+        is_there = (git_dir and git_dir.is_dir() and self.root.is_dir()) or self.open()
+        if not (is_there and self._will_do_for(commit)):
             self._create(commit)
         self.worktree.reset(commit, self.provided)
         self.worktree.ignore([*self.provided, *self._add_fixtures()])
         state = {"git_dir": str(self.worktree.git_dir), "provided": self.provided, "commit": commit}
-        write_file(self._state, json.dumps(state | {"settings": self.settings.model_dump()}))
+        self._made = self._stamp(), commit
+        write_file(self._state, json.dumps(state | {"stamp": self._made[0]}))
+
+    def _stamp(self) -> str:
+        return stamp_of(self.recipe, self.campaign, self.path.parent)
+
+    def _will_do_for(self, commit: str) -> bool:
+        if not self._made or self._made[0] != self._stamp():
+            return False
+        repository, made_for = self.worktree.repository, self._made[1]
+        return not outdates(repository, self.recipe, self.campaign, made_for, commit)
 
     def prepare(self, commit: str) -> None:
         """Check out and build, unless that is what it holds."""
@@ -101,7 +112,8 @@ class Workspace:
     def build(self) -> None:
         if line := self.settings.build:
             if not (result := self.executor.run(Role.BUILD, line, self.timeout_s)).ok:
-                raise CommandFailed("The build", result)
+                raise CommandFailed(f"The build {result.ending}.", result.tail())
+            self.build_output = result.tail()
             self._built = list(self.worktree.status())
         if self.sealed:
             self._compile_python()
@@ -142,21 +154,26 @@ class Workspace:
         self._state.unlink(missing_ok=True)
         self.worktree.remove()
         self.forget_builds()
-        self.commit = None
+        self.commit = self._made = None
 
     def _create(self, commit: str) -> None:
         self.remove()
         self.worktree.create(commit, self._origin)
         if not self.root.is_dir():
             raise InputError(f"{self._prefix} has no committed files. Commit it first.")
-        fixtures, setup = self._add_fixtures(), self.settings.setup
+        fixtures = self._add_fixtures()
         for name in self.settings.link:
             self._link(name, required=True)
-        if setup and not (result := self.executor.run(Role.SETUP, setup, self.timeout_s)).ok:
-            raise SetupFailed(f"trees.setup {result.ending}. Correct it.\n{result.tail()}")
+        self._set_up()
         self._link(".venv", required=False)  # only now, so that setup cannot install into it
         made = [n for n in self.worktree.untracked() if not n.endswith(("__pycache__", ".pyc"))]
         self.provided = [name for name in made if name not in fixtures]
+
+    def _set_up(self) -> None:
+        if line := self.settings.setup:
+            result = self.executor.run(Role.SETUP, line, self.timeout_s)
+            if not result.ok:
+                raise CommandFailed(f"trees.setup {result.ending}.", result.tail())
 
     def _link(self, name: str, required: bool) -> None:
         link, target = self.root / name, self._origin / self._prefix / name

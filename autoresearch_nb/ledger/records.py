@@ -68,6 +68,8 @@ class Preflight(Frozen):
     copied: list[str] = []
     left_out: list[str] = []
     programs: list[Program] = []
+    holdout_differs: bool = False  # its results were told from main's
+    fixed_seed: str = ""  # where the code fixes the seed of a score
 
 
 class Hotspot(Frozen):
@@ -452,6 +454,7 @@ class Finding(Frozen):
     cold: Comparison | None = None
     serial: Comparison | None = None
     small: bool = False  # real, but under its required gain
+    main_only: bool = False  # a score whose gain is shown not to carry over to the holdout
     by_holdout: bool = False  # which settled it, so that main's figure is no test
     secondary: dict[str, Comparison] = {}
     fault: Fault | None = None
@@ -495,6 +498,7 @@ class Step(Record):
     checks: list[Check] = []
     probed: Probed | None = None
     lines: LinesRun | None = None
+    unchecked: list[str] = []  # changed files that can be broken without any check noticing
     runs: dict[str, Runs] = {}
     patch: str = ""
     patch_hash: str = ""

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..config.scope import Scope, scripts_of
+from ..config.scope import Scope
 from ..config.settings import ProposerSettings
+from ..core.commands import scripts_of
 from ..core.errors import InputError
 from ..core.git.repository import Repository
 from ..core.run import process

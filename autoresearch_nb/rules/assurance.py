@@ -4,13 +4,15 @@ from itertools import groupby
 from typing import Literal, NamedTuple
 
 from ..config.settings import Config
+from ..core.file_kinds import is_prose
+from ..core.measure.contrast import is_checksum
 from ..core.results import LinesRun, Probed
 from ..core.settings import parse_guard
 from ..core.text import count, one_line
 from ..ledger.history import History
 from ..ledger.records import Finding
 from ..ledger.segment import SegmentHistory
-from .checksums import altered_checksums, is_checksum
+from .checksums import altered_checksums
 from .findings import gain_doubts, holdout_lags
 from .merging import Fit, Merging, merging
 from .review import suspicions
@@ -34,10 +36,10 @@ def assurance(history: History) -> list[Assurance]:
         return []
     answers = {
         "gain": _gain(config, now, total, len(suspicions(history))),
-        "checks": _checks(now),
+        "checks": _checks(config, now),
         "behaviour": _behaviour(config, now),
         "changed_lines": _changed_lines(now),
-        "holdout": _holdout(total, history.exposure),
+        "holdout": _holdout(now, total, history.exposure),
         "sealed": _sealed(config, history),
         "workloads": _workloads(total),
         "mergeable": _mergeable(merging(history)),
@@ -55,6 +57,8 @@ def _gain(config: Config, now: SegmentHistory, total: Finding, suspected: int) -
     doubts = gain_doubts(config, total)
     if main.examples and not (total.holdout and total.holdout.verdict == "better"):
         doubts.append("These examples chose the changes, and no holdout shows a gain.")
+    if now.segment.preflight and now.segment.preflight.fixed_seed:
+        doubts.append("Every run had one fixed seed, so it may be that seed's luck.")
     if suspected:
         doubts.append(f"It may come from a shortcut: see the warning{'s' * (suspected > 1)}.")
     name = "The workloads' geometric mean" if main.workloads else now.segment.metric
@@ -82,7 +86,7 @@ def _mergeable(found: Merging) -> Answer:
     return "not_checked" if found.fit == Fit.UNKNOWN else "shown", found.detail
 
 
-def _checks(now: SegmentHistory) -> Answer:
+def _checks(config: Config, now: SegmentHistory) -> Answer:
     step, preflight = now.final_step("checks"), now.segment.preflight
     if not (step and step.checks and preflight):
         return "not_checked", "There are no checks."
@@ -99,7 +103,22 @@ def _checks(now: SegmentHistory) -> Answer:
             tests = f", with {count(check.tests.passed, 'test')}" if check.tests else ""
             said.append(f"{name} passes{tests}.")
             testing += 1
+    if gap := _gap_in_checks(config, now):
+        return "doubt", " ".join([*said, gap])
     return "shown" if testing and not doubts else "doubt", " ".join(said)
+
+
+def _gap_in_checks(config: Config, now: SegmentHistory) -> str:
+    """What the checks were not seen to read. Prose beside code that they do read is no gap."""
+    if not config.benchmark.canary:
+        return "The canary is waived, so nothing shows that they run the changed code."
+    step, survivors = now.final_step("lines"), now.distilled.survivors if now.distilled else []
+    unchecked = step.unchecked if step else []
+    if {name for fate in survivors for name in fate.change.files} - set(unchecked):
+        unchecked = [name for name in unchecked if not is_prose(name)]
+    return (
+        f"No check fails with {_some(unchecked)} broken, so none covers that." if unchecked else ""
+    )
 
 
 def same_results(probed: Probed, tolerance: float = 0) -> str:
@@ -175,19 +194,32 @@ def _some(names: list[str]) -> str:
     return ", ".join(names[:MOST_NAMED]) + f" and {more} more" * (more > 0)
 
 
-def _holdout(total: Finding, exposure: str) -> Answer:
+def _holdout(now: SegmentHistory, total: Finding, exposure: str) -> Answer:
     if not total.holdout and total.main and total.main.examples:
         return "doubt", "There is none, so the changes may only fit the examples that chose them."
     if not (found := total.holdout):
         return "not_checked", "There is none, so the gain is shown only for the benchmark's input."
     if not total.stays:
         return "doubt", f"It is worse than on the base: {found.gain}. {total.reason}"
+    if not _holdout_is_other_input(now, total):
+        return (
+            "doubt",
+            f"It gains {found.gain}, but nothing shows that it is other input than main.",
+        )
     hidden = holdout_secrecy(exposure)
     if found.verdict != "better":
         return "doubt", f"No gain is shown on this other input: {found.gain}. {hidden}"
     if holdout_lags(total):
         return "doubt", f"This other input gains {found.gain}, far less than the main one. {hidden}"
     return "shown", f"This other input gains {found.gain}. {hidden}"
+
+
+def _holdout_is_other_input(now: SegmentHistory, total: Finding) -> bool:
+    """Preflight told the two apart, or a change moved them by plainly different amounts."""
+    if now.segment.preflight and now.segment.preflight.holdout_differs:
+        return True
+    findings = [total, *(fate.finding for fate in now.fates)]
+    return any(finding.main_only or holdout_lags(finding) for finding in findings)
 
 
 def holdout_secrecy(exposure: str) -> str:

@@ -6,10 +6,11 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
-from ..config.scope import Objection, Scope, is_test
+from ..config.scope import Objection, Scope
 from ..core import cells
+from ..core.file_kinds import is_test
 from ..core.files import digest
-from ..core.git.repository import DIFF, Repository, numstat
+from ..core.git.repository import ChangedEntry, Repository, is_lfs_pointer, numstat
 from ..core.text import secrets
 from ..ledger.records import Change, CodeGrowth, Flag
 from .code import code_size
@@ -79,28 +80,22 @@ def summarize(patch: bytes, files: list[str], declared: list[Flag]) -> Change:
 
 def code_growth(repository: Repository, parent: str, commit: str) -> CodeGrowth:
     totals = Counter[str]()
-    for info, name in _entries(repository, parent, commit):
-        sides = zip((-1, 1), (info[0][1:], info[1]), info[2:4], strict=True)
-        for sign, mode, blob in sides:
-            if mode.startswith("100") and not is_test(name):
-                size = code_size(name, repository.git.raw("cat-file", "blob", blob))
+    for entry in repository.changed_entries(parent, commit):
+        sides = [(-1, entry.was_file, entry.old_blob), (1, entry.is_file, entry.new_blob)]
+        for sign, present, blob in sides:
+            if present and not is_test(entry.path):
+                size = code_size(entry.path, repository.git.raw("cat-file", "blob", blob))
                 totals.update({field: sign * count for field, count in size._asdict().items()})
     return CodeGrowth(**totals)
-
-
-def _entries(repository: Repository, parent: str, commit: str) -> list[tuple[list[str], str]]:
-    """Each changed path, after its old and new mode and its old and new blob."""
-    fields = repository.git(*DIFF, "-z", "--raw", "--no-renames", parent, commit).split("\0")
-    return [(info.split(), name) for info, name in zip(fields[::2], fields[1::2], strict=False)]
 
 
 def inspect(
     repository: Repository, scope: Scope, parent: str, commit: str, declared: list[Flag]
 ) -> Inspection:
-    entries = _entries(repository, parent, commit)
-    files = [posixpath.relpath(f"/{name}", f"/{repository.prefix}") for _, name in entries]
+    entries = repository.changed_entries(parent, commit)
+    files = [posixpath.relpath(f"/{entry.path}", f"/{repository.prefix}") for entry in entries]
     shown = [os.fsencode(name).decode(errors="replace") for name in files]
-    blobs = "".join(f"{info[3]}\n" for info, _ in entries if info[1].startswith("100"))
+    blobs = "".join(f"{entry.new_blob}\n" for entry in entries if entry.is_file)
     sizes = repository.git("cat-file", "--batch-check=%(objectsize)", stdin=blobs.encode()).split()
     huge = sum(map(int, sizes)) > 10 * LARGEST_PATCH
     patch = b"" if huge else repository.diff(parent, commit)
@@ -111,8 +106,8 @@ def inspect(
     held = (secret for secret in secrets() if os.fsencode(secret) in new_lines)
     if any(not repository.containing(parent, secret) for secret in held):  # or it is no secret
         return Inspection(change, b"", "The change holds a key from the environment.")
-    for (info, name), path, label in zip(entries, files, shown, strict=True):
-        if objection := scope.objection(path) or _odd_entry(repository, info, name):
+    for entry, path, label in zip(entries, files, shown, strict=True):
+        if objection := scope.objection(path) or _odd_entry(repository, entry):
             return Inspection(
                 change, patch, f"{label} {objection}.", objection is Objection.OUTSIDE
             )
@@ -120,15 +115,18 @@ def inspect(
     return Inspection(change, patch, "" if patch else "No change was made.")
 
 
-def _odd_entry(repository: Repository, info: list[str], name: str) -> str | None:
-    if "160000" in (info[0][1:], info[1]):
+def _odd_entry(repository: Repository, entry: ChangedEntry) -> str | None:
+    if entry.is_submodule:
         return "is a submodule"
-    if info[1] == "120000":
-        target = repository.git("cat-file", "blob", info[3])
+    if entry.new_mode == "120000":
+        target = repository.git("cat-file", "blob", entry.new_blob)
         # Without `..`, no chain of links can lead upward either.
         if target.startswith("/") or ".." in target.split("/"):
             return f"is a link to {target!a}, which may lie outside the tree"
-    notebook = cells.is_notebook(name) and info[1].startswith("100")
-    if notebook and not cells.parse(repository.git.raw("cat-file", "blob", info[3])):
-        return "is not the JSON of a notebook"
+    if cells.is_notebook(entry.path) and entry.is_file:
+        content = repository.git.raw("cat-file", "blob", entry.new_blob)
+        if is_lfs_pointer(content):
+            return "is stored in Git LFS, where its cells cannot be compared"
+        if not cells.parse(content):
+            return "is not the JSON of a notebook"
     return None

@@ -1,16 +1,9 @@
 """A checksum that the benchmark prints, that a change alters, and that no guard holds."""
 
-import re
-
 from ..config.settings import Config
+from ..core.measure.contrast import is_checksum
 from ..core.settings import parse_guard
 from ..core.stats.runs import Calibration, Runs
-
-CHECKSUM = re.compile(r"(?i)(?<![a-z])(crc|checksum|cksum|hash|digest|md5|sha|adler)\d*$")
-
-
-def is_checksum(metric: str) -> bool:
-    return bool(CHECKSUM.search(metric))
 
 
 def altered_checksums(config: Config, base: Calibration, runs: Runs) -> list[str]:

@@ -6,7 +6,7 @@ from statistics import mean, median, stdev
 from ..config.settings import Config
 from ..core.measure.units import SECONDS
 from ..core.stats.estimate import estimate, t_quantile
-from ..core.stats.runs import Pairs, Runs
+from ..core.stats.runs import Pairs, Run, Runs
 from ..core.text import duration
 from ..ledger.records import Segment
 
@@ -60,18 +60,22 @@ def _saves_nothing(segment: Segment, runs: Runs) -> str:
     ):
         return ""
 
-    def savings(name: str) -> list[float]:
-        return [b - c for b, c in zip(pairs.base[name], pairs.candidate[name], strict=True)]
-
-    repeats, own = median(pairs.base.get("repeats", [1])), "_cpu_s" if duet else "_wall_s"
+    repeats = median(pairs.base.get("repeats", [1]))
     if median(pairs.base[segment.metric]) * unit * repeats > median(pairs.base["_wall_s"]):
         return ""  # it is no clock of this process
-    # In a duet, a wall clock also counts the twin's turns.
-    printed = median(savings(segment.metric)) * unit * repeats / (2 if duet else 1)
-    seen = savings(own)
-    most = mean(seen) + t_quantile(0.99, len(seen) - 1) * stdev(seen) / sqrt(len(seen))
-    material = printed > LEAST_SHARE_OF_PROCESS * median(pairs.base[own])
-    if not material or most >= LEAST_SHARE_SAVED * printed:
+
+    def printed_s(run: Run) -> float:
+        """A duet's runs are compared by CPU time, so take out the twin's turns and the queue."""
+        own_share = min(run["_cpu_s"] / run["_wall_s"], 1) if duet else 1
+        return run[segment.metric] * unit * repeats * own_share
+
+    own, drawn = "_cpu_s" if duet else "_wall_s", [*map(pairs.at, range(len(pairs.seeds)))]
+    claimed = [printed_s(base) - printed_s(candidate) for base, candidate in drawn]
+    seen = [base[own] - candidate[own] for base, candidate in drawn]
+    surplus = [real - LEAST_SHARE_SAVED * said for real, said in zip(seen, claimed, strict=True)]
+    most = mean(surplus) + t_quantile(0.99, len(drawn) - 1) * stdev(surplus) / sqrt(len(drawn))
+    printed = median(claimed)
+    if most >= 0 or printed <= LEAST_SHARE_OF_PROCESS * median(pairs.base[own]):
         return ""
     really = f"only {duration(mean(seen))}" if mean(seen) >= 0.0005 else "nothing"
     return (

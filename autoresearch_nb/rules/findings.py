@@ -20,6 +20,7 @@ REPLAYS = 20  # of a seed, since a failure need not come every time
 FRUGAL_REPLAYS = 2
 NO_LIMIT = 1e9
 TIP_IS_BETTER = "The tip is better than the base."
+MAIN_ONLY = "Its gain does not carry over to the holdout, so it may learn from main's data."
 FIRST_PAIRS = 5
 CROSS_CHECK_PAIRS = range(3, 21)
 CROSS_CHECK_USUAL = 6  # with fewer pairs, the whole interval must agree
@@ -72,7 +73,9 @@ def _removal(config: Config, required: float, strong: bool, draws: DrawsOf) -> F
     answers = _earnings({"main": judges["main"]} if harm else judges, required)
     by_holdout = answers.get("holdout") == "yes" and judges["main"].is_plain
     found = {"main": (_on_the_side if by_holdout else Judge.compare)(judges["main"])}
+    main_only = False
     if config.benchmark.holdout:
+        main_only = not by_holdout and _gains_on_main_only(config, found["main"], judges["holdout"])
         found["holdout"] = _on_the_side(judges["holdout"])
     if guarded := _by_guards(config, draws("main")):
         return guarded
@@ -85,6 +88,8 @@ def _removal(config: Config, required: float, strong: bool, draws: DrawsOf) -> F
 
     if harm := harm or too_much_loss(config, found["main"]):
         return finding("dropped", False, harm)
+    if main_only:
+        return finding("dropped", False, MAIN_ONLY).but(main_only=True)
     if "yes" in answers.values():
         on_main = answers.get("main")
         where = "on main" if on_main == "yes" else "on the holdout" + " only" * (on_main == "no")
@@ -98,6 +103,17 @@ def _removal(config: Config, required: float, strong: bool, draws: DrawsOf) -> F
         return finding("unresolved", strong, reason, small and not strong)
     gives = "Its gain is real, but under" if small else "It does not earn"
     return finding("dropped", False, f"{gives} the required {required:g}%.", small)
+
+
+def _gains_on_main_only(config: Config, main: Comparison, holdout: Judge) -> bool:
+    """Whether a score gains on main, and on the holdout shows no gain and surely under half of it.
+
+    A time may well gain on one kind of input alone. A score that does has learnt that input.
+    """
+    is_score = config.benchmark.is_score and not holdout.draws.method.clocked
+    if not (is_score and main.verdict == "better" and main.low_pct and main.low_pct > 0):
+        return False
+    return not main.counts and holdout.loses(-main.low_pct / 2) and not holdout.series.gains()
 
 
 def _earnings(judges: dict[str, Judge], required: float) -> dict[str, Answer]:
@@ -265,7 +281,7 @@ def total_warnings(config: Config, total: Finding | None) -> list[str]:
 
 
 def main_only_warnings(config: Config, fates: list[Fate]) -> list[str]:
-    """A timing may well gain on one input alone. A score that does has learnt that input."""
+    """For scores that stay because the user accepted them, or because the holdout is too noisy."""
     return [
         f"Experiment {fate.number} gains {main.gain} on the main input, and nothing that shows "
         f"on the holdout: {holdout.gain}. Check that it does not learn from main's data."

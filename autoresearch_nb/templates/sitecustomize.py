@@ -1,37 +1,51 @@
-"""Starts coverage.py in the project's own Python, while distill looks for lines that never ran."""
+"""Notes which lines run in the project's own Python, while distill looks for those that never do.
+
+It needs only Python 3.8 or later. Each line is written as it is first reached, so that nothing is
+lost when a process is killed, as a pool's workers are.
+"""
 
 import json
 import os
 import sys
+import threading
+from contextlib import suppress
 
 HERE = os.path.dirname(__file__)
 
 
 def start():
-    sys.path.append(os.path.join(HERE, "lent"))  # last, so that the project's own copy wins
-    import coverage
+    with open(os.path.join(HERE, "wanted.json")) as listing:
+        waiting = {path: set(lines) for path, lines in json.load(listing).items()}
+    log_path = os.path.join(HERE, "data", "ran")
+    paths = {}  # by the name under which Python knows a file
+    open_file, write, close, realpath = os.open, os.write, os.close, os.path.realpath
 
-    with open(os.path.join(HERE, "include.json")) as patterns:
-        tracer = coverage.Coverage(
-            data_file=os.path.join(HERE, "data", "ours"),
-            data_suffix=True,
-            auto_data=True,
-            config_file=False,
-            include=json.load(patterns),
-        )
-    silenced = ["no-data-collected", "no-ctracer", "already-imported", "trace-changed"]
-    tracer.set_option("run:disable_warnings", silenced)
-    tracer.set_option("run:concurrency", ["thread"])
-    tracer.start()
-    leave = os._exit
+    def note(text):
+        # With functions that were saved above, since a test may have replaced them meanwhile.
+        with suppress(OSError):
+            log = open_file(log_path, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
+            write(log, text.encode(errors="surrogateescape"))
+            close(log)
 
-    def save_and_leave(status):  # as the children of multiprocessing do
-        try:
-            tracer.save()
-        finally:
-            leave(status)
+    def on_line(frame, event, _):
+        path, line = paths.get(frame.f_code.co_filename), frame.f_lineno
+        if event == "line" and line in waiting[path]:
+            waiting[path].discard(line)
+            note(f"{line} {path}\n")
+        return on_line
 
-    os._exit = save_and_leave
+    def on_call(frame, *_):
+        name = frame.f_code.co_filename
+        if name not in paths:
+            paths[name] = None
+            if name.rpartition("/")[2] in names:
+                paths[name] = realpath(name)
+        return on_line if waiting.get(paths[name]) else None
+
+    names = {os.path.basename(path) for path in waiting}
+    note("")
+    threading.settrace(on_call)
+    sys.settrace(on_call)
 
 
 def hand_on():
@@ -45,7 +59,4 @@ def hand_on():
 
 sys.path[:] = [folder for folder in sys.path if folder != HERE]
 hand_on()
-try:  # noqa: SIM105
-    start()
-except Exception:  # a Python too old for this coverage.py; the report says what was not followed
-    pass
+start()

@@ -13,8 +13,8 @@ from ..campaign.setup.suggestions import Suggestions
 from ..config.file import load_config, read_settings
 from ..config.fingerprint import changed_parts
 from ..config.folder import Folder
-from ..config.scope import is_test
 from ..core.errors import ConfigError, InputError, UnclearDirection
+from ..core.file_kinds import is_test
 from ..core.git.repository import Repository, literal_pattern
 from ..report.overview import preflight_html
 from .benchmark import BenchmarkTools

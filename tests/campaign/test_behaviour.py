@@ -174,6 +174,22 @@ def test_lines_are_followed_in_a_python_without_coverage_and_in_its_children(tmp
     assert sorted(environment.rglob("*.py")) == before
 
 
+@pytest.mark.parametrize("ending", ["os.kill(os.getpid(), 9)", "os._exit(0)"])
+def test_lines_that_a_killed_process_ran_are_followed(tmp_path, ending):
+    library = Library(tmp_path / "l", behaviour__command=None)
+    check = f"import app, cost, os; app.shout('a'); {ending}"
+    library.set(checks=[f'{PYTHON} -c "{check}"; true']).shouting("str.upper(text)").finish()
+    assert library.assurance["changed_lines"][0] == "shown"
+
+
+def test_lines_are_followed_in_a_check_that_measures_coverage_itself(tmp_path):
+    library = Library(tmp_path / "l", behaviour__command=None)
+    library.set(checks=[f"{PYTHON} -m coverage run -m unittest"]).shouting(
+        "str.upper(text)"
+    ).finish()
+    assert library.assurance["changed_lines"][1].endswith("never run: cost.py:1.")
+
+
 def test_what_cannot_be_followed_is_not_checked_unless_there_is_an_lcov_file(tmp_path):
     library = Library(tmp_path / "l", behaviour__command=None, checks=[f"{PYTHON} -S -m unittest"])
     library.patch({"cost.py": "STEPS = 50\n", "fast.c": "int a;\nint b;\n// c\n"}).finish()

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 from helpers import ROOT, needs
+from library import Library
 
 pytestmark = [pytest.mark.conda, needs("micromamba")]
 LOOP = """
@@ -34,3 +35,13 @@ def test_the_demos_loop_runs(tmp_path, python):
     assert "crash" not in statuses
     assert "Report:" in run(programs / "autoresearch-nb", "report", campaign)
     assert "Verified" in run(programs / "autoresearch-nb", "verify", campaign)
+
+
+def test_changed_lines_are_followed_in_the_oldest_python_that_a_project_may_use(tmp_path):
+    place = tmp_path / "conda"
+    subprocess.run(
+        ["micromamba", "create", "-qy", "-p", place, "-c", "conda-forge", "python=3.8"], check=True
+    )
+    library = Library(tmp_path / "l", behaviour__command=None)
+    library.set(checks=[f"{place}/bin/python -m unittest"]).shouting("str.upper(text)").finish()
+    assert library.assurance["changed_lines"][1].endswith("never run: cost.py:1.")

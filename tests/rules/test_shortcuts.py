@@ -116,14 +116,15 @@ def test_an_ordinary_change_draws_nothing(look, files):
     assert look(files) == ("", [])
 
 
-def checked(candidate, pairing="serial", metric="time_ms", unit="ms", trial=0):
+def checked(candidate, pairing="serial", metric="time_ms", unit="ms", trial=0, load=1):
     """The base's timed part takes 20 ms, five times in a process of 200 ms."""
     rng = random.Random(trial)
 
     def run(printed=20, real=None, **more):
         own = rng.gauss(0.1 + 5 * (real or printed) / 1000, 0.004)
-        clock = rng.gauss(printed, 0.3) * (2 if pairing == "duet" else 1)
-        times = {"_cpu_s": own, "_wall_s": own * (2 if pairing == "duet" else 1)}
+        stretch = (2 if pairing == "duet" else 1) * load
+        clock = rng.gauss(printed, 0.3) * stretch
+        times = {"_cpu_s": own, "_wall_s": own * stretch}
         return {metric: clock, "repeats": 5, "_values": 1, **times} | more
 
     pairs = Pairs.of(list(range(8)), [(run(), run(**candidate)) for _ in range(8)])
@@ -132,11 +133,12 @@ def checked(candidate, pairing="serial", metric="time_ms", unit="ms", trial=0):
     return " ".join(crosschecks(CONFIG, segment, runs))
 
 
+@pytest.mark.parametrize("load", [1, 10])
 @pytest.mark.parametrize("pairing", ["serial", "duet"])
-def test_a_printed_time_must_fall_with_the_processes_own(pairing):
-    assert "the process's own time" in checked({"printed": 12, "real": 20}, pairing)
+def test_a_printed_time_must_fall_with_the_processes_own(pairing, load):
+    assert "the process's own time" in checked({"printed": 12, "real": 20}, pairing, load=load)
     for trial in range(200):
-        assert not checked({"printed": 20 - trial % 19}, pairing, trial=trial)
+        assert not checked({"printed": 20 - trial % 19}, pairing, trial=trial, load=load)
 
 
 def test_a_constant_or_a_second_value_is_named_and_a_perfect_score_is_not():

@@ -15,15 +15,20 @@ def judge_entangled(standing: Standing, fate: Fate) -> None:
         together = standing.step(
             "removal", title, group, without, standing.current, whole=False
         ).finding
-        if not together.stays and not any(each.number in standing.accepted for each in group):
-            for each in group:
-                reason = f"As one change, {fate.number} and {numbers}: {together.reason}"
-                standing.settle(each.commit, together.but(reason=reason, small=False))
-            standing.current = without
+        may_go = not any(each.number in standing.accepted for each in group)
+        if may_go and not together.stays:
+            reason = f"As one change, {fate.number} and {numbers}: {together.reason}"
+            _drop_all(standing, group, together.but(reason=reason), without)
             return
         if together.main:
             title = f"Without {fate.number}, once {numbers} is off: {fate.description}"
             alone = standing.step("removal", title, [fate], without, peeled).finding
+            if may_go and alone.main_only:
+                reason = (
+                    f"{fate.number} and {numbers} share lines. Of {fate.number}: {alone.reason}"
+                )
+                _drop_all(standing, group, alone.but(reason=reason), without)
+                return
             if alone.main and alone.stays:
                 finding = alone.but(reason=f"With {numbers} taken off: {alone.reason}")
             elif alone.main:
@@ -33,6 +38,12 @@ def judge_entangled(standing: Standing, fate: Fate) -> None:
                 )
                 finding = alone.but(outcome="entangled", stays=True, small=False, reason=reason)
     standing.settle(fate.commit, standing.as_ruled(fate, finding))
+
+
+def _drop_all(standing: Standing, group: list[Fate], finding: Finding, without: str) -> None:
+    for each in group:
+        standing.settle(each.commit, finding.but(small=False))
+    standing.current = without
 
 
 def _on_top_of(standing: Standing, fate: Fate) -> tuple[list[Fate], str | None, str | None]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ...config.settings import Config
 from ...core.behaviour.probe import Draw
 from ...core.bench import Bench, failed
+from ...core.canary import unchecked_files
 from ...core.errors import base_is_broken
 from ...core.lines import lines_run
 from ...core.measure.live import DuetFailed, Live
@@ -29,6 +30,7 @@ class Measured(NamedTuple):
     sealed: bool = False
     probed: Probed | None = None
     lines: LinesRun | None = None
+    unchecked: list[str] = []
 
 
 def measure_step(
@@ -129,4 +131,6 @@ def compare_behaviour(
 
 def follow_lines(bench: Bench, base: str, final: str, draws: list[Draw]) -> Measured:
     lines = lines_run(bench, base, final, draws)
-    return Measured(Finding.of(True, lines_detail(lines)), host=platform.node(), lines=lines)
+    unchecked = unchecked_files(bench, base, final) if bench.benchmark.canary else []
+    finding = Finding.of(True, lines_detail(lines))
+    return Measured(finding, host=platform.node(), lines=lines, unchecked=unchecked)

@@ -6,11 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from ...core import cells
+from ...core.errors import InputError
 from ...core.files import write_file
 from ...core.git.command import Git
 from ...core.run import bubblewrap
 from ...core.run.executor import Executor
-from ...core.workspace import Workspace
+from ...core.workspace import CommandFailed, Workspace
 from ..project import Project
 from .view import proposers_view
 from .workbench import PROGRAM, mailbox
@@ -22,6 +23,14 @@ class ProposerTree(Workspace):
         self.project, self.hiding, self._own_git = project, project.hiding, path.with_suffix(".git")
         # Also where measured code is not, because the base needs more than a seal allows.
         self.confines = self.recipe.wants_seal and not bubblewrap.obstacle()
+        self.is_for_repair = False
+
+    def _set_up(self) -> None:
+        try:
+            super()._set_up()
+        except CommandFailed as failure:
+            if not self.is_for_repair:  # the failure may be just what it is to mend
+                raise InputError(f"{failure} Correct it.\n{failure.output}") from None
 
     @property
     def workbench(self) -> tuple[Path, Path]:

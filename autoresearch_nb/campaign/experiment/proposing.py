@@ -113,6 +113,7 @@ class Proposing:
                 return self.glance(tree, draft, profile)
 
         with nullcontext() if proposer.instant else watch.on():
+            tree.is_for_repair = request.purpose == "repair"
             tree.checkout(request.start)
             with nullcontext() if proposer.instant else serving(tree.path, measure):
                 reply = proposer.propose(replace(request, dollars_left=self.dollars_left))

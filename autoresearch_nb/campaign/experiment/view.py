@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ...config.fingerprint import script_files
 from ...config.folder import DOCUMENTS, GENERATED
-from ...config.scope import command_words
+from ...core.commands import command_words
 from ...core.run.seal import Access, Mounts
 from ...proposers.agent import PRESETS
 from ..hiding import HOLDOUT_NAME

@@ -2,6 +2,7 @@
 
 import os
 import re
+import shlex
 import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -12,7 +13,7 @@ from ...config.folder import Folder
 from ...config.settings import Config
 from ...core import cells
 from ...core.errors import InputError, UnclearDirection
-from ...core.git.repository import Repository
+from ...core.git.repository import Repository, is_lfs_pointer
 from ...core.settings import Benchmark
 from ...core.text import slug
 from ..backup import Backup
@@ -78,9 +79,20 @@ def committed_notebook(repository: Repository, path: Path) -> str:
     if not (content := repository.read(repository.resolve("HEAD"), name)):
         remedy = "Commit it first" if path.is_file() else "Check the path"
         raise InputError(f"The last commit has no {name}. {remedy}.")
+    require_readable_notebooks(repository, repository.resolve("HEAD"), [name])
     if not (cells.is_notebook(name) and cells.parse(content)):
         raise InputError(f"{name} is no notebook. Save it from Jupyter, and commit it.")
     return name
+
+
+def require_readable_notebooks(repository: Repository, commit: str, names: Sequence[str]) -> None:
+    for name in filter(cells.is_notebook, names):
+        if is_lfs_pointer(repository.read(commit, name)):
+            raise InputError(
+                f"{name} is stored in Git LFS, where its cells cannot be compared or merged. Take "
+                f"it out: remove its pattern from .gitattributes, run `git add --renormalize "
+                f"{shlex.quote(name)}`, and commit."
+            )
 
 
 def implied_settings(settings: Mapping[str, Any]) -> dict[str, Any]:

@@ -10,6 +10,8 @@ from ...config.overrides import described
 from ...config.settings import Config
 from ...core.bench import Bench
 from ...core.errors import InputError
+from ...core.files import write_file
+from ...core.freshness import BASE_FILE
 from ...core.stats.runs import Calibration
 from ...ledger.history import History
 from ...ledger.records import Carried, Machine, Preflight, Segment, Started
@@ -21,10 +23,12 @@ from ..journal import Journal
 from ..knowledge.profiling import profile
 from ..measurer import Measurer
 from ..project import Project
+from .create import require_readable_notebooks
 from .preflight import preflight, rehearse, try_again, units_of
 from .programs import changed_pythons
 from .scripts import ProbeTrial, read_scripts, try_probe
 from .sealing import reconsider_sealing, record_sealing, sealed_if_possible
+from .seeds import fixed_seed
 from .warnings import preflight_warnings
 
 SET_UP = "scope hidden edit_tests checks guards trees sandbox behaviour benchmark".split()
@@ -36,8 +40,12 @@ def ensure_planned(
     measurer: Measurer,
     new_segment: bool = False,
     afresh: bool = False,
+    follow: bool = False,
 ) -> None:
-    """`afresh` repeats preflight if its settings have changed. A run does not wait for that."""
+    """`afresh` repeats preflight if its settings have changed. A run does not wait for that.
+
+    With either that or `follow`, a campaign with no experiment moves to the latest commit.
+    """
     config, history = project.config, journal.history
     _require_prices(config)
     resumed = history.planned and not new_segment
@@ -45,7 +53,7 @@ def ensure_planned(
         for name in project.branches.claim(may_rename=project.folder.cleared.exists()):
             journal.say(f"An earlier campaign's branch now stands as {name}.")
         begin_segment(project, journal, measurer, project.repository.resolve(config.base))
-    elif base := _base_to_start_over(project, history, afresh):
+    elif base := _base_to_start_over(project, history, afresh, follow):
         begin_segment(project, journal, measurer, base, history.now.segment.onto, replaces=True)
         resumed = False
     else:
@@ -115,16 +123,17 @@ def has_passed_preflight(folder: Folder, config: Config, history: History) -> bo
     return _same_set_up(config, history.now) and same_scripts and not changed
 
 
-def _base_to_start_over(project: Project, history: History, afresh: bool) -> str:
+def _base_to_start_over(project: Project, history: History, afresh: bool, follow: bool) -> str:
     """With no experiment on record, nothing is lost by a new baseline. Empty if none is due."""
     now, config = history.now, project.config
     if now.experiments or now.pending or now.segment.carries:
         return ""
     base = now.segment.base_commit
-    if afresh and len(history.segments) == 1:
+    changed = changed_parts(now.segment.fingerprint, project.folder, config)
+    if (afresh or follow or changed) and len(history.segments) == 1 and not now.segment.onto:
         base = project.repository.resolve(config.base)
-    outdated = afresh and (base != now.segment.base_commit or not _same_set_up(config, now))
-    return base * bool(outdated or changed_parts(now.segment.fingerprint, project.folder, config))
+    outdated = base != now.segment.base_commit or (afresh and not _same_set_up(config, now))
+    return base if outdated or changed else ""
 
 
 def _next_base(project: Project, now: SegmentHistory) -> str:
@@ -169,11 +178,16 @@ def begin_segment(
             f"Nothing may be edited: {matching[0]} {project.scope.objection(matching[0])}. "
             "Widen `scope`, or set edit_tests = true."
         )
+    require_readable_notebooks(repository, base, [*editable, config.benchmark.notebook or ""])
     fixtures = project.gather_fixtures()
+    write_file(project.folder.trees / BASE_FILE, base)
     work = partial(_try_everything, editable=editable)
     (found, trial), obstacle = measurer.measure(sealed_if_possible, base, work=work)
     found = found.but(
-        editable=editable[:500], copied=fixtures.copied[:200], left_out=fixtures.left_out[:200]
+        fixed_seed=fixed_seed(project, base, found.calibration["main"].method),
+        editable=editable[:500],
+        copied=fixtures.copied[:200],
+        left_out=fixtures.left_out[:200],
     )
     scripts = read_scripts(project, base, trial)
     if scripts.probed:

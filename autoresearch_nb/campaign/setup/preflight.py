@@ -8,16 +8,18 @@ from itertools import islice
 from typing import NamedTuple
 
 from ...core.bench import Bench, failed
-from ...core.canary import canaries
+from ...core.canary import canaries, require_compiled_code_runs
 from ...core.errors import InputError
+from ...core.extensions import require_checkouts_extensions
 from ...core.measure.calibrate import calibrate
 from ...core.measure.live import ATTEMPTS, new_seed
 from ...core.measure.runner import RunFailed, Side
 from ...core.measure.units import Units
-from ...core.results import Check
+from ...core.results import Canary, Check
 from ...core.stats.runs import Calibration, Scenario
 from ...core.workspace import CommandFailed
 from ...ledger.records import Preflight, Program
+from .holdout import holdout_differs
 from .programs import borrowed_warnings, find_programs
 
 MEND = "Mend it and commit; if it needs ignored files, see trees.link and trees.setup."
@@ -39,6 +41,7 @@ def rehearse(bench: Bench, base: str) -> Rehearsal:
     bench.units, programs = {}, list[Program]()
     with _on_the_base(bench, programs):
         programs += find_programs(bench.recipe, bench.hold(base))
+        require_checkouts_extensions(bench.hold(base))
         checks = bench.check(base, bench.recipe.checks)
         if (check := failed(checks)) and check.ran_no_tests:
             raise InputError(
@@ -115,9 +118,11 @@ def preflight(
     main = calibration["main"]
     exact = bench.benchmark.name in main.method.exact
     runs = RUNS_PER_EXPERIMENT["exact" if exact else "frugal" if main.method.noise else "gate"]
+    holdout = calibration.get("holdout")
     return Preflight(
         checks=checks,
-        canaries=canaries(bench, base, editable),
+        holdout_differs=holdout is not None and holdout_differs(bench, base, main, holdout),
+        canaries=_canaries(bench, base, editable),
         calibration=calibration,
         experiment_s=sum(check.seconds for check in checks) + runs * main.run_s + 0.5,
         host=platform.node(),
@@ -131,8 +136,14 @@ def try_again(bench: Bench, base: str, found: Preflight, editable: list[str]) ->
     programs, checks = rehearse(bench, base)
     with _on_the_base(bench, programs):
         _run_once(bench, base, "main")
-    noticed = canaries(bench, base, editable)
+    noticed = _canaries(bench, base, editable)
     return found.but(checks=checks, programs=programs, canaries=noticed, editable=editable[:500])
+
+
+def _canaries(bench: Bench, base: str, editable: list[str]) -> list[Canary]:
+    found = canaries(bench, base, editable)
+    require_compiled_code_runs(bench, base, editable)
+    return found
 
 
 def _on_what(programs: list[Program]) -> str:

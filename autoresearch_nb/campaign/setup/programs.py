@@ -7,7 +7,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from ...config.scope import command_words, scripts_of
+from ...core.commands import command_words, scripts_of
 from ...core.run.environment import tree_environment
 from ...core.run.executor import Executor
 from ...core.run.role import Role

@@ -3,10 +3,10 @@
 from typing import NamedTuple
 
 from ...config.fingerprint import script_files, scripts_stamp
-from ...config.scope import scripts_of
 from ...core.behaviour.cases import agree
 from ...core.bench import Bench
 from ...core.canary import require_probe_notices
+from ...core.commands import scripts_of
 from ...core.errors import InputError
 from ...core.results import Probed
 from ...core.run.role import Role

@@ -6,6 +6,7 @@ from statistics import median
 
 from ...config.scope import Objection
 from ...core import cells
+from ...core.measure.contrast import is_checksum
 from ...core.run import bubblewrap
 from ...core.settings import parse_guard
 from ...core.stats.guards import base_breaches
@@ -13,7 +14,6 @@ from ...core.stats.runs import Calibration
 from ...core.text import count
 from ...ledger.records import Preflight
 from ...proposers.agent import PRESETS
-from ...rules.checksums import is_checksum
 from ...rules.shortcuts.lines import printing_lines
 from ..project import Project
 from .programs import borrowed_warnings
@@ -78,7 +78,24 @@ def preflight_warnings(project: Project, found: Preflight, base: str) -> list[st
                 f"Queries take only {share:.0%} of the time. Fewer of them will show in the "
                 "counter; for time, look at the code around them."
             )
-    if config.benchmark.effort == "frugal" and config.benchmark.name in main.method.exact:
+    warnings += [
+        f"With the files in scope broken, {canary.subject} {canary.detail}. So nothing shows yet "
+        "that it reads them."
+        for canary in found.canaries
+        if canary.unclear
+    ]
+    if config.benchmark.holdout and not found.holdout_differs:
+        warnings.append(
+            "On the base, the holdout's results cannot be told from main's, so it may be the same "
+            "input. Choose the input by AUTORESEARCH_SCENARIO, and print a checksum of it, as in "
+            "`METRIC input_crc=123`."
+        )
+    if found.fixed_seed:
+        warnings.append(
+            f"The seed is fixed in {found.fixed_seed}, so a change that only shifts the random "
+            "numbers can win by luck. Take the seed from AUTORESEARCH_SEED."
+        )
+    elif config.benchmark.effort == "frugal" and config.benchmark.name in main.method.exact:
         warnings.append(
             "The metric ignores AUTORESEARCH_SEED, so a lucky seed would pass for a gain. "
             "Seed the benchmark from that variable."
@@ -104,10 +121,6 @@ def _notebook_warnings(project: Project, base: str) -> list[str]:
             warnings.append(
                 f"{benchmark.notebook} sets `{name}` itself, so the campaign's is lost. {remedy}"
             )
-    if benchmark.holdout and not re.search("(?i)scenario", code):
-        warnings.append(
-            f"{benchmark.notebook} does not use `scenario`, so its holdout may be main."
-        )
     return warnings
 
 

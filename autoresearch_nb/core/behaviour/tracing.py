@@ -1,14 +1,13 @@
-"""Which lines the commands run: by coverage.py for Python, and from an LCOV file for the rest."""
+"""Which lines the commands run: by tracing Python, and from an LCOV file for other languages."""
 
 import json
 import os
 import re
 import shutil
 from collections import defaultdict
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
-
-import coverage
 
 from ..workspace import Workspace
 
@@ -16,16 +15,15 @@ STARTER = Path(__file__).parents[2] / "templates" / "sitecustomize.py"
 
 
 class Tracer:
-    """Nothing is installed: a folder at the front of PYTHONPATH starts coverage in each Python."""
+    """Nothing is installed: a folder at the front of PYTHONPATH starts tracing in each Python."""
 
-    def __init__(self, scratch: Path, tree: Workspace, files: list[str]) -> None:
+    def __init__(self, scratch: Path, tree: Workspace, wanted: Mapping[str, set[int]]) -> None:
+        """`wanted` are the lines to look for, by file."""
         self._data, self._root = scratch / "data", tree.root
         self.ran: dict[str, set[int]] = defaultdict(set)
-        (scratch / "lent").mkdir()
-        (scratch / "lent" / "coverage").symlink_to(Path(coverage.__file__).parent)
         shutil.copy(STARTER, scratch)
-        patterns = [re.sub(r"[*\[\]]", "?", str(tree.root / name)) for name in files]
-        (scratch / "include.json").write_text(json.dumps(patterns))
+        by_path = {str(tree.root / name): sorted(lines) for name, lines in wanted.items()}
+        (scratch / "wanted.json").write_text(json.dumps(by_path))
         self._data.mkdir()
         self.env = {
             "PYTHONPATH": f"{scratch}{os.pathsep}{tree.executor.env['PYTHONPATH']}",
@@ -37,15 +35,26 @@ class Tracer:
         """Take what the last command ran. Says whether any Python was followed."""
         files = list(self._data.iterdir())
         for file in files:
-            with suppress(coverage.CoverageException):
-                data = coverage.CoverageData(str(file))
-                data.read()
-                for name in data.measured_files():
-                    self.ran[os.path.relpath(self._root / name, self._root)] |= {
-                        *(data.lines(name) or ())
-                    }
+            for path, line in _our_lines(file) if file.name == "ran" else _coverage_lines(file):
+                self.ran[os.path.relpath(self._root / path, self._root)].add(line)
             file.unlink(missing_ok=True)
         return bool(files)
+
+
+def _our_lines(file: Path) -> Iterator[tuple[str, int]]:
+    for entry in os.fsdecode(file.read_bytes()).splitlines():
+        line, _, path = entry.partition(" ")
+        yield path, int(line)
+
+
+def _coverage_lines(file: Path) -> Iterator[tuple[str, int]]:
+    import coverage  # slow to load, and seldom needed
+
+    with suppress(coverage.CoverageException):
+        data = coverage.CoverageData(str(file))
+        data.read()
+        for path in data.measured_files():
+            yield from ((path, line) for line in data.lines(path) or ())
 
 
 def read_lcov(path: Path, root: Path) -> dict[str, dict[int, bool]]:

@@ -19,7 +19,6 @@ core.ignoreStat=false core.safecrlf=false core.quotePath=false index.sparse=fals
 commit.gpgsign=false gc.auto=0 maintenance.auto=false submodule.recurse=false
 apply.whitespace=nowarn i18n.commitEncoding=UTF-8
 """.split()
-UNSET = [word for name in GIT_LOCATION for word in ("-u", name)]
 
 
 class Git:
@@ -31,7 +30,10 @@ class Git:
 
     def raw(self, *arguments: str, stdin: bytes = b"") -> bytes:
         variables = {"LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", "GIT_NO_REPLACE_OBJECTS": "1"}
-        command = ["env", *UNSET, *(f"{k}={v}" for k, v in (variables | self.env).items())]
+        command = [
+            "env",
+            *(word for name in GIT_LOCATION if name not in self.env for word in ("-u", name)),
+        ]
         command += ["git", "-C", str(self.path), *(w for s in SETTINGS for w in ("-c", s))]
         with tempfile.TemporaryFile() as source:
             source.write(stdin)
@@ -39,6 +41,7 @@ class Git:
             status, output, errors = Wrapper("/").execute(
                 [*command, *self.options, *arguments],
                 istream=source,
+                env=variables | self.env,
                 with_extended_output=True,
                 with_exceptions=False,
                 stdout_as_string=False,

@@ -38,8 +38,7 @@ def gather(repository: Repository, into: Path, skip: list[Path]) -> Fixtures:
     for folder in (into, draft):
         shutil.rmtree(folder, ignore_errors=True)
     draft.mkdir(parents=True)
-    listing = ("--others", "--ignored", "--exclude-standard", "--directory")
-    for entry in repository.git.names("ls-files", *listing, "--", f":(literal){repository.prefix}"):
+    for entry in repository.ignored():
         path, name = repository.top / entry, entry.removeprefix(repository.prefix)
         ours = any(path.is_relative_to(s) or s.is_relative_to(path) for s in skip)
         if ours or litter.match_file(name) or (draft / entry).exists():

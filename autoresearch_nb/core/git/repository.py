@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import FileLock
 
@@ -19,6 +20,26 @@ from .merge import lost_lines, merge_lines
 
 FALLBACK_NAME, FALLBACK_EMAIL = "autoresearch-nb", "autoresearch-nb@localhost"
 DIFF = ("diff-tree", "-r", "--no-ext-diff", "--no-textconv")
+
+
+class ChangedEntry(NamedTuple):
+    path: str  # from the repository's top
+    old_mode: str
+    new_mode: str
+    old_blob: str
+    new_blob: str
+
+    @property
+    def is_submodule(self) -> bool:
+        return "160000" in (self.old_mode, self.new_mode)
+
+    @property
+    def was_file(self) -> bool:
+        return self.old_mode.startswith("100")
+
+    @property
+    def is_file(self) -> bool:
+        return self.new_mode.startswith("100")
 
 
 class Repository:
@@ -40,6 +61,11 @@ class Repository:
         self.git = Git(self.top)
         self.common = (self.top / self.git("rev-parse", "--git-common-dir")).resolve()
         self._trees: dict[str, str] = {}
+
+    @cached_property
+    def git_dir(self) -> Path:
+        """The checkout's own, which in a linked worktree is not the common one."""
+        return Path(self.git("rev-parse", "--absolute-git-dir"))
 
     def worktrees_lock(self) -> FileLock:
         """Git's worktree commands fail on an entry that another is writing or removing."""
@@ -110,6 +136,23 @@ class Repository:
 
     def changed(self, old: str, new: str) -> list[str]:
         return self.git.names(*DIFF, "--name-only", "--no-renames", old, new)
+
+    def changed_entries(self, old: str, new: str) -> list[ChangedEntry]:
+        fields = self.git(*DIFF, "-z", "--raw", "--no-renames", old, new).split("\0")
+        listed = zip(fields[::2], fields[1::2], strict=False)
+        return [ChangedEntry(path, *info.removeprefix(":").split()[:4]) for info, path in listed]
+
+    def ignored(self) -> list[str]:
+        """The project's ignored files, and folders that hold nothing else, from the top."""
+        options = ("--others", "--ignored", "--exclude-standard", "--directory")
+        return self.git.names("ls-files", *options, "--", f":(literal){self.prefix}")
+
+    def encrypted(self) -> list[str]:
+        """The project's files that git-crypt keeps secret, relative to its root."""
+        if not (self.git_dir / "git-crypt").is_dir():
+            return []
+        paths = self.git.names("ls-files", "--", ":(attr:filter=git-crypt)")
+        return [path.removeprefix(self.prefix) for path in paths if path.startswith(self.prefix)]
 
     def merged(self, one: str, other: str, base: str) -> str | None:
         """The tree of a merge, or None on a conflict. Only git 2.38 or later follows renames."""
@@ -282,6 +325,11 @@ class Repository:
         if not exclude.exists() or line not in exclude.read_bytes().splitlines():
             with exclude.open("ab") as file:
                 file.write(b"\n" + line + b"\n")
+
+
+def is_lfs_pointer(content: bytes) -> bool:
+    """Whether this is what git holds in place of a file that is stored in Git LFS."""
+    return content.startswith(b"version https://git-lfs.")
 
 
 def literal_pattern(path: str) -> str:

@@ -4,11 +4,11 @@ import os
 import shutil
 from pathlib import Path
 
-from ..errors import InputError
 from ..files import write_file
 from .command import Git
 from .fixtures import LITTER
 from .repository import Repository, literal_pattern
+from .submodules import add_submodules
 
 
 class Worktree:
@@ -32,9 +32,12 @@ class Worktree:
         with self.repository.worktrees_lock():
             self.repository.git("worktree", "add", *options, str(self.path), commit)
         self.git_dir = Path(Git(self.path)("rev-parse", "--absolute-git-dir")).resolve()
+        # git-crypt looks for its key in each worktree's own git folder.
+        if (keys := self.repository.git_dir / "git-crypt").is_dir():
+            (self.git_dir / keys.name).symlink_to(keys)
         self.ignore([])
         self.reset(commit, [])
-        _add_submodules(self.git, origin, self.path, commit)
+        add_submodules(self.git, origin, self.path, commit)
 
     def take_over(self, name: str) -> bool:
         """From an earlier process, if git still knows it. Its locks can only be stale."""
@@ -91,20 +94,6 @@ class Worktree:
 
 def _sparing(paths: list[str]) -> list[str]:
     return [f"--exclude={literal_pattern(path)}" for path in paths]
-
-
-def _add_submodules(git: Git, origin: Path, tree: Path, commit: str) -> None:
-    """From the user's own copies, which needs no network and changes none of their config."""
-    for entry in git.names("ls-tree", "-r", commit):
-        info, name = entry.split("\t", 1)
-        if info.startswith("160000") and (origin / name / ".git").exists():
-            pinned, inner = info.split()[2], Git(tree / name)
-            Git(tree)("clone", "-q", "--shared", "--no-checkout", str(origin / name), name)
-            if inner.attempt("checkout", "-q", "--detach", pinned) is None:
-                raise InputError(
-                    f"The submodule {name} lacks its commit. Run: git submodule update"
-                )
-            _add_submodules(inner, origin / name, tree / name, pinned)
 
 
 def forget_worktrees(repository: Repository, under: Path) -> None:

@@ -5,12 +5,11 @@ from collections import Counter
 from functools import cached_property
 from typing import NamedTuple
 
-from ...config.scope import is_test
+from ...core.file_kinds import is_prose, is_test
 from ...core.git.repository import DIFF, Repository
 from ...core.text import one_line
 from ..change import COMMENT
 
-PROSE = (".md", ".rst", ".txt", ".adoc")
 LONGEST_LINE = 1000
 
 
@@ -55,7 +54,7 @@ class Diff:
 
     @property
     def code(self) -> list[File]:
-        named = (f for f in self.files if not is_test(f.name) and not f.name.endswith(PROSE))
+        named = (f for f in self.files if not is_test(f.name) and not is_prose(f.name))
         return [file for file in named if "\0" not in file.after]
 
     def new_matches(self, pattern: re.Pattern[str]) -> list[tuple[File, str]]:
