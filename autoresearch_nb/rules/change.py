@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 from collections import Counter
+from collections.abc import Collection
 from typing import NamedTuple
 
 from ..config.scope import Objection, Scope
@@ -11,7 +12,7 @@ from ..core import cells
 from ..core.file_kinds import is_test
 from ..core.files import digest
 from ..core.git.repository import ChangedEntry, Repository, is_lfs_pointer, numstat
-from ..core.text import secrets
+from ..core.keys import secrets
 from ..ledger.records import Change, CodeGrowth, Flag
 from .code import code_size
 
@@ -90,8 +91,14 @@ def code_growth(repository: Repository, parent: str, commit: str) -> CodeGrowth:
 
 
 def inspect(
-    repository: Repository, scope: Scope, parent: str, commit: str, declared: list[Flag]
+    repository: Repository,
+    scope: Scope,
+    parent: str,
+    commit: str,
+    declared: list[Flag],
+    paired: Collection[str] = (),
 ) -> Inspection:
+    """`paired` are scripts that only follow a notebook, and so need not be in scope."""
     entries = repository.changed_entries(parent, commit)
     files = [posixpath.relpath(f"/{entry.path}", f"/{repository.prefix}") for entry in entries]
     shown = [os.fsencode(name).decode(errors="replace") for name in files]
@@ -107,7 +114,8 @@ def inspect(
     if any(not repository.containing(parent, secret) for secret in held):  # or it is no secret
         return Inspection(change, b"", "The change holds a key from the environment.")
     for entry, path, label in zip(entries, files, shown, strict=True):
-        if objection := scope.objection(path) or _odd_entry(repository, entry):
+        objection = scope.objection(path) or _odd_entry(repository, entry)
+        if objection and not (path in paired and objection is Objection.OUTSIDE):
             return Inspection(
                 change, patch, f"{label} {objection}.", objection is Objection.OUTSIDE
             )

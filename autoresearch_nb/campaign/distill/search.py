@@ -6,6 +6,7 @@ from itertools import takewhile
 
 from ...config.settings import Parameter
 from ...core.git.repository import Repository
+from ...core.paired_scripts import paired_scripts, with_scripts_in_step
 from ...ledger.patch_files import save_patch
 from ...ledger.records import Experiment, Finding, Proposal
 from ...proposers.constants import describe, find_constant, labelled
@@ -59,4 +60,6 @@ def _reset(repository: Repository, parameter: Parameter, start: str, commit: str
     place = find_constant(new, parameter)
     text = new[: place.start] + old[find_constant(old, parameter)] + new[place.stop :]
     tree = repository.with_sources(commit, {name: text.encode(errors="surrogateescape")})
-    return repository.only_cells_changed(tree, start)
+    partners = {s: repository.read(start, s) for s in paired_scripts(repository, start, name)}
+    tree = repository.only_cells_changed(repository.rewritten(tree, partners), start)
+    return with_scripts_in_step(repository, start, tree)[0]

@@ -1,6 +1,7 @@
 """From an edited tree to a commit, with what it costs and whether it is allowed."""
 
-from ...core.text import redact
+from ...core.keys import redact
+from ...core.paired_scripts import OutOfStep, with_scripts_in_step
 from ...ledger.records import Change, Lineage, Proposal, Reply
 from ...rules.change import inspect
 from ...rules.shortcuts import look_for_shortcuts
@@ -68,8 +69,14 @@ class Intake:
         return self.inspected(draft.but(lineage=lineage), reply, commit)
 
     def inspected(self, draft: Proposal, reply: Reply, commit: str) -> Proposal:
-        project = self.project
-        found = inspect(project.repository, project.scope, draft.parent, commit, reply.flags)
+        project, repository = self.project, self.project.repository
+        try:
+            tree, paired = with_scripts_in_step(repository, draft.parent, commit)
+        except OutOfStep as problem:
+            return draft.but(reply=reply.but(rejection=str(problem)), commit="", change=Change())
+        if paired:
+            commit = repository.commit(tree, draft.parent, commit_message(reply))
+        found = inspect(repository, project.scope, draft.parent, commit, reply.flags, paired)
         if not found.objection:
             scripts = self.journal.now.scripts.sources if self.journal.now.scripts else {}
             diff = Diff(project.repository, draft.parent, commit)

@@ -134,6 +134,13 @@ class Repository:
         """Those of `new` that `old` lacks, oldest first."""
         return self.git("rev-list", "--reverse", new, f"^{old}", "--").split()
 
+    def fork_point(self, one: str, other: str) -> str | None:
+        """The latest commit that both hold. A shallow clone may not know it."""
+        head = self.git("cat-file", "commit", other).partition("\n\n")[0]
+        if f"parent {one}" in head.splitlines():  # which even a shallow clone can tell
+            return one
+        return self.git.attempt("merge-base", one, other)
+
     def changed(self, old: str, new: str) -> list[str]:
         return self.git.names(*DIFF, "--name-only", "--no-renames", old, new)
 
@@ -195,7 +202,9 @@ class Repository:
     def with_sources(self, tree: str, sources: Mapping[str, bytes], like: str = "") -> str:
         """A notebook gets these cells, and all else from its namesake in `like`."""
         contents = {
-            name: cells.from_text(source, self.read(like or tree, name))
+            name: cells.from_text(
+                source, self.read(like or tree, name), self.read(tree, name) if like else b""
+            )
             for name, source in sources.items()
             if cells.is_notebook(name)
         }
