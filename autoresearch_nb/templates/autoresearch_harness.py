@@ -7,7 +7,7 @@ import sys
 import zlib
 from time import perf_counter
 
-from autoresearch_values import Walk, described
+from autoresearch_values import Walk, awaited, described
 
 REPEATS = 5  # after the first call, which is the warm-up and the cold metric
 LOADED = perf_counter()
@@ -21,14 +21,14 @@ def main(make_input, target):
         import autoresearch_probe
 
         autoresearch_probe.main(
-            lambda seed: make_input(random.Random(seed), scenario), target, seed
+            lambda seed: awaited(make_input(random.Random(seed), scenario)), target, seed
         )
         return
     rng, times, checksum = random.Random(seed), [], 0
     for _ in range(1 + REPEATS):
-        data = make_input(rng, scenario)  # fresh each time, so that a cache gains nothing
+        data = awaited(make_input(rng, scenario))  # fresh each time, so that a cache gains nothing
         start = perf_counter()
-        result = target(data)
+        result = awaited(target(data))
         took, walk = perf_counter() - start, Walk()
         checksum = zlib.crc32(json.dumps(described(result, walk)).encode(), checksum)
         times.append(1000 * (took + walk.lazy_s))

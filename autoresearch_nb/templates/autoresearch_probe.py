@@ -20,7 +20,7 @@ from functools import lru_cache
 from pathlib import Path
 
 from autoresearch_mutations import Cutter, TooLarge, mutated, part_at
-from autoresearch_values import described, revived
+from autoresearch_values import awaited, described, revived
 
 OWN_INPUTS = Path(__file__).with_name("inputs")
 MOST_CASES = 5000
@@ -236,7 +236,7 @@ def _outcome(target, data):
     plain = type(data) in (list, dict, tuple, set, bytearray) or hasattr(data, "dtype")
     before = plain and _collections(data)
     try:
-        result = described(target(data))
+        result = described(awaited(target(data)))
     except (Exception, SystemExit) as error:
         return {"raised": type(error).__name__}
     after = plain and _collections(data)

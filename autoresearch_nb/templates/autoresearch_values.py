@@ -6,7 +6,8 @@ import re
 import sys
 import zlib
 from collections import deque
-from collections.abc import Iterator, Mapping
+from collections.abc import AsyncIterator, Awaitable, Iterator, Mapping
+from functools import lru_cache
 from itertools import islice
 from time import perf_counter
 
@@ -27,6 +28,28 @@ class Walk(dict):
         found = [*items]
         self.lazy_s += perf_counter() - start
         return found
+
+
+@lru_cache(1)
+def _event_loop():
+    """One for all calls, since what one call makes may be tied to it."""
+    import asyncio
+
+    asyncio.set_event_loop(loop := asyncio.new_event_loop())
+    return loop
+
+
+def awaited(value):
+    """A coroutine has done none of its work until it is awaited."""
+    if isinstance(value, Awaitable):
+        return _event_loop().run_until_complete(value)
+    if isinstance(value, AsyncIterator):
+        return awaited(_all_of(value))
+    return value
+
+
+async def _all_of(items):
+    return [item async for item in items]
 
 
 def is_array(value):

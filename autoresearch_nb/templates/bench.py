@@ -12,7 +12,7 @@ def make_input(rng, scenario):
 
 
 def target(data):
-    # EDIT: call that code, and return its whole result.
+    # EDIT: call that code, and return its whole result. A coroutine is awaited.
     raise SystemExit("Fill in make_input and target in bench.py.")
 
 

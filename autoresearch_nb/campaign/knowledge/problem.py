@@ -35,7 +35,8 @@ def _target(name: str, source: str) -> str:
         )
     with suppress(SyntaxError, ValueError):
         body = ast.parse(source).body
-        for target in (n for n in body if isinstance(n, ast.FunctionDef) and n.name == "target"):
+        functions = (n for n in body if isinstance(n, ast.FunctionDef | ast.AsyncFunctionDef))
+        for target in (function for function in functions if function.name == "target"):
             used = _names(target)
             used |= {name for node in body if _provides(node) & used for name in _names(node)}
             return "\n".join(ast.unparse(n) for n in body if n is target or _provides(n) & used)

@@ -152,3 +152,12 @@ def test_a_benchmark_that_ignores_the_flag_has_no_probe_and_says_so(tmp_path):
     assert library.shouting("str.upper(text)").finish() == {1: "kept"}
     assert library.assurance["behaviour"][0] == "not_checked"
     assert "printed no case" in library.campaign.status()["warnings"][0]
+
+
+@pytest.mark.parametrize("body", ["return sum(data)", "yield sum(data)"])
+def test_a_coroutine_is_awaited_by_the_benchmark_and_by_the_probe(tmp_path, body):
+    imports = f"import asyncio\nasync def total(data):\n    await asyncio.sleep(0.03)\n    {body}"
+    (case,) = run_probe(tmp_path, "python", "[1, 2]", "total(data)", [[3, 4]], 0, imports)
+    assert case["result"] in (7, [7])
+    printed = subprocess.check_output([sys.executable, tmp_path / "bench.py"], text=True)
+    assert float(printed.split()[1].removeprefix("time_ms=")) >= 25  # a sleep is never shorter
