@@ -49,6 +49,11 @@ runs:
           git fetch -q --no-tags "${depth[@]}" --end-of-options origin "$base"
           commit=$(git rev-parse 'FETCH_HEAD^{commit}')
         fi
+        # The gate holds a branch to where it began, so fetch history until that shows.
+        for depth in 50 500 5000 2147483647; do
+          if [ "$commit" = "$first" ] || git merge-base "$commit" HEAD >/dev/null; then break; fi
+          git fetch -q --no-tags --depth="$depth" --end-of-options origin "$commit" "$(git rev-parse HEAD)" || break
+        done
         echo "$commit" >"$RUNNER_TEMP/autoresearch-nb-base"
     - name: Compare
       shell: bash

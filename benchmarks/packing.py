@@ -48,7 +48,7 @@ def project(root):
     made.commit({"rule.py": RULE.format("".join(lines))})
     made.write({"bench.py": BENCH}, made.folder)
     command = f'{sys.executable} -S "$AUTORESEARCH_CAMPAIGN/bench.py"'
-    benchmark = {"command": command, "metric": "wasted"}
+    benchmark = {"command": command, "metric": "wasted", "direction": "lower"}
     return made.configure(scope=["rule.py"], checks=[]).set(benchmark=benchmark)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..config.folder import Folder
 from ..core.errors import InputError
-from ..core.files import write_file
+from ..core.files import copy_file, write_file
 from ..core.measure.keeping import LOG, NOTE, files_under
 from ..core.run.seal import ARRIVALS
 from ..ledger.history import History
@@ -68,7 +68,7 @@ def fetch(project: Project, journal: Journal, commit: str, place: Path, who: str
         if arrived.is_dir():
             shutil.rmtree(place, ignore_errors=True)
             place.parent.mkdir(exist_ok=True)
-            shutil.move(arrived, place)
+            shutil.move(arrived, place, copy_function=copy_file)
             if (place / NOTE).exists():
                 journal.warn(f"{who}: {(place / NOTE).read_text().strip()}")
 

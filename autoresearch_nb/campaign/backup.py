@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..config.folder import DOCUMENTS, Folder
 from ..core.errors import InputError
-from ..core.files import digest, write_file
+from ..core.files import DRAFT, copy_file, digest, write_file
 from ..core.git.repository import Repository
 from ..core.text import count, slug
 from ..ledger.history import History
@@ -21,7 +21,7 @@ LARGEST_FILE, LARGEST_TOTAL = 20 * 2**20, 200 * 2**20  # of the files that the u
 class Backup:
     def __init__(self, path: Path) -> None:
         self.path, self.files, self.ledger = path, path / "files", path / "ledger.jsonl"
-        self._origin = path / "origin"
+        self._origin, self._restoring = path / "origin", path / "restoring"
 
     @classmethod
     def of(cls, folder: Folder, repository: Repository) -> "Backup":
@@ -44,6 +44,10 @@ class Backup:
 
     def begin(self, folder: Folder) -> list[str]:
         """Save a folder that is not being run. Returns what is too large."""
+        if self._restoring.exists():  # what is missing was not deleted by the user
+            raise InputError(
+                f"A restore was cut short. Finish it: autoresearch-nb restore {folder.path}"
+            )
         ahead = self.is_of(folder) and self.ledger.stat().st_size > folder.ledger.stat().st_size
         lost = ahead and self.ledger.read_bytes()[folder.ledger.stat().st_size :].count(b"\n") > 1
         if lost or (_first_line(self.ledger) and not self.is_of(folder)):
@@ -77,8 +81,7 @@ class Backup:
         copy = self.files / path.relative_to(folder.path)
         if not copy.is_file() or _stamp(copy) != _stamp(path):
             shutil.rmtree(copy, ignore_errors=True)
-            write_file(copy, path.read_bytes())
-            shutil.copystat(path, copy)
+            copy_file(path, copy)
 
     def remove(self) -> None:
         shutil.rmtree(self.path, ignore_errors=True)
@@ -86,9 +89,9 @@ class Backup:
     def put_back(self, folder: Folder) -> list[str]:
         """Nothing that is there is written over. Returns what was done."""
         missing = [name for name in self._saved() if not (folder.path / name).exists()]
+        write_file(self._restoring, "")
         for name in missing:
-            (folder.path / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy2(self.files / name, folder.path / name)
+            copy_file(self.files / name, folder.path / name)
         said, ledger = [], self.ledger.read_bytes() if self.ledger.exists() else b""
         present = folder.ledger.read_bytes() if folder.ledger.exists() else b""
         if not present.startswith(ledger):
@@ -103,11 +106,13 @@ class Backup:
                 self.files / name, folder.path / name, shallow=False
             ):
                 said.append(f"Your {name} was kept. The saved one differs: {self.files / name}")
+        self._restoring.unlink()
         done = f"Restored {count(len(missing), 'file')} in {folder.path}."
         return [done if missing else "Nothing was missing.", *said]
 
     def _saved(self) -> Iterator[Path]:
-        return (path.relative_to(self.files) for path in self.files.rglob("*") if path.is_file())
+        files = (p for p in self.files.rglob("*") if p.is_file() and not p.name.startswith(DRAFT))
+        return (path.relative_to(self.files) for path in files)
 
 
 def restore(folder: Folder) -> list[str]:
@@ -118,9 +123,8 @@ def restore(folder: Folder) -> list[str]:
     for repository in repositories:
         name = Backup.of(folder, repository).path.name
         if found := [b for b in Backup.every(repository) if b.path.name.startswith(name)]:
-            said = max(found, key=lambda backup: _worth(backup, folder)).put_back(folder)
             repository.hide(folder.path)
-            return said
+            return max(found, key=lambda backup: _worth(backup, folder)).put_back(folder)
     known = dict.fromkeys(str(b.origin.path) for r in repositories for b in Backup.every(r))
     others = f"There are copies of: {', '.join(known)}." if known else "Run this in its repository."
     raise InputError(f"There is no saved copy of {folder.path}. {others}")

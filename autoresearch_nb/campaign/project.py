@@ -1,6 +1,7 @@
 """What a campaign works on. None of it changes while the campaign is open."""
 
 from functools import cached_property
+from itertools import chain
 
 from ..config.folder import Folder
 from ..config.overrides import Overrides
@@ -10,6 +11,7 @@ from ..core.cells import is_notebook
 from ..core.git.branches import Branches
 from ..core.git.fixtures import Fixtures, gather
 from ..core.git.repository import Repository
+from ..core.key_files import learn_keys
 from ..ledger.records import Segment
 from .hiding import Hiding
 
@@ -50,4 +52,15 @@ class Project:
 
     def gather_fixtures(self) -> Fixtures:
         links = [self.repository.root / name for name in self.config.trees.link]
-        return gather(self.repository, self.folder.trees / "fixtures", [self.folder.path, *links])
+        found = gather(self.repository, self.folder.trees / "fixtures", [self.folder.path, *links])
+        self.learn_keys()
+        return found
+
+    def learn_keys(self) -> None:
+        """Of every file that is in no commit, and that a command may read and print."""
+        links = (self.repository.root / name for name in self.config.trees.link)
+        linked = (path for link in links for path in link.glob(".env*"))
+        own = (
+            path for path in self.folder.support_files() if path.suffix not in (".patch", ".diff")
+        )
+        learn_keys(self.repository, chain((self.folder.trees / "fixtures").rglob("*"), linked, own))

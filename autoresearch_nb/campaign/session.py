@@ -48,6 +48,7 @@ class Session:
         if not new_segment:
             config = _as_measured_so_far(config, self.journal.history)
         self.project = Project(folder, config, repository, self.journal.history.planned, overrides)
+        self.project.learn_keys()
         require_own_branch(folder, repository, self.project.branches.main)
         for line in leave_former_places(self.project):
             listener.say(line)

@@ -10,6 +10,7 @@ import typer
 from typer import Option
 
 from ..config.folder import Folder
+from ..core.keys import redact
 from ..core.text import plain
 from ..core.version import __version__
 
@@ -67,7 +68,7 @@ def history_of(folder: Folder) -> "History":
 
 
 def say(line: str) -> None:
-    print(plain(line), flush=True)
+    print(redact(plain(line)), flush=True)
 
 
 @contextmanager

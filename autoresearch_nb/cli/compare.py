@@ -11,6 +11,8 @@ from typer import Argument, Option
 
 from ..config.folder import Folder
 from ..core.errors import ConfigError, InputError, Unnoticed
+from ..core.files import write_file
+from ..core.keys import redact
 from .app import (
     AsJson,
     Better,
@@ -172,10 +174,12 @@ def _tell(
     from ..report import pull_request
 
     benchmark, comparison = config.benchmark, found.comparison
-    if markdown:  # in place, since a job's summary is a file that its runner watches
-        markdown.write_text(
-            pull_request.summary(found, terms, benchmark.direction), encoding="utf-8"
-        )
+    if markdown:
+        summary = redact(pull_request.summary(found, terms, benchmark.direction))
+        if markdown.exists() and not markdown.is_file():  # such as /dev/stdout
+            markdown.write_text(summary, encoding="utf-8")
+        else:
+            write_file(markdown.resolve(), summary)
     if not (comparison or terms.gated):
         raise found.refusal
     if as_json:
@@ -200,8 +204,10 @@ def share(place: Dir, to: Path = Argument(help="A new folder in the repository."
 
     from ..campaign.setup import sharing
 
-    for warning in sharing.share(Folder.existing(place), Folder(to)):
+    shared = sharing.share(Folder.existing(place), Folder(to))
+    for warning in shared.warnings:
         say(f"Warning: {warning}")
     name = shlex.quote(os.path.relpath(to))
-    say(f"Wrote {name}. Commit it, and compare with it:\n  git add {name}")
+    say("\n  ".join([f"Wrote {name}, with:", *shared.files]))
+    say(f"Commit it, and compare with it:\n  git add {name}")
     say(f"  autoresearch-nb compare main . --campaign {name} --fail-on-loss 2")

@@ -40,8 +40,7 @@ def notebook(
     names: list[str] = Argument(metavar="NAME...", help="loop, distill, report or analysis."),
 ) -> None:
     """Copy our notebooks to the current folder, to run with papermill or to change."""
-    import shutil
-
+    from ..core.files import copy_file
     from ..jupyter.launcher import notebook_path
 
     sources = [notebook_path(name.removesuffix(".ipynb")) for name in names]
@@ -51,7 +50,8 @@ def notebook(
         if Path(source.name).exists():
             say(f"{source.name} is here already, and is left as it is.")
         else:
-            say(f"Wrote {shutil.copy(source, source.name)}.")
+            copy_file(source, source.name)
+            say(f"Wrote {source.name}.")
 
 
 @app.command()

@@ -114,6 +114,23 @@ def save_settings(
     write_file(path, text)
 
 
+def setting_at(settings: Mapping[str, Any], key: str) -> Any:
+    """The value of a key such as `scope` or `benchmark.metric`, or None."""
+    section, _, name = key.rpartition(".")
+    return (settings.get(section, {}) if section else settings).get(name)
+
+
+def merged_list(before: list[Any], ours: list[Any], theirs: list[Any]) -> list[Any]:
+    """Our edit of a list, with the entries that someone else has added or removed meanwhile."""
+    merged, place = [entry for entry in ours if entry in theirs or entry not in before], 0
+    for entry in theirs:
+        if entry not in before and entry not in merged:
+            merged.insert(place, entry)
+        if entry in merged:
+            place = merged.index(entry) + 1
+    return merged
+
+
 def assign(table: MutableMapping[str, Any], names: list[str], value: Any) -> None:
     name, *rest = names
     if rest:

@@ -9,7 +9,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 from ..core.errors import InputError
-from ..core.files import digest
+from ..core.files import DRAFT, digest
 from ..core.run.seal import KEPT
 from ..core.text import slug
 
@@ -103,5 +103,5 @@ class Folder:
             if not GENERATED.fullmatch(entry.name) and entry.name not in DOCUMENTS:
                 for path in [entry] if entry.is_file() else sorted(entry.rglob("*")):
                     litter = {"__pycache__", ".ipynb_checkpoints", ".git"} & set(path.parts)
-                    if path.is_file() and not litter:
+                    if path.is_file() and not litter and not path.name.startswith(DRAFT):
                         yield path

@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +18,7 @@ from .git.fixtures import gather
 from .git.repository import Repository
 from .git.worktree import forget_worktrees
 from .installed import installed_copy
+from .key_files import learn_keys
 from .measure.calibrate import first_choice, settle_pairing
 from .measure.runner import RunFailed, Side
 from .progress import Progress, silent
@@ -27,7 +29,7 @@ from .stats.draws import Seeded
 from .stats.guards import find_breach
 from .stats.regression import judge_gate
 from .stats.runs import Comparison, Method, Run
-from .text import one_line
+from .text import count, one_line
 from .workspace import CommandFailed
 
 WORKING_TREE = "."
@@ -51,6 +53,7 @@ class Examined(Frozen):
     base_commit: str
     commit: str
     comparison: Comparison | None = None  # None if the candidate failed
+    note: str = ""  # on which commits were compared
     loss: str = ""
     failure: str = ""
     output: str = ""
@@ -69,6 +72,7 @@ def _temporary_bench(
     home = Path(tempfile.mkdtemp(prefix="autoresearch-nb-")).resolve()
     try:
         gather(repository, home / "fixtures", skip=[])
+        learn_keys(repository, chain((home / "fixtures").rglob("*"), campaign.glob(".env*")))
         with host_lock(progress):
             # Two commits may differ in anything, so neither takes over the other's setup.
             yield Bench(repository, recipe.but(scope=[]), campaign, home, progress)
@@ -99,6 +103,9 @@ def examine(
     """Whatever is wrong with the base or with the commands is raised."""
     commits = commit_of(repository, base), commit_of(repository, candidate)
     found = Examined(base=base, candidate=candidate, base_commit=commits[0], commit=commits[1])
+    if base != WORKING_TREE:
+        found = _allow_for_later_commits(repository, found, terms.gated)
+        commits = found.base_commit, found.commit
     with _temporary_bench(repository, recipe, terms.campaign or repository.root, progress) as bench:
         bench.methods["main"] = Method(pairing=first_choice(recipe.benchmark))
         try:
@@ -110,6 +117,24 @@ def examine(
         except CampaignError as error:
             raise InputError(str(error)) from None
         return found if found.failure else _measure(bench, found, terms)
+
+
+def _allow_for_later_commits(repository: Repository, found: Examined, gated: bool) -> Examined:
+    """A gate holds a branch to where it began, since it cannot lose what the base gained later."""
+    fork = repository.fork_point(found.base_commit, found.commit)
+    if fork == found.base_commit:
+        return found
+    if fork is None:
+        return found.but(
+            note=f"This clone does not show where the candidate branched from {found.base}, so "
+            "later gains there count against it. Fetch more history."
+        )
+    missed = count(len(repository.commits_between(fork, found.base_commit)), "commit")
+    behind = f"The candidate is {missed} behind {found.base}"
+    if gated and fork != found.commit:
+        note = f"{behind}, so it is compared with {fork[:7]}, where it branched off."
+        return found.but(base=fork[:12], base_commit=fork, note=note)
+    return found.but(note=f"{behind}, whose later changes are part of this difference.")
 
 
 def commit_of(repository: Repository, ref: str) -> str:
@@ -153,6 +178,7 @@ def _measure(bench: Bench, found: Examined, terms: Terms) -> Examined:
         return found.but(failure=breach)
     how = "in turns" if draws.method.pairing == "turns" else "serially"
     notes = [f"Measured {how}, because {draws.method.why}."] if draws.method.why else []
+    notes += [found.note] if found.note else []
     bench.methods["main"], changed = draws.method, _changed_files(bench.repository, *commits)
     if own := one_line(", ".join(name for name in changed if name in terms.scripts)):
         notes.append(f"Each side ran its own version of {own}.")

@@ -2,7 +2,8 @@
 
 from importlib.util import find_spec
 
-from .text import one_line, plain, redact
+from .keys import redact
+from .text import one_line, plain
 
 
 class CampaignError(Exception):

@@ -2,10 +2,15 @@
 
 import hashlib
 import os
+import shutil
 import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 from .errors import InputError
+
+DRAFT = ".draft-"  # a killed process can leave such a file behind
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -26,14 +31,33 @@ def read_text(path: Path, limit: int = 2**20) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def write_file(path: Path, content: str | bytes) -> None:
+@contextmanager
+def drafting(path: Path) -> Iterator[Path]:
+    """Gives a place to write to, which takes this file's place if all goes well."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".draft-{os.getpid()}-{threading.get_ident()}")
+    draft = path.with_name(f"{DRAFT}{os.getpid()}-{threading.get_ident()}{path.suffix}")
     try:
-        draft.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+        yield draft
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_file(path: Path, content: str | bytes) -> None:
+    with drafting(path) as draft:
+        draft.write_bytes(content.encode(errors="replace") if isinstance(content, str) else content)
+
+
+def copy_file(source: Path | str, target: Path | str) -> None:
+    """With its mode and its times."""
+    with drafting(Path(target)) as draft:
+        shutil.copy2(source, draft)
+
+
+def copy_folder(source: Path, target: Path, without: Sequence[str] = ()) -> None:
+    """`without` are names to leave out, at any depth."""
+    skipped = shutil.ignore_patterns(f"{DRAFT}*", "__pycache__", *without)
+    shutil.copytree(source, target, ignore=skipped, copy_function=copy_file, dirs_exist_ok=True)
 
 
 def digest(content: str | bytes) -> str:

@@ -1,24 +1,13 @@
 """Turning figures and other people's text into something safe to show."""
 
-import os
 import re
 import unicodedata
-from collections.abc import Mapping
 from pathlib import Path
+
+from .keys import redact
 
 ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
 CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]+")
-SECRET_NAME = re.compile(r"(?:KEY|TOKEN|SECRET|PASSWORD|CREDENTIALS?)(?:_|$)", re.IGNORECASE)
-SECRET_SHAPE = re.compile(
-    r"\bsk-(?=[\w-]*\d)[\w-]{16,}|\bAIza[\w-]{30,}|\bgh[pousr]_\w{30,}"
-    r"|(?<=API_KEY=)(?![$\"'])\S{8,}"
-)
-REDACTED = "[redacted]"
-# A bare `_KEY` also names projects, caches and sort orders, whose values are words.
-SURELY_SECRET = re.compile(r"(?i)API|ACCESS|PRIVATE|AUTH|MASTER|TOKEN|SECRET|PASSWORD|CREDENTIAL")
-WORDS = re.compile(
-    r"(?:(?:[A-Za-z][a-z]*|[A-Z]+|v?\d{1,4})(?:[-_.:/ ]|$)|[A-Za-z][a-z]+(?=[A-Z\d]))++"
-)
 OTHER_HOME = r"/(?:home|Users)/[\w.-]+(?=/\.\w|/[\w./-]{0,200}(?:site-packages|node_modules)/)"
 
 
@@ -120,23 +109,6 @@ def fenced(text: str, language: str = "") -> str:
     """A code block that the text cannot close."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
     return f"{fence}{language}\n{text.rstrip()}\n{fence}"
-
-
-def secrets(env: Mapping[str, str] = os.environ) -> list[str]:
-    """The values that look like keys."""
-    return [
-        secret
-        for name, secret in env.items()
-        if SECRET_NAME.search(name) and len(secret) >= 8 and not secret.startswith("/")
-        if not (secret.isalpha() or secret.isdigit()) or len(secret) >= 20
-        if SURELY_SECRET.search(name) or not WORDS.fullmatch(secret)
-    ]
-
-
-def redact(text: str, known: list[str] | None = None) -> str:
-    for secret in secrets() if known is None else known:
-        text = text.replace(secret, REDACTED)
-    return SECRET_SHAPE.sub(REDACTED, text)
 
 
 def without_home(text: str, mark: str = "~") -> str:

@@ -49,6 +49,7 @@ class Workspace:
         self.sealed = False
         self.commit: str | None = None  # what is checked out and built
         self.provided: list[str] = []  # links, and what setup made
+        self.fixtures: list[str] = []  # copies of the checkout's ignored files
         self._origin, self._prefix = origin or repository.top, repository.prefix
         self._built: list[str] = []
         self.build_output = ""
@@ -88,7 +89,8 @@ class Workspace:
         if not (is_there and self._will_do_for(commit)):
             self._create(commit)
         self.worktree.reset(commit, self.provided)
-        self.worktree.ignore([*self.provided, *self._add_fixtures()])
+        self.fixtures = self._add_fixtures()
+        self.worktree.ignore([*self.provided, *self.fixtures])
         state = {"git_dir": str(self.worktree.git_dir), "provided": self.provided, "commit": commit}
         self._made = self._stamp(), commit
         write_file(self._state, json.dumps(state | {"stamp": self._made[0]}))
@@ -139,7 +141,7 @@ class Workspace:
             name for name in self.worktree.git.names("ls-files") if (self.path / name).is_file()
         ]
         rewritten = [n for n in tracked if (self.path / n).stat().st_mtime_ns > checked_out]
-        return [*made, *self._add_fixtures(), *rewritten]
+        return [*made, *self.fixtures, *rewritten]
 
     def strip(self, names: list[str]) -> None:
         """Delete these. The workspace must be removed afterwards."""

@@ -4,16 +4,17 @@ import json
 import os
 import re
 import shlex
-import shutil
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from pathspec import GitIgnoreSpec
 
 from ..campaign.backup import Backup
 from ..campaign.setup.create import create, implied_settings
 from ..config.folder import Folder
 from ..core.errors import InputError
-from ..core.files import read_text
+from ..core.files import copy_file, copy_folder, read_text
 from ..core.git.repository import Repository
 from ..core.settings import parse_guard
 from ..core.text import one_line
@@ -38,9 +39,12 @@ BUDGET = {
 DATA_FILE = re.compile(
     r"(?<![\w./-])[\w./-]*\w\.(?:txt|jsonl?|[ct]sv|log|out|xml|ya?ml|np[yz]|pkl|pt|bin|dat)\b(?!\()"
 )
-CARRIED = """
-objective goal filesinscope scope offlimits constraints guards metrics howtorun
-""".split()
+OFF_LIMITS = "offlimits outofscope donottouch donotmodify donotedit readonly".split()
+CARRIED = [
+    *"objective goal filesinscope scope constraints guards metrics howtorun".split(),
+    *OFF_LIMITS,
+]
+EXCEPTION = re.compile(r"(?i)\b(?:except|outside|other than|apart from|but not|unless)\b")
 
 
 def adopt(repository: Repository, into: Folder, given: dict[str, Any]) -> list[str]:
@@ -72,9 +76,12 @@ def adopt(repository: Repository, into: Folder, given: dict[str, Any]) -> list[s
     scope = stated.get("filesinscope") or _paths(
         _items(sections, "filesinscope", "scope"), root, inner
     )
-    off_limits = _items(sections, "offlimits")
+    off_limits = _items(sections, *OFF_LIMITS)
+    tracked = repository.files(repository.resolve("HEAD"))
+    closing = {item: _closing_patterns(item, tracked, root, inner) for item in off_limits}
     scripts = [name for name in (found["benchmark"], found["checks"]) if name]
-    closed = [*_paths(off_limits, root, inner), *scripts * bool(inner)]
+    closed = [pattern for patterns in closing.values() for pattern in patterns]
+    closed += [f"!{script}" for script in scripts] if inner else []
     check, order = found["checks"] and running(found["checks"]), []
     if check and (product := _reads_product(repository, found["checks"])):
         check = f"({command}) >/dev/null && {check}"
@@ -87,7 +94,7 @@ def adopt(repository: Repository, into: Folder, given: dict[str, Any]) -> list[s
     settings: dict[str, Any] = {
         "goal": one_line(" ".join(_items(sections, "objective", "goal")), 300)
         or stated.get("name"),
-        "scope": scope and [*scope, *(f"!{path}" for path in closed)],
+        "scope": scope and [*scope, *closed],
         "checks": [check] if check else None,
         "guards": guards or None,
         "constraints": _items(sections, "constraints")
@@ -120,6 +127,11 @@ def adopt(repository: Repository, into: Folder, given: dict[str, Any]) -> list[s
     Backup.of(into, repository).update(into)
     return [
         *order,
+        *(
+            f"`{item}` is off limits in words only: it names no path."
+            for item, patterns in closing.items()
+            if not patterns
+        ),
         *(f"The guard `{guard}` is prose, so it became a constraint." for guard in lost),
         *(
             f"The section `{name}` of {found['document']}."
@@ -162,12 +174,11 @@ def _reads_product(repository: Repository, script: str) -> str:
 
 def _copy(root: Path, into: Folder, found: dict[str, str], scripts: list[str]) -> None:
     for name in scripts:
-        (into.path / "adopted" / name).parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(root / name, into.path / "adopted" / name)
+        copy_file(root / name, into.path / "adopted" / name)
     if found["ideas"] and not into.ideas.exists():
-        shutil.copy(root / found["ideas"], into.ideas)
+        copy_file(root / found["ideas"], into.ideas)
     if found["hooks"]:
-        shutil.copytree(root / found["hooks"], into.hooks, dirs_exist_ok=True)
+        copy_folder(root / found["hooks"], into.hooks)
 
 
 def _stated(root: Path, found: dict[str, str]) -> dict[str, Any]:
@@ -209,6 +220,29 @@ def _paths(items: list[str], root: Path, inner: str) -> list[str]:
         if w
     )
     return [places[0] for places in placed if places]
+
+
+def _closing_patterns(item: str, tracked: list[str], root: Path, inner: str) -> list[str]:
+    """Scope patterns that close every path in a line. What it excepts stays as the scope has it."""
+
+    def paths(text: str) -> list[str]:
+        found, unmarked = [], re.sub(r"(?<!\S)\*\*(\w[^*]*)\*\*", r"\1", text)  # without bold type
+        for word in (each.rstrip(".") for each in re.findall(r"[\w./*-]+", unmarked)):
+            namesakes = [name for name in tracked if "." in word and name.endswith(f"/{word}")]
+            # A plain word is a path only if the line starts with it or quotes it.
+            if re.search(r"[./]", word) or text.startswith(word) or f"`{word}`" in text:
+                found += _paths([word], root, inner) or namesakes
+        return found
+
+    closed, *excepted = map(paths, EXCEPTION.split(item, maxsplit=1))
+    spared = GitIgnoreSpec.from_lines(excepted[0] if excepted else [])
+    if inside := [*spared.match_files(tracked)]:
+        closed = [
+            name
+            for name in GitIgnoreSpec.from_lines(closed).match_files(tracked)
+            if name not in inside
+        ]
+    return [f"!{path}" for path in closed]
 
 
 def _guards(items: list[str]) -> tuple[list[str], list[str]]:

@@ -2,13 +2,12 @@
 
 import json
 import os
-import shutil
 import sys
 from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from ..core.files import digest, write_file
+from ..core.files import copy_file, digest, write_file
 from ..core.git.repository import Repository
 from .launcher import notebook_path
 
@@ -17,8 +16,7 @@ def open_lab(arguments: list[str]) -> None:
     repository = Repository(Path.cwd(), project=True)
     plan = repository.root / "autoresearch" / "plan.ipynb"
     if not plan.exists():
-        plan.parent.mkdir(exist_ok=True)
-        shutil.copy(notebook_path("plan"), plan)
+        copy_file(notebook_path("plan"), plan)
     for ours in (plan, plan.with_name(".ipynb_checkpoints")):
         repository.hide(ours)
     data = user_cache_path("autoresearch-nb") / f"jupyter-{digest(sys.executable)[:10]}"

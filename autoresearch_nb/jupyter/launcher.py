@@ -11,8 +11,9 @@ from pathlib import Path
 from typing import Any
 
 from ..config.folder import Folder
-from ..core import errors
+from ..core import cells, errors
 from ..core.errors import CampaignError, InputError, Paused
+from ..core.files import drafting
 from ..core.imports import import_for_notebooks
 from .manager import kernel_manager
 
@@ -47,12 +48,12 @@ def run_notebook(
     papermill, output = import_for_notebooks("papermill"), folder.path / f"{name}.ipynb"
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
     failures: list[BaseException] = []
-    with one_kernel() as manager:
+    with one_kernel() as manager, drafting(output) as draft:
 
         def execute() -> None:
             try:
                 papermill.execute_notebook(
-                    *(re.sub("[{}]", r"\g<0>\g<0>", str(p)) for p in (notebook_path(name), output)),
+                    *(re.sub("[{}]", r"\g<0>\g<0>", str(p)) for p in (notebook_path(name), draft)),
                     parameters={"campaign": str(folder.path), **parameters},
                     progress_bar=False,
                     stdout_file=_Lines(say),
@@ -66,6 +67,8 @@ def run_notebook(
         thread = threading.Thread(target=execute, daemon=True)
         thread.start()
         thread.join()
+        if not (draft.exists() and cells.parse(draft.read_bytes())):
+            raise _explained(failures[0], output) from None
     if failures:
         raise _explained(failures[0], output) from None
     return output

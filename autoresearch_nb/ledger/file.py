@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 
 from ..core.errors import InputError
 from ..core.files import digest, write_file
-from ..core.text import redact, secrets
+from ..core.keys import redact, secrets
 from .records import AnyRecord
 from .upgrades import upgraded
 

@@ -11,16 +11,17 @@ from ..config.scope import Scope
 from ..config.settings import Prices, ProposerSettings
 from ..core.errors import InputError
 from ..core.git.repository import Repository
+from ..core.keys import REDACTED, secrets
 from ..core.run import process
-from ..core.text import REDACTED, one_line, secrets
+from ..core.text import one_line
 from ..ledger.records import Reply
 from .agents import claude, codex, others
 from .agents.preset import Call, Preset, Said, last_complaint
 from .command import run_in_tree
 from .protocol import Proposer, Reach, Request
 from .reply import read_reply
-from .trouble import Cause, Unavailable
-from .usage import cost_of
+from .trouble import Cause, Refused, Unavailable
+from .usage import Usage, cost_of
 
 PRESETS = {
     "claude": claude.PRESET,
@@ -31,6 +32,10 @@ PRESETS = {
     "pi": others.PI,
     "aider": others.AIDER,
 }
+SEALED_LOGIN = (
+    "If it works outside: it ran in the sandbox, where your desktop's keyring and your checkout "
+    'are out of reach. Set its key as a variable, or set `mode = "off"` under [sandbox].'
+)
 MOST_NAMED_FILES = 30
 GRACE_S = 5  # after a timeout's interrupt, in which an agent can say what it has spent
 
@@ -44,6 +49,8 @@ def interpret(
             said = replace(said, usage=recovered)
     except (LookupError, TypeError, AttributeError):  # a newer format
         said = Said(trouble=None if result.ok else last_complaint(result.stderr))
+    if said.usage == Usage() and not said.usd and (result.ok and not said.trouble):
+        said = replace(said, usage=None)  # no answer is free, so its counts were not read
     trouble, cost = said.trouble, cost_of(said.usage, said.usd, prices)
     if result.ok and not trouble:
         return read_reply(said.text, cost).but(refused=[one_line(name) for name in said.refused])
@@ -117,4 +124,9 @@ class Agent(Proposer):
         for key in secrets(extras.env):  # from its own settings, which nothing else knows of
             stdout, stderr = (s.replace(key, REDACTED) for s in (result.stdout, result.stderr))
             result = replace(result, stdout=stdout, stderr=stderr)
-        return interpret(preset, result, settings.prices, request.edited())
+        try:
+            return interpret(preset, result, settings.prices, request.edited())
+        except Refused as refusal:
+            if not request.sealed:
+                raise
+            raise Refused(f"{refusal}\n{SEALED_LOGIN}", refusal.cost) from None

@@ -10,10 +10,11 @@ from ..config.settings import ProposerSettings
 from ..core.commands import scripts_of
 from ..core.errors import InputError
 from ..core.git.repository import Repository
+from ..core.keys import redact
 from ..core.run import process
 from ..core.run.environment import tree_environment
 from ..core.run.role import Role
-from ..core.text import one_line, redact
+from ..core.text import one_line
 from ..ledger.records import Reply
 from .protocol import Proposer, Reach, Request
 from .reply import read_reply

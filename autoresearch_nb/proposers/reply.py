@@ -5,7 +5,8 @@ import re
 from contextlib import suppress
 from typing import Any, get_args
 
-from ..core.text import one_line, plain, redact
+from ..core.keys import redact
+from ..core.text import one_line, plain
 from ..ledger.records import Cost, Flag, Reply
 
 COMPLETE = "AUTORESEARCH_COMPLETE"

@@ -9,7 +9,8 @@ from enum import Enum, auto
 from zoneinfo import ZoneInfo
 
 from ..core.errors import InputError
-from ..core.text import one_line, redact
+from ..core.keys import redact
+from ..core.text import one_line
 from ..ledger.records import Cost
 
 

@@ -1,7 +1,7 @@
 """Tokens, and what they cost."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
 
 from ..config.settings import Prices
 from ..ledger.records import Cost
@@ -17,8 +17,18 @@ class Usage(NamedTuple):
     stored: int = 0  # put into one
 
     @classmethod
-    def total(cls, parts: Iterable["Usage"]) -> "Usage":
-        return cls(*map(sum, zip(*parts, strict=True)))
+    def total(cls, parts: Iterable["Usage | None"]) -> "Usage | None":
+        """Unknown if any part is."""
+        listed = list(parts)
+        known = [part for part in listed if part is not None]
+        return cls(*map(sum, zip(*known, strict=True))) if known == listed else None
+
+    @classmethod
+    def named(cls, fields: Mapping[str, Any], *names: str) -> "Usage | None":
+        """From counts under these names, in our order. Unknown if input or output is missing."""
+        if not all(isinstance(fields.get(name), int | float) for name in names[:2]):
+            return None
+        return cls(*(fields.get(name) or 0 for name in names))
 
     @classmethod
     def including(cls, read: int, written: int, cached: int = 0, stored: int = 0) -> "Usage":
@@ -34,7 +44,9 @@ class Usage(NamedTuple):
 def cost_of(usage: Usage | None, usd: float | None, prices: Prices | None) -> Cost:
     """`usd` is what the proposer itself reports."""
     if usage is None:
-        return Cost(usd=usd)
+        return Cost(usd=usd or None)
+    if any(usage) and not usd:  # agents report 0 for a model whose price they do not know
+        usd = None
     if prices or not (any(usage) or usd):
         usd = usage.dollars(prices or DEAREST)
     bound = usage.dollars(DEAREST) if usd is None else None

@@ -1,13 +1,14 @@
 """Putting a campaign away with what it taught, beside an index of all that were."""
 
 import re
-import shutil
 import time
+from contextlib import suppress
 from pathlib import Path
 
 from ..config.folder import Folder
 from ..core.errors import InputError
-from ..core.files import write_file
+from ..core.files import copy_folder, write_file
+from ..core.git.repository import Repository
 from ..core.text import slug
 from ..ledger.history import History
 from . import status
@@ -21,8 +22,11 @@ def archive(folder: Folder, history: History, shelf: Path) -> Path:
     target = shelf / name
     if target.exists() and _began(target) != began:  # another campaign of the same name
         target = shelf / f"{name}-{time.strftime('%Y%m%d-%H%M%S', time.gmtime(began))}"
-    skipped = shutil.ignore_patterns(".state", "tree", "__pycache__", ".ipynb_checkpoints")
-    shutil.copytree(folder.path, target, ignore=skipped, dirs_exist_ok=True)
+    with suppress(InputError):  # it need not lie in a repository
+        repository = Repository(next(filter(Path.is_dir, target.resolve().parents)))
+        for ours in (target, shelf / "INDEX.md"):
+            repository.hide(ours.resolve())
+    copy_folder(folder.path, target, without=[".state", "tree", ".ipynb_checkpoints"])
     write_file(target / "learnings.md", learnings(history))
     rows = [_row(ledger.parent) for ledger in sorted(shelf.glob("*/learnings.md"))]
     listing = table(["Campaign", "Began", "Experiments", "Kept", "Result"], filter(None, rows))

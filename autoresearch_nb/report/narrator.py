@@ -3,6 +3,7 @@
 from ..campaign.journal import Listener
 from ..config.folder import Folder
 from ..core.errors import InputError
+from ..core.keys import redact
 from ..core.text import plain
 from ..ledger import records as r
 from ..ledger.history import History
@@ -20,7 +21,7 @@ class Narrator(Listener):
 
     def say(self, text: str) -> None:
         if not self.quiet:
-            print(plain(text), flush=True)
+            print(redact(plain(text)), flush=True)
 
     def recorded(self, record: r.AnyRecord, history: History) -> None:
         for line in _lines(record, history):

@@ -201,12 +201,9 @@ def _holdout(now: SegmentHistory, total: Finding, exposure: str) -> Answer:
         return "not_checked", "There is none, so the gain is shown only for the benchmark's input."
     if not total.stays:
         return "doubt", f"It is worse than on the base: {found.gain}. {total.reason}"
-    if not _holdout_is_other_input(now, total):
-        return (
-            "doubt",
-            f"It gains {found.gain}, but nothing shows that it is other input than main.",
-        )
     hidden = holdout_secrecy(exposure)
+    if not _holdout_is_other_input(now, total):
+        return "doubt", f"It gains {found.gain}, but may be the same input as main. {hidden}"
     if found.verdict != "better":
         return "doubt", f"No gain is shown on this other input: {found.gain}. {hidden}"
     if holdout_lags(total):

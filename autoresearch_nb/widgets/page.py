@@ -10,7 +10,7 @@ import ipywidgets as w
 from ..campaign.setup import create
 from ..campaign.setup.plan import SET_UP, has_passed_preflight
 from ..campaign.setup.suggestions import Suggestions
-from ..config.file import load_config, read_settings
+from ..config.file import load_config, merged_list, read_settings, setting_at
 from ..config.fingerprint import changed_parts
 from ..config.folder import Folder
 from ..core.errors import ConfigError, InputError, UnclearDirection
@@ -108,8 +108,7 @@ class Page:
 
     def _load(self, settings: dict[str, Any]) -> None:
         for key, field in self.fields.items():
-            section, _, name = key.rpartition(".")
-            field.set((settings.get(section, {}) if section else settings).get(name))
+            field.set(setting_at(settings, key))
         self._fit_proposer()
         if self.folder:
             self.script.open(self.folder, self.fields["benchmark.command"].get() or "")
@@ -226,6 +225,12 @@ class Page:
             # The direction stays unwritten, so that it follows the name if that is corrected.
             for key in implied.keys() & create.SCORE_THRESHOLDS.keys():
                 values[key] = implied[key]
+                self.fields[key].set(values[key])
+        saved = read_settings(self.folder.config) if self.folder else {}
+        for key, typed in values.items():
+            loaded, now = self.loaded.get(key), setting_at(saved, key)
+            if typed != loaded != now and isinstance(now or loaded, list):
+                values[key] = merged_list(loaded or [], typed or [], now or []) or None
                 self.fields[key].set(values[key])
         switched = values["proposer.kind"] != self.loaded.get("proposer.kind")
         return {

@@ -149,7 +149,10 @@ def test_assurance_opens_every_view_and_names_the_lines_that_never_ran(library):
         "doubt",
         "3 of 4 changed lines were never run: app.py:4-5, cost.py:1.",
     )
-    assert shown["checks"][0] == "shown" and "with 2 tests" in shown["checks"][1]
+    assert (
+        shown["checks"][0] == "doubt"
+        and "2 tests. No check fails with cost.py" in shown["checks"][1]
+    )
     assert shown["gain"][0] == "shown" and shown["holdout"][0] == "not_checked"
     assert shown["behaviour"][0] == "shown" and "Same results on 1" in shown["behaviour"][1]
     page, summary = ((library.folder / f"report.{end}").read_text() for end in ("html", "md"))

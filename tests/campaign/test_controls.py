@@ -71,7 +71,7 @@ def test_checks_are_not_shown_by_a_command_that_cannot_fail(project):
 
 @pytest.mark.parametrize(
     ("final_checks", "state"),
-    [([], "doubt"), (["[ ! -f src/other.inc ] || sh -n src/other.inc"], "shown")],
+    [([], "doubt"), (["cat src/*.inc | sh -n"], "shown")],
 )
 def test_checks_are_not_shown_for_a_changed_file_that_none_reads(project, final_checks, state):
     project.set(final_checks=final_checks)

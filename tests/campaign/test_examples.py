@@ -54,9 +54,11 @@ def test_without_a_holdout_the_gain_is_in_doubt(tmp_path):
     assert states(project)["gain"] == states(project)["holdout"] == "doubt"
 
 
-def test_a_change_that_gains_on_main_alone_is_named(tmp_path):
+def test_a_change_that_gains_on_main_alone_is_dropped_and_named_if_it_is_accepted(tmp_path):
     project = scored(tmp_path, benchmark__holdout=True)
-    project.patch(a=60).finish()
+    assert project.patch(a=60).finish() == {1: "dropped"}
+    project.campaign.accept(1, "It is meant for main")
+    project.finish()
     said = project.campaign.status()["warnings"]
     assert any(w.startswith("Experiment 1 gains") and "holdout" in w for w in said)
     assert states(project)["holdout"] == "doubt"

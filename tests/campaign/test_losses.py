@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import signal
 import subprocess
@@ -17,6 +18,7 @@ from sample import CLI
 from autoresearch_nb import Campaign, CampaignError, InputError
 from autoresearch_nb.config.folder import Folder
 from autoresearch_nb.core import text
+from autoresearch_nb.core.keys import secrets
 from autoresearch_nb.report.html import saved_diff
 
 
@@ -158,7 +160,7 @@ def test_a_name_that_is_also_a_variables_value_stays(project, monkeypatch, varia
 def test_keys_are_told_from_words():
     words = {"CACHE_KEY": "users:v2", "SORT_KEY": "createdAt_desc", "S3_KEY": "data/2026/a.csv"}
     keys = {"STRIPE_KEY": "rk_live_51HxT9aB3", "MAP_KEY": "9f8e7d6c5b4a", "API_KEY": "made-up-key"}
-    assert text.secrets(words | keys) == [*keys.values()]
+    assert {*secrets(words | keys)} & {*(words | keys).values()} == {*keys.values()}
 
 
 def test_a_diff_is_shown_as_it_is_or_with_a_mark(project, tmp_path, monkeypatch):
@@ -221,3 +223,19 @@ def test_the_finished_hook_hears_once_of_any_ending(project, tmp_path, outcome):
     told = json.loads((tmp_path / "told").read_text())
     assert told["outcome"] == outcome and told["summary"].startswith(f"c {outcome}.")
     assert told["final_branch"] == ("autoresearch/c-final" if outcome == "finished" else None)
+
+
+def test_a_restore_that_is_cut_short_spoils_neither_the_file_nor_its_copy(project):
+    project.write({"cases.txt": (cases := "case\n" * 100_000)}, project.folder)
+    project.campaign.plan()
+    project.git("clean", "-xdfq")
+    limited = f"ulimit -f 100; exec {shlex.join([*CLI, 'restore', str(project.folder)])}"
+    assert subprocess.run(["sh", "-c", limited], cwd=project.root, capture_output=True).returncode
+    assert not (project.folder / "cases.txt").exists()
+    project.write({"campaign.toml": "scope = ['src/']\n"}, project.folder)
+    project.configure()
+    with pytest.raises(InputError, match="restore"):
+        project.campaign.plan()
+    project.cli("restore", project.folder)
+    project.campaign.plan()
+    assert (project.folder / "cases.txt").read_text() == cases

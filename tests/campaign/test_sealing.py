@@ -2,11 +2,14 @@ import os
 import shutil
 import socket
 import sys
+import tempfile
 
 import pytest
 from helpers import needs
 
 from autoresearch_nb import InputError
+from autoresearch_nb.core.run import bubblewrap
+from autoresearch_nb.proposers.agent import PRESETS
 
 pytestmark = needs("bwrap")
 SECRET = "the-answer-is-4711"
@@ -33,6 +36,7 @@ def secretive(project, tmp_path, monkeypatch):
     project.write({"small.key": SECRET, "big/deep/answers": SECRET, "big/deep/train": "2"})
     project.write({"answers": SECRET}, project.folder)
     reads = f"cat data/answers small.key big/deep/answers > /dev/null || exit 1 # {SECRET}"
+    reads += "\necho METRIC crc=${#AUTORESEARCH_SCENARIO}"
     project.configure(script=reads, benchmark__holdout=True, trees__link=["big"])
     project.set(hidden=["answers", "*.key"], scope=["src/", "data/"], budget__max_iterations=1)
     return project.propose_with(SPY.replace("CHECKOUT", str(project.root)))
@@ -190,3 +194,67 @@ def test_uncommitted_holdout_data_is_named_before_calibration(project, tmp_path)
     with pytest.raises(InputError, match="the holdout of the base.*held.txt has uncommitted"):
         project.configure(script=script, benchmark__holdout=True).campaign.plan()
     assert len((tmp_path / "runs").read_text()) < 10
+
+
+def stand_in(tmp_path, monkeypatch, name, script):
+    (program := tmp_path / "bin" / name).parent.mkdir(exist_ok=True)
+    program.write_text(f"#!/bin/sh\n{script}\n")
+    program.chmod(0o755)
+    monkeypatch.setenv("PATH", f"{program.parent}:{os.environ['PATH']}")
+    monkeypatch.setenv("HOME", str(tmp_path / "home"))
+
+
+def test_a_config_with_no_sandbox_section_is_sealed(project):
+    project.set(sandbox=None).patch(a=50).finish()
+    assert assurance(project)["sealed"][0] == "shown"
+
+
+@pytest.mark.parametrize(
+    ("agent", "variable", "folder"),
+    [
+        ("opencode", "XDG_DATA_HOME", "opencode"),
+        ("cursor", "XDG_CONFIG_HOME", "cursor"),
+        ("gemini", "GEMINI_CLI_HOME", ".gemini"),
+        ("pi", "PI_CODING_AGENT_DIR", ""),
+    ],
+)
+def test_a_login_that_a_variable_has_moved_is_renewed(
+    project, tmp_path, monkeypatch, agent, variable, folder
+):
+    (login := tmp_path / "moved" / folder).mkdir(parents=True)
+    monkeypatch.setenv(variable, str(tmp_path / "moved"))
+    script = f'[ "$1" = --version ] && exit; echo new > {login}/login; echo a=50 > src/a.sh'
+    stand_in(tmp_path, monkeypatch, PRESETS[agent].program, script)
+    project.set(
+        proposer={"kind": "agent", "agent": agent}, sandbox=None, budget__max_iterations=1
+    ).loop()
+    assert (login / "login").exists()
+
+
+@pytest.mark.parametrize("nests", [True, False])
+def test_an_agents_own_sandbox_is_left_off_where_it_cannot_nest(
+    project, tmp_path, monkeypatch, nests
+):
+    script = '[ "$1" = --version ] && exit; echo "$@" > "$AUTORESEARCH_SCRATCH/seen"; rm src/a.sh'
+    stand_in(tmp_path, monkeypatch, "codex", script)
+    if not nests:
+        monkeypatch.setattr(
+            bubblewrap, "APART", [*bubblewrap.APART, "--unshare-user", "--disable-userns"]
+        )
+    project.set(
+        proposer={"kind": "agent", "agent": "codex"}, sandbox=None, budget__max_iterations=1
+    ).loop()
+    assert ("--sandbox workspace-write" in seen(project)) == nests
+    assert ("own sandbox" in " ".join(project.campaign.status()["warnings"])) != nests
+
+
+def test_the_advice_is_never_to_allow_what_is_allowed(project):
+    with tempfile.TemporaryDirectory(dir="/tmp") as place, socket.socket(socket.AF_UNIX) as server:
+        server.bind(f"{place}/own.sock")
+        server.listen()
+        code = f"import socket; socket.socket(socket.AF_UNIX).connect('{place}/own.sock')"
+        project.set(
+            checks=[f'{sys.executable} -c "{code}"'], sandbox={"mode": "required", "network": True}
+        )
+        with pytest.raises(InputError, match="socket file.*`writable`"):
+            project.campaign.plan()

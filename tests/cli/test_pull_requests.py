@@ -11,7 +11,7 @@ import yaml
 from sample import Project
 
 BENCH = ". src/a.sh; . src/b.sh; echo METRIC a=$a; echo METRIC b=$b; echo METRIC crc=${crc:-1}\n"
-FLAGS = ["--command", "sh bench.sh", "--workload", "*"]
+FLAGS = ["--direction", "lower", "--command", "sh bench.sh", "--workload", "*"]
 PROBE = r""". src/a.sh; echo "{\"input\": 1, \"result\": ${result:-1}}" """
 ACTION = yaml.safe_load((Path(__file__).parents[2] / "action.yml").read_text())
 
@@ -98,6 +98,58 @@ def test_a_new_benchmark_takes_no_part_and_an_altered_one_is_named(plain):
     plain.write({"bench.sh": BENCH + "echo METRIC new=5\n"})
     said = gate(plain)
     assert "new" not in said and "own version of bench.sh" in said
+
+
+def behind_main(project, branch_value):
+    """A branch, after which main has gained. Returns main's commit."""
+    project.git("switch", "-qc", "topic")
+    project.commit({"src/b.sh": f"b={branch_value}\n", "notes": "1"})
+    project.git("switch", "-q", "main")
+    latest = project.commit({"src/a.sh": "a=10\n"})
+    project.git("switch", "-q", "topic")
+    return latest
+
+
+@pytest.mark.parametrize(("value", "code"), [(100, 0), (130, 3)])
+def test_a_branch_answers_only_for_its_own_commits(project, value, code):
+    behind_main(project, value)
+    flags = ["--campaign", project.folder]
+    said = project.cli("compare", "main", ".", *flags, "--fail-on-loss", 2, code=code)
+    assert "1 commit behind main" in said and ("-10.0%" in said) == bool(code)
+    said = project.cli("compare", "main", "topic", *flags)
+    assert said.startswith("worse") and "1 commit behind main" in said
+
+
+def test_the_action_finds_where_a_branch_began_in_a_shallow_clone(project, tmp_path):
+    project.cli("share", project.folder, "speed")
+    project.git("add", "speed")
+    project.commit({"notes": "0"})
+    event = {"github.event.pull_request.base.sha": behind_main(project, 100)}
+    project.git("clone", "-q", "--depth=1", f"file://{project.root}", str(tmp_path / "clone"))
+    code, summary = run_action(tmp_path / "clone", tmp_path / "runner", event, campaign="speed")
+    assert code == 0 and "1 commit behind" in summary
+
+
+def test_a_pin_that_a_shallow_submodule_lacks_is_fetched(project, tmp_path, monkeypatch):
+    (tmp_path / "gitconfig").write_text('[protocol "file"]\nallow = always\n')
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "gitconfig"))
+    library = Project(tmp_path / "library", cost=100)
+    project.git("submodule", "add", "-q", f"file://{library.root}", "lib")
+    project.git("commit", "-qm", "Add the library")
+    library.commit({"src/cost.sh": "cost=150\n"})
+    project.git("-C", "lib", "pull", "-q")
+    project.git("commit", "-qam", "Move the pin")
+    project.git(
+        "clone",
+        "-q",
+        "--recurse-submodules",
+        "--shallow-submodules",
+        f"file://{project.root}",
+        "../ci",
+    )
+    project.root = tmp_path / "ci"
+    flags = ["--command", ". lib/src/cost.sh; echo cost: $cost", "--metric", "cost", "--no-canary"]
+    assert "-50.0%" in project.cli("compare", "HEAD~1", "HEAD", *flags, "--fail-on-loss", 2, code=3)
 
 
 def run_action(clone, temporary, event, **inputs):

@@ -8,7 +8,7 @@ from sample import Project
 def test_compare_needs_no_campaign(tmp_path):
     project = Project(tmp_path / "plain", a=100)
     project.commit({"src/a.sh": "a=80\n"})
-    command = ["--command", ". src/a.sh; echo METRIC n=$a", "--metric", "n"]
+    command = ["--command", ". src/a.sh; echo METRIC ms=$a", "--metric", "ms"]
     found = json.loads(project.cli("compare", "HEAD~", "HEAD", *command, "--json"))
     assert (found["verdict"], found["gain_pct"], found["low_pct"]) == ("better", 20, 20)
     assert "worse" in project.cli("compare", "HEAD~", "HEAD", *command, "--direction", "higher")
@@ -19,7 +19,7 @@ def test_compare_needs_no_campaign(tmp_path):
 def test_compare_shows_a_loss_and_no_effect_between_refs(tmp_path):
     project = Project(tmp_path / "plain", a=1000)
     project.commit({"src/a.sh": "a=1050\n"})
-    command = ["--command", ". src/a.sh; echo t: $((a + AUTORESEARCH_SEED % 9))", "--metric", "t"]
+    command = ["--command", ". src/a.sh; echo ms: $((a + AUTORESEARCH_SEED % 9))", "--metric", "ms"]
     assert project.cli("compare", "HEAD~", "HEAD", *command).startswith("worse: -5.0%")
     same = project.cli("compare", "HEAD", "HEAD", *command)
     assert same.startswith("no effect") and "Both sides hold the same files" in same
@@ -28,8 +28,10 @@ def test_compare_shows_a_loss_and_no_effect_between_refs(tmp_path):
 def test_compare_says_when_the_command_does_not_run_the_changed_code(tmp_path):
     project = Project(tmp_path / "plain", a=100)
     project.commit({"src/a.sh": "a=200\n"})
-    flags = ["--build", f"cp src/a.sh {tmp_path}", "--metric", "t", "--command"]
-    said = project.cli("compare", "HEAD~", "HEAD", *flags, f". {project.root}/src/a.sh; echo t: $a")
+    flags = ["--build", f"cp src/a.sh {tmp_path}", "--metric", "ms", "--command"]
+    said = project.cli(
+        "compare", "HEAD~", "HEAD", *flags, f". {project.root}/src/a.sh; echo ms: $a"
+    )
     assert "not running this tree's code" in said and "t, where lower is better" in said
 
 
@@ -40,7 +42,7 @@ def test_the_core_compares_two_refs_and_loads_nothing_else_of_ours(tmp_path):
 import pathlib, sys
 from autoresearch_nb.core.compare import compare_refs
 from autoresearch_nb.core.settings import Recipe
-recipe = Recipe(benchmark={"command": ". src/a.sh; echo n: $a", "metric": "n"})
+recipe = Recipe(benchmark={"command": ". src/a.sh; echo ms: $a", "metric": "ms"})
 print(compare_refs(pathlib.Path.cwd(), "HEAD~", "HEAD", recipe).gain_pct)
 print(*{name.split(".")[1] for name in sys.modules if name.startswith("autoresearch_nb.")})
 """

@@ -10,6 +10,9 @@ from hypothesis import strategies as st
 from autoresearch_nb import Campaign, InputError
 from autoresearch_nb.config.file import load_config
 from autoresearch_nb.config.folder import Folder
+from autoresearch_nb.config.scope import Scope
+from autoresearch_nb.core.git.repository import Repository
+from autoresearch_nb.importers.adopt import adopt
 from autoresearch_nb.importers.logs import import_log
 from autoresearch_nb.importers.numbers import read_column
 
@@ -177,6 +180,25 @@ def test_adopting_a_setup_gives_a_campaign_that_runs(project):
     assert config.budget.max_iterations == 7 and (project.folder / "hooks/before.sh").exists()
     (project.campaign.tree() / "src/a.sh").write_text("a=5\n")
     assert project.campaign.try_change("Halve a")["status"] == "keep"
+
+
+@pytest.mark.parametrize(
+    ("line", "closed"),
+    [
+        ("Do not touch src/a.sh.", "a"),
+        ("src/a.sh, src/b.sh", "ab"),
+        ("**a.sh** and `./src/c.sh` (the public API)", "ac"),
+        ("Everything outside `src/`", ""),
+        ("src/a.sh: called from [b](src/b.sh)", "ab"),
+        ("Anything in src/ except src/b.sh", "ac"),
+    ],
+)
+def test_adopt_closes_every_file_that_is_off_limits(project, line, closed):
+    document = f"## Metrics\n- Primary: ms\n## Files in Scope\n- `src/`\n## Off Limits\n- {line}\n"
+    project.write({"autoresearch.md": document, "autoresearch.sh": "true"})
+    adopt(Repository(project.root), folder := Folder(project.root / "adopted"), {})
+    scope = Scope(load_config(folder.config))
+    assert "".join(name for name in "abc" if scope.objection(f"src/{name}.sh")) == closed
 
 
 def test_an_audit_separates_real_gains_from_noise_that_was_kept(project):

@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import time
 from datetime import UTC, datetime
 
@@ -150,3 +151,28 @@ def test_output_that_is_cut_anywhere_is_read(path, share):
     capture = recorded(path.stem, None, lambda text: text[: int(share * len(text))])
     with pytest.raises((Unavailable, InputError)):
         interpret(*capture, edited=False)
+
+
+def cursor_cost(usage):
+    said = json.dumps({"type": "result", "is_error": False, "result": "Done", "usage": usage})
+    return interpret(PRESETS["cursor"], Result(0, False, 1, 0, 0, said, ""), PRICES).cost
+
+
+def test_cursors_tokens_are_priced():
+    usage = {"inputTokens": 10**6, "outputTokens": 10**5, "cacheReadTokens": 10**7}
+    assert cursor_cost(usage).usd == pytest.approx(3)
+
+
+@pytest.mark.parametrize(
+    "usage", [{"tokens_in": 5}, {"inputTokens": 5, "out": 5}, {"inputTokens": 0, "outputTokens": 0}]
+)
+def test_usage_that_cannot_be_read_is_unknown(usage):
+    assert cursor_cost(usage).usd is None
+
+
+@pytest.mark.parametrize("name", ["claude", "codex", "gemini", "opencode", "pi"])
+def test_an_agent_that_renames_its_counts_is_not_free(name):
+    def renamed(text):
+        return re.sub(r'"(input|input_tokens|prompt|total_cost_usd)"', r'"new_\1"', text)
+
+    assert interpret(*recorded(f"{name}_ok", alter=renamed), PRICES).cost.tokens is None

@@ -43,6 +43,15 @@ def test_only_what_is_typed_changes_in_a_hand_written_file(project):
     assert all(comment in path.read_text() for comment in ("# Mine", "# Why", "# Long", "# Short"))
 
 
+def test_saving_a_list_keeps_what_was_added_to_the_file_meanwhile(project):
+    page = PlanForm(project.set(checks=["one", "two", "three"]).root).page
+    project.set(checks=["one", "theirs", "two"])
+    page.fields["checks"].set(["one", "three", "mine"])
+    page.save()
+    assert load_config(page.folder.config).checks == ["one", "theirs", "mine"]
+    assert page.fields["checks"].get() == ["one", "theirs", "mine"]
+
+
 def test_a_template_gives_one_file_and_the_next_campaign_a_clean_form(project):
     page = new_page(project, form := PlanForm(project.root))
     page.script.template.value = "node"

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from ...core import cells
 from ...core.bench import Bench
+from ...core.keys import redact
 from ...core.run.role import Role
 from ...core.settings import RUN_NOTEBOOK
-from ...core.text import one_line, redact
+from ...core.text import one_line
 from ...ledger.records import Distilled
 from ..journal import Journal
 from ..measurer import Measurer

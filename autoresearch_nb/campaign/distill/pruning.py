@@ -5,6 +5,7 @@ from bisect import bisect_left
 from ...config.fingerprint import scripts_stamp
 from ...core import text
 from ...core.errors import InputError, Paused
+from ...core.keys import redact
 from ...core.version import RULES
 from ...ledger.records import (
     Distilled,
@@ -44,7 +45,7 @@ def is_distill_current(project: Project, now: SegmentHistory) -> bool:
     ):
         return False
     # The ledger's copy has had its keys taken out.
-    ours, theirs = (text.redact(c.model_dump_json(include=JUDGING)) for c in (config, earlier))
+    ours, theirs = (redact(c.model_dump_json(include=JUDGING)) for c in (config, earlier))
     return ours == theirs
 
 

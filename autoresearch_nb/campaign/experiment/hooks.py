@@ -6,8 +6,9 @@ import shlex
 from collections.abc import Mapping
 from typing import Literal
 
+from ...core.keys import redact
 from ...core.run.role import Role
-from ...core.text import first_part, one_line, plain, redact
+from ...core.text import first_part, one_line, plain
 from ...core.workspace import Workspace
 from ...ledger.history import History
 from ...ledger.records import Experiment, Hook

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ...core.errors import InputError
 from ...core.files import write_file
+from ...core.keys import redact
 from ...ledger.records import Experiment, Proposal, Reply, Stopped
 from ...rules.stopping import stop_rule
 from ..journal import Journal
@@ -58,8 +59,8 @@ class ByHand:
             hooks.before(self.project, self.journal, number, self.proposing.tree(1))
         draft = self.experiments.moves.on_tip(number).draft
         brief, _ = write_brief(self.project, self.journal, draft, shell=True)
-        write_file(self.project.folder.briefs / f"{number:03}.md", brief)
-        return brief
+        write_file(self.project.folder.briefs / f"{number:03}.md", redact(brief))
+        return redact(brief)
 
     def measure(self, profile: bool = False) -> Glance:
         self.open_tree()

@@ -9,6 +9,8 @@ from ...core import cells
 from ...core.errors import InputError
 from ...core.files import write_file
 from ...core.git.command import Git
+from ...core.key_files import keys_of
+from ...core.keys import redact
 from ...core.run import bubblewrap
 from ...core.run.executor import Executor
 from ...core.workspace import CommandFailed, Workspace
@@ -53,6 +55,7 @@ class ProposerTree(Workspace):
         for path in list(self.hiding.under(self.root)):
             _remove(path)
         self._clear_outputs()
+        self._take_out_keys()
         if self.hiding.patterns or self.confines:
             self._give_own_git(commit)
 
@@ -63,6 +66,12 @@ class ProposerTree(Workspace):
             if path.is_file() and not path.is_symlink() and cells.has_outputs(path.read_bytes()):
                 path.write_bytes(cells.without_outputs(path.read_bytes()))
                 self.worktree.git("add", "-f", "--", f":(literal){path.relative_to(self.path)}")
+
+    def _take_out_keys(self) -> None:
+        """A file such as `.env` stays, so that the project starts, but without its keys."""
+        for path in (self.path / name for name in self.fixtures):
+            if not path.is_symlink() and keys_of(path):
+                write_file(path, redact(path.read_text(encoding="utf-8")))
 
     def snapshot(self, parent: str) -> str | None:
         """The files as they are, with the parent's hidden ones, which nobody has deleted."""

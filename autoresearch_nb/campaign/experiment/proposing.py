@@ -7,7 +7,8 @@ from functools import partial
 
 from ...core.bench import Bench
 from ...core.files import write_file
-from ...core.text import one_line, redact
+from ...core.keys import redact
+from ...core.text import one_line
 from ...ledger.records import Experiment, Notice, Proposal, Reply, Stopped
 from ...proposers.protocol import Proposer, Purpose, Reach, Request, Tried
 from ..explore.stones import each_on
@@ -69,7 +70,7 @@ class Proposing:
             parent=draft.parent,
             scope=project.scope,
             files=project.editable(draft.parent) if brief else [],
-            brief=brief,
+            brief=redact(brief),
             goal=config.goal,
             purpose=purpose,
             direction=config.benchmark.direction,
@@ -86,7 +87,7 @@ class Proposing:
         exposure = project.hiding.exposure if confined and config.benchmark.holdout else None
         draft = draft.but(unsealed=not confined, exposure=exposure)
         if brief:
-            write_file(project.folder.briefs / f"{label}.md", redact(brief))
+            write_file(project.folder.briefs / f"{label}.md", request.brief)
         attempt = partial(self._attempt, proposer, request, draft, label, tree)
         outcome = patiently(attempt, config, project.folder, self.journal)
         if isinstance(outcome, Stopped):
@@ -134,7 +135,8 @@ class Proposing:
             return Glance(False, "Git cannot read the edited tree.")
         commit = self.project.repository.commit(edited, draft.parent, "Measure")
         edits = self.intake.inspected(draft, Reply(flags=draft.reply.flags), commit)
-        return look_at(self.project, self.journal, self.measurer, edits, profile)
+        found = look_at(self.project, self.journal, self.measurer, edits, profile)
+        return found._replace(text=redact(found.text))
 
     def record(self, proposal: Proposal) -> Proposal:
         """Returns it as the history has it, with the cost of earlier attempts."""

@@ -3,7 +3,6 @@
 import os
 import re
 import shlex
-import shutil
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -13,6 +12,7 @@ from ...config.folder import Folder
 from ...config.settings import Config
 from ...core import cells
 from ...core.errors import InputError, UnclearDirection
+from ...core.files import copy_file, copy_folder
 from ...core.git.repository import Repository, is_lfs_pointer
 from ...core.settings import Benchmark
 from ...core.text import slug
@@ -65,7 +65,7 @@ def copy_template(language: str, folder: Folder) -> Path:
     folder.path.mkdir(parents=True, exist_ok=True)
     for source in (TEMPLATES / target.name, *_kit(target.name)):
         if not (folder.path / source.name).exists():
-            shutil.copy(source, folder.path)
+            copy_file(source, folder.path / source.name)
     return target
 
 
@@ -121,7 +121,7 @@ def create(repository: Repository, folder: Folder, settings: Mapping[str, Any]) 
     config = load_config(folder.config)
     repository.hide(folder.path)
     if new and not folder.hooks.exists():
-        shutil.copytree(TEMPLATES / "hooks", folder.hooks)
+        copy_folder(TEMPLATES / "hooks", folder.hooks)
     if config.proposer.kind == "patches":
         folder.locate(config.proposer.path).mkdir(parents=True, exist_ok=True)
     if not is_running(folder):

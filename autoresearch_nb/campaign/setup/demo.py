@@ -1,14 +1,13 @@
 """Sample repositories, each with a campaign that is ready to run."""
 
 import shlex
-import shutil
 import sys
 from itertools import count
 from pathlib import Path
 
 from ...config.folder import Folder
 from ...core.errors import InputError
-from ...core.files import write_file
+from ...core.files import copy_folder, write_file
 from ...core.git.command import Git
 from ...core.git.repository import Repository
 
@@ -31,8 +30,7 @@ def create_example(name: str, place: Path) -> Folder:
         return folder
     if place.exists() and (place.is_file() or any(place.iterdir())):
         raise InputError(f"{place} is not empty. Name a new folder.")
-    litter = shutil.ignore_patterns("__pycache__")
-    shutil.copytree(EXAMPLES / name / "project", place, ignore=litter, dirs_exist_ok=True)
+    copy_folder(EXAMPLES / name / "project", place)
     write_file(place / ".gitignore", ".venv\n__pycache__/\n")
     python = place / ".venv" / "bin" / "python"  # ours, whatever is first on PATH
     write_file(python, f'#!/bin/sh\nexec {shlex.quote(sys.executable)} "$@"\n')
@@ -43,5 +41,5 @@ def create_example(name: str, place: Path) -> Folder:
     repository = Repository(place.resolve())
     git("update-ref", "HEAD", repository.commit(git("write-tree"), None, "Add the sample project"))
     repository.hide(folder.path)
-    shutil.copytree(EXAMPLES / name / "campaign", folder.path, ignore=litter)
+    copy_folder(EXAMPLES / name / "campaign", folder.path)
     return folder

@@ -8,7 +8,7 @@ from ...config.folder import Folder
 from ...core.errors import InputError
 from ...core.files import read_text
 from ...core.git.repository import Repository
-from ...core.text import redact
+from ...core.keys import redact
 from ...proposers import make_proposer
 from ...proposers.protocol import Request
 from ...proposers.trouble import Refused, Unavailable

@@ -1,7 +1,6 @@
 """A new campaign that measures another's changes again, from patches alone."""
 
 import os
-import shutil
 from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -9,7 +8,7 @@ from pathlib import Path
 from ...config.file import load_config, open_repository, save_settings
 from ...config.folder import Folder
 from ...core.errors import InputError
-from ...core.files import write_file
+from ...core.files import copy_file, write_file
 from ...core.git.repository import Repository
 from ...ledger.history import History
 
@@ -28,9 +27,7 @@ def derive(source: Folder, into: Folder, base: str, patches: Mapping[str, bytes]
     own_patches = source.locate(config.proposer.path)
     for file in list(source.support_files()):
         if not file.is_relative_to(own_patches) and not file.is_relative_to(source.hooks):
-            copy = into.path / file.relative_to(source.path)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(file, copy)
+            copy_file(file, into.path / file.relative_to(source.path))
     marker.mkdir(parents=True, exist_ok=True)
     for name, patch in patches.items():
         write_file(marker / name, patch)

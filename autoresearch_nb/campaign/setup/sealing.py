@@ -11,6 +11,7 @@ from ...core.files import digest
 from ...core.measure.live import new_seed
 from ...core.measure.runner import RunFailed, Side
 from ...core.run import bubblewrap
+from ...core.settings import Sandbox
 from ...core.text import one_line
 from ...core.workspace import CommandFailed
 from ...ledger.records import Sealing
@@ -18,13 +19,11 @@ from ..journal import Journal
 from ..measurer import Measurer
 
 T = TypeVar("T")
-REMEDIES = {  # by what the failure says
-    r"(?i)connection refused|unreachable|ECONN|resolution": "It seems to need `network = true`",
-    r"(?i)read-only file|EROFS": "It seems to need that folder in `writable`",
-    r"KeyError|(?i:variable|not set)": "It seems to need that name in `variables`",
-}
+NO_CONNECTION = re.compile(r"(?i)connection refused|unreachable|ECONN|resolution|can't connect")
+READ_ONLY = re.compile(r"(?i)read-only file|EROFS")
+NO_VARIABLE = re.compile(r"KeyError|(?i:variable|not set|authenticat|password)")
 ANY_REMEDY = (
-    "Under [sandbox], allow what it needs with `network`, `writable` or `variables`. If one "
+    "Allow what it needs under [sandbox]: the network, a folder, a socket or a variable. If one "
     "command uses what another builds, move that to trees.build."
 )
 TRIED_WITH = {"sandbox", "trees", "checks", "behaviour"}
@@ -51,12 +50,24 @@ def sealed_if_possible(bench: Bench, base: str, work: Callable[[Bench, str], T])
         tree.remove()
     found = work(bench, base)
     old = " It may only need bubblewrap 0.11, under which it can write to its tree and /tmp."
-    remedies = (f"{r}, under [sandbox]." for sign, r in REMEDIES.items() if re.search(sign, said))
-    obstacle = f"The base fails only when sealed ({said}). {next(remedies, ANY_REMEDY)}"
-    obstacle += old * (not bubblewrap.can_throw_away(bench.trees[0].path.parent))
+    obstacle = f"The base fails only when sealed ({said}). {_remedy(said, bench.recipe.sandbox)}"
+    if not bubblewrap.can_throw_away(bench.trees[0].path.parent):
+        obstacle += old
     if bench.recipe.sandbox.mode == "required":
         raise InputError(f'sandbox.mode is "required". {obstacle}')
     return found, obstacle
+
+
+def _remedy(failure: str, settings: Sandbox) -> str:
+    if NO_CONNECTION.search(failure) and settings.network:
+        return "If it uses a socket file, add that to `writable`, under [sandbox]."
+    if NO_CONNECTION.search(failure):
+        return "It seems to need `network = true`, under [sandbox]."
+    if READ_ONLY.search(failure):
+        return "It seems to need that folder in `writable`, under [sandbox]."
+    if NO_VARIABLE.search(failure):
+        return "It seems to need that name in `variables`, under [sandbox]."
+    return ANY_REMEDY
 
 
 def _gist(error: str) -> str:

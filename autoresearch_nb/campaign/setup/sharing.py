@@ -1,19 +1,31 @@
 """A campaign's config and benchmark as a folder to commit, for `compare --campaign`."""
 
 import os
-import shutil
+import re
+from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from ...config.file import load_config, open_repository, read_settings, save_settings
 from ...config.fingerprint import probe_files
 from ...config.folder import Folder
+from ...config.settings import Config
 from ...core.errors import InputError
+from ...core.files import copy_file
+from ...core.keys import keys_in, redact
+from .programs import commands_of
 
+LARGEST_READ = 2**20
 PRIVATE = ("name", "base", "budget", "parallel", "explore", "memory")
 
 
-def share(source: Folder, into: Folder) -> list[str]:
-    """Returns warnings. The proposer's settings stay behind, since they may name keys."""
+class Shared(NamedTuple):
+    files: list[str]
+    warnings: list[str]
+
+
+def share(source: Folder, into: Folder) -> Shared:
+    """No key is copied. The proposer's settings stay behind too, since they may name one."""
     config = load_config(source.config)
     repository, needed = open_repository(source, config), probe_files(source, config)
     if not into.path.is_relative_to(repository.top) or into.path.is_relative_to(source.path):
@@ -22,26 +34,41 @@ def share(source: Folder, into: Folder) -> list[str]:
         raise InputError(f"{into.path} is not empty. Name a new folder, or delete that one.")
     if repository.git.attempt("check-ignore", "--", str(into.config)):
         raise InputError(f"Git ignores {into.path}, so it could not be committed. Name another.")
-    patches = source.locate(config.proposer.path)
-    texts = config.model_dump_json(exclude={"proposer"}) + "".join(map(_text, needed))
-    for file in source.support_files():
-        inner = file.relative_to(source.path)
-        named = inner.parts[0] in texts and not any(
-            map(file.is_relative_to, (patches, source.hooks))
-        )
-        if named or file in needed:
-            (into.path / inner).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(file, into.path / inner)
+    if _holds_key(source.config.name, " ".join(commands_of(config.recipe))):
+        raise InputError("A command in campaign.toml holds a key. Take it from a variable instead.")
+    files, warnings = [source.config.name], []
+    for file in _used_files(source, config, needed):
+        name = str(file.relative_to(source.path))
+        if file.stat().st_size <= LARGEST_READ and _holds_key(name, _text(file)):
+            warnings.append(f"{name} holds a key, so it was not copied. Provide it in another way.")
+        else:
+            copy_file(file, into.path / name)
+            files.append(name)
     changes: dict[str, object] = {
         key: None for key in PRIVATE if key in read_settings(source.config)
     }
     changes |= {"proposer": {"kind": "manual"}, "repo": os.path.relpath(repository.root, into.path)}
     save_settings(into.config, changes, source=source.config)
     outside = (file for file in needed if not file.is_relative_to(source.path))
-    warnings = [f"The commands name {file}, which another machine may lack." for file in outside]
+    warnings += [f"The commands name {file}, which another machine may lack." for file in outside]
     if config.benchmark.holdout:
         warnings.append("Once committed, it shows the holdout to proposers, unless it is `hidden`.")
-    return warnings
+    return Shared(files, warnings)
+
+
+def _used_files(source: Folder, config: Config, scripts: list[Path]) -> Iterator[Path]:
+    """The scripts, and the files and folders that they or the commands name in full."""
+    text = " ".join([*commands_of(config.recipe), *map(_text, scripts)])
+    proposers = (source.locate(config.proposer.path), source.hooks)
+    for file in source.support_files():
+        name = re.escape(file.relative_to(source.path).parts[0])
+        named = re.search(rf"(?<![\w.-]){name}(?![\w-]|\.\w)", text)
+        if file in scripts or (named and not any(map(file.is_relative_to, proposers))):
+            yield file
+
+
+def _holds_key(name: str, text: str) -> bool:
+    return bool(keys_in(name, text)) or redact(text) != text
 
 
 def _text(file: Path) -> str:

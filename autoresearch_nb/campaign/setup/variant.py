@@ -1,13 +1,12 @@
 """A fresh campaign that differs from another only in some settings."""
 
 import os
-import shutil
 
 from ...config.file import open_repository, save_settings
 from ...config.folder import Folder
 from ...config.overrides import Overrides, load_with
 from ...core.errors import InputError
-from ...core.files import write_file
+from ...core.files import copy_file, write_file
 from ...ledger.history import History
 
 
@@ -33,9 +32,7 @@ def make_variant(source: Folder, into: Folder, overrides: Overrides) -> None:
     repository.hide(into.path)
     for file in (*source.support_files(), source.steer, source.extra_brief):
         if file.is_file():
-            copy = into.path / file.relative_to(source.path)
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy(file, copy)
+            copy_file(file, into.path / file.relative_to(source.path))
     changes: Overrides = {
         "name": into.name + "-again" * (into.name == config.name),
         "base": History.read(source.ledger).origin or repository.resolve(config.base),

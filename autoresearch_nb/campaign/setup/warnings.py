@@ -130,6 +130,12 @@ def _trust_warnings(project: Project, base: str) -> list[str]:
     for proposer in config.proposer.members:
         if proposer.agent and not PRESETS[proposer.agent].confined and not confined:
             warnings.append(f"{proposer.agent} can write outside its tree, unless it is sealed.")
+        nests = proposer.agent and PRESETS[proposer.agent].has_own_sandbox and confined
+        if nests and not bubblewrap.can_nest():
+            warnings.append(
+                f"This system does not let {proposer.agent} start its own sandbox inside ours, so "
+                "it runs in ours alone. Its shell commands can then use the network."
+            )
     warnings += [
         f"`{pattern}` in `hidden` matches no file." for pattern in project.hiding.unmatched()
     ]

@@ -5,12 +5,13 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
-from ..files import write_file
+from ..files import drafting, write_file
+from ..keys import redact, secrets
 from ..run.supervisor.output import frames
-from ..text import plain, redact
+from ..text import plain
 
 LOG, FAILURE_LOG, NOTE = "benchmark.log", "failed-run.log", "not-kept.txt"
-LARGEST_LOG = 2**20
+LARGEST_LOG, LARGEST_SEARCHED = 2**20, 20 * 2**20
 MOST_FILES = 10_000
 
 
@@ -35,8 +36,9 @@ def keep_run(left: Path, spool: Path, place: Path, limit_mb: float) -> None:
         for path in () if problem else files:
             target = place / path.relative_to(left)
             target = target.with_name("own-" * (target.name in (LOG, NOTE)) + target.name)
-            target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.move(path, target)
+            _take_out_keys(path)
+            with drafting(target) as draft:
+                shutil.move(path, draft)
     except OSError as error:
         shutil.rmtree(place, ignore_errors=True)
         problem = str(error.strerror)
@@ -44,6 +46,15 @@ def keep_run(left: Path, spool: Path, place: Path, limit_mb: float) -> None:
     with suppress(OSError):
         if problem:
             write_file(place / NOTE, f"The artifacts were not kept: {problem}.\n")
+
+
+def _take_out_keys(path: Path) -> None:
+    """Of a text such as an executed notebook."""
+    if (known := secrets()) and path.stat().st_size <= LARGEST_SEARCHED:
+        with suppress(UnicodeDecodeError):
+            text = path.read_bytes().decode()
+            if any(key in text for key in known):
+                write_file(path, redact(text, known))
 
 
 def keep_log(spool: Path, log: Path) -> None:

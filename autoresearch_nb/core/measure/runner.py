@@ -14,13 +14,14 @@ from pathlib import Path
 from statistics import fmean
 
 from ..errors import UnclearDirection
+from ..keys import redact
 from ..meaning import direction_of, is_clocked
 from ..run import process
 from ..run.executor import Executor
 from ..run.role import Role
 from ..settings import GEOMEAN, Benchmark
 from ..stats.runs import EXAMPLES, Run, Scenario
-from ..text import one_line, redact
+from ..text import one_line
 from . import workloads
 from .examples import Tables, read_scores
 from .formats.suite import OVERALL

@@ -22,6 +22,20 @@ def start() -> list[str]:
     return [program() or "bwrap", *APART, *MACHINE]
 
 
+def allow_nesting() -> list[str]:
+    """Without this, root cannot start an agent's own sandbox inside ours."""
+    return [] if os.getuid() else ["--cap-add", "CAP_SETFCAP"]
+
+
+def can_nest() -> bool:
+    """Whether an agent's own sandbox can start inside ours. An AppArmor profile may forbid it."""
+    inner = [
+        program() or "bwrap",
+        *"--unshare-user --unshare-pid --unshare-net --ro-bind / / --dev /dev".split(),
+    ]
+    return not _complaint(*start(), *allow_nesting(), *inner)
+
+
 def throwaway(path: Path) -> list[str]:
     """Shows a folder as it is, and forgets what is written to it."""
     return ["--overlay-src", str(path), "--tmp-overlay", str(path)]

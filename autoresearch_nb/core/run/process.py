@@ -13,7 +13,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import CampaignError
-from ..text import last_part, plain, redact
+from ..keys import redact
+from ..text import last_part, plain
 
 KEPT_OUTPUT = 64 * 1024
 # The supervisor is loaded as a package of its own, so that none of the rest comes with it.

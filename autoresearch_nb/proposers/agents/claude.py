@@ -65,7 +65,7 @@ def users_settings(checkout: Path) -> dict[str, Any]:
 
 
 def read(stdout: str, stderr: str) -> Said:
-    """Cursor prints the same last object, without the cost."""
+    """Cursor prints the same last object, without the cost and with other names for tokens."""
     stream = events(stdout)
     if not stream:
         return Said(trouble=last_complaint(stderr or stdout))
@@ -105,9 +105,12 @@ def _trouble(final: Event, stream: list[Event]) -> Trouble:
     return trouble
 
 
-def _usage(fields: Event) -> Usage:
-    names = ("input", "output", "cache_read_input", "cache_creation_input")
-    return Usage(*(fields.get(f"{name}_tokens") or 0 for name in names))
+def _usage(fields: Event) -> Usage | None:
+    names = (
+        f"{name}_tokens" for name in ("input", "output", "cache_read_input", "cache_creation_input")
+    )
+    cursors = (f"{name}Tokens" for name in ("input", "output", "cacheRead", "cacheWrite"))
+    return Usage.named(fields, *names) or Usage.named(fields, *cursors)
 
 
 def _streamed_usage(stream: list[Event]) -> Usage | None:

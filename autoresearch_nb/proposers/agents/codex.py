@@ -7,6 +7,7 @@ import tomllib
 from contextlib import suppress
 from pathlib import Path
 
+from ...core.run import bubblewrap
 from ..trouble import Cause, Trouble
 from ..usage import Usage
 from .preset import Call, Event, Extras, Preset, Said, events, last_complaint, of_type
@@ -28,7 +29,10 @@ def prepare(call: Call) -> Extras:
     off = ", ".join(f"{json.dumps(name)}={{enabled=false}}" for name in servers)
     words = [word for each in (*SETTINGS, f"mcp_servers={{{off}}}") for word in ("-c", each)]
     words += [word for folder in call.folders for word in ("--add-dir", str(folder))]
-    return Extras(words + ["--ephemeral"] * (not call.metered))
+    # Where its own sandbox cannot start, ours alone confines it.
+    confined_by_us = call.sealed and not bubblewrap.can_nest()
+    words += ["--sandbox", "danger-full-access" if confined_by_us else "workspace-write"]
+    return Extras(words if call.metered else [*words, "--ephemeral"])
 
 
 def recover_usage(stdout: str) -> Usage | None:
@@ -66,20 +70,22 @@ def read(stdout: str, stderr: str) -> Said:
     return Said(trouble=Trouble.of(error["message"]), usage=None if answered else Usage())
 
 
-def _usage(fields: Event) -> Usage:
+def _usage(fields: Event) -> Usage | None:
     names = ("input", "output", "cached_input", "cache_write_input")
-    return Usage.including(*(fields.get(f"{name}_tokens") or 0 for name in names))
+    counts = Usage.named(fields, *(f"{name}_tokens" for name in names))
+    return counts and Usage.including(*counts)
 
 
 PRESET = Preset(
     "Codex",
-    "codex exec --json --sandbox workspace-write",
+    "codex exec --json",
     read,
     "~/.codex $CODEX_HOME",
     prepare,
     recover_usage,
     last="-",
     shell="always",
+    has_own_sandbox=True,
     reports_dollars=False,
     tested=(0, 177, 3),
     needs="--ephemeral --json",

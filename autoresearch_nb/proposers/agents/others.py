@@ -53,7 +53,7 @@ def read_opencode(stdout: str, stderr: str) -> Said:
         Usage(t["input"], t["output"] + t["reasoning"], t["cache"]["read"], t["cache"]["write"])
         for t in (step["tokens"] for step in steps)
     )
-    return Said(texts[-1], trouble, _priced(sum(step["cost"] for step in steps), usage), usage)
+    return Said(texts[-1], trouble, sum(step["cost"] for step in steps), usage)
 
 
 def read_pi(stdout: str, stderr: str) -> Said:
@@ -65,9 +65,10 @@ def read_pi(stdout: str, stderr: str) -> Said:
     text = "\n".join(part["text"] for part in of_type(last["content"], "text"))
     failed = last["stopReason"] == "error"
     trouble = Trouble.of(last.get("errorMessage", "It failed.")) if failed else None
-    names = ("input", "output", "cacheRead", "cacheWrite")
-    usage = Usage.total(Usage(*(each.get(name, 0) for name in names)) for each in usages)
-    return Said(text, trouble, _priced(sum(u["cost"]["total"] for u in usages), usage), usage)
+    usage = Usage.total(
+        Usage.named(each, "input", "output", "cacheRead", "cacheWrite") for each in usages
+    )
+    return Said(text, trouble, sum(each["cost"]["total"] for each in usages), usage)
 
 
 def read_aider(stdout: str, stderr: str) -> Said:
@@ -88,16 +89,11 @@ def read_aider(stdout: str, stderr: str) -> Said:
     return Said(text.partition("\nTokens: ")[0].strip(), None, usd, usage)
 
 
-def _priced(usd: float, usage: Usage) -> float | None:
-    """These agents report 0 for a model whose price they do not know."""
-    return usd if usd or not any(usage) else None
-
-
 CURSOR = Preset(
     "Cursor",
     "agent -p --trust --output-format json",
     claude.read,
-    "~/.cursor ~/.config/cursor",
+    "~/.cursor ~/.config/cursor $XDG_CONFIG_HOME/cursor $CURSOR_CONFIG_DIR",
     lambda call: Extras(["--force"] * call.sealed),
     reports_dollars=False,
 )
@@ -105,7 +101,7 @@ GEMINI = Preset(
     "Gemini CLI",
     "gemini --output-format json --skip-trust",
     read_gemini,
-    "~/.gemini",
+    "~/.gemini $GEMINI_CLI_HOME/.gemini",
     lambda call: Extras(["--approval-mode", "yolo" if call.sealed else "auto_edit"]),
     last="-p 'Follow the instructions above.'",
     reports_dollars=False,
@@ -116,7 +112,8 @@ OPENCODE = Preset(
     "opencode",
     'opencode run --pure --format json --title autoresearch --dir "$PWD"',
     read_opencode,
-    "~/.local/share/opencode ~/.local/state/opencode ~/.cache/opencode",
+    "~/.local/share/opencode ~/.local/state/opencode ~/.cache/opencode "
+    "$XDG_DATA_HOME/opencode $XDG_STATE_HOME/opencode $XDG_CACHE_HOME/opencode",
     prepare_opencode,
     tested=(1, 19, 5),
     needs="--pure --dir",
@@ -125,7 +122,7 @@ PI = Preset(
     "pi",
     "pi -p --mode json --no-session --no-extensions --no-mcp --no-approve --offline",
     read_pi,
-    "~/.pi",
+    "~/.pi $PI_CODING_AGENT_DIR",
     lambda call: Extras(["--tools", "read,edit,write,grep,find,ls" + ",bash" * call.sealed]),
     confined=False,
     tested=(1, 10, 0),

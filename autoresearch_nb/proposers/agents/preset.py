@@ -45,7 +45,7 @@ class Preset:
     title: str
     line: str  # the brief arrives on standard input
     read: Callable[[str, str], Said]
-    state: str  # where it keeps its login
+    state: str  # where it may keep its login, with $VARIABLES
     prepare: Callable[[Call], Extras] = lambda _: Extras()
     recover_usage: Callable[[str], Usage | None] = lambda _: None  # of a run that printed none
     last: str = ""
@@ -54,6 +54,7 @@ class Preset:
     reports_dollars: bool = True
     confined: bool = True  # it refuses to write outside its tree
     shell: Literal["never", "sealed", "always"] = "sealed"
+    has_own_sandbox: bool = False
     tested: tuple[int, ...] = ()  # an older version must list the flags that it `needs`
     needs: str = ""
 

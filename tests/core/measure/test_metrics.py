@@ -24,7 +24,7 @@ def value(output, name="t", **options):
 
 
 def run(command, metric="t", where=Path("/"), **settings):
-    benchmark = Benchmark(command=command, metric=metric, **settings)
+    benchmark = Benchmark(command=command, metric=metric, **{"direction": "lower"} | settings)
     return Runner(benchmark, [benchmark.name], "main").run([Side(Executor(where, os.environ))], 7)[
         0
     ]
@@ -140,7 +140,7 @@ def test_a_failure_is_never_a_fast_run():
 
 def test_each_pair_has_its_own_seed_and_each_run_its_own_folder(tmp_path):
     command = 'mkdir "$TMPDIR/x" && echo "METRIC t=$AUTORESEARCH_SEED"'
-    runner = Runner(Benchmark(command=command, metric="t"), ["t"], "main")
+    runner = Runner(Benchmark(command=command, metric="t", direction="lower"), ["t"], "main")
     draws = Live(
         runner, Side(Executor(tmp_path, os.environ)), Side(Executor(tmp_path, os.environ)), Method()
     )
@@ -150,7 +150,9 @@ def test_each_pair_has_its_own_seed_and_each_run_its_own_folder(tmp_path):
 
 def in_turn(*outputs, metric="t", **settings):
     """The metric of one run for each output, as one runner reads them."""
-    benchmark = Benchmark(command='printf "%s\n" "$SAID"', metric=metric, **settings)
+    benchmark = Benchmark(
+        command='printf "%s\n" "$SAID"', metric=metric, **{"direction": "lower"} | settings
+    )
     runner = Runner(benchmark, [benchmark.name], "main")
     sides = [Side(Executor(Path("/"), {"SAID": output})) for output in outputs]
     return [runner.run([side], 7)[0][benchmark.name] for side in sides]

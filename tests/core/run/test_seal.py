@@ -1,12 +1,13 @@
 import os
 import socket
 import sys
+import tempfile
 
 import psutil
 import pytest
 from helpers import needs
 
-from autoresearch_nb.core.run import bubblewrap, process
+from autoresearch_nb.core.run import bubblewrap, process, seal
 from autoresearch_nb.core.run.executor import Executor
 from autoresearch_nb.core.run.role import Role
 from autoresearch_nb.core.run.seal import Seal
@@ -79,3 +80,50 @@ def test_the_workloads_own_time_and_memory_are_reported(sealed):
 def test_a_timeout_ends_everything_in_the_seal(sealed):
     assert sealed().run(Role.CHECK, "setsid sleep 987.6 & sleep 987.6", 0.5).timed_out
     assert not [p for p in psutil.Process().children(True) if "987.6" in p.cmdline()]
+
+
+def test_a_dropped_key_leaves_the_tool_that_owns_it_working(sealed, monkeypatch):
+    settings = {"http.extraHeader": "Authorization: Bearer made-up", "demo.size": "7"}
+    monkeypatch.setenv("GIT_CONFIG_COUNT", "2")
+    for index, (name, value) in enumerate(settings.items()):
+        monkeypatch.setenv(f"GIT_CONFIG_KEY_{index}", name)
+        monkeypatch.setenv(f"GIT_CONFIG_VALUE_{index}", value)
+    harmless = {"SORT_KEY": "name", "SSL_KEY_FILE": "/etc/a.pem", "NO_AUTH": "1"}
+    for name, value in (harmless | {"INDEX_URL": "https://me:made-up@index.invalid/"}).items():
+        monkeypatch.setenv(name, value)
+    said = sealed().run(Role.CHECK, "git config demo.size && env", 60).stdout
+    assert said.startswith("7\n") and "made-up" not in said and "me@index.invalid/" in said
+    assert all(f"{name}={value}" in said for name, value in harmless.items())
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "reached"),
+    [
+        (".s.PGSQL.5432", {}, False),
+        (".s.PGSQL.5432", {"network": True}, True),
+        ("terminal", {"network": True}, False),
+        ("terminal", {"writable": ["PATH"]}, True),
+    ],
+)
+def test_a_socket_file_is_reached_only_if_it_is_allowed(sealed, name, settings, reached):
+    with tempfile.TemporaryDirectory(dir="/tmp") as place, socket.socket(socket.AF_UNIX) as server:
+        server.bind(path := f"{place}/{name}")
+        server.listen()
+        settings = {key: [path] if value == ["PATH"] else value for key, value in settings.items()}
+        code = f"import socket; socket.socket(socket.AF_UNIX).connect({path!r})"
+        assert sealed(**settings).run(Role.CHECK, f'{sys.executable} -c "{code}"', 60).ok == reached
+
+
+@pytest.mark.parametrize("role", [Role.CHECK, Role.PROPOSER])
+@pytest.mark.parametrize("linked", [True, False])
+def test_a_program_on_the_path_is_found_through_a_closed_folder(
+    sealed, tmp_path, monkeypatch, role, linked
+):
+    monkeypatch.setattr(seal, "RUN", tmp_path / "run")
+    (session := tmp_path / "run/user/1/session").parent.mkdir(parents=True)
+    session.symlink_to(tmp_path / "elsewhere") if linked else session.mkdir()
+    (program := session / "tool").write_text("#!/bin/sh\necho mine")
+    program.chmod(0o755)
+    (tmp_path / "run/user/1/private").write_text("unseen")
+    monkeypatch.setenv("PATH", f"{session}:{os.environ['PATH']}")
+    assert sealed().run(role, "tool; cat $T/run/user/1/private", 60).stdout == "mine\n"
