@@ -5,7 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from autoresearch_nb.core.measure.metrics import read_metrics
+from autoresearch_nb.core.measure.formats import criterion
+from autoresearch_nb.core.measure.metrics import read_metrics, telling_words
 from autoresearch_nb.core.measure.output import Output
 from autoresearch_nb.core.measure.units import Unreadable
 
@@ -43,6 +44,59 @@ def jmh(mode, score, unit, **more):
 def test_real_output(file, names, first_ms):
     found = results((OUTPUTS / file).read_text())
     assert [*found] == names and found[names[0]] == pytest.approx(first_ms)
+
+
+@pytest.mark.parametrize(
+    ("file", "times_ns"),
+    [
+        ("criterion-interrupted.txt", [20.589, 26.013, 390.25]),
+        ("criterion-bencher-interrupted.txt", [18, 16, 340]),
+    ],
+)
+@pytest.mark.parametrize("thinned", [False, True])
+def test_criterion_with_errors_and_printing_benchmarks(file, times_ns, thinned):
+    lines = (OUTPUTS / file).read_text().splitlines(keepends=True)
+    if thinned:  # as when a benchmark prints too much for all of it to be kept
+        words = [word.decode() for word in telling_words([])]
+        lines = [f"\n{line}" for line in lines if any(word in line for word in words)]
+    found = results("".join(lines))
+    assert [*found] == ["stale", "dots", "a long name that prints dots as well"]
+    assert [*found.values()] == pytest.approx([time / 1e6 for time in times_ns])
+
+
+BENCH = "bench:   2,000,000 ns/iter (+/- 20)\n"
+LONG = "a name that is too long for its column"
+TIMES = "time:   [1.0000 ms 2.0000 ms 3.0000 ms]\n"
+BELOW = f"{'':24}{TIMES}"
+ANALYZING = f"Benchmarking {LONG}: Analyzing\n"
+
+
+@pytest.mark.parametrize(
+    ("output", "names"),
+    [
+        (f"test a ... one\ntwo\n\nthree\n{BENCH}", ["a"]),
+        (f"test a ... \n{BENCH}{BENCH.replace('2', '9')}", ["a"]),
+        (f"test a     ... ignored\ntest b     ... noise\n{BENCH}", ["b"]),
+        (f"test a ... \ntest b ... {BENCH}", ["b"]),
+        (f"test a ... b ... {BENCH}", ["a ... b"]),
+        (f"test my test case ... noise\n{BENCH}", ["my test case"]),
+        (f"test a ... ignored\n{BENCH}", []),
+        (f"test a ... \ntest data ... loaded\n{BENCH}", []),
+        (f"test a ... \ntest b ... ok\n{BENCH}", []),
+        (f"{ANALYZING}{LONG}\nanother thread logs this long line\n{BELOW}", [LONG]),
+        (f"{ANALYZING}{LONG}\nBenchmarking the next one of them all\n{BELOW}", [LONG]),
+        (f"{LONG}\n{ANALYZING.replace('a name', 'the next')}{BELOW}{ANALYZING}", [LONG]),
+        (f"{ANALYZING}...{LONG}\n{BELOW}", [LONG]),
+        (f"Benchmarking sum: Analyzing\n...{'sum':24}{TIMES}", ["sum"]),
+        (f"Benchmarking sum: Analyzing\n{'big sum':24}{TIMES}", ["big sum"]),
+        (f"{LONG}\nCriterion.rs ERROR: error: no such file\n\n{BELOW}", [LONG]),
+        (f"{ANALYZING}{LONG}\n{BELOW}{BELOW.replace('2.', '9.')}", [LONG]),
+        (f"Benchmarking sum: Analyzing\n{BELOW}", []),
+    ],
+)
+def test_a_result_of_criterion_goes_to_its_own_name_or_to_none(output, names):
+    rows = criterion.read(output, [])
+    assert [(row.name, row.value) for row in rows] == [(name, 0.002) for name in names]
 
 
 @pytest.mark.parametrize("indent", [None, 4])
