@@ -11,6 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+from burners import burning
 from real_library import shell
 
 from autoresearch_nb.ledger.history import History
@@ -48,10 +49,12 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("case", type=Path)
     parser.add_argument("--campaigns", type=int, default=5)
+    parser.add_argument("--burners", type=int, default=0)
     options = parser.parse_args()
     if not (options.case / "bench.py").exists():
         sys.exit(f"Skipped: {options.case} holds no bench.py.")
     work = Path(tempfile.mkdtemp(prefix="mistune-"))
     shell(SETUP.format(python=sys.executable), work)
-    for number in range(1, options.campaigns + 1):
-        campaign(work / "mistune-3.4.0", options.case.resolve(), f"run-{number}")
+    with burning(options.burners):
+        for number in range(1, options.campaigns + 1):
+            campaign(work / "mistune-3.4.0", options.case.resolve(), f"run-{number}")

@@ -32,7 +32,7 @@ def test_compare_says_when_the_command_does_not_run_the_changed_code(tmp_path):
     said = project.cli(
         "compare", "HEAD~", "HEAD", *flags, f". {project.root}/src/a.sh; echo ms: $a"
     )
-    assert "not running this tree's code" in said and "t, where lower is better" in said
+    assert "not running this tree's code" in said and "ms, where lower is better" in said
 
 
 def test_the_core_compares_two_refs_and_loads_nothing_else_of_ours(tmp_path):
