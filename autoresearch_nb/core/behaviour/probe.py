@@ -1,6 +1,7 @@
 """Running the probe in one tree."""
 
 import json
+import os
 import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -12,7 +13,14 @@ from ..run.supervisor.output import WHOLE
 from ..stats.runs import Scenario
 from .cases import Cases
 
-EXPLORING_S = 3
+EXPLORING_S = 3  # on an idle machine
+MOST_STRETCH = 8
+
+
+def exploring_seconds() -> float:
+    """Longer on a busy machine, which would otherwise try only a fraction of the cases."""
+    load = os.getloadavg()[0] / (os.cpu_count() or 1)
+    return EXPLORING_S * min(max(load, 1), MOST_STRETCH)
 
 
 class Draw(NamedTuple):
@@ -27,7 +35,7 @@ class Probe(NamedTuple):
     timeout_s: float
 
     def explore(self, tree: Executor, draw: Draw, first: Sequence[str] = ()) -> Cases:
-        return self._run(tree, draw, first, EXPLORING_S, 10, self.timeout_s, {})
+        return self._run(tree, draw, first, exploring_seconds(), 10, self.timeout_s, {})
 
     def replay(
         self,

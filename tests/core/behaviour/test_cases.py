@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 from hypothesis import given
@@ -6,6 +7,7 @@ from hypothesis import strategies as st
 
 from autoresearch_nb.core.behaviour.cases import Cases, excerpts, same
 from autoresearch_nb.core.behaviour.changed import statements
+from autoresearch_nb.core.behaviour.probe import exploring_seconds
 from autoresearch_nb.core.behaviour.shrink import shorter_forms
 
 VALUES = st.recursive(
@@ -76,3 +78,9 @@ def f(a,
     assert sorted(found) == [1, 2, 3, 7, 9, 10, 12, 13]
     assert found[9] == range(7, 10) and found[13] == range(12, 14)
     assert statements(b"def (") is None
+
+
+@pytest.mark.parametrize(("load", "seconds"), [(0.1, 3), (4, 12), (100, 24)])
+def test_the_probe_gets_longer_on_a_busy_machine(monkeypatch, load, seconds):
+    monkeypatch.setattr(os, "getloadavg", lambda: (load * os.cpu_count(), 0, 0))
+    assert exploring_seconds() == seconds
