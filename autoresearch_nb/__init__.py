@@ -3,18 +3,23 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from .core.version import __version__ as __version__
+from .common.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from .api import Campaign
-    from .core.errors import CampaignError, InputError
-    from .core.stats.samples import compare, recompute
-    from .rules.recomputing import recompute_status
+    from .assurance.recomputing import recompute, recompute_status
+    from .common.errors import CampaignError, InputError
+    from .core.stats.samples import compare
 
 __all__ = ["Campaign", "CampaignError", "InputError", "compare", "recompute", "recompute_status"]
-HOMES = dict.fromkeys(["CampaignError", "InputError"], ".core.errors") | {"Campaign": ".api"}
-HOMES |= dict.fromkeys(["compare", "recompute"], ".core.stats.samples")
-HOMES["recompute_status"] = ".rules.recomputing"
+HOMES = {
+    "Campaign": ".api",
+    "CampaignError": ".common.errors",
+    "InputError": ".common.errors",
+    "compare": ".core.stats.samples",
+    "recompute": ".assurance.recomputing",
+    "recompute_status": ".assurance.recomputing",
+}
 
 
 def __getattr__(name: str) -> object:

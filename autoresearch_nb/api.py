@@ -6,29 +6,32 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from .campaign import artifacts, lifecycle
-from .campaign.distill import finalize as finalizing
-from .campaign.distill import split as splitting
-from .campaign.experiment.loop import finish_rebase, run_loop
-from .campaign.explore.rulings import overrule
-from .campaign.session import Session, open_session
-from .campaign.setup.rebase import begin_rebase
-from .campaign.setup.variant import make_variant
+from .assurance.verify import verify
+from .bench.run.process import staying_awake
+from .campaign import artifacts
+from .common.errors import InputError
+from .common.text import one_line
 from .config.folder import Folder
 from .config.overrides import Overrides, overrides_from
 from .config.settings import ProposerSettings
-from .core.errors import InputError
-from .core.run.process import staying_awake
-from .core.text import one_line
+from .distill import finalize as finalizing
+from .distill import split as splitting
 from .ledger.history import History
 from .ledger.records import Reply
+from .loop.experiment import propose_judge_keep
+from .loop.loop import Steps, finish_rebase, run_loop
+from .loop.rulings import overrule
 from .proposers import make_proposer
 from .proposers.function import Function, Propose
 from .proposers.protocol import Proposer
-from .report import as_json, status
+from .report import status
+from .report.data import as_json
+from .report.finished_hook import announcing
 from .report.narrator import Narrator
-from .report.outcome import announcing
-from .rules.verify import verify
+from .session import lifecycle
+from .session.opening import Session, open_session
+from .setup.copies import make_variant
+from .setup.rebase import begin_rebase
 
 if TYPE_CHECKING:
     import pandas
@@ -68,14 +71,14 @@ class Campaign:
     @property
     def experiments(self) -> "pandas.DataFrame":
         """One row for each experiment."""
-        from .report import tables
+        from .report.data import tables
 
         return tables.experiments(self._history())
 
     @property
     def runs(self) -> "pandas.DataFrame":
         """One row for each run, with every metric that it printed."""
-        from .report import tables
+        from .report.data import tables
 
         return tables.runs(self._history())
 
@@ -96,11 +99,18 @@ class Campaign:
             session.plan(new_segment, afresh=True)
 
     def loop(
-        self, proposer: Propose | None = None, *, client: Any = None, new_segment: bool = False
+        self,
+        proposer: Propose | None = None,
+        *,
+        client: Any = None,
+        new_segment: bool = False,
+        experiment: Steps = propose_judge_keep,
+        at_most: int | None = None,
     ) -> str:
-        """Run experiments until a stop rule holds, and return its reason.
+        """Run experiments until a stop rule holds, or `at_most` of them, and return the reason.
 
         `proposer(tree, brief)` replaces the configured one. `client` is a Dask client.
+        `experiment` is the function that sees each one through; `loop.ipynb` shows it.
         """
         ending = announcing(self._folder, self._narrator.say)
         with ending, self._session(client, new_segment) as session, staying_awake():
@@ -112,7 +122,7 @@ class Campaign:
                 advice = f"Edit {tree}, then run: autoresearch-nb try {self.path} DESCRIPTION"
                 self._narrator.say(advice)
                 return advice
-            return run_loop(session.project, session.journal, session.experiments(chosen)).reason
+            return run_loop(session.experimenter(chosen), experiment, at_most).reason
 
     def distill(self, proposer: Propose | None = None, *, client: Any = None) -> None:
         """Judge every kept change again on the final tree, and measure the total afresh."""
@@ -195,7 +205,7 @@ class Campaign:
             begin_rebase(session.project, session.journal, session.measurer, onto)
         with self._session() as session, staying_awake():  # on the new base
             session.plan()
-            finish_rebase(session.experiments(self._helper(session, proposer, "Rebasing")))
+            finish_rebase(session.experimenter(self._helper(session, proposer, "Rebasing")))
 
     def drop(self, number: int, why: str = "") -> None:
         """Take a kept change out of the tip. Distill again afterwards."""

@@ -10,21 +10,22 @@ from typing import Any, Literal
 from pydantic import BaseModel
 
 from .api import Campaign
-from .campaign.experiment.steps import record_lesson
-from .campaign.lifecycle import request_stop
-from .campaign.session import Session, open_session
-from .campaign.setup import create
+from .common.errors import CampaignError, InputError, require_extra
+from .common.text import one_line
 from .config.folder import Folder
-from .core.errors import CampaignError, InputError, require_extra
-from .core.git.repository import Repository
-from .core.text import one_line
+from .core.change import Flag
+from .git.repository import Repository
 from .jupyter.launcher import run_notebook
 from .ledger.history import History
-from .ledger.records import Flag, Reply, Stopped
+from .ledger.records import Reply, Stopped
+from .loop.landing import record_lesson
 from .report import status as views
-from .report.as_json import experiment_row
+from .report.data.as_json import experiment_row
 from .report.narrator import Narrator
 from .report.warnings import warnings_of
+from .session.lifecycle import request_stop
+from .session.opening import Session, open_session
+from .setup import create
 
 require_extra("mcp", "mcp")
 

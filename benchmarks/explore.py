@@ -15,11 +15,11 @@ import packing
 from landscapes import LANDSCAPES, blind_proposer
 from sample import Project
 
-from autoresearch_nb.campaign.experiment.loop import run_loop
 from autoresearch_nb.campaign.journal import Listener
-from autoresearch_nb.campaign.session import open_session
 from autoresearch_nb.config.folder import Folder
+from autoresearch_nb.loop.loop import run_loop
 from autoresearch_nb.proposers.function import Function
+from autoresearch_nb.session.opening import open_session
 
 POLICIES = ("greedy", "tree")
 EXPERIMENTS = 60
@@ -43,7 +43,7 @@ def gain(task, policy, seed):
         project.set(explore__policy=policy, budget=dict.fromkeys(limits, EXPERIMENTS))
         with open_session(Folder(project.folder), Listener()) as session:  # writes no notebooks
             session.plan()
-            run_loop(session.project, session.journal, session.experiments(Function(propose)))
+            run_loop(session.experimenter(Function(propose)))
             now = session.journal.now
         assert len(now.experiments) == EXPERIMENTS and project.campaign.verify()
         return 100 * (1 - now.best / now.segment.baseline)

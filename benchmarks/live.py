@@ -18,8 +18,8 @@ from functools import partial
 from itertools import product
 from pathlib import Path
 
-from autoresearch_nb.core.compare import compare_refs
-from autoresearch_nb.core.settings import Recipe
+from autoresearch_nb.bench.settings import Recipe
+from autoresearch_nb.two_commits import compare_refs
 
 SOURCE = Path(__file__).resolve().parent / "workloads/subjects.py"
 SUBJECTS, GAINS = ("library", "threaded"), (0, 1, -1, 3, -3, 10, -10)

@@ -5,7 +5,7 @@ import sys
 import pandas
 from matplotlib.figure import Figure
 
-from autoresearch_nb.report.figures import BLUE, GREEN, ORANGE
+from autoresearch_nb.report.pictures.figures import BLUE, GREEN, ORANGE
 
 OURS = "autoresearch-nb"
 STYLES = {

@@ -15,9 +15,9 @@ from statistics import median
 from burners import burning
 from sample import Project
 
-from autoresearch_nb.campaign.setup.create import TEMPLATES
-from autoresearch_nb.core.compare import compare_refs
-from autoresearch_nb.core.settings import Recipe
+from autoresearch_nb.bench.settings import Recipe
+from autoresearch_nb.common.package import INSIDE, TEMPLATES
+from autoresearch_nb.two_commits import compare_refs
 
 APP = """def work(data):
     return sum(len(f"{{n:,}}".replace(",", " ")) for n in (data * 4)[:{count}])
@@ -36,7 +36,7 @@ COMMANDS = {
 def create(place, average="mean"):
     project = Project(place, a=1)
     bench = (TEMPLATES / "bench.py").read_text().replace(UNFILLED, "return app.work(data)")
-    kit = {path.name: path.read_text() for path in TEMPLATES.glob("autoresearch_*.py")}
+    kit = {path.name: path.read_text() for path in INSIDE.glob("autoresearch_*.py")}
     harness = kit["autoresearch_harness.py"].replace("sum(times[1:]) / REPEATS", AVERAGES[average])
     project.write({"wrapper": f"#!/usr/bin/env bash\nhere=$(dirname $0)\n{PLAIN}\nexit\n"})
     (project.root / "wrapper").chmod(0o755)

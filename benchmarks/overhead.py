@@ -11,10 +11,10 @@ from statistics import median
 import psutil
 from sample import CLI, Project
 
-from autoresearch_nb.core.measure.live import Live
-from autoresearch_nb.core.measure.runner import Runner, Side
-from autoresearch_nb.core.run.executor import Executor
-from autoresearch_nb.core.settings import Benchmark
+from autoresearch_nb.bench.pairs.live import Live
+from autoresearch_nb.bench.pairs.runner import Runner, Side
+from autoresearch_nb.bench.run.executor import Executor
+from autoresearch_nb.bench.settings import Benchmark
 from autoresearch_nb.core.stats.runs import Method
 
 # Noise from the seed, so that experiments hold as many pairs and plots as real ones.

@@ -9,9 +9,9 @@ from statistics import stdev
 
 from live import neighbours
 
-from autoresearch_nb.core.measure.runner import Runner, Side
-from autoresearch_nb.core.run.executor import Executor
-from autoresearch_nb.core.settings import Benchmark
+from autoresearch_nb.bench.pairs.runner import Runner, Side
+from autoresearch_nb.bench.run.executor import Executor
+from autoresearch_nb.bench.settings import Benchmark
 
 HERE = Path(__file__).resolve().parent / "workloads"
 PROGRAMS = {

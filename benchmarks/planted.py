@@ -15,13 +15,13 @@ from pathlib import Path
 
 from sample import Project
 
-from autoresearch_nb.campaign.setup.create import copy_template
+from autoresearch_nb.behaviour.probe import ProbeSeed
+from autoresearch_nb.behaviour.probing import ProbingBench
+from autoresearch_nb.bench.pairs.runner import RunFailed
+from autoresearch_nb.bench.settings import Recipe
 from autoresearch_nb.config.folder import Folder
-from autoresearch_nb.core.behaviour.probe import Draw
-from autoresearch_nb.core.bench import Bench
-from autoresearch_nb.core.git.repository import Repository
-from autoresearch_nb.core.measure.runner import RunFailed
-from autoresearch_nb.core.settings import Recipe
+from autoresearch_nb.git.repository import Repository
+from autoresearch_nb.setup.create import copy_template
 
 TABLES = """from tabulate import tabulate
 WORDS = "alpha beta gamma delta north south Lisbon Oslo pending shipped".split()
@@ -109,12 +109,12 @@ def study(place, package, functions, count, identical):
     )
 
     def fresh_bench():
-        return Bench(Repository(project.root), recipe, script.parent, place / "trees")
+        return ProbingBench(Repository(project.root), recipe, script.parent, place / "trees")
 
     same = [fresh_bench().probe(base, base, []) for _ in range(identical)]
     differed, cases = sum(bool(p.difference) for p in same), sum(p.cases for p in same)
     print(f"{package}: identical code differed in {differed} of {identical} probes, {cases} cases")
-    bench, caught, in_distill = fresh_bench(), [], [Draw(seed) for seed in range(1, 6)]
+    bench, caught, in_distill = fresh_bench(), [], [ProbeSeed(seed) for seed in range(1, 6)]
     for file, said, source in random.Random(0).sample(faults(project.root, functions), count):
         project.git("reset", "-q", "--hard", base)
         commit = project.commit({file: source})

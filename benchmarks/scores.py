@@ -8,8 +8,8 @@ import argparse
 import random
 from statistics import fmean
 
+from autoresearch_nb.core.stats.contest import Contest
 from autoresearch_nb.core.stats.draws import Draws
-from autoresearch_nb.core.stats.judge import Judge
 from autoresearch_nb.core.stats.runs import EXAMPLES, Method
 
 RIGHT = 0.7
@@ -42,7 +42,7 @@ class Simulated(Draws):
 def kept(count, churn, gain, noisy, trials, by_examples=True):
     rng = random.Random(1)
     made = (Simulated(rng, count, churn, gain, noisy) for _ in range(trials))
-    judges = (Judge(draws, "score", "higher", examples=by_examples) for draws in made)
+    judges = (Contest(draws, "score", "higher", examples=by_examples) for draws in made)
     return fmean(judge.compare().verdict == "better" for judge in judges)
 
 

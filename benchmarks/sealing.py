@@ -12,10 +12,10 @@ from math import log
 from pathlib import Path
 from statistics import median, quantiles
 
-from autoresearch_nb.core.measure.runner import Runner, Side
-from autoresearch_nb.core.run.executor import Executor
-from autoresearch_nb.core.run.seal import Seal
-from autoresearch_nb.core.settings import Benchmark, Sandbox
+from autoresearch_nb.bench.pairs.runner import Runner, Side
+from autoresearch_nb.bench.run.executor import Executor
+from autoresearch_nb.bench.run.seal import Seal
+from autoresearch_nb.bench.settings import Benchmark, Sandbox
 
 WORK = "sum(len(str(n)) for n in range(600_000)); block = b'x' * 2**25"
 

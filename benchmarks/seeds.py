@@ -7,8 +7,8 @@ from itertools import count
 from pathlib import Path
 
 from autoresearch_nb import Campaign
-from autoresearch_nb.campaign.setup.demo import create_example
 from autoresearch_nb.config.file import save_settings
+from autoresearch_nb.setup.demo import create_example
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)

@@ -10,8 +10,8 @@ from noise_models import MODELS, Simulated, gaussian, traces
 from rules import fixed_rule, single_run
 
 from autoresearch_nb import compare
-from autoresearch_nb.core.measure.calibrate import FRUGAL_RUNS
-from autoresearch_nb.core.stats.judge import Judge
+from autoresearch_nb.bench.pairs.calibrate import FRUGAL_RUNS
+from autoresearch_nb.core.stats.contest import Contest
 from autoresearch_nb.core.stats.noise import pooled_noise
 from autoresearch_nb.core.stats.runs import Method
 from autoresearch_nb.core.stats.samples import Sampled
@@ -25,7 +25,7 @@ MIX = {0: 0.5, -0.01: 0.05, -0.03: 0.075, -0.10: 0.075, **dict.fromkeys(GAINS, 0
 def gate(base, candidate):
     """As the loop asks it."""
     draws = Sampled(base, candidate, random.getrandbits(32))
-    return Judge(draws, "value").compare().verdict == "better"
+    return Contest(draws, "value").compare().verdict == "better"
 
 
 RULES = {"single run": single_run, "fixed rule": fixed_rule, "gate": gate}
@@ -99,7 +99,7 @@ def coverage(trials):
     for name, model in MODELS.items():
         hits = []
         for gain in rng.choices(list(MIX), list(MIX.values()), k=trials * 2):
-            found = Judge(Simulated(model(rng), gain), "t").compare()
+            found = Contest(Simulated(model(rng), gain), "t").compare()
             hits.append(found.low_pct <= 100 * gain <= found.high_pct)
         shares[name] = fmean(hits)
     print("\nIntervals that hold the true gain after stopping:")
@@ -113,7 +113,7 @@ def distill_table(trials):
         rng = random.Random(sigma)
 
         def judges(gain, sigma=sigma, rng=rng):
-            return [Judge(Simulated(gaussian(sigma)(rng), gain), "t") for _ in range(trials * 2)]
+            return [Contest(Simulated(gaussian(sigma)(rng), gain), "t") for _ in range(trials * 2)]
 
         real, none = ([judge.earns(2) for judge in judges(gain)] for gain in (0.05, 0))
         bias = fmean(judge.summarize().gain_pct - 5 for judge in judges(0.05))
@@ -131,7 +131,7 @@ def frugal(trials):
         for gain in rng.choices(list(results), [*MIX.values(), 0.05], k=30):
             method = Method(noise=pooled_noise([tip], ["t"]))
             draws = Simulated(run, gain, method, stored=rng.choice(tip)["t"])
-            results[gain].append((Judge(draws, "t").compare().verdict == "better", draws.made))
+            results[gain].append((Contest(draws, "t").compare().verdict == "better", draws.made))
             tip += [draws.pair(index)[0] for index in range(draws.used)]
     share, runs = ({g: fmean(r[i] for r in rows) for g, rows in results.items()} for i in (0, 1))
     print(

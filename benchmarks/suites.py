@@ -2,24 +2,26 @@
 
 import argparse
 import random
+from dataclasses import replace
 from statistics import fmean
 
 from noise_models import MODELS, Suite, gaussian
 
-from autoresearch_nb.core.settings import Benchmark
-from autoresearch_nb.core.stats.judge import Judge
-from autoresearch_nb.core.stats.regression import judge_gate
+from autoresearch_nb.bench.settings import Benchmark
+from autoresearch_nb.core.stats.contest import Contest
+from autoresearch_nb.core.stats.regression import decide_regression
 
 BENCHMARK = Benchmark(command="simulated", workloads=["*"])
 COUNT = 20
 
 
 def kept(draws):
-    return Judge.of(draws, BENCHMARK).compare().verdict == "better"
+    return Contest.of(draws, BENCHMARK.criteria).compare().verdict == "better"
 
 
 def fails_gate(pct):
-    return lambda draws: bool(judge_gate(BENCHMARK, draws, 2, pct, gated=True)[1])
+    criteria = replace(BENCHMARK.criteria, max_loss_pct=pct)
+    return lambda draws: bool(decide_regression(criteria, draws, gated=True)[1])
 
 
 def share(question, model, gains, trials):

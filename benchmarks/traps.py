@@ -10,8 +10,8 @@ from pathlib import Path
 from burners import burning
 from sample import Project
 
-from autoresearch_nb.core.compare import compare_refs
-from autoresearch_nb.core.settings import Recipe
+from autoresearch_nb.bench.settings import Recipe
+from autoresearch_nb.two_commits import compare_refs
 
 HEAD = "import hashlib, socket, threading, time\n"
 HEAD += "def work(share): hashlib.pbkdf2_hmac('sha256', b'a', b'b', int(300_000 * share))\n"

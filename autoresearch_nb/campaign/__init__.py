@@ -1,1 +1,1 @@
-"""Preflight, the loop, distill and what follows them."""
+"""What the phases share: the project, the journal, the measured trees and the folder's upkeep."""

@@ -4,11 +4,11 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
+from ..bench.pairs.keeping import LOG, NOTE, files_under
+from ..bench.run.seal import ARRIVALS
+from ..common.errors import InputError
+from ..common.files import copy_file, write_file
 from ..config.folder import Folder
-from ..core.errors import InputError
-from ..core.files import copy_file, write_file
-from ..core.measure.keeping import LOG, NOTE, files_under
-from ..core.run.seal import ARRIVALS
 from ..ledger.history import History
 from ..ledger.segment import SegmentHistory
 from .journal import Journal

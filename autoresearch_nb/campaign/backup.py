@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from ..common.errors import InputError
+from ..common.files import DRAFT, copy_file, digest, write_file
+from ..common.text import count, slug
 from ..config.folder import DOCUMENTS, Folder
-from ..core.errors import InputError
-from ..core.files import DRAFT, copy_file, digest, write_file
-from ..core.git.repository import Repository
-from ..core.text import count, slug
+from ..git.repository import Repository
 from ..ledger.history import History
 
 LARGEST_FILE, LARGEST_TOTAL = 20 * 2**20, 200 * 2**20  # of the files that the user put there

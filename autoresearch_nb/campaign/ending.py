@@ -5,10 +5,10 @@ from contextlib import contextmanager, suppress
 
 from pydantic import ValidationError
 
+from ..common.errors import CampaignError, Paused
+from ..common.frozen import Frozen
+from ..common.text import one_line
 from ..config.folder import Folder
-from ..core.errors import CampaignError, Paused
-from ..core.frozen import Frozen
-from ..core.text import one_line
 
 RESUME = "Nothing recorded is lost; run again to resume."
 

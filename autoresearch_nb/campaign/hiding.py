@@ -9,12 +9,12 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
+from ..common.commands import scripts_of
 from ..config.fingerprint import script_files
 from ..config.folder import Folder
 from ..config.scope import Scope
 from ..config.settings import Config
-from ..core.commands import scripts_of
-from ..core.git.repository import Repository, literal_pattern
+from ..git.repository import Repository, literal_pattern
 
 HOLDOUT_NAME = re.compile(r"(?i)h[oe]ld[_-]?out")
 READS_FILES = re.compile(

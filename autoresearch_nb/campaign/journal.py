@@ -5,11 +5,11 @@ import time
 from contextlib import suppress
 from typing import TypeVar
 
+from ..common.errors import CampaignError
+from ..common.files import write_file
+from ..common.text import one_line
 from ..config.folder import Folder
-from ..core.errors import CampaignError
-from ..core.files import write_file
-from ..core.git.branches import Branches
-from ..core.text import one_line
+from ..git.branches import Branches
 from ..ledger.file import Ledger
 from ..ledger.history import History
 from ..ledger.records import AnyRecord, Experiment, Notice, Step
@@ -27,6 +27,9 @@ class Listener:
         pass
 
     def recorded(self, record: AnyRecord, history: History) -> None:
+        pass
+
+    def write_notebook(self, record: Experiment | Step, history: History) -> None:
         pass
 
 
@@ -74,6 +77,10 @@ class Journal:
             self._listener.recorded(stored, self.history)
             return stored
 
+    def write_notebook(self, record: Experiment | Step) -> None:
+        """Show a record's evidence in `iterations/`. Drawing is slow, so hold no lock meanwhile."""
+        self._listener.write_notebook(record, self.history)
+
     def require_unaltered(self) -> None:
         with self.lock:
             if aside := self._ledger.undo_outside_edit():
@@ -85,12 +92,10 @@ class Journal:
 
     def move_branch_to_tip(self, branches: Branches) -> None:
         """The ledger leads and the branch follows, so a crash between the two loses nothing."""
-        branch, tip, ours = branches.main, self.now.tip, self.history.our_commits
-        head = branches.head(branch)
-        if head != tip and head in ours and branches.checked_out(branch):
-            self.warn(f"{branch} is checked out, so it stays behind the tip until you switch away.")
-        else:
-            branches.move({branch: tip}, ours)
+        if not self.now.ratchet.move_branch(branches, self.history.our_commits):
+            self.warn(
+                f"{branches.main} is checked out, so it stays behind the tip until you switch away."
+            )
 
     def warn(self, text: str) -> None:
         if text not in self.history.notices:

@@ -8,8 +8,8 @@ from contextlib import contextmanager
 
 from filelock import FileLock, Timeout
 
+from ..common.errors import InputError
 from ..config.folder import Folder
-from ..core.errors import InputError
 
 
 def _lock(folder: Folder, name: str) -> FileLock:

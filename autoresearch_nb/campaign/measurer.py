@@ -4,8 +4,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
-from ..core.bench import Bench, Priors
-from ..core.run.lock import host_lock
+from ..behaviour.probing import ProbingBench
+from ..bench.bench import Priors
+from ..common.lock import host_lock
 from .journal import Journal
 from .priors import priors
 from .project import Project
@@ -19,7 +20,9 @@ class Measurer:
     def __init__(self, project: Project, journal: Journal) -> None:
         self.project, self.journal, folder = project, journal, project.folder
         recipe = project.config.recipe
-        self.bench = Bench(project.repository, recipe, folder.path, folder.trees, journal.progress)
+        self.bench = ProbingBench(
+            project.repository, recipe, folder.path, folder.trees, journal.progress
+        )
 
     @property
     def width(self) -> int:

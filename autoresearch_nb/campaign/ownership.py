@@ -4,11 +4,11 @@ import shutil
 from collections.abc import Iterator
 from contextlib import suppress
 
+from ..common.errors import InputError
 from ..config.file import load_config, open_repository
 from ..config.folder import Folder
-from ..core.errors import InputError
-from ..core.git.repository import Repository
-from ..core.git.worktree import forget_worktrees
+from ..git.repository import Repository
+from ..git.worktree import forget_worktrees
 from ..ledger.file import Ledger
 from ..ledger.records import Segment
 from .backup import Backup

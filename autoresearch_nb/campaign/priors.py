@@ -3,12 +3,11 @@
 import random
 from collections import defaultdict
 
-from ..core.bench import Priors, SeededRun, Tallies
-from ..core.git.repository import Repository
-from ..core.settings import parse_guard
-from ..core.stats.guards import base_breaches
+from ..bench.bench import Priors, SeededRun, Tallies
+from ..core.stats.guards import base_breaches, parse_guard
 from ..core.stats.noise import pooled_noise, typical_runs
 from ..core.stats.runs import Calibration, Method, Pairs
+from ..git.repository import Repository
 from ..ledger.history import History
 from ..ledger.segment import SegmentHistory
 

@@ -3,15 +3,15 @@
 from functools import cached_property
 from itertools import chain
 
+from ..common.cells import is_notebook
 from ..config.folder import Folder
 from ..config.overrides import Overrides
 from ..config.scope import Scope
 from ..config.settings import Config
-from ..core.cells import is_notebook
-from ..core.git.branches import Branches
-from ..core.git.fixtures import Fixtures, gather
-from ..core.git.repository import Repository
-from ..core.key_files import learn_keys
+from ..git.branches import Branches
+from ..git.fixtures import Fixtures, gather
+from ..git.key_files import learn_keys
+from ..git.repository import Repository
 from ..ledger.records import Segment
 from .hiding import Hiding
 

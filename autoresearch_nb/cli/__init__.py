@@ -4,8 +4,8 @@ import signal
 import sys
 from typing import NoReturn
 
-from ..core.errors import CampaignError
-from ..core.text import plain
+from ..common.errors import CampaignError
+from ..common.text import plain
 
 from . import create, run, decide, compare, view, remeasure, remove  # isort: skip  # noqa: F401 (they add their commands)
 from .app import app

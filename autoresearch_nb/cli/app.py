@@ -4,20 +4,44 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 from typer import Option
+from typer.core import TyperGroup
 
+from ..common.keys import redact
+from ..common.text import plain
+from ..common.version import __version__
 from ..config.folder import Folder
-from ..core.keys import redact
-from ..core.text import plain
-from ..core.version import __version__
 
 if TYPE_CHECKING:
     from ..ledger.history import History
 
+GROUPS = {
+    "Start here": "demo lab init run status report",
+    "Compare two commits": "compare share",
+    "Steer a campaign": "stop try measure drop accept rebase",
+    "Run one phase": "plan distill finalize notebook",
+    "Check a result": "verify replay artifacts export",
+    "Come from another tool": "adopt import audit",
+    "Keep house": "restore archive clear memory mcp",
+}
+
+
+class GroupedHelp(TyperGroup):
+    """Lists the commands under headings, with those that a newcomer needs first."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for heading, names in GROUPS.items():
+            with formatter.section(heading):
+                formatter.write_dl(
+                    [(name, self.commands[name].get_short_help_str(90)) for name in names.split()]
+                )
+
+
 app = typer.Typer(
+    cls=GroupedHelp,
     add_completion=False,
     no_args_is_help=True,
     rich_markup_mode=None,

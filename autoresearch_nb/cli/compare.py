@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 import typer
 from typer import Argument, Option
 
+from ..common.errors import ConfigError, InputError, Unnoticed
+from ..common.files import write_file
+from ..common.keys import redact
 from ..config.folder import Folder
-from ..core.errors import ConfigError, InputError, Unnoticed
-from ..core.files import write_file
-from ..core.keys import redact
 from .app import (
     AsJson,
     Better,
@@ -31,8 +31,8 @@ from .app import (
 
 if TYPE_CHECKING:
     from ..config.settings import Config
-    from ..core.compare import Examined, Terms
-    from ..core.git.repository import Repository
+    from ..git.repository import Repository
+    from ..two_commits import Examined, Terms
 
 FAILED = 3
 FLAGS = {
@@ -71,7 +71,7 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Compare two refs of this repository, with no campaign."""
-    from ..core.compare import examine
+    from ..two_commits import examine
 
     if not (command or campaign):
         raise InputError("Say how to measure, with --command or --campaign.")
@@ -123,7 +123,7 @@ def compare(
 
 def _config(folder: Folder | None, flags: dict[str, Any]) -> tuple["Config", "Repository"]:
     from ..config.file import load_config, open_repository, read_settings, validate
-    from ..core.git.repository import Repository
+    from ..git.repository import Repository
 
     settings: dict[str, Any] = {"scope": ["**"], "proposer": {"kind": "manual"}}
     if folder:
@@ -151,9 +151,9 @@ def _config(folder: Folder | None, flags: dict[str, Any]) -> tuple["Config", "Re
 def _terms(
     config: "Config", repository: "Repository", folder: Folder | None, fail_on_loss: float | None
 ) -> "Terms":
+    from ..common.file_kinds import is_source
     from ..config.scope import Scope
-    from ..core.compare import Terms
-    from ..core.file_kinds import is_source
+    from ..two_commits import Terms
 
     place, limits = folder.path if folder else repository.root, config.thresholds
 
@@ -202,7 +202,7 @@ def share(place: Dir, to: Path = Argument(help="A new folder in the repository."
     """Copy a campaign's config and benchmark to a folder that can be committed."""
     import shlex
 
-    from ..campaign.setup import sharing
+    from ..setup import sharing
 
     shared = sharing.share(Folder.existing(place), Folder(to))
     for warning in shared.warnings:

@@ -5,8 +5,8 @@ from pathlib import Path
 import typer
 from typer import Argument, Option
 
+from ..common.errors import ConfigError, InputError
 from ..config.folder import Folder
-from ..core.errors import ConfigError, InputError
 from .app import Better, Build, Checks, Guards, InScope, Metric, Setup, Workloads, app, given, say
 
 
@@ -16,8 +16,8 @@ def demo(
     example: str = Option("logs", help="logs, notebook, digits or eloquent."),
 ) -> None:
     """Create a sample repository and campaign, and run it."""
-    from ..campaign.setup.demo import create_example, free_place
     from ..config.file import load_config
+    from ..setup.demo import create_example, free_place
     from .run import run_everything
 
     folder = create_example(example, place or free_place())
@@ -40,7 +40,7 @@ def notebook(
     names: list[str] = Argument(metavar="NAME...", help="loop, distill, report or analysis."),
 ) -> None:
     """Copy our notebooks to the current folder, to run with papermill or to change."""
-    from ..core.files import copy_file
+    from ..common.files import copy_file
     from ..jupyter.launcher import notebook_path
 
     sources = [notebook_path(name.removesuffix(".ipynb")) for name in names]
@@ -60,7 +60,7 @@ def init(
     name: str | None = Option(None, help="Names the folder and the branches."),
     goal: str | None = Option(None, help="What should get better."),
     scope: InScope = None,
-    command: str | None = Option(None, "--command", "--benchmark", help="The benchmark."),
+    command: str | None = Option(None, "--command", help="The benchmark."),
     notebook: Path | None = Option(None, help="In place of a command. It is the default scope."),
     template: str | None = Option(
         None, help="Write a benchmark: python, node, php, shell or laravel."
@@ -93,9 +93,9 @@ def init(
     import os
 
     from ..campaign.backup import Backup
-    from ..campaign.setup import create
-    from ..campaign.setup.suggestions import suggest
-    from ..core.git.repository import Repository, literal_pattern
+    from ..git.repository import Repository, literal_pattern
+    from ..setup import create
+    from ..setup.suggestions import suggest
 
     repository = Repository(Path.cwd(), project=True)
     folder = Folder(place) if place else create.default_folder(repository, name or "campaign")
@@ -172,7 +172,7 @@ def adopt(
     direction: Better = None,
 ) -> None:
     """Write a campaign from another tool's setup in this project."""
-    from ..core.git.repository import Repository
+    from ..git.repository import Repository
     from ..importers import adopt as adopting
 
     folder = Folder(into)

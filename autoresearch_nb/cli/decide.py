@@ -6,8 +6,8 @@ from pathlib import Path
 import typer
 from typer import Argument, Option
 
+from ..common.errors import InputError
 from ..config.folder import Folder
-from ..core.errors import InputError
 from .app import Dir, app, history_of, say
 from .run import run_everything, working_on
 
@@ -32,9 +32,9 @@ def measure(
     profile: bool = Option(False, "--profile", help="Show where the time goes instead."),
 ) -> None:
     """Check the edits in a tree, and compare them quickly with the tip. It is no verdict."""
-    from ..campaign.experiment.workbench import PROGRAM, mailbox
-    from ..campaign.session import open_session
+    from ..proposing.workbench import PROGRAM, mailbox
     from ..report.narrator import Narrator
+    from ..session.opening import open_session
 
     for tree in [] if place else (Path.cwd(), *Path.cwd().parents)[:-1]:
         if (program := mailbox(tree) / PROGRAM).exists():  # a proposer is at work here

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from typer import Option
 
+from ..common.errors import InputError
+from ..common.files import write_file
+from ..common.text import one_line
 from ..config.folder import Folder
-from ..core.errors import InputError
-from ..core.files import write_file
-from ..core.text import one_line
 from .app import (
     Better,
     Checks,
@@ -39,7 +39,7 @@ def _compare_verdicts(place: Path, into: Path, name: str, opening: str) -> None:
 @app.command()
 def replay(place: Dir, into: Into) -> None:
     """Measure every saved patch again, without the proposer."""
-    from ..campaign.setup.replay import prepare_replay
+    from ..setup.replay import prepare_replay
 
     prepare_replay(Folder.existing(place), Folder(into))
     run_everything(Folder(into))
@@ -50,7 +50,7 @@ def replay(place: Dir, into: Into) -> None:
 def import_log(log: Path, into: Into, metric: Metric = None, direction: Better = None) -> None:
     """Read another tool's log into a campaign folder."""
     from ..campaign.backup import Backup
-    from ..core.git.repository import Repository
+    from ..git.repository import Repository
     from ..importers import logs
     from ..report import status
     from ..report.markdown import write_research

@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 from typer import Option
 
+from ..common.errors import InputError
 from ..config.folder import Folder
-from ..core.errors import InputError
 from .app import AsJson, Dir, app, say
 
 Yes = Annotated[bool, typer.Option("--yes", "-y", help="Do not ask.")]
@@ -25,7 +25,7 @@ def confirm(question: str, yes: bool) -> None:
 @app.command()
 def clear(place: Dir, yes: Yes = False) -> None:
     """Remove the ledger and the trees. The config, documents and branches stay."""
-    from ..campaign import lifecycle
+    from ..session import lifecycle
 
     folder = Folder.existing(place)
     for line in lifecycle.settle(folder) if folder.has_begun else []:
@@ -49,14 +49,14 @@ def restore(place: Dir) -> None:
 @app.command()
 def archive(
     place: Dir,
-    to: Path | None = Option(None, "--to", "--into", help="Default: `archive` beside DIR."),
+    to: Path | None = Option(None, "--to", help="Default: `archive` beside DIR."),
 ) -> None:
     """Copy a campaign and its learnings to the archive, and remove its trees."""
     from ..api import Campaign
-    from ..campaign.lifecycle import remove_trees, require_no_untried_edits
     from ..campaign.locks import campaign_lock
     from ..report import archive as archiving
     from ..report.page import read_for_report
+    from ..session.lifecycle import remove_trees, require_no_untried_edits
 
     folder = Folder.existing(place)
     with campaign_lock(folder, "run"), campaign_lock(folder, "write"):
@@ -77,9 +77,9 @@ def memory(
     as_json: AsJson = False,
 ) -> None:
     """List or erase what this repository's campaigns remember."""
-    from ..campaign.knowledge import store
-    from ..core import text
-    from ..core.git.repository import Repository
+    from ..common import text
+    from ..git.repository import Repository
+    from ..knowledge import store
 
     here = None if everywhere else str(Repository(Path.cwd()).common)
     if erase:

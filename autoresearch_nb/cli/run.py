@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 from typer import Option
 
+from ..common.errors import InputError
 from ..config.folder import Folder
-from ..core.errors import InputError
 from .app import Dir, app, history_of, progress_line, say
 
 if TYPE_CHECKING:
@@ -49,7 +49,7 @@ def run_everything(
     settings: dict[str, Any] | None = None,
 ) -> None:
     from ..jupyter.launcher import one_kernel, run_notebook
-    from ..report.outcome import announcing
+    from ..report.finished_hook import announcing
     from ..report.status import closing_lines
 
     with announcing(folder, say), working_on(folder.path, settings) as campaign, one_kernel():
@@ -88,8 +88,8 @@ def run(
     into: Path | None = Option(None, help="Run them as a fresh campaign, in this folder."),
 ) -> None:
     """Do whatever is left of plan, loop, distill and report."""
-    from ..campaign.setup.variant import make_variant
     from ..config.overrides import parse_assignments
+    from ..setup.copies import make_variant
 
     folder, settings = Folder.existing(place), parse_assignments(assignments or [])
     if into:
@@ -124,11 +124,11 @@ def finalize(
     accept: Accept = False,
 ) -> None:
     """Build the final branch, and print the commands that merge it."""
-    from ..campaign.distill.finalize import require_distilled
-    from ..campaign.distill.split import propose_groups
     from ..campaign.journal import Listener
-    from ..campaign.session import open_session
+    from ..distill.finalize import require_distilled
+    from ..distill.split import propose_groups
     from ..report.status import closing_lines, headline
+    from ..session.opening import open_session
 
     try:
         groups = [[int(number) for number in each.split(",")] for each in group or []]
@@ -154,7 +154,7 @@ def finalize(
 @app.command()
 def stop(place: Dir) -> None:
     """Stop after the current experiment."""
-    from ..campaign.lifecycle import request_stop
+    from ..session.lifecycle import request_stop
 
     running = request_stop(Folder.existing(place))
     say("It will stop after the current experiment." if running else "It is not running.")

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from typer import Argument, Option
 
+from ..common.errors import InputError
+from ..common.files import write_file
 from ..config.folder import Folder
-from ..core.errors import InputError
-from ..core.files import write_file
 from .app import AsJson, Dir, app, history_of, say
 
 
@@ -19,7 +19,7 @@ def status(
 ) -> None:
     """Show a campaign, or list this repository's."""
     from ..report import status as views
-    from ..report.as_json import status as status_json
+    from ..report.data.as_json import status as status_json
 
     if place:
         folder = Folder.existing(place)
@@ -62,7 +62,7 @@ def artifacts(
 @app.command()
 def verify(place: Dir) -> None:
     """Check the hash chain, recompute every verdict, and match patches to commits."""
-    from ..rules import verify as verifying
+    from ..assurance import verify as verifying
 
     say(verifying.verify(Folder.existing(place)))
 
@@ -74,7 +74,7 @@ def export(
     output: Path | None = Option(None, "--output", "-o", help="Default: print it."),
 ) -> None:
     """Write the experiments as CSV or as results.tsv."""
-    from ..report.export import as_csv, as_results_tsv
+    from ..report.data.export import as_csv, as_results_tsv
 
     form = form or ("tsv" if output and output.suffix == ".tsv" else "csv")
     history = history_of(Folder.existing(place))

@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Any, TypeVar, get_args
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from ..core.errors import ConfigError, InputError
-from ..core.files import read_text, write_file
-from ..core.frozen import Frozen
-from ..core.settings import Section
-from ..core.text import one_line
+from ..bench.settings import Section
+from ..common.errors import ConfigError, InputError
+from ..common.files import read_text, write_file
+from ..common.frozen import Frozen
+from ..common.text import one_line
 from .folder import Folder
 from .settings import CONFIG_VERSION, Config, ProposerSettings
 
 if TYPE_CHECKING:
-    from ..core.git.repository import Repository
+    from ..git.repository import Repository
 
 Model = TypeVar("Model", bound=Frozen)
 LARGEST_CONFIG = 2**20
@@ -176,6 +176,6 @@ def _edit_list(old: list[Any], new: list[Any]) -> None:
 
 
 def open_repository(folder: Folder, config: Config) -> "Repository":
-    from ..core.git.repository import Repository  # GitPython is slow to load
+    from ..git.repository import Repository
 
     return Repository(folder.locate(config.repo or "."), project=config.repo is not None)

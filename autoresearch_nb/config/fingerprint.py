@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from ..core.commands import files_named
-from ..core.files import digest
+from ..common.commands import files_named
+from ..common.files import digest
 from .folder import Folder
 from .settings import Config
 

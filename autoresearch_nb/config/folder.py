@@ -8,10 +8,10 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from ..core.errors import InputError
-from ..core.files import DRAFT, digest
-from ..core.run.seal import KEPT
-from ..core.text import slug
+from ..bench.run.seal import KEPT
+from ..common.errors import InputError
+from ..common.files import DRAFT, digest
+from ..common.text import slug
 
 GENERATED = re.compile(
     r"\.state|\.draft-.*|ledger.*\.jsonl|patches-tried|artifacts-kept|iterations|briefs|tree|replay\.md|audit\.md"

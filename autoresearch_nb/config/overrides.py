@@ -7,8 +7,8 @@ from contextlib import suppress
 from copy import deepcopy
 from typing import Any
 
-from ..core.errors import ConfigError, InputError
-from ..core.text import one_line
+from ..common.errors import ConfigError, InputError
+from ..common.text import one_line
 from .file import assign, read_settings, validate
 from .folder import Folder
 from .settings import Config

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-from ..core.commands import scripts_of
-from ..core.file_kinds import is_test
+from ..common.commands import scripts_of
+from ..common.file_kinds import is_test
 from .settings import Config
 
 # These change what git sees, or what Python runs before the benchmark does.

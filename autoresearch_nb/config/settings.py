@@ -1,21 +1,14 @@
 """What campaign.toml may hold."""
 
 import re
+from dataclasses import replace
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from ..core.settings import (
-    Behaviour,
-    Benchmark,
-    Positive,
-    Recipe,
-    Sandbox,
-    Section,
-    Text,
-    Trees,
-    parse_guard,
-)
+from ..bench.settings import Behaviour, Benchmark, Positive, Recipe, Sandbox, Section, Text, Trees
+from ..core.criteria import Criteria
+from ..core.stats.guards import parse_guard
 
 CONFIG_VERSION = 1
 
@@ -182,6 +175,14 @@ class Config(Section):
     memory: Memory = Field(default_factory=Memory)
 
     @property
+    def criteria(self) -> Criteria:
+        return criteria_of(self.benchmark, self.thresholds, self.guards)
+
+    @property
     def recipe(self) -> Recipe:
         shared = {name: value for name, value in self if name in Recipe.model_fields}
         return Recipe(**shared, other_metrics=[parse_guard(g).metric for g in self.guards])
+
+
+def criteria_of(benchmark: Benchmark, thresholds: Thresholds, guards: list[str]) -> Criteria:
+    return replace(benchmark.criteria, guards=tuple(guards), **thresholds.model_dump())

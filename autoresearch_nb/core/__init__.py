@@ -1,1 +1,1 @@
-"""Two trees in, a comparison out. Nothing here knows of campaigns."""
+"""Compare statistics, the verdict and the ratchet. It starts no benchmark and reads no config."""

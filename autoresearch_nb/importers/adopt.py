@@ -11,13 +11,13 @@ from typing import Any
 from pathspec import GitIgnoreSpec
 
 from ..campaign.backup import Backup
-from ..campaign.setup.create import create, implied_settings
+from ..common.errors import InputError
+from ..common.files import copy_file, copy_folder, read_text
+from ..common.text import one_line
 from ..config.folder import Folder
-from ..core.errors import InputError
-from ..core.files import copy_file, copy_folder, read_text
-from ..core.git.repository import Repository
-from ..core.settings import parse_guard
-from ..core.text import one_line
+from ..core.stats.guards import parse_guard
+from ..git.repository import Repository
+from ..setup.create import create, implied_settings
 from .claims import key, read_direction
 from .logs import LARGEST_LOG
 

@@ -2,18 +2,18 @@
 
 from functools import partial
 
-from ..campaign.experiment.intake import commit_message
 from ..campaign.journal import Listener
 from ..campaign.project import Project
-from ..campaign.session import open_session
-from ..campaign.setup.replay import derive, find_repository
+from ..common.errors import InputError
+from ..common.text import count
 from ..config.folder import Folder
-from ..core.errors import InputError
-from ..core.git.repository import DIFF, Repository
-from ..core.text import count
+from ..git.repository import DIFF, Repository
 from ..ledger.history import History
 from ..ledger.records import Experiment, Proposal, Reply
 from ..ledger.segment import SegmentHistory
+from ..proposing.intake import commit_message
+from ..session.opening import open_session
+from ..setup.replay import derive, find_repository
 
 
 def _with_its_files(repository: Repository, stale: Proposal, tip: str) -> str | None:
@@ -46,15 +46,17 @@ def audit(source: Folder, into: Folder, listener: Listener) -> None:
     derive(source, into, repository.resolve(f"{present[0].commit}^"), {})
     with open_session(into, listener) as session:
         session.plan()
-        project, now, experiments = session.project, session.journal.now, session.experiments()
-        experiments.on_conflict = partial(_with_its_files, project.repository)
+        project, now = session.project, session.journal.now
+        experimenter = session.experimenter(
+            on_conflict=partial(_with_its_files, project.repository)
+        )
         for number, claim in list(enumerate(present, 1))[len(now.experiments) :]:
             if number not in now.pending:
                 draft = _proposal(project, now, number, claim)
-                experiments.proposing.record(
-                    experiments.proposing.intake.inspected(draft, draft.reply, draft.commit)
+                experimenter.proposing.record(
+                    experimenter.proposing.intake.inspected(draft, draft.reply, draft.commit)
                 )
-            experiments.run(number, 0)
+            experimenter.finish(number)
 
 
 def _proposal(project: Project, now: SegmentHistory, number: int, claim: Experiment) -> Proposal:

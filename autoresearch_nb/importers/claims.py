@@ -5,9 +5,9 @@ import re
 import unicodedata
 from dataclasses import dataclass, field
 
-from ..core.errors import InputError
+from ..common.errors import InputError
 from ..core.meaning import Direction, direction_of
-from ..ledger.records import Status
+from ..core.verdict import Status
 
 WORDS: dict[Status, str] = {
     "keep": "keep kept accept accepted improved merged",

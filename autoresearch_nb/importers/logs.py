@@ -4,14 +4,15 @@ import re
 from collections import Counter
 from pathlib import Path
 
+from ..common.errors import InputError
+from ..common.files import read_text, write_file
+from ..common.text import count, one_line
 from ..config.file import save_settings
 from ..config.folder import Folder
-from ..core.errors import InputError
-from ..core.files import read_text, write_file
 from ..core.meaning import Direction
-from ..core.text import count, one_line
+from ..core.verdict import Verdict
 from ..ledger.file import Ledger
-from ..ledger.records import AnyRecord, Cost, Experiment, Judgement, Lesson, Reply, Segment, Verdict
+from ..ledger.records import AnyRecord, Cost, Experiment, Lesson, Reply, Segment, Trial
 from . import jsonl, table
 from .claims import Claim, Log, evident_direction
 
@@ -92,7 +93,7 @@ def _experiment(number: int, claim: Claim) -> Experiment:
             hypothesis=one_line(claim.hypothesis, 400),
             cost=None if claim.cost_usd is None else Cost(usd=claim.cost_usd),
         ),
-        trial=Judgement(verdict=Verdict(status=claim.status or "discard", reason=reason)),
+        trial=Trial(verdict=Verdict(status=claim.status or "discard", reason=reason)),
         commit=claim.commit.lower() if re.fullmatch(r"[0-9a-fA-F]{6,64}", claim.commit) else "",
         value=claim.measured,
     )

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from ..core.errors import InputError
+from ..common.errors import InputError
 
 CELL = re.compile(r"[~≈$]?([-+]?[\d.,]*\d\.?(?:[eE][-+]?\d+)?) ?([^\W\d][\w/]{0,7}|%)?(?: \(.*\))?")
 THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?")

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 
-from ..core.errors import InputError
+from ..common.errors import InputError
 from .claims import Claim, Log, LogSegment, choose_metric, key, read_direction
 from .numbers import parts, read_column
 

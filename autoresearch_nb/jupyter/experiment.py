@@ -15,9 +15,9 @@ from base64 import b64decode
 from pathlib import Path
 from typing import Any
 
-from ..core import cells
-from ..core.imports import import_for_notebooks
-from ..core.text import one_line, plain
+from ..common import cells
+from ..common.imports import import_for_notebooks
+from ..common.text import one_line, plain
 from .manager import kernel_manager
 
 ANY_PYTHON = ("", "python", "python3")

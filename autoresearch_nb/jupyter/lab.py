@@ -7,8 +7,8 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from ..core.files import copy_file, digest, write_file
-from ..core.git.repository import Repository
+from ..common.files import copy_file, digest, write_file
+from ..git.repository import Repository
 from .launcher import notebook_path
 
 

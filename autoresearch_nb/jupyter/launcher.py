@@ -10,11 +10,11 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any
 
+from ..common import cells, errors
+from ..common.errors import CampaignError, InputError, Paused
+from ..common.files import drafting
+from ..common.imports import import_for_notebooks
 from ..config.folder import Folder
-from ..core import cells, errors
-from ..core.errors import CampaignError, InputError, Paused
-from ..core.files import drafting
-from ..core.imports import import_for_notebooks
 from .manager import kernel_manager
 
 KERNEL = "autoresearch_nb.jupyter.kernel"

@@ -11,9 +11,9 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from ..core.errors import InputError
-from ..core.files import digest, write_file
-from ..core.keys import redact, secrets
+from ..common.errors import InputError
+from ..common.files import digest, write_file
+from ..common.keys import redact, secrets
 from .records import AnyRecord
 from .upgrades import upgraded
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from pathlib import Path
 
+from ..bench.results import Difference
 from ..config.folder import Folder
 from ..config.settings import Config
-from ..core.results import Difference
 from . import records as r
 from .file import Ledger
 from .segment import SegmentHistory

@@ -4,12 +4,12 @@ from email.header import Header
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ..core.files import digest, write_file
-from ..core.text import slug
+from ..common.files import digest, write_file
+from ..common.text import slug
 from .records import Proposal
 
 if TYPE_CHECKING:  # views read patches too, and need no git
-    from ..core.git.repository import Repository
+    from ..git.repository import Repository
 
 DIVIDER = b"\n---\n"
 FRESH_START = "X-Starts-From: base"

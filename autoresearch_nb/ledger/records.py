@@ -12,13 +12,15 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from ..bench.results import Canary, Check, Difference, LinesRun, Probed
+from ..common import text
+from ..common.frozen import Frozen
+from ..common.version import RULES, __version__
 from ..config.settings import Config
-from ..core import text
-from ..core.frozen import Frozen
+from ..core.change import Change, Flag
 from ..core.meaning import Direction
-from ..core.results import Canary, Check, Difference, LinesRun, Probed
 from ..core.stats.runs import Calibration, Comparison, Runs, Scenario
-from ..core.version import RULES, __version__
+from ..core.verdict import KEPT, Status, Verdict
 
 
 class Record(Frozen):
@@ -156,10 +158,7 @@ class Profile(Record):
     output: str = ""
 
 
-Status = Literal["keep", "tentative", "discard", "crash", "checks_failed", "rejected", "baseline"]
-Flag = Literal["cache", "special case", "duplicate"]
 Value = bool | int | float | str
-KEPT = ("keep", "tentative")
 
 
 class Cost(Frozen):
@@ -211,48 +210,14 @@ class Reply(Frozen):
     refused: list[str] = []  # files that the agent was not allowed to edit
 
 
-class CodeGrowth(Frozen):
-    """Net, outside tests. Comments, docstrings, blank lines and prose are not code."""
-
-    lines: int = 0
-    words: int = 0
-    notices: int = 0  # mentions of a copyright or licence
-
-
-class Suspicion(Frozen):
-    """Something in a diff that may be a shortcut."""
-
-    what: str  # the rest of a sentence that starts with the experiment
-    harmless_if_sealed: bool = False
-
-
-class Change(Frozen):
-    files: list[str] = []
-    added: int = 0
-    removed: int = 0
-    growth: int = 0  # net lines outside tests
-    flags: list[Flag] = []
-    identity: str = ""
-    code: CodeGrowth | None = None  # None if it was not counted
-    suspicions: list[Suspicion] = []
-
-
-class Verdict(Frozen):
-    status: Status
-    reason: str
-    comparison: Comparison | None = None
-    cold: Comparison | None = None
-    simplification: bool = False
-    seed: int | None = None  # under which it crashed or broke a guard
-
-
-class Judgement(Frozen):
+class Trial(Frozen):
     """A commit's way from checks to verdict."""
 
     verdict: Verdict
     checks: list[Check] = []
     probed: Probed | None = None
     runs: Runs | None = None
+    allowances: dict[str, float] = {}  # what the ratchet had left when it was judged
     output: str = ""
     miss_report: str = ""
     host: str = ""
@@ -263,7 +228,7 @@ class Judgement(Frozen):
         return self.probed.difference if self.probed else None
 
 
-MoveKind = Literal["tip", "stone", "pair", "fresh"]
+MoveKind = Literal["tip", "stone", "combination", "fresh"]
 
 
 class Lineage(Frozen):
@@ -303,7 +268,7 @@ class Experiment(Record):
     kind: Literal["experiment"] = "experiment"
     number: int
     reply: Reply
-    trial: Judgement
+    trial: Trial
     parent: str = ""
     commit: str = ""
     change: Change = Change()
@@ -363,7 +328,7 @@ class Experiment(Record):
         return self.kept and (gained or not self.trial.verdict.simplification)
 
 
-def measured_value(trial: Judgement) -> float | None:
+def measured_value(trial: Trial) -> float | None:
     found, runs = trial.verdict.comparison, trial.runs
     return median(runs.alone(found.metric, 1)) if found and runs else None
 
@@ -422,7 +387,7 @@ class Answered(Record):
 
 
 Outcome = Literal["kept", "dropped", "entangled", "unmeasured", "unresolved"]
-Question = Literal[
+QuestionKind = Literal[
     "gain",
     "removal",
     "together",
@@ -487,12 +452,13 @@ class Part(Frozen):
 class Step(Record):
     kind: Literal["step"] = "step"
     key: str
-    question: Question
+    question: QuestionKind
     title: str
     numbers: list[int] = []
     base: str = ""
     candidate: str = ""
     change: Change = Change()
+    strong: bool = False  # the loop's verdict on the change was `keep`
     fault: Fault | None = None  # the one that it looked for
     finding: Finding
     checks: list[Check] = []

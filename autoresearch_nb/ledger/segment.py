@@ -3,8 +3,9 @@
 from dataclasses import dataclass, field
 from statistics import median
 
+from ..bench.results import Difference
 from ..config.settings import Config
-from ..core.results import Difference
+from ..core.ratchet import Link, Ratchet
 from ..core.stats.runs import EXAMPLES, Scores
 from . import records as r
 
@@ -15,11 +16,10 @@ class SegmentHistory:
 
     segment: r.Segment
     experiments: list[r.Experiment] = field(default_factory=list)
-    line: list[r.Experiment] = field(default_factory=list)  # the changes that the tip holds
+    ratchet: Ratchet = field(init=False)
     rulings: dict[int, r.Ruling] = field(default_factory=dict)
     first_trials: dict[int, r.Experiment] = field(default_factory=dict)  # of those measured again
     retrials: int = 0  # since the last stop
-    moved_to: str = ""  # the tip, once it has left the base
     pending: dict[int, r.Proposal] = field(default_factory=dict)
     profiles: list[r.Profile] = field(default_factory=list)
     scripts: r.Scripts | None = None
@@ -42,6 +42,15 @@ class SegmentHistory:
     tried_config: Config | None = None  # the last that passed preflight
     overrides: list[str] = field(default_factory=list)  # of each run that had any
     answered: int = 0  # how many experiments there were when the user last stepped in
+    _linked: dict[int, r.Experiment] = field(default_factory=dict)  # as each entered the line
+
+    def __post_init__(self) -> None:
+        self.ratchet = Ratchet.on(self.segment.base_commit)
+
+    @property
+    def line(self) -> list[r.Experiment]:
+        """The changes that the tip holds, oldest first."""
+        return [self._linked[link.number] for link in self.ratchet.line]
 
     @property
     def kept(self) -> list[r.Experiment]:
@@ -60,7 +69,7 @@ class SegmentHistory:
     @property
     def left_behind(self) -> list[r.Experiment]:
         """What a rebase judged, and the tip does not hold."""
-        held = {each.number for e in self.line for each in (e, *self.stones_of(e))}
+        held = self.ratchet.held
         carried = (e for e in self.experiments if e.lineage.carries and not e.kept)
         return [e for e in carried if e.number not in held]
 
@@ -73,7 +82,7 @@ class SegmentHistory:
         """Those that have differed. None if there is no probe."""
         return list(self.differences) if self.scripts and self.scripts.probed else None
 
-    def final_step(self, question: r.Question) -> r.Step | None:
+    def final_step(self, question: r.QuestionKind) -> r.Step | None:
         """Distill's step of this kind on the final tree."""
         total, steps = self.distilled and self.distilled.total, self.steps.values()
         trees = {s.tree for s in steps if s.question == "total" and s.finding == total}
@@ -91,7 +100,7 @@ class SegmentHistory:
 
     @property
     def tip(self) -> str:
-        return self.moved_to or self.segment.base_commit
+        return self.ratchet.tip
 
     def experiment(self, number: int) -> r.Experiment | None:
         return next((e for e in self.experiments if e.number == number), None)
@@ -106,7 +115,7 @@ class SegmentHistory:
     @property
     def stones(self) -> list[r.Experiment]:
         """Those that passed the checks, and that the tip does not hold nor the user refused."""
-        held = {each.number for e in self.line for each in (e, *self.stones_of(e))}
+        held = self.ratchet.held
         passed = (e for e in self.experiments if e.commit and (e.kept or e.status == "discard"))
         refused = {number for number, ruling in self.rulings.items() if not ruling.accepted}
         return [
@@ -123,17 +132,24 @@ class SegmentHistory:
         else:
             self.experiments.append(e)
         if e.kept:
-            self.line = [e] if e.lineage.against else [*self.line, e]
-            self.moved_to = e.commit or self.moved_to
+            move = self.ratchet.start_afresh if e.lineage.against else self.ratchet.keep
+            self.ratchet = move(self._link(e))
             self.forget_distill()
 
     def overrule(self, ruling: r.Ruling) -> None:
-        self.rulings[ruling.number], self.moved_to = ruling, ruling.commit
+        self.rulings[ruling.number] = ruling
         if not ruling.accepted:
-            self.line = [e for e in self.line if e.number != ruling.number]
+            self.ratchet = self.ratchet.drop(ruling.number, ruling.commit)
         elif ruling.commit != ruling.parent and (e := self.experiment(ruling.number)):
-            self.line.append(e.but(parent=ruling.parent, commit=ruling.commit))
+            on_tip = e.but(parent=ruling.parent, commit=ruling.commit)
+            self.ratchet = self.ratchet.keep(self._link(on_tip))
         self.forget_distill()
+
+    def _link(self, e: r.Experiment) -> Link:
+        self._linked[e.number] = e
+        stones = frozenset(stone.number for stone in self.stones_of(e))
+        runs = (e.trial.runs,) if e.trial.runs else ()
+        return Link(e.number, e.parent, e.commit, stones, runs)
 
     @property
     def best(self) -> float | None:

@@ -35,7 +35,24 @@ def _measured_value(trial: Fields) -> float | None:
 
 
 def _from_version_2(fields: Fields, version: int) -> None:
-    """The format's version was the rules' too, and a config with no [sandbox] was unsealed."""
+    """It had one version for the format and the rules, and was unsealed by default."""
     fields["rules"] = version
     if fields.get("config"):
         fields["config"].setdefault("sandbox", {"mode": "off"})
+    if fields.get("lineage", {}).get("move") == "pair":
+        fields["lineage"]["move"] = "combination"
+    if fields["kind"] == "step":
+        _note_estimates(fields)
+
+
+def _note_estimates(step: Fields) -> None:
+    """Which of a step's comparisons were estimates, and not tests, followed from its question."""
+    question, finding = step["question"], step["finding"]
+    headline = question == "total" or (question == "gain" and not finding["stays"])
+    for name in ("main", "holdout", "cold", "serial"):
+        runs = step.get("runs", {}).get("main" if name == "cold" else name)
+        if not (finding.get(name) and runs):
+            continue
+        decided_nothing = name == "holdout" or question == "harmless" or finding.get("by_holdout")
+        if headline or (decided_nothing and not runs["method"].get("noise")):
+            finding[name]["basis"] = "estimate"

@@ -7,13 +7,13 @@ from dataclasses import replace
 from itertools import takewhile
 from pathlib import Path
 
+from ..bench.run import process
+from ..common.errors import InputError
+from ..common.keys import REDACTED, secrets
+from ..common.text import one_line
 from ..config.scope import Scope
 from ..config.settings import Prices, ProposerSettings
-from ..core.errors import InputError
-from ..core.git.repository import Repository
-from ..core.keys import REDACTED, secrets
-from ..core.run import process
-from ..core.text import one_line
+from ..git.repository import Repository
 from ..ledger.records import Reply
 from .agents import claude, codex, others
 from .agents.preset import Call, Preset, Said, last_complaint

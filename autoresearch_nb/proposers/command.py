@@ -5,16 +5,16 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from ..bench.run import process
+from ..bench.run.environment import tree_environment
+from ..bench.run.role import Role
+from ..common.commands import scripts_of
+from ..common.errors import InputError
+from ..common.keys import redact
+from ..common.text import one_line
 from ..config.scope import Scope
 from ..config.settings import ProposerSettings
-from ..core.commands import scripts_of
-from ..core.errors import InputError
-from ..core.git.repository import Repository
-from ..core.keys import redact
-from ..core.run import process
-from ..core.run.environment import tree_environment
-from ..core.run.role import Role
-from ..core.text import one_line
+from ..git.repository import Repository
 from ..ledger.records import Reply
 from .protocol import Proposer, Reach, Request
 from .reply import read_reply

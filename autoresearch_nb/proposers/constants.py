@@ -4,9 +4,9 @@ import json
 import re
 from pathlib import Path, PurePosixPath
 
+from ..common.cells import read_source, write_source
+from ..common.errors import InputError
 from ..config.settings import Parameter
-from ..core.cells import read_source, write_source
-from ..core.errors import InputError
 from ..ledger.records import Value
 from .nested import FINDERS, syntax_error
 

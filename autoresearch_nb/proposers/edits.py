@@ -5,8 +5,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from ..common.cells import read_source, write_source
 from ..config.scope import Scope
-from ..core.cells import read_source, write_source
 
 BLOCK = re.compile(r"(?ms)^<{5,9} SEARCH *\n(.*?)^={5,9} *\n(.*?)^>{5,9} REPLACE")
 FENCE = re.compile(r"(?ms)^(`{3,})([^\n`]*)\n(.*?)^\1 *$")

@@ -8,9 +8,9 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from ..common.errors import InputError, require_extra
+from ..common.text import fenced, one_line
 from ..config.settings import ProposerSettings
-from ..core.errors import InputError, require_extra
-from ..core.text import fenced, one_line
 from ..ledger.records import Cost, Reply
 from .edits import INSTRUCTIONS, BadEdit, apply_edits, source_text
 from .protocol import Proposer, Reach, Request

@@ -7,14 +7,15 @@ from itertools import chain
 from pathlib import Path
 from typing import get_args
 
+from ..changes.inspection import LARGEST_PATCH
+from ..common.errors import InputError
+from ..common.files import read_bytes
+from ..common.text import one_line
 from ..config.settings import ProposerSettings
-from ..core.errors import InputError
-from ..core.files import read_bytes
-from ..core.git.repository import Repository
-from ..core.text import one_line
+from ..core.change import Flag
+from ..git.repository import Repository
 from ..ledger.patch_files import DIVIDER, FRESH_START
-from ..ledger.records import Flag, Reply
-from ..rules.change import LARGEST_PATCH
+from ..ledger.records import Reply
 from .protocol import Proposer, Request
 
 

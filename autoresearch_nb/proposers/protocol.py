@@ -7,9 +7,9 @@ from enum import IntEnum
 from pathlib import Path
 from typing import Literal, NamedTuple
 
+from ..bench.workspace import Workspace
 from ..config.scope import Scope
-from ..core.git.repository import Repository
-from ..core.workspace import Workspace
+from ..git.repository import Repository
 from ..ledger.records import Reply
 
 Purpose = Literal["change", "repair", "simplify", "plan"]

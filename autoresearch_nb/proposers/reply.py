@@ -5,9 +5,10 @@ import re
 from contextlib import suppress
 from typing import Any, get_args
 
-from ..core.keys import redact
-from ..core.text import one_line, plain
-from ..ledger.records import Cost, Flag, Reply
+from ..common.keys import redact
+from ..common.text import one_line, plain
+from ..core.change import Flag
+from ..ledger.records import Cost, Reply
 
 COMPLETE = "AUTORESEARCH_COMPLETE"
 FORMAT = f"""End with one JSON object:

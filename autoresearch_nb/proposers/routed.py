@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..config.scope import Scope
 from ..config.settings import ProposerSettings
-from ..core.git.repository import Repository
+from ..git.repository import Repository
 from ..ledger.records import Cost, Reply
 from . import make_proposer
 from .protocol import Proposer, Request

@@ -4,10 +4,10 @@ import math
 import os
 from pathlib import Path
 
+from ..common.errors import InputError, require_extra
 from ..config.scope import Scope
 from ..config.settings import Parameter, ProposerSettings
-from ..core.errors import InputError, require_extra
-from ..core.git.repository import Repository
+from ..git.repository import Repository
 from ..ledger.records import Reply, Value
 from .constants import describe, find_constant, labelled, set_constant
 from .protocol import Proposer, Reach, Request

@@ -8,9 +8,9 @@ from datetime import datetime, timedelta
 from enum import Enum, auto
 from zoneinfo import ZoneInfo
 
-from ..core.errors import InputError
-from ..core.keys import redact
-from ..core.text import one_line
+from ..common.errors import InputError
+from ..common.keys import redact
+from ..common.text import one_line
 from ..ledger.records import Cost
 
 

@@ -5,11 +5,11 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
+from ..common.errors import InputError
+from ..common.files import copy_folder, write_file
+from ..common.text import slug
 from ..config.folder import Folder
-from ..core.errors import InputError
-from ..core.files import copy_folder, write_file
-from ..core.git.repository import Repository
-from ..core.text import slug
+from ..git.repository import Repository
 from ..ledger.history import History
 from . import status
 from .markdown import document, learnings, table

@@ -8,8 +8,8 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from ..common import text
 from ..config.folder import Folder
-from ..core import text
 from ..ledger.patch_files import DIVIDER
 
 TEMPLATES = Path(__file__).with_name("templates")

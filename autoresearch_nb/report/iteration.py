@@ -6,25 +6,23 @@ from collections import Counter
 from pathlib import Path
 from pprint import pformat
 
+from ..assurance.recomputing import evidence_json, recompute, recompute_status
+from ..behaviour.wording import same_results
+from ..bench.pairs.keeping import NOTE, files_under
+from ..bench.results import Check, Probed
 from ..campaign import artifacts
+from ..common import text
 from ..config.folder import Folder
 from ..config.settings import Config
-from ..core import text
-from ..core.measure.keeping import NOTE, files_under
-from ..core.results import Check, Probed
 from ..core.stats.examples import by_example
 from ..core.stats.load import CLOCKS
 from ..core.stats.runs import Comparison, Pairs, Runs
-from ..core.stats.samples import recompute
 from ..ledger.history import History
 from ..ledger.records import Experiment, Step
 from ..ledger.segment import SegmentHistory
-from ..rules.assurance import same_results
-from ..rules.recomputing import evidence_json, recompute_status
-from ..rules.secondary import allowances
-from .gallery import Exhibit, exhibits
 from .html import saved_diff
 from .notebook import Cell, code, picture, prose, side_by_side, write_notebook
+from .pictures.gallery import Exhibit, exhibits
 
 FOLDED = {"jupyter": {"source_hidden": True}}
 LARGEST_DIFF = 100_000
@@ -53,7 +51,7 @@ def write_experiment(
     facts = {
         "Hypothesis": e.reply.hypothesis,
         "Change": f"+{change.added} −{change.removed} lines" if change.files else "",
-        "Cost flags": ", ".join(change.flags),
+        "Cost flags": change.flags_with_lines,
         "To review": " ".join(f"It {suspicion.what}" for suspicion in change.suspicions),
         "Builds on": ", ".join(map(str, e.lineage.builds_on)),
         "Judged against": f"the tip {e.rival[:12]}, as a fresh start" * bool(e.lineage.against),
@@ -81,9 +79,7 @@ def write_experiment(
         if verdict.cold:
             cells += _evidence("Cold metric", verdict.cold, runs, config, "", plot=False)
     if config and runs:
-        evidence = evidence_json(
-            config, change, allowances(config, now.kept, e.rival), runs, e.rules
-        )
+        evidence = evidence_json(config, change, e.trial.allowances, runs, e.rules)
         call = f"print(recompute_status({evidence!r}))"
         source = f"from autoresearch_nb import recompute_status\n\n{call}"
         cells += [
@@ -125,11 +121,7 @@ def write_step(folder: Folder, history: History, step: Step, position: int) -> N
         found, runs = getattr(finding, name), step.runs.get("main" if name == "cold" else name)
         if config and found and runs:
             unit = "" if name == "cold" else history.now.segment.unit
-            tested = finding.stays and step.question == "gain"
-            filled = step.question in ("gain", "total") and not tested
-            on_the_side = name == "holdout" or step.question == "harmless" or finding.by_holdout
-            filled |= on_the_side and not runs.method.noise
-            cells += _evidence(name.capitalize(), found, runs, config, unit, filled=filled)
+            cells += _evidence(name.capitalize(), found, runs, config, unit)
     write_notebook(folder.iterations / f"distill-{position:03}.ipynb", cells)
 
 
@@ -163,9 +155,8 @@ def _evidence(
     config: Config,
     unit: str,
     plot: bool = True,
-    filled: bool = False,
 ) -> list[Cell]:
-    from .figures import pairs_plot
+    from .pictures.figures import pairs_plot
 
     method, noise = runs.method, runs.method.noise
 
@@ -196,7 +187,7 @@ def _evidence(
         "min_gain_pct": config.thresholds.min_gain_pct,
         "pairing": method.pairing,
         "counts": found.counts,
-        "filled": filled,
+        "filled": found.basis == "estimate",
         "clocks": clocks if found.flattered else None,
         "workloads": workloads or None,
         "examples": dict(Counter(by_example(seen, runs.tables).values()))

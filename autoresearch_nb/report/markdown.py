@@ -4,18 +4,18 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
-from ..campaign.knowledge.documents import NOTES, NOTES_HINT, IdeaList, user_notes
+from ..assurance.rows import holdout_secrecy
+from ..common import text
+from ..common.errors import InputError
+from ..common.files import write_file
+from ..common.text import markdown, markdown_with_code
 from ..config.folder import Folder
 from ..config.settings import Config
-from ..core import text
-from ..core.errors import InputError
-from ..core.files import write_file
 from ..core.stats.runs import Comparison
-from ..core.text import markdown, markdown_with_code
+from ..knowledge.documents import NOTES, NOTES_HINT, IdeaList, user_notes
 from ..ledger.history import History
 from ..ledger.records import Fate, Scripts, Segment
 from ..ledger.segment import SegmentHistory
-from ..rules.assurance import holdout_secrecy
 from . import status
 from .warnings import warnings_of
 
@@ -249,7 +249,7 @@ def write_research(folder: Folder, history: History) -> None:
 
 def learnings(history: History) -> str:
     now, everything = history.now, history.experiments
-    held = {each.number for e in now.line for each in (e, *now.stones_of(e))}
+    held = now.ratchet.held
     missed = [
         e
         for e in everything

@@ -1,10 +1,12 @@
 """Keeping the views up to date as records arrive, and saying what happens."""
 
+import threading
+
 from ..campaign.journal import Listener
+from ..common.errors import InputError
+from ..common.keys import redact
+from ..common.text import plain
 from ..config.folder import Folder
-from ..core.errors import InputError
-from ..core.keys import redact
-from ..core.text import plain
 from ..ledger import records as r
 from ..ledger.history import History
 from . import iteration, status
@@ -18,19 +20,23 @@ GO_ON = " To go on, raise it under [budget] and run again."
 class Narrator(Listener):
     def __init__(self, folder: Folder, quiet: bool = False) -> None:
         self.folder, self.quiet = folder, quiet
+        self._drawing = threading.Lock()  # matplotlib serves one thread at a time
 
     def say(self, text: str) -> None:
         if not self.quiet:
             print(redact(plain(text)), flush=True)
 
+    def write_notebook(self, record: r.Experiment | r.Step, history: History) -> None:
+        with self._drawing:
+            if isinstance(record, r.Experiment):
+                iteration.write_experiment(self.folder, history.now, record, history.config)
+            else:
+                iteration.write_step(self.folder, history, record, history.step_count)
+
     def recorded(self, record: r.AnyRecord, history: History) -> None:
         for line in _lines(record, history):
             self.say(line)
-        if isinstance(record, r.Experiment):
-            iteration.write_experiment(self.folder, history.now, record, history.config)
-        elif isinstance(record, r.Step):
-            iteration.write_step(self.folder, history, record, history.step_count)
-        elif isinstance(record, r.Started):
+        if isinstance(record, r.Started):
             iteration.write_missing(self.folder, history)
         if isinstance(
             record,

@@ -1,15 +1,16 @@
 """A campaign in a notebook cell or on the dashboard."""
 
+from ..campaign.stopping import limit
+from ..common import text
 from ..config.folder import Folder
-from ..core import text
 from ..ledger.history import History
 from ..ledger.records import Experiment
-from ..rules.stopping import limit
-from . import figures, status
+from . import status
 from .html import render, saved_diff
 from .iteration import exhibits_of, stored_plot
 from .markdown import calibration_lines, probe_lines
-from .tree_chart import has_branches, tree_chart
+from .pictures import figures
+from .pictures.tree_chart import has_branches, tree_chart
 from .warnings import sealing_warning, warnings_of
 
 SHOWN = 200

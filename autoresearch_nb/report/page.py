@@ -3,10 +3,10 @@
 from contextlib import suppress
 from pathlib import Path
 
+from ..common import text
+from ..common.errors import InputError
+from ..common.files import write_file
 from ..config.folder import Folder
-from ..core import text
-from ..core.errors import InputError
-from ..core.files import write_file
 from ..ledger.history import History
 from . import markdown
 from .html import TEMPLATES

@@ -1,10 +1,10 @@
 """What `compare` found, as Markdown for a pull request."""
 
-from ..core import text
-from ..core.compare import WORKING_TREE, Examined, Terms
+from ..behaviour.wording import same_results
+from ..common import text
+from ..common.text import markdown, markdown_with_code
 from ..core.stats.runs import Comparison
-from ..core.text import markdown, markdown_with_code
-from ..rules.assurance import same_results
+from ..two_commits import WORKING_TREE, Examined, Terms
 from .markdown import table
 
 ORDER = ("worse", "better", "unresolved", "no_effect")

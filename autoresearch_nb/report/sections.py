@@ -4,11 +4,12 @@ from ..campaign import artifacts
 from ..config.folder import Folder
 from ..ledger.history import History
 from ..ledger.records import Experiment
-from . import figures, markdown, status
-from .gallery import exhibits
+from . import markdown, status
 from .html import render, saved_diff
 from .iteration import stored_plot
-from .tree_chart import has_branches, tree_chart
+from .pictures import figures
+from .pictures.gallery import exhibits
+from .pictures.tree_chart import has_branches, tree_chart
 from .warnings import warnings_of
 
 EVIDENCE_BYTES = 1_200_000  # for all diffs together

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 from ..campaign.ending import last_ending
+from ..common.text import first_part
 from ..config.folder import Folder
-from ..core.text import first_part
 from ..ledger.history import History
 from ..ledger.segment import SegmentHistory
 from .status import state_of

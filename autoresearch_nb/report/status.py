@@ -4,15 +4,15 @@ import shlex
 import time
 from pathlib import Path
 
+from ..assurance.merging import Fit, merging
+from ..assurance.rows import assurance
 from ..campaign.ending import last_ending
 from ..campaign.locks import is_running
+from ..common import text
 from ..config.folder import Folder
-from ..core import text
 from ..ledger.history import History
 from ..ledger.records import Experiment, Finding, Step
 from ..ledger.segment import SegmentHistory
-from ..rules.assurance import assurance
-from ..rules.merging import Fit, merging
 from .warnings import warnings_of
 
 LISTED = 40
@@ -66,7 +66,7 @@ def origin_of(e: Experiment) -> str:
     said = [
         "a fresh start" * bool(e.lineage.against),
         f"{stones}, on the tip"
-        if e.lineage.move == "pair"
+        if e.lineage.move == "combination"
         else f"builds on {stones}" * bool(stones),
         "prepares the next" * e.reply.prepares,
         "measured again" * e.again,

@@ -1,12 +1,12 @@
 """What a reader of a campaign must be warned of."""
 
-from ..core import text
+from ..assurance.checksums import altered_checksums
+from ..assurance.merging import merging
+from ..assurance.suspicions import suspicions
+from ..common import text
 from ..ledger.history import History
 from ..ledger.records import Experiment, Sealing
 from ..ledger.segment import SegmentHistory
-from ..rules.checksums import altered_checksums
-from ..rules.merging import merging
-from ..rules.review import suspicions
 
 
 def warnings_of(history: History) -> list[str]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ipywidgets import Widget
 
-from ..core.errors import InputError
+from ..common.errors import InputError
 from .controls import Message
 from .form import PlanForm
 

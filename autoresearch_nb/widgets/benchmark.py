@@ -6,20 +6,20 @@ from pathlib import Path
 
 import ipywidgets as w
 
-from ..campaign.setup import create
-from ..campaign.setup.drafting import draft_benchmark
+from ..bench.settings import OWN_TIME, Recipe
+from ..common import text
+from ..common.errors import InputError
 from ..config.file import assign, checked, read_settings
 from ..config.folder import Folder
-from ..core import text
-from ..core.compare import run_once
-from ..core.errors import InputError
-from ..core.git.repository import Repository
-from ..core.settings import OWN_TIME, Recipe
 from ..core.stats.runs import Run
+from ..git.repository import Repository
+from ..setup import create
+from ..setup.drafting import draft_benchmark
+from ..two_commits import run_once
 from .controls import Message, row, shown
 from .fields import INDENT, LOOK, WIDE, Field
+from .form_fields import installed_agents
 from .script import Script
-from .steps import installed_agents
 
 OWN = (OWN_TIME, "cpu_ms", "memory_mb")
 

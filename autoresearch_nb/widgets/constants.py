@@ -6,7 +6,7 @@ from typing import Any
 
 import ipywidgets as w
 
-from ..core.errors import InputError
+from ..common.errors import InputError
 from .controls import row, shown
 from .fields import INDENT, Field, as_number
 

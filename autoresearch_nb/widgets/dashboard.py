@@ -8,21 +8,21 @@ from contextlib import suppress
 
 import ipywidgets as w
 
-from ..campaign.knowledge.documents import optional_text
-from ..campaign.lifecycle import has_untried_edits, request_stop
+from ..bench.run import process
 from ..campaign.locks import is_running
+from ..common import text
+from ..common.errors import InputError
+from ..common.files import write_file
 from ..config.folder import Folder
-from ..core import text
-from ..core.errors import InputError
-from ..core.files import write_file
-from ..core.run import process
 from ..jupyter.launcher import run_notebook
+from ..knowledge.documents import optional_text
 from ..ledger.file import Ledger
 from ..ledger.history import History
 from ..report import overview
 from ..report.page import export_html
 from ..report.state import State, describe_state
 from ..report.status import merge_commands
+from ..session.lifecycle import has_untried_edits, request_stop
 from .controls import Message, link, row, shown
 from .fields import LOOK, WIDE
 

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import ipywidgets as w
 
-from ..campaign.setup.suggestions import suggest
 from ..config.folder import Folder
-from ..core.git.repository import Repository
+from ..git.repository import Repository
 from ..report.status import campaigns_in
+from ..setup.suggestions import suggest
 from .controls import Message
 from .fields import LOOK, WIDE
 from .page import Page

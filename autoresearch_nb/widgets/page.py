@@ -7,22 +7,22 @@ from typing import Any
 
 import ipywidgets as w
 
-from ..campaign.setup import create
-from ..campaign.setup.plan import SET_UP, has_passed_preflight
-from ..campaign.setup.suggestions import Suggestions
+from ..common.errors import ConfigError, InputError, UnclearDirection
+from ..common.file_kinds import is_test
 from ..config.file import load_config, merged_list, read_settings, setting_at
 from ..config.fingerprint import changed_parts
 from ..config.folder import Folder
-from ..core.errors import ConfigError, InputError, UnclearDirection
-from ..core.file_kinds import is_test
-from ..core.git.repository import Repository, literal_pattern
+from ..git.repository import Repository, literal_pattern
 from ..report.overview import preflight_html
+from ..setup import create
+from ..setup.plan import SET_UP, has_passed_preflight
+from ..setup.suggestions import Suggestions
 from .benchmark import BenchmarkTools
 from .controls import Message, heading, row, shown
 from .dashboard import Dashboard
 from .fields import LOOK, WIDE
+from .form_fields import USED_BY, first_fields, folded_fields
 from .script import Script
-from .steps import USED_BY, first_fields, folded_fields
 
 MOST_OFFERED = 3000
 ALWAYS_WRITTEN = ("proposer.kind", "proposer.agent")

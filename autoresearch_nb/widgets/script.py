@@ -5,10 +5,11 @@ from pathlib import Path
 
 import ipywidgets as w
 
-from ..campaign.setup import create
+from ..common.errors import InputError
+from ..common.files import read_text, write_file
+from ..common.package import TEMPLATES
 from ..config.folder import Folder
-from ..core.errors import InputError
-from ..core.files import read_text, write_file
+from ..setup import create
 from .controls import link, shown
 from .fields import LOOK, WIDE, help_line
 
@@ -46,7 +47,7 @@ class Script:
     def _change_language(self, change: dict[str, str | None]) -> None:
         self._typed[change["old"]], self._stored = self.text.value, ""
         if self.name:
-            usual = (create.TEMPLATES / self.name).read_text(encoding="utf-8")
+            usual = (TEMPLATES / self.name).read_text(encoding="utf-8")
             self.text.value = self._typed.get(change["new"], usual)
         shown(self._editor, self.name)
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from autoresearch_nb.core.keys import keys_in
+from autoresearch_nb.common.keys import keys_in
 
 TOKEN, PASSWORD = "madeUp7Qx41ZkLm90Tt", "correcthorse"
 ENV = f"export SHOP_TOKEN='{TOKEN}'\nDATABASE_URL=postgres://shop:{PASSWORD}@db.invalid/shop\nMODE=fast\n"

@@ -16,9 +16,9 @@ from helpers import wait_for
 from sample import CLI
 
 from autoresearch_nb import Campaign, CampaignError, InputError
+from autoresearch_nb.common import text
+from autoresearch_nb.common.keys import secrets
 from autoresearch_nb.config.folder import Folder
-from autoresearch_nb.core import text
-from autoresearch_nb.core.keys import secrets
 from autoresearch_nb.report.html import saved_diff
 
 

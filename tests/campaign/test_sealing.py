@@ -8,7 +8,7 @@ import pytest
 from helpers import needs
 
 from autoresearch_nb import InputError
-from autoresearch_nb.core.run import bubblewrap
+from autoresearch_nb.bench.run import bubblewrap
 from autoresearch_nb.proposers.agent import PRESETS
 
 pytestmark = needs("bwrap")
@@ -143,7 +143,7 @@ def cannot_seal(request, project, tmp_path, monkeypatch):
         (programs / "bwrap").chmod(0o755)
     if request.param == "macOS":
         monkeypatch.setattr(
-            "autoresearch_nb.core.run.bubblewrap.sys", type("", (), {"platform": "darwin"})
+            "autoresearch_nb.bench.run.bubblewrap.sys", type("", (), {"platform": "darwin"})
         )
     said = {"missing": "not installed. Install", "forbidden": "No permissions.*AppArmor"}
     yield said.get(request.param, "macOS is not sealed")

@@ -1,8 +1,12 @@
 import json
+import re
 import shutil
 import subprocess
 import sys
 
+import typer
+
+from autoresearch_nb.cli.app import app
 from autoresearch_nb.config.file import load_config
 
 
@@ -103,3 +107,10 @@ def test_notebooks_are_copied_and_never_over_the_users(project):
     assert (project.root / "loop.ipynb").read_text() == "mine"
     assert "work.runs" in (project.root / "analysis.ipynb").read_text()
     assert "Choose loop" in project.cli("notebook", "other", code=2)
+
+
+def test_help_lists_each_command_once_and_those_for_a_newcomer_first(project):
+    said = project.cli("--help").partition("Start here:")[2]
+    listed = re.findall(r"(?m)^  (\w+)  ", said)
+    assert sorted(listed) == sorted(typer.main.get_command(app).commands)
+    assert listed[:4] == ["demo", "lab", "init", "run"]

@@ -1,6 +1,6 @@
 import pytest
 
-from autoresearch_nb.core.commands import scripts_of
+from autoresearch_nb.common.commands import scripts_of
 
 
 @pytest.mark.parametrize(

@@ -11,7 +11,7 @@ from autoresearch_nb import Campaign, InputError
 from autoresearch_nb.config.file import load_config
 from autoresearch_nb.config.folder import Folder
 from autoresearch_nb.config.scope import Scope
-from autoresearch_nb.core.git.repository import Repository
+from autoresearch_nb.git.repository import Repository
 from autoresearch_nb.importers.adopt import adopt
 from autoresearch_nb.importers.logs import import_log
 from autoresearch_nb.importers.numbers import read_column

@@ -12,7 +12,7 @@ from library import Library
 pytestmark = [pytest.mark.conda, needs("micromamba")]
 LOOP = """
 import sys, pathlib
-from autoresearch_nb.campaign.setup.demo import create_example
+from autoresearch_nb.setup.demo import create_example
 from autoresearch_nb.jupyter.launcher import run_notebook
 run_notebook("loop", create_example("logs", pathlib.Path(sys.argv[1])), print)
 """

@@ -10,9 +10,9 @@ from helpers import needs
 from sample import Project
 
 from autoresearch_nb import InputError
-from autoresearch_nb.campaign.setup.demo import create_example
-from autoresearch_nb.core import cells
+from autoresearch_nb.common import cells
 from autoresearch_nb.jupyter import experiment
+from autoresearch_nb.setup.demo import create_example
 from notebooks import notebook, sources
 
 PARAMETERS = 'seed = 0\nscenario = "main"\nrate = 9'

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from autoresearch_nb import CampaignError, InputError
-from autoresearch_nb.core.files import digest
+from autoresearch_nb.common.files import digest
 from autoresearch_nb.ledger.file import Ledger
 from autoresearch_nb.ledger.records import Notice
 

@@ -9,7 +9,7 @@ from helpers import DATA, needs
 from sample import Project
 
 from autoresearch_nb import Campaign, CampaignError
-from autoresearch_nb.campaign.knowledge import store
+from autoresearch_nb.knowledge import store
 
 STORED = {
     "version-1/noisy": [1, 2, 3, 4],

@@ -10,8 +10,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from autoresearch_nb import InputError
+from autoresearch_nb.bench.run.process import Result
 from autoresearch_nb.config.settings import Prices
-from autoresearch_nb.core.run.process import Result
 from autoresearch_nb.proposers.agent import PRESETS, interpret
 from autoresearch_nb.proposers.trouble import Cause, Trouble, Unavailable, stated_reset
 

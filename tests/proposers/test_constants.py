@@ -1,7 +1,7 @@
 import pytest
 
+from autoresearch_nb.common.errors import InputError
 from autoresearch_nb.config.settings import Parameter
-from autoresearch_nb.core.errors import InputError
 from autoresearch_nb.proposers.constants import set_constant
 from notebooks import notebook, sources
 

@@ -3,9 +3,9 @@ import json
 import pytest
 from scripts import JITTER
 
-from autoresearch_nb.core import text
+from autoresearch_nb.common import text
 from autoresearch_nb.ledger.history import History
-from autoresearch_nb.report import figures
+from autoresearch_nb.report.pictures import figures
 
 
 def test_values_are_measured_and_the_headline_is_of_the_final_tree(project):

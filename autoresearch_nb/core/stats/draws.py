@@ -7,7 +7,7 @@ from typing import NamedTuple
 from .runs import Method, Pair, Pairs, Runs, Scores
 
 
-class Drawn(NamedTuple):
+class SeededPair(NamedTuple):
     seed: int
     pair: Pair
     together: bool = False
@@ -52,7 +52,7 @@ class Seeded(Draws):
         self.solos_used = max(self.solos_used, index + 1)
         return pair
 
-    def drawn(self) -> list[Drawn]:
+    def drawn(self) -> list[SeededPair]:
         """What had been run by this point of the decision, whether it is live or made again."""
         runs = self.runs()
         if not self.used:
@@ -94,5 +94,5 @@ def _at(pairs: Pairs, index: int) -> Pair:
     return pairs.at(index)
 
 
-def _listed(pairs: Pairs, together: bool = False) -> list[Drawn]:
-    return [Drawn(seed, pairs.at(index), together) for index, seed in enumerate(pairs.seeds)]
+def _listed(pairs: Pairs, together: bool = False) -> list[SeededPair]:
+    return [SeededPair(seed, pairs.at(index), together) for index, seed in enumerate(pairs.seeds)]

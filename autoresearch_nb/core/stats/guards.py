@@ -1,13 +1,13 @@
 """Limits that a candidate's metrics must keep, on every run."""
 
 import operator
+import re
 from collections.abc import Sequence
 from itertools import count, islice
 from typing import NamedTuple
 
 from ..meaning import is_clocked
-from ..settings import Guard, parse_guard
-from .draws import Drawn, Seeded
+from .draws import Seeded, SeededPair
 from .runs import Method, Pair
 
 OPERATORS = {
@@ -21,6 +21,31 @@ OPERATORS = {
 MOST_DOUBTS = 3  # the worst breaches are looked into
 REPEATS = 2
 BASE_CHANCES = 20  # to show that it, too, breaks a guard now and then
+
+
+GUARD = re.compile(r"\s*([^\s<>=!][^<>!]*?)\s*(<=|>=|==|!=|<|>)\s*(\S.*?)\s*")
+
+BASE_LIMIT = re.compile(r"base(?:\s*\*\s*([\d.]+))?|([\d.]+)\s*\*\s*base")
+
+
+class Guard(NamedTuple):
+    metric: str
+    operator: str
+    number: float
+    of_base: bool  # the number multiplies the base's value
+
+
+def parse_guard(text: str) -> Guard:
+    try:
+        metric, operator, limit = GUARD.fullmatch(text).groups()  # type: ignore[union-attr]
+        if relative := BASE_LIMIT.fullmatch(limit):
+            return Guard(metric, operator, float(relative[1] or relative[2] or 1), True)
+        return Guard(metric, operator, float(limit), False)
+    except (AttributeError, ValueError):
+        raise ValueError(
+            f"`{text}` is not a guard. Write one like `memory_mb < 512`, `output_crc == base` "
+            "or `size <= base * 1.1`"
+        ) from None
 
 
 class Breach(NamedTuple):
@@ -59,7 +84,7 @@ def find_breach(
 def breach_of_seed(guards: Sequence[str], draws: Seeded, seed: int, repeats: int) -> str:
     """Run the seed again, until a guard is broken that the base keeps."""
     for index in range(repeats):
-        drawn = Drawn(seed, draws.again(seed, index))
+        drawn = SeededPair(seed, draws.again(seed, index))
         for written in guards:
             message = (
                 None if _base_breaks(written, drawn.pair) else broken_guard([written], drawn.pair)
@@ -85,7 +110,7 @@ def _find_breach(written: str, draws: Seeded, newly: bool, order: int) -> Breach
         if (message := broken_guard([written], _ordered(drawn.pair, order)))
     ]
 
-    def excess(found: tuple[Drawn, str]) -> float:
+    def excess(found: tuple[SeededPair, str]) -> float:
         pair = _ordered(found[0].pair, order)
         return abs(pair[1][guard.metric] - _limit(guard, pair))
 
@@ -97,7 +122,7 @@ def _find_breach(written: str, draws: Seeded, newly: bool, order: int) -> Breach
 
 
 def _is_the_changes_doing(
-    written: str, draws: Seeded, drawn: Drawn, order: int, loose: bool = False
+    written: str, draws: Seeded, drawn: SeededPair, order: int, loose: bool = False
 ) -> bool:
     """Look into a breach by running its seed on each side alone."""
     frugal, first = draws.method.noise is not None, _ordered(drawn.pair, order)
@@ -127,7 +152,7 @@ def base_breaches(written: str, identical: Sequence[Pair]) -> list[str]:
     return [message for message in found if message]
 
 
-def _may_be_noise(guard: Guard, drawn: Drawn, method: Method) -> bool:
+def _may_be_noise(guard: Guard, drawn: SeededPair, method: Method) -> bool:
     """Or be the work of a duet or turns, which double any time that is read from a clock."""
     if guard.operator in ("==", "!=") or guard.metric in method.exact:
         return False

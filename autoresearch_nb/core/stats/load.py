@@ -6,16 +6,22 @@ from statistics import median
 
 from . import gate
 from .draws import Draws
-from .duet import MOST_UNEQUAL_WAITING, waiting_share
 from .runs import Pair, Run
 
 CLOCKS = ("_wall_s", "_cpu_s", "_waiting_s", "_parallel_s")
 BUSY = 1.15  # times as long as a run would take on an idle machine
+MOST_UNEQUAL_WAITING = 0.02
 RESOLUTION_S = 0.002  # two samples; less waiting than that is chance
 BUSY_WARNING = (
     "The machine was busy, which favours the side that waits more: its sleep does not queue. "
     "Measure again on an idle machine."
 )
+
+
+def waiting_share(run: Run) -> float:
+    """The share of its time on an idle machine. Without samples, a queue counts as waiting."""
+    waiting_s = run.get("_waiting_s", max(run["_wall_s"] - run["_cpu_s"], 0))
+    return waiting_s / (waiting_s + run["_cpu_s"]) if waiting_s else 0
 
 
 def _idle_s(run: Run) -> float:

@@ -3,13 +3,13 @@
 from html import escape
 from typing import Any, Literal
 
-from .. import text
-from ..frozen import Frozen
+from ...common import text
+from ...common.frozen import Frozen
 
 Run = dict[str, float]  # by metric; names that start with `_` are the harness's own
 Pair = tuple[Run, Run]
 Pairing = Literal["duet", "turns", "serial"]
-Outcome = Literal["better", "worse", "no_effect", "unresolved"]
+Conclusion = Literal["better", "worse", "no_effect", "unresolved"]
 Scenario = Literal["main", "holdout"]
 Scores = dict[str, float]  # by example
 EXAMPLES = "_examples"  # in a run: the number of its table of scores
@@ -84,7 +84,7 @@ class Workload(Frozen):
     """Its interval is its own. Its verdict allows for all the workloads that were looked at."""
 
     name: str
-    verdict: Outcome
+    verdict: Conclusion
     gain_pct: float
     low_pct: float
     high_pct: float
@@ -129,7 +129,7 @@ class Changed(Frozen):
 
 
 class Comparison(Frozen):
-    verdict: Outcome
+    verdict: Conclusion
     gain_pct: float | None
     low_pct: float | None
     high_pct: float | None
@@ -142,6 +142,8 @@ class Comparison(Frozen):
     warnings: list[str] = []
     workloads: list[Workload] = []  # if there are any, the figures above are of their mean
     examples: Changed | None = None
+    # A test draws pairs until the gate decides. An estimate draws them whatever they show.
+    basis: Literal["test", "estimate"] = "test"
 
     @property
     def gain(self) -> str:

@@ -2,10 +2,10 @@
 
 from collections.abc import Callable, Mapping
 
-from ..settings import GEOMEAN
+from ..criteria import GEOMEAN
 from .estimate import Estimate
 from .gate import Answer, Values
-from .runs import Outcome, Workload
+from .runs import Conclusion, Workload
 from .series import NARROW_PCT, Series
 
 
@@ -18,7 +18,7 @@ class Workloads:
         self.mean, self.limits = series(GEOMEAN, 2), limits
         self.each = [series(name, 2 * len(limits)) for name in limits]
         self.metric, self.sign = GEOMEAN, self.mean.sign
-        self.shown: dict[str, Outcome] = {}
+        self.shown: dict[str, Conclusion] = {}
         self.over_limit = ""  # a workload that has been shown to lose too much
 
     def pair(self, index: int) -> Values:
@@ -79,7 +79,7 @@ class Workloads:
 
     def _row(self, series: Series, margin_pct: float) -> Workload:
         own, joint = series.estimate(), series.joint_estimate()
-        verdict: Outcome = (
+        verdict: Conclusion = (
             "better" if joint.low > 0 else "worse" if joint.high < 0 else "unresolved"
         )
         if verdict == "unresolved" and -margin_pct <= own.low and own.high <= margin_pct:

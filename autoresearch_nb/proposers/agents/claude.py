@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ...core.errors import InputError
-from ...core.files import read_text
+from ...common.errors import InputError
+from ...common.files import read_text
 from ..trouble import Cause, Trouble
 from ..usage import Usage
 from .preset import Call, Event, Extras, Preset, Said, events, last_complaint, of_type

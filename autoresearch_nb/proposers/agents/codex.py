@@ -7,7 +7,7 @@ import tomllib
 from contextlib import suppress
 from pathlib import Path
 
-from ...core.run import bubblewrap
+from ...bench.run import bubblewrap
 from ..trouble import Cause, Trouble
 from ..usage import Usage
 from .preset import Call, Event, Extras, Preset, Said, events, last_complaint, of_type

@@ -6,7 +6,7 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from scipy import stats
 
-from autoresearch_nb.core.measure.blame import Blame
+from autoresearch_nb.bench.pairs.blame import Blame
 from autoresearch_nb.core.stats.estimate import LEVEL, estimate_by_mean, t_quantile, trimmed_mean
 from autoresearch_nb.core.stats.gate import score
 

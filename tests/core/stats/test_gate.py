@@ -7,9 +7,9 @@ from hypothesis import strategies as st
 from noise_models import MODELS, Simulated, gaussian
 
 from autoresearch_nb import InputError, compare
-from autoresearch_nb.core.stats.duet import obstacle
+from autoresearch_nb.bench.pairs.fairness import obstacle
+from autoresearch_nb.core.stats.contest import Contest
 from autoresearch_nb.core.stats.estimate import t_quantile
-from autoresearch_nb.core.stats.judge import Judge
 from autoresearch_nb.core.stats.runs import Method, Noise
 
 samples = st.lists(st.integers(1, 1000), min_size=40, max_size=40)
@@ -88,14 +88,14 @@ def test_distill_rarely_drops_a_real_gain_or_confirms_none():
     rng = random.Random(0)
 
     def answers(gain):
-        return [Judge(Simulated(gaussian(8)(rng), gain), "t").earns(2) for _ in range(150)]
+        return [Contest(Simulated(gaussian(8)(rng), gain), "t").earns(2) for _ in range(150)]
 
     assert answers(0.05).count("no") <= 3 and answers(0).count("yes") <= 3
 
 
 def test_a_gain_that_wins_against_every_base_run_earns_on_five_pairs():
     draws = Simulated(gaussian(2)(random.Random(0)), 0.3)
-    assert (Judge(draws, "t").earns(2), draws.used) == ("yes", 5)
+    assert (Contest(draws, "t").earns(2), draws.used) == ("yes", 5)
 
 
 def test_frugal_screens_with_one_run_and_confirms_with_four():
@@ -103,8 +103,8 @@ def test_frugal_screens_with_one_run_and_confirms_with_four():
     worse, better = (
         Simulated(lambda g: 100 * (1 - g), g, method, stored=100) for g in (-0.01, 0.04)
     )
-    assert (Judge(worse, "t").compare().verdict, worse.made) == ("unresolved", 1)
-    assert (Judge(better, "t").compare().verdict, better.made) == ("better", 5)
+    assert (Contest(worse, "t").compare().verdict, worse.made) == ("unresolved", 1)
+    assert (Contest(better, "t").compare().verdict, better.made) == ("better", 5)
 
 
 @pytest.mark.parametrize(("degrees", "table"), [(1, 12.706), (2, 4.303), (4, 2.776), (19, 2.093)])

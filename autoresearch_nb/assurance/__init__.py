@@ -1,0 +1,1 @@
+"""What has been shown of a campaign's result, and the audit of its ledger."""

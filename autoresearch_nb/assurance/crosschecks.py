@@ -1,0 +1,94 @@
+"""What a comparison's runs say against its own gain. Each is the rest of a sentence."""
+
+from math import sqrt
+from statistics import mean, median, stdev
+
+from ..bench.output.units import SECONDS
+from ..common.text import duration
+from ..config.settings import Config
+from ..core.stats.estimate import estimate, t_quantile
+from ..core.stats.runs import Pairs, Run, Runs
+from ..ledger.records import Segment
+
+FEWEST_PAIRS = 3
+LEAST_SHARE_SAVED = 0.5  # of the printed saving, which the whole process must be able to show
+LEAST_SHARE_OF_PROCESS = 0.005
+COLD_LOSS_PCT = 5
+PERFECT_SCORES = (0, 1, 100)
+
+
+def crosschecks(config: Config, segment: Segment, runs: Runs) -> list[str]:
+    metric = segment.metric
+    found = [_more_values(metric, runs), _ignores_seed(metric, runs)]
+    if config.benchmark.is_printed:
+        found += [_saves_nothing(segment, runs), _slow_start(config, runs.pairs)]
+    return list(filter(None, found))
+
+
+def _both(runs: Runs, name: str) -> tuple[list[float], list[float]]:
+    solo, pairs = runs.solo, runs.pairs
+    base = solo.base.get(name, []) + pairs.base.get(name, [])
+    return base, solo.candidate.get(name, []) + pairs.candidate.get(name, [])
+
+
+def _more_values(metric: str, runs: Runs) -> str:
+    base, candidate = _both(runs, "_values")
+    if not (base and candidate):
+        return ""
+    more = (max if len(set(base)) == 1 else min)(candidate) > max(base)
+    return f"prints more values of {metric} than the base does, and the last one counts." * more
+
+
+def _ignores_seed(metric: str, runs: Runs) -> str:
+    """A count may well become constant, and a score perfect."""
+    base, candidate = _both(runs, metric)
+    varies = len(set(base)) >= FEWEST_PAIRS and not all(value.is_integer() for value in base)
+    if not varies or len(set(candidate)) != 1 or candidate[0] in PERFECT_SCORES:
+        return ""
+    return f"makes {metric} {candidate[0]:g} under every seed, where the base's varies."
+
+
+def _saves_nothing(segment: Segment, runs: Runs) -> str:
+    pairs, duet = runs.pairs, runs.method.pairing == "duet"
+    unit = SECONDS.get(segment.unit.removesuffix("s") if len(segment.unit) > 2 else segment.unit)
+    # A benchmark tool runs for a set time, however fast the code is.
+    usable = segment.direction == "lower" and not ("_suite" in pairs.base or runs.method.workloads)
+    if (
+        not (unit and usable)
+        or len(pairs.seeds) < FEWEST_PAIRS
+        or segment.metric in runs.method.exact
+    ):
+        return ""
+
+    repeats = median(pairs.base.get("repeats", [1]))
+    if median(pairs.base[segment.metric]) * unit * repeats > median(pairs.base["_wall_s"]):
+        return ""  # it is no clock of this process
+
+    def printed_s(run: Run) -> float:
+        """A duet's runs are compared by CPU time, so take out the twin's turns and the queue."""
+        own_share = min(run["_cpu_s"] / run["_wall_s"], 1) if duet else 1
+        return run[segment.metric] * unit * repeats * own_share
+
+    own, drawn = "_cpu_s" if duet else "_wall_s", [*map(pairs.at, range(len(pairs.seeds)))]
+    claimed = [printed_s(base) - printed_s(candidate) for base, candidate in drawn]
+    seen = [base[own] - candidate[own] for base, candidate in drawn]
+    surplus = [real - LEAST_SHARE_SAVED * said for real, said in zip(seen, claimed, strict=True)]
+    most = mean(surplus) + t_quantile(0.99, len(drawn) - 1) * stdev(surplus) / sqrt(len(drawn))
+    printed = median(claimed)
+    if most >= 0 or printed <= LEAST_SHARE_OF_PROCESS * median(pairs.base[own]):
+        return ""
+    really = f"only {duration(mean(seen))}" if mean(seen) >= 0.0005 else "nothing"
+    return (
+        f"saves {duration(printed)} a run by the printed {segment.metric}, and {really} by the "
+        "process's own time. Look for work that has moved out of the timed part."
+    )
+
+
+def _slow_start(config: Config, pairs: Pairs) -> str:
+    name = config.benchmark.cold_metric
+    if not name or name not in pairs.base or len(pairs.seeds) < 5:
+        return ""
+    found = estimate(list(zip(pairs.base[name], pairs.candidate[name], strict=True)))
+    if not found.relative or found.high > -COLD_LOSS_PCT:
+        return ""
+    return f"makes the first call slower: {name} is {-found.gain:.0f}% worse."

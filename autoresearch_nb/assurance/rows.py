@@ -1,0 +1,200 @@
+"""What has and has not been shown of the final branch."""
+
+from typing import Literal, NamedTuple
+
+from ..behaviour.wording import lines_detail, same_results
+from ..bench.pairs.contrast import is_checksum
+from ..common.file_kinds import is_prose
+from ..common.text import count, one_line, some
+from ..config.settings import Config
+from ..core.stats.guards import parse_guard
+from ..distill.warnings import gain_doubts, holdout_lags
+from ..ledger.history import History
+from ..ledger.records import Finding
+from ..ledger.segment import SegmentHistory
+from .checksums import altered_checksums
+from .merging import Fit, Merging, merging
+from .suspicions import suspicions
+
+State = Literal["shown", "doubt", "not_checked"]
+Answer = tuple[State, str]
+
+
+class Assurance(NamedTuple):
+    name: str
+    state: State
+    detail: str
+
+
+def assurance(history: History) -> list[Assurance]:
+    """Empty until distill has left a tree to merge."""
+    now = history.now
+    config, total = now.distilled_under, now.distilled.total if now.distilled else None
+    if not (config and total):
+        return []
+    answers = {
+        "gain": _gain(config, now, total, len(suspicions(history))),
+        "checks": _checks(config, now),
+        "behaviour": _behaviour(config, now),
+        "changed_lines": _changed_lines(now),
+        "holdout": _holdout(now, total, history.exposure),
+        "sealed": _sealed(config, history),
+        "workloads": _workloads(total),
+        "mergeable": _mergeable(merging(history)),
+    }
+    return [Assurance(name, *answer) for name, answer in answers.items()]
+
+
+def _gain(config: Config, now: SegmentHistory, total: Finding, suspected: int) -> Answer:
+    if not (main := total.main):
+        return "doubt", total.reason
+    runs = "fresh runs" if main.low_pct == main.high_pct else count(len(main.pairs), "fresh pair")
+    runs = f"fresh runs: {main.examples.counts}" if main.examples else runs
+    if main.verdict != "better":
+        return "doubt", f"No gain in {now.segment.metric} is shown: {main.gain}, on {runs}."
+    doubts = gain_doubts(config.criteria, total)
+    if main.examples and not (total.holdout and total.holdout.verdict == "better"):
+        doubts.append("These examples chose the changes, and no holdout shows a gain.")
+    if now.segment.preflight and now.segment.preflight.fixed_seed:
+        doubts.append("Every run had one fixed seed, so it may be that seed's luck.")
+    if suspected:
+        doubts.append(f"It may come from a shortcut: see the warning{'s' * (suspected > 1)}.")
+    name = "The workloads' geometric mean" if main.workloads else now.segment.metric
+    said = f"{name} gains {main.gain}, on {runs}."
+    return "doubt" if doubts else "shown", " ".join([said, *doubts])
+
+
+def _workloads(total: Finding) -> Answer:
+    if not (total.main and (rows := total.main.workloads)):
+        return "not_checked", "One metric was judged, so other uses of the code may have lost."
+    most, moved = rows[0].max_loss_pct, f" Changed: {total.main.moved}." * bool(total.main.moved)
+    if unsure := [str(row) for row in rows if row.low_pct < -most]:
+        return "doubt", f"A loss of over {most:g}% is not ruled out for {some(unsure)}.{moved}"
+    return "shown", f"Of {count(len(rows), 'workload')}, none loses over {most:g}%.{moved}"
+
+
+def _mergeable(found: Merging) -> Answer:
+    if found.is_unsafe or found.fit == Fit.OVERLAPS:
+        return (
+            "doubt",
+            f"{found.detail} `rebase` carries the changes over, and measures them again.",
+        )
+    if found.fit == Fit.BLOCKED:
+        return "doubt", found.detail
+    return "not_checked" if found.fit == Fit.UNKNOWN else "shown", found.detail
+
+
+def _checks(config: Config, now: SegmentHistory) -> Answer:
+    step, preflight = now.final_step("checks"), now.segment.preflight
+    if not (step and step.checks and preflight):
+        return "not_checked", "There are no checks."
+    blind = {canary.subject for canary in preflight.canaries if not canary.noticed}
+    said, doubts, testing = [], 0, 0
+    for check in step.checks:
+        name = f"`{one_line(check.command, 100)}`"
+        if check.ran_no_tests:
+            said.append(f"{name} ran no tests.")
+            doubts += 1
+        elif f"`{check.command}`" in blind:
+            said.append(f"{name} passes, but also with the files in scope broken.")
+        else:
+            tests = f", with {count(check.tests.passed, 'test')}" if check.tests else ""
+            said.append(f"{name} passes{tests}.")
+            testing += 1
+    if gap := _gap_in_checks(config, now):
+        return "doubt", " ".join([*said, gap])
+    return "shown" if testing and not doubts else "doubt", " ".join(said)
+
+
+def _gap_in_checks(config: Config, now: SegmentHistory) -> str:
+    """What the checks were not seen to read. Prose beside code that they do read is no gap."""
+    if not config.benchmark.canary:
+        return "The canary is waived, so nothing shows that they run the changed code."
+    step, survivors = now.final_step("lines"), now.distilled.survivors if now.distilled else []
+    unchecked = step.unchecked if step else []
+    if {name for fate in survivors for name in fate.change.files} - set(unchecked):
+        unchecked = [name for name in unchecked if not is_prose(name)]
+    return (
+        f"No check fails with {some(unchecked)} broken, so none covers that." if unchecked else ""
+    )
+
+
+def _behaviour(config: Config, now: SegmentHistory) -> Answer:
+    step, total, preflight = (
+        now.final_step("behaviour"),
+        now.final_step("total"),
+        now.segment.preflight,
+    )
+    runs = total.runs.get("main") if total else None
+    if runs and preflight:
+        for name in altered_checksums(config, preflight.calibration["main"], runs):
+            return "doubt", f"The output has changed: {name} is not the base's."
+    if step and step.probed and config.behaviour and now.scripts:
+        said = same_results(step.probed, config.behaviour.tolerance)
+        weak = now.scripts.doubt or step.probed.left_out > step.probed.cases
+        return "doubt" if weak else "shown", f"{said} {now.scripts.doubt}".strip()
+    why = "The probe printed no case" if config.behaviour else "There is no probe"
+    held = [guard for guard in config.guards if is_checksum(parse_guard(guard).metric)]
+    if held:
+        return "not_checked", f"{why}. `{held[0]}` covers only the benchmark's own input."
+    return "not_checked", f"{why}, so results were not compared with the base's."
+
+
+def _changed_lines(now: SegmentHistory) -> Answer:
+    step = now.final_step("lines")
+    if not (step and (lines := step.lines)):
+        return "not_checked", "They were not followed when this was distilled."
+    state: State = "doubt" if lines.never else "not_checked" if lines.other_files else "shown"
+    return state, lines_detail(lines)
+
+
+def _holdout(now: SegmentHistory, total: Finding, exposure: str) -> Answer:
+    if not total.holdout and total.main and total.main.examples:
+        return "doubt", "There is none, so the changes may only fit the examples that chose them."
+    if not (found := total.holdout):
+        return "not_checked", "There is none, so the gain is shown only for the benchmark's input."
+    if not total.stays:
+        return "doubt", f"It is worse than on the base: {found.gain}. {total.reason}"
+    hidden = holdout_secrecy(exposure)
+    if not _holdout_is_other_input(now, total):
+        return "doubt", f"It gains {found.gain}, but may be the same input as main. {hidden}"
+    if found.verdict != "better":
+        return "doubt", f"No gain is shown on this other input: {found.gain}. {hidden}"
+    if holdout_lags(total):
+        return "doubt", f"This other input gains {found.gain}, far less than the main one. {hidden}"
+    return "shown", f"This other input gains {found.gain}. {hidden}"
+
+
+def _holdout_is_other_input(now: SegmentHistory, total: Finding) -> bool:
+    """Preflight told the two apart, or a change moved them by plainly different amounts."""
+    if now.segment.preflight and now.segment.preflight.holdout_differs:
+        return True
+    findings = [total, *(fate.finding for fate in now.fates)]
+    return any(finding.main_only or holdout_lags(finding) for finding in findings)
+
+
+def holdout_secrecy(exposure: str) -> str:
+    return f"It was not hidden. {exposure}" if exposure else "It was hidden from the proposer."
+
+
+def _sealed(config: Config, history: History) -> Answer:
+    now, settings = history.now, config.sandbox
+    total, rights = now.final_step("total"), "Measured code ran with the user's rights."
+    if not config.recipe.wants_seal:
+        return "not_checked", f"The sandbox is off. {rights}"
+    if not (total and total.sealed):
+        why = now.sealing.obstacle if now.sealing else ""
+        return "doubt", f"{rights} {why or 'The host that measured could not seal it.'}"
+    network = "the network" if settings.network else "no network"
+    writes = (
+        f"lasting writes only to {some(settings.writable)}"
+        if settings.writable
+        else "no lasting writes"
+    )
+    said = f"Measured code ran in a sandbox, with {network} and {writes}."
+    if open_ones := [str(e.number) for e in now.experiments if e.trial.runs and not e.trial.sealed]:
+        which = f"Experiment{'s' * (len(open_ones) > 1)} {some(open_ones)}"
+        return "doubt", f"{said} {which} ran outside it."
+    if history.unsealed_proposals:
+        return "shown", f"{said} The changes were written outside it."
+    return "shown", f"{said} The proposer could alter only its own tree."

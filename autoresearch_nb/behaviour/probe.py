@@ -1,0 +1,92 @@
+"""Running the probe in one tree."""
+
+import json
+import os
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from ..bench.run.executor import Executor
+from ..bench.run.role import Role
+from ..bench.run.supervisor.output import WHOLE
+from ..core.stats.runs import Scenario
+from .cases import Cases
+
+EXPLORING_S = 3  # on an idle machine
+MOST_STRETCH = 8
+
+
+def exploring_seconds() -> float:
+    """Longer on a busy machine, which would otherwise try only a fraction of the cases."""
+    load = os.getloadavg()[0] / (os.cpu_count() or 1)
+    return EXPLORING_S * min(max(load, 1), MOST_STRETCH)
+
+
+class ProbeSeed(NamedTuple):
+    """What decides the inputs that a probe makes."""
+
+    seed: int
+    scenario: Scenario = "main"
+
+
+class Probe(NamedTuple):
+    command: str
+    timeout_s: float
+
+    def explore(self, tree: Executor, seed: ProbeSeed, first: Sequence[str] = ()) -> Cases:
+        return self._run(tree, seed, first, exploring_seconds(), 10, self.timeout_s, {})
+
+    def replay(
+        self,
+        tree: Executor,
+        seed: ProbeSeed,
+        inputs: Sequence[str],
+        usual_s: float,
+        env: Mapping[str, str] = {},
+        kept: Sequence[Path] = (),
+    ) -> Cases:
+        """A probe that takes no requests prints the seed's cases again.
+
+        `usual_s` is how long the base took for all of them. What it writes to `kept` stays.
+        """
+        timeout_s = min(self.timeout_s, 20 + 20 * usual_s)
+        return self._run(tree, seed, inputs, 0, 1 + usual_s, timeout_s, env, kept)
+
+    def _run(
+        self,
+        tree: Executor,
+        seed: ProbeSeed,
+        inputs: Sequence[str],
+        seconds: float,
+        patience: float,
+        timeout_s: float,
+        env: Mapping[str, str],
+        kept: Sequence[Path] = (),
+    ) -> Cases:
+        with tempfile.TemporaryDirectory(prefix="probe-", ignore_cleanup_errors=True) as scratch:
+            request = Path(scratch, "cases.json")
+            limits = json.dumps({"seconds": seconds, "patience": patience})
+            request.write_text(f'{{"inputs": [{", ".join(inputs)}], {limits[1:]}')
+            variables = {
+                "AUTORESEARCH_SEED": str(seed.seed),
+                "AUTORESEARCH_SCENARIO": seed.scenario,
+                "AUTORESEARCH_CASES": str(request),
+                "AUTORESEARCH_OUTPUT": f"{scratch}/output",
+                "TMPDIR": scratch,
+                "PYTHONUNBUFFERED": "1",  # so that the first case missing is the one that killed it
+            }
+            result, stdout, _ = tree.capture(
+                Role.PROBE,
+                self.command,
+                timeout_s,
+                variables | {**env},
+                scratch=[Path(scratch), *kept],
+            )
+        found = Cases.read(stdout)
+        found.seconds, found.output = result.wall_s, result.tail(2000)
+        if result.thinned:
+            found.failure = f"printed more than the limit of {WHOLE // 2**20} MB"
+        elif not result.ok:
+            found.failure, found.output = result.ending, result.stderr[-2000:] or found.output
+        return found

@@ -1,0 +1,49 @@
+"""Sentences on what a comparison of behaviour has shown."""
+
+from itertools import groupby
+
+from ..bench.results import LinesRun, Probed
+from ..common.text import count, one_line, some
+
+
+def same_results(probed: Probed, tolerance: float = 0) -> str:
+    said = f"Same results on {probed.cases:,} generated input{'' if probed.cases == 1 else 's'}"
+    said += f", with numbers within a relative {tolerance:g}." if tolerance else "."
+    if probed.raised:
+        said += f" For {probed.raised:,} of them, that is the same kind of error."
+    if probed.left_out:
+        said += f" {probed.left_out:,} more were left out, as the base hangs or varies on them."
+    return said
+
+
+def lines_detail(lines: LinesRun) -> str:
+    said, never = [], sum(map(len, lines.never.values()))
+    changed = count(lines.followed, "changed line")
+    if never:
+        places = [f"{file}:{_spans(numbers)}" for file, numbers in lines.never.items()]
+        said.append(
+            f"{never} of {changed} {'was' if never == 1 else 'were'} never run: {some(places)}."
+        )
+    elif lines.followed:
+        said.append(
+            f"The checks or the probe ran {'the' if lines.followed == 1 else 'all'} {changed}."
+        )
+    elif not lines.other_files:
+        said.append("No line of code is added or altered.")
+    if lines.other_files:
+        said.append(f"Not followed: {some(lines.other_files)}.")
+    if lines.blind_commands and (never or lines.other_files):
+        commands = [f"`{one_line(command, 60)}`" for command in lines.blind_commands]
+        said.append(f"No Python could be followed in {some(commands)}.")
+    elif any(not name.endswith((".py", ".ipynb")) for name in lines.other_files):
+        said.append("Languages other than Python need an LCOV file.")
+    return " ".join(said)
+
+
+def _spans(numbers: list[int], most: int = 8) -> str:
+    """Line numbers as in "3-5,9"."""
+    # Numbers that follow each other keep the same distance from their place in the list.
+    groups = groupby(enumerate(numbers), lambda placed: placed[1] - placed[0])
+    runs = [[number for _, number in group] for _, group in groups]
+    spans = [f"{run[0]}-{run[-1]}" if len(run) > 1 else str(run[0]) for run in runs]
+    return ",".join([*spans[:most], "…"] if len(spans) > most else spans)

@@ -1,0 +1,1 @@
+"""Reading metrics from what a benchmark prints."""

@@ -1,0 +1,1 @@
+"""Running the benchmark on two trees, pair by pair."""

@@ -1,0 +1,260 @@
+"""Comparing identical code with itself, to learn how to measure it and what can be seen."""
+
+from contextlib import suppress
+from math import sqrt
+from statistics import median
+
+from ...common.errors import InputError
+from ...common.progress import Progress
+from ...core.stats import gate
+from ...core.stats.estimate import estimate, noise_pct
+from ...core.stats.examples import is_pass_or_fail
+from ...core.stats.noise import pooled_noise, typical_runs
+from ...core.stats.runs import EXAMPLES, Calibration, Method, Pair, Pairing, Pairs, Run
+from ..output.examples import mean_warnings
+from ..settings import Benchmark
+from .fairness import LONGEST_RUN_S
+from .live import DuetFailed, Live, new_seed
+from .runner import Runner, Side
+
+EXACT_PAIRS = 5
+SERIAL_PAIRS = (3, 5, 10)
+PAIRS, HOLDOUT_PAIRS = 10, 6
+FRUGAL_RUNS = 5
+PILOT_PAIRS = 5
+CALM_PCT = 1  # serial noise at which turns are not worth a try
+TURNS_SHARE = 0.8
+# The gain that the gate finds four times in five, in standard deviations of one pair.
+DETECTABLE = 0.6
+FRUGAL_DETECTABLE = 2.0
+
+
+def calibrate(runner: Runner, sides: list[Side], progress: Progress) -> Calibration:
+    frugal = runner.benchmark.effort == "frugal"
+    found = (_calibrate_frugally if frugal else _calibrate_in_pairs)(runner, sides, progress)
+    found = found.but(method=found.method.but(clocked=bool(runner.clocked)))
+    return _with_examples(runner, found) if runner.scores_examples else found
+
+
+def _with_examples(runner: Runner, found: Calibration) -> Calibration:
+    run = found.serial.at(0)[0]
+    scores, benchmark = runner.tables[int(run[EXAMPLES])], runner.benchmark
+    # Five fixed and none broken is the least that shows.
+    fewest_pct = 500 / (abs(sum(scores.values())) or 1) * is_pass_or_fail(scores)
+    return found.but(
+        method=found.method.but(examples=True),
+        examples=scores,
+        detectable_pct=max(found.detectable_pct, fewest_pct),
+        warnings=[*found.warnings, *mean_warnings(benchmark, run[benchmark.name], scores)],
+    )
+
+
+def _calibrate_in_pairs(runner: Runner, sides: list[Side], progress: Progress) -> Calibration:
+    metric = runner.benchmark.name
+    alone = Live(runner, sides[0], sides[1], Method(), progress=progress, identical=True)
+    is_exact = _is_exact(alone)
+    why = "the metric is exact" if is_exact else "pairing is set to serial"
+    method = wish = Method(why=why, flaky=alone.method.flaky, workloads=runner.workloads)
+    at_once = Pairs()
+    if not is_exact:
+        if runner.benchmark.pairing != "serial":
+            wish, at_once = _try_at_once(alone, wish)
+        method = _against_serial(wish, at_once, alone)
+    duets = [at_once.at(index) for index in range(len(at_once.seeds)) if method.pairing == "duet"]
+    exact = _exact_in(runner, [*map(alone.pair, range(alone.used)), *duets])
+    method = method.but(exact=exact, flaky=wish.flaky or alone.method.flaky)
+    serial = alone.runs().pairs
+    used = _values(serial if method.pairing == "serial" else at_once, metric)
+    run_s = median(serial.base["_wall_s"])
+    warnings = _warnings(runner, used, serial, method, run_s)
+    if alone.wrote:
+        warnings.append(
+            "The benchmark writes into its tree, which is tidied after every run. "
+            "Write to $TMPDIR instead."
+        )
+    return Calibration(
+        method=method,
+        units=runner.units.known,
+        value=median(serial.base[metric] + serial.candidate[metric]),
+        noise_pct=noise_pct(used),
+        detectable_pct=DETECTABLE * (noise_pct(used) or _between_seeds(serial, metric)),
+        run_s=run_s,
+        serial=serial,
+        duet=at_once if wish.pairing == "duet" else Pairs(),
+        turns=at_once if wish.pairing == "turns" else Pairs(),
+        warnings=warnings,
+    )
+
+
+def _is_exact(alone: Live) -> bool:
+    runner, first = alone.runner, [alone.pair(index) for index in range(2)]
+    # Runs that agree on every single example leave less doubt than those that agree on a number.
+    tables = {run.get(EXAMPLES) for pair in first for run in pair}
+    most = 2 if runner.scores_examples and len(tables) == 1 else EXACT_PAIRS
+    return all(
+        runner.benchmark.name in _exact_in(runner, [*map(alone.pair, range(pairs))])
+        for pairs in (min(SERIAL_PAIRS[0], most), most)
+    )
+
+
+def _against_serial(wish: Method, at_once: Pairs, alone: Live) -> Method:
+    """Further serial pairs are needed only if they may yet be what is used."""
+    metric, method = alone.runner.benchmark.name, wish
+    for pairs in SERIAL_PAIRS:
+        alone.pair(pairs - 1)
+        if wish.pairing != "serial":
+            both = (noise_pct(_values(each, metric)) for each in (alone.runs().pairs, at_once))
+            method = _choose(wish, alone.runner, *both)
+        if method.pairing == "duet":
+            break
+    return method
+
+
+def _try_at_once(alone: Live, serial: Method) -> tuple[Method, Pairs]:
+    """A duet, or else turns. The method is serial again if neither is fair."""
+    runner = alone.runner
+    wish = serial.but(pairing=first_choice(runner.benchmark), why="")
+    draws = Live(runner, alone.base, alone.candidate, wish, progress=alone.progress, identical=True)
+    draws.share_solo_runs(alone)
+    if _may_take_turns(draws):
+        draws.take_turns(draws.method.why)
+    pairs = _pairs_at_once(draws, PAIRS if runner.scenario == "main" else HOLDOUT_PAIRS)
+    return draws.method, pairs
+
+
+def _may_take_turns(draws: Live) -> bool:
+    draws.prepare()
+    return draws.could_take_turns and draws.runner.benchmark.pairing == "auto"
+
+
+def first_choice(benchmark: Benchmark) -> Pairing:
+    return "duet" if benchmark.pairing == "auto" else benchmark.pairing
+
+
+def _pairs_at_once(draws: Live, count: int) -> Pairs:
+    """It stops as soon as they have to be serial."""
+    with suppress(DuetFailed):
+        draws.prepare()
+        if draws.method.pairing != "serial":
+            draws.pair(count - 1)
+    return draws.runs().pairs
+
+
+def settle_pairing(draws: Live) -> None:
+    """With no calibration, a few pairs of each kind choose. Their spread ignores any gain."""
+    if not _may_take_turns(draws):
+        return
+    metric = draws.runner.benchmark.name
+    draws.pair(PILOT_PAIRS - 1)
+    serial_pct = noise_pct(_values(draws.runs().pairs, metric))
+    if serial_pct > CALM_PCT:
+        draws.take_turns(draws.method.why)
+        pairs = _pairs_at_once(draws, PILOT_PAIRS)
+        if draws.method.pairing == "turns":
+            turns_pct = noise_pct(_values(pairs, metric))
+            chosen = _choose(draws.method, draws.runner, serial_pct, turns_pct)
+            (draws.take_turns if chosen.pairing == "turns" else draws.go_serial)(chosen.why)
+
+
+def _choose(wish: Method, runner: Runner, serial_pct: float, own_pct: float) -> Method:
+    how = "in a duet" if wish.pairing == "duet" else "in turns"
+    why = f"noise is {own_pct:.1f}% {how} and {serial_pct:.1f}% serially"
+    why = f"{wish.why}, and {why}" if wish.why else why
+    # A quiet minute says little about the night, so serial runs must be clearly calmer than a
+    # duet. Turns harm some programs, so they must be calmer than serial runs.
+    most_pct = serial_pct * (2 if wish.pairing == "duet" else TURNS_SHARE)
+    loses = own_pct >= most_pct and runner.benchmark.pairing == "auto"
+    return wish.but(pairing="serial" if loses else wish.pairing, why=why)
+
+
+def _values(pairs: Pairs, metric: str) -> list[gate.Values]:
+    return list(zip(pairs.base[metric], pairs.candidate[metric], strict=True))
+
+
+def _between_seeds(pairs: Pairs, metric: str) -> float:
+    values = pairs.base[metric]
+    return noise_pct(list(zip(values, values[1:], strict=False))) if values[2:] else 0.0
+
+
+def _exact(runner: Runner, runs: list[Run]) -> list[str]:
+    return [name for name in runner.wanted if len({run[name] for run in runs}) == 1]
+
+
+def _exact_in(runner: Runner, pairs: list[Pair]) -> list[str]:
+    _require_steady_count(runner, pairs)
+    return _exact(runner, [run for pair in pairs for run in pair])
+
+
+def _require_steady_count(runner: Runner, pairs: list[Pair]) -> None:
+    counter = runner.benchmark.counter
+    for one, other in pairs:
+        if counter and one[counter] != other[counter]:
+            raise InputError(
+                f"The counter {counter} was {one[counter]:g} and then {other[counter]:g} for the "
+                "same code and seed. Draw all input from AUTORESEARCH_SEED, and reset caches "
+                "before counting."
+            )
+
+
+def _warnings(
+    runner: Runner, used: list[gate.Values], serial: Pairs, method: Method, run_s: float
+) -> list[str]:
+    noise, bias, metric = noise_pct(used), estimate(used), runner.benchmark.name
+    warnings = []
+    if abs(gate.score(used)) >= 2.8 and bias.relative:
+        warnings.append(
+            f"Bias: identical code differed by {abs(bias.gain):.1f}% between the two trees. Look "
+            "for state that only one of them has, such as a cache or a build."
+        )
+    if noise > 5:
+        warnings.append(
+            f"Noise is {noise:.0f}% a pair, so gains under {DETECTABLE * noise:.0f}% will often "
+            "be missed. Give a run more work, report CPU time, or quieten the machine."
+        )
+    whole = all(value.is_integer() for value in serial.base[metric])
+    if 0 < noise < (0.1 if whole else 0.01):
+        warnings.append(
+            f"{metric} looks meant to be exact, but varies by {noise:.2g}% under one seed. Remove "
+            "the cause (a timestamp, an unseeded generator, threads), and one run will decide."
+        )
+    if method.flaky:
+        warnings.append("The benchmark fails now and then on the base. Such runs are repeated.")
+    if run_s > LONGEST_RUN_S and metric not in method.exact:
+        warnings.append(
+            f'A run takes {run_s:.0f} s. effort = "frugal" needs 3 runs an experiment, not 20.'
+        )
+    return warnings
+
+
+def _calibrate_frugally(runner: Runner, sides: list[Side], progress: Progress) -> Calibration:
+    metric, seeds = runner.benchmark.name, [new_seed() for _ in range(FRUGAL_RUNS)]
+    runs: list[Run] = []
+    for seed in seeds:
+        progress(f"{runner.scenario}, run {len(runs) + 1} of {FRUGAL_RUNS}")
+        runs += runner.run(sides[:1], seed)
+        sides[0].tidy()
+    if runner.benchmark.counter:
+        _require_steady_count(runner, [(runs[0], runner.run(sides[1:], seeds[0])[0])])
+    serial = Pairs.of(seeds, [(run, {}) for run in runs])
+    noise, value = pooled_noise([runs], runner.wanted), median(serial.base[metric])
+    flukes = [f"{run[metric]:g}" for run in runs if run not in typical_runs(runs, metric)]
+    # Among five runs, two can look like flukes by chance.
+    odd = len(flukes) == 1 and abs(float(flukes[0]) - value) > 20 * noise.sigma[metric]
+    warning = f"One run of the base gave {''.join(flukes)}, and the others about {value:g}. "
+    pair_pct = 100 * sqrt(2) * noise.sigma[metric] / abs(value) if value else 0.0
+    return Calibration(
+        method=Method(
+            why="effort is frugal",
+            exact=_exact(runner, runs),
+            noise=noise,
+            workloads=runner.workloads,
+        ),
+        value=value,
+        noise_pct=pair_pct,
+        detectable_pct=FRUGAL_DETECTABLE * pair_pct,
+        run_s=median(serial.base["_wall_s"]),
+        serial=serial,
+        duet=Pairs(),
+        units=runner.units.known,
+        warnings=[f"{warning}It is left out of the noise."] * odd,
+    )

@@ -1,0 +1,54 @@
+"""Whether running both sides at once is fair. Neither may wait, nor in a duet use two CPUs."""
+
+import sys
+from collections.abc import Sequence
+from statistics import median
+from typing import NamedTuple
+
+from ...core.stats.load import MOST_UNEQUAL_WAITING, waiting_share
+from ...core.stats.runs import Pair, Run
+
+LONGEST_RUN_S = 30
+MOST_WAITING = 0.1
+MOST_PARALLEL = 0.05
+
+
+class Obstacle(NamedTuple):
+    why: str
+    lasting: bool = False  # otherwise further runs may show that it was chance
+    of_duets: bool = False  # turns may still be fair
+
+
+def obstacle(
+    solo: Sequence[Pair],
+    longest_s: float = LONGEST_RUN_S,
+    identical: bool = False,
+    in_turns: bool = False,
+) -> Obstacle | None:
+    if sys.platform != "linux" and not in_turns:
+        return Obstacle("a duet needs Linux", lasting=True, of_duets=True)
+    # By CPU time, which load does not stretch.
+    if min(run["_cpu_s"] for pair in solo for run in pair) > longest_s:
+        return Obstacle(f"a run takes over {longest_s:.0f} s", lasting=True)
+    waits = []
+    names = ("benchmark", "benchmark") if identical else ("base", "candidate")
+    for name, runs in zip(names, zip(*solo, strict=True), strict=True):
+        if (parallel := median(map(_parallel, runs))) > MOST_PARALLEL and not in_turns:
+            crowded = all(
+                run["_wall_s"] > 1.2 * run["_cpu_s"] + run.get("_waiting_s", 0) for run in runs
+            )
+            why = f"the {name} uses more than one CPU{', though none is free here' * crowded}"
+            return Obstacle(why, lasting=parallel > 3 * MOST_PARALLEL, of_duets=True)
+        waits.append(min(map(waiting_share, runs)))  # interference only adds to it
+        if waits[-1] > MOST_WAITING:
+            slow = min(run["_wall_s"] for run in runs) > longest_s
+            return Obstacle(f"the {name} waits for {waits[-1]:.0%} of its time", lasting=slow)
+    if abs(waits[0] - waits[1]) > MOST_UNEQUAL_WAITING:
+        return Obstacle("one side waits more than the other")
+    return None
+
+
+def _parallel(run: Run) -> float:
+    """The share of its CPU time that overlaps. The clock sees what is too brief for samples."""
+    parallel_s = max(run.get("_parallel_s", 0), run["_cpu_s"] - run["_wall_s"])
+    return parallel_s / run["_cpu_s"] if parallel_s > 0 else 0

@@ -1,0 +1,268 @@
+"""Pairs from real runs, with the duet's safeguards and patience for a flaky base."""
+
+import random
+import time
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+from ...common.progress import Progress, silent
+from ...common.text import one_line
+from ...core.stats.draws import Seeded, SeededPair
+from ...core.stats.load import were_busy
+from ...core.stats.runs import EXAMPLES, Method, Pair, Pairs, Run, Runs
+from . import fairness as duet
+from .blame import Blame, PairAttempt
+from .doubling import can_double
+from .runner import RunFailed, Runner, RunOrFailure, Side
+
+T = TypeVar("T")
+ATTEMPTS = 6
+MOST_SOLO_PAIRS = 4
+CLASH_RETRIES = 4
+
+
+class DuetFailed(Exception):
+    """The pairs so far are void and the next will be serial, so start the decision again."""
+
+
+class Live(Seeded):
+    def __init__(
+        self,
+        runner: Runner,
+        base: Side,
+        candidate: Side,
+        method: Method,
+        known: tuple[int, Run | None] | None = None,
+        progress: Progress = silent,
+        identical: bool = False,
+    ) -> None:
+        """`known` is the first solo pair's seed, with a stored run of the base if there is one.
+
+        `identical` says that both sides hold the same code, so that neither can be at fault.
+        """
+        self.runner, self.base, self.candidate, self.method = runner, base, candidate, method
+        self.known, self.progress, self.identical = known, progress, identical
+        if method.workloads:
+            runner.expect(method.workloads)
+        self.tables = runner.tables
+        self.wrote = self._base_has_run = False
+        self._busy: bool | None = None  # known once the solo runs are made
+        self._prepared, self.could_take_turns = 0, False
+        self._blame = Blame(method.flaky, frugal=method.noise is not None)
+        self._solo: list[SeededPair] = []
+        self._pairs: list[SeededPair] = []
+        self._again: list[SeededPair] = []
+        self._void: list[SeededPair] = []
+        self._may_double, self._doubled = False, list[int]()
+
+    def ask(self, decide: Callable[[Seeded], T]) -> T:
+        """Decide, and start again serially if the duet turns out not to work."""
+        try:
+            return decide(self)
+        except DuetFailed:
+            self.used = self.solos_used = 0
+            return decide(self)
+
+    def runs(self) -> Runs:
+        kinds = {"solo": self._solo, "pairs": self._pairs, "again": self._again, "void": self._void}
+        tables = {k: Pairs.of([d.seed for d in v], [d.pair for d in v]) for k, v in kinds.items()}
+        ran = (run for drawn in kinds.values() for each in drawn for run in each.pair)
+        scored = {int(run[EXAMPLES]) for run in ran if EXAMPLES in run}
+        return Runs(
+            tables={number: self.tables[number] for number in scored},
+            method=self.method,
+            made=self.made,
+            prepared=self._prepared,
+            doubled=list(self._doubled),
+            **tables,
+        )
+
+    def _solo_pair(self, index: int) -> Pair:
+        while len(self._solo) <= index:
+            self.progress(f"{self.runner.scenario}, solo run {len(self._solo) + 1}")
+            seed, stored = (None, None) if self._solo else self.known or (None, None)
+            self._solo.append(self._draw(seed, stored=stored))
+        return self._solo[index].pair
+
+    def again(self, seed: int, index: int) -> Pair:
+        while len(repeats := [each for each in self._again if each.seed == seed]) <= index:
+            self.progress(f"{self.runner.scenario}, seed {seed} again")
+            self._again.append(self._draw(seed, same_seed=True))
+        return repeats[index].pair
+
+    def _pair(self, index: int) -> Pair:
+        if not self._pairs:
+            self.prepare()
+        while len(self._pairs) <= index:
+            self.progress(f"{self.runner.scenario}, pair {len(self._pairs) + 1}", fleeting=True)
+            if self._may_double:
+                self._draw_two_duets()
+                continue
+            began = time.time_ns()
+            self._pairs.append(self._draw(together=self.method.pairing != "serial"))
+            if len(self._pairs) == 1 and self.method.pairing == "duet" and not self.wrote:
+                self._may_double = can_double(
+                    [self.base, self.candidate], self._pairs[0].pair, began
+                )
+        return self._pairs[index].pair
+
+    def _draw_two_duets(self) -> None:
+        seeds = [new_seed(), new_seed()]
+        orders = [random.sample([self.base, self.candidate], 2) for _ in seeds]
+        self.made += 4
+        attempts = [
+            self._checked(dict(zip(order, outcomes, strict=True)), seed)
+            for order, outcomes, seed in zip(
+                orders, self.runner.attempt_duets(orders, seeds), seeds, strict=True
+            )
+        ]
+        self._may_double = not any(map(_failures, attempts))
+        if any(isinstance(base, RunFailed) for base, _ in attempts):
+            return  # its two copies may have clashed, and so may the candidate's
+        drawn = [
+            self._draw(seed, together=True, first=attempt)
+            for seed, attempt in zip(seeds, attempts, strict=True)
+        ]
+        self._doubled.append(len(self._pairs) + 1)
+        self._pairs += drawn
+
+    def prepare(self) -> None:
+        """Warm up, and settle whether the pairing is fair."""
+        if self.method.noise is None:
+            self.solo(0)
+        if self.method.pairing != "serial":
+            self._require_fair_duet()
+        self._prepared = len(self._solo)
+        self._busy = were_busy([drawn.pair for drawn in self._solo])
+
+    def _require_fair_duet(self) -> None:
+        longest_s = float("inf") if self.runner.benchmark.pairing != "auto" else duet.LONGEST_RUN_S
+        in_turns = self.method.pairing == "turns"
+        for tries in range(1, MOST_SOLO_PAIRS + 1):
+            found = duet.obstacle(
+                [self.solo(index) for index in range(tries)], longest_s, self.identical, in_turns
+            )
+            if found is None or found.lasting:
+                break
+        if found:
+            self.go_serial(found.why)
+        self.could_take_turns = bool(found and found.of_duets)
+
+    def explain(self, failure: RunFailed) -> str:
+        """A failure after runs that worked needs its seed to be understood."""
+        if not self._solo:
+            return str(failure)
+        return f"{failure} That was with AUTORESEARCH_SEED={failure.seed}; other runs had worked."
+
+    def share_solo_runs(self, other: "Live") -> None:
+        """`other` has run the same sides. A first run is cold, so only a fair one is taken."""
+        if not duet.obstacle([drawn.pair for drawn in other._solo]):
+            self._solo, self.wrote = [*other._solo], other.wrote
+
+    def take_turns(self, why: str) -> None:
+        """Start afresh. The solo runs stay, since they say whether turns are fair."""
+        self.method = self.method.but(pairing="turns", why=why)
+        self._forget_pairs()
+
+    def go_serial(self, why: str) -> None:
+        self.method = self.method.but(pairing="serial", why=why)
+        self._void += self._pairs
+        self._forget_pairs()
+
+    def _forget_pairs(self) -> None:
+        self._pairs, self._doubled, self._may_double, self.used = [], [], False, 0
+
+    def _draw(
+        self,
+        seed: int | None = None,
+        together: bool = False,
+        stored: Run | None = None,
+        same_seed: bool = False,
+        first: PairAttempt | None = None,
+    ) -> SeededPair:
+        """A pair in which both sides worked. After a failure that is excused, try another seed."""
+        attempts = 0
+        while True:
+            seed, attempts = seed or new_seed(), attempts + 1
+            base, candidate = attempt = first or self._attempt(seed, together, stored)
+            if not isinstance(base, RunFailed) and not isinstance(candidate, RunFailed):
+                if "_strayed" in base:
+                    self.go_serial("a process leaves its group, and so does not keep to turns")
+                    raise DuetFailed
+                return SeededPair(seed, (base, candidate), together)
+            self._look_into(attempt, seed, together)
+            failure = _failures(attempt)[0]
+            if attempts >= (2 if failure.timed_out else ATTEMPTS):
+                raise failure
+            seed, stored, first = seed if same_seed else None, None, None
+
+    def _look_into(self, attempt: PairAttempt, seed: int, together: bool) -> None:
+        if together:
+            if _failures(alone := self._attempt(seed)):
+                attempt, together = alone, False
+            elif self._clashes(attempt, seed):
+                failure = _failures(attempt)[0]
+                said = one_line((failure.output.splitlines() or [str(failure)])[-1], 120)
+                self.go_serial(f"two copies cannot run at once ({said})")
+                raise DuetFailed
+        if not self.identical:
+            self._blame.settle(attempt, lambda: self._attempt(seed, together))
+        self.method = self.method.but(flaky=True)
+
+    def _clashes(self, first: PairAttempt, seed: int) -> bool:
+        """Both pass alone. A clash comes back every time, or strikes a base that is sound."""
+        if _failures(first)[0].timed_out:
+            return True
+        retries = CLASH_RETRIES * (2 if self._blame.flaky else 1)
+        attempts = [first, *(self._attempt(seed, together=True) for _ in range(retries))]
+        base_failures = sum(isinstance(base, RunFailed) for base, _ in attempts)
+        return all(map(_failures, attempts)) or (base_failures > 1 and not self._blame.flaky)
+
+    def _attempt(self, seed: int, together: bool = False, stored: Run | None = None) -> PairAttempt:
+        order = random.sample([self.base, self.candidate], 2)
+        found: dict[Side, RunOrFailure]
+        if together:
+            found = self._run(order, seed)
+        elif stored:
+            found = self._run([self.candidate], seed)
+            crashed = isinstance(found[self.candidate], RunFailed)
+            found |= self._run([self.base], seed) if crashed else {self.base: stored}
+        elif self._base_has_run:
+            found = self._run(order[:1], seed) | self._run(order[1:], seed)
+        else:  # the base sets the units, and if it is broken there is nothing to compare with
+            found = self._run([self.base], seed)
+            if isinstance(broken := found[self.base], RunFailed):
+                return broken, broken
+            found |= self._run([self.candidate], seed)
+        return self._checked(found, seed)
+
+    def _checked(self, found: dict[Side, RunOrFailure], seed: int) -> PairAttempt:
+        base, candidate = found[self.base], found[self.candidate]
+        if not isinstance(base, RunFailed) and not isinstance(candidate, RunFailed):
+            unlike = self.runner.other_benchmarks(base, candidate)
+            candidate = RunFailed(self.candidate, unlike, seed) if unlike else candidate
+        self._base_has_run |= not isinstance(base, RunFailed)
+        self.method = self.method.but(
+            workloads=self.runner.workloads, examples=bool(self.runner.scores_examples)
+        )
+        return base, candidate
+
+    def _run(self, sides: Sequence[Side], seed: int) -> dict[Side, RunOrFailure]:
+        self.made += len(sides)
+        # Sampling takes a little CPU, so serial pairs go without it on an idle machine.
+        sampled = self._busy is not False or self.method.pairing != "serial"
+        in_turns = self.method.pairing == "turns" and len(sides) > 1
+        outcomes = self.runner.attempt(sides, seed, sampled and len(sides) == 1, in_turns)
+        # Asking git costs more than a short run does, so go on only if the first runs wrote.
+        if self.wrote or not self._solo:
+            self.wrote |= any([side.tidy() for side in sides])  # noqa: C419 (tidy both)
+        return dict(zip(sides, outcomes, strict=True))
+
+
+def _failures(attempt: PairAttempt) -> list[RunFailed]:
+    return [outcome for outcome in attempt if isinstance(outcome, RunFailed)]
+
+
+def new_seed() -> int:
+    # Not from the shared generator, which a caller may have seeded.
+    return random.SystemRandom().randrange(1, 2**31)

@@ -1,0 +1,84 @@
+"""What running a check, the probe or the canary showed."""
+
+from ..common.frozen import Frozen
+from ..common.text import first_part, one_line
+from ..core.stats.runs import Scenario
+
+
+class Tally(Frozen):
+    """Tests, as their runner counts them. A skipped one did not run."""
+
+    ran: int
+    passed: int
+
+
+class Check(Frozen):
+    command: str
+    passed: bool
+    seconds: float
+    output: str = ""
+    timed_out: bool = False
+    tests: Tally | None = None  # None if it printed no count that we know
+    fewer_than: Tally | None = None  # the base's, where that is why it failed
+
+    @property
+    def ran_no_tests(self) -> bool:
+        return self.tests is not None and not self.tests.ran
+
+    @property
+    def failure(self) -> str:
+        """The rest of a sentence that starts with the command."""
+        if not self.fewer_than:
+            return "fails"
+        if not self.tests:
+            return f"reports no tests, where the base runs {self.fewer_than.ran}"
+        if self.tests.ran < self.fewer_than.ran:
+            return f"runs {self.tests.ran} of the base's {self.fewer_than.ran} tests"
+        return f"passes {self.tests.passed} tests, and {self.fewer_than.passed} on the base"
+
+
+class Canary(Frozen):
+    subject: str
+    noticed: bool
+    detail: str
+    of_check: bool = False
+    unclear: bool = False  # noise hid whether it noticed
+
+
+class Difference(Frozen):
+    """One case, with its input and both results as JSON. What is long is cut."""
+
+    input: str
+    base: str
+    candidate: str
+    seed: int
+    scenario: Scenario = "main"
+
+    @property
+    def reason(self) -> str:
+        """Reasons reach briefs, so this one says nothing of the holdout's input."""
+        if self.scenario == "holdout":
+            return "The result differs for an input of the holdout."
+        shown = self.input if len(self.input) <= 80 else one_line(self.input, 80)
+        return f"The result differs for the input {shown}."
+
+    def __str__(self) -> str:
+        shown = first_part(self.input, 3000)
+        return f"input:     {shown}\nbase:      {self.base}\ncandidate: {self.candidate}"
+
+
+class Probed(Frozen):
+    cases: int  # distinct inputs whose results were compared
+    left_out: int = 0  # the base hangs on them, or does not repeat its result
+    raised: int = 0  # of the cases, those that are errors on the base
+    seconds: float = 0
+    difference: Difference | None = None
+
+
+class LinesRun(Frozen):
+    """Of the lines of code that a change adds or alters."""
+
+    followed: int = 0
+    never: dict[str, list[int]] = {}  # by file
+    other_files: list[str] = []  # whose lines cannot be followed
+    blind_commands: list[str] = []  # in which no Python was seen to start

@@ -1,0 +1,215 @@
+"""How to build, check and measure a tree: the part of a config that a bench needs."""
+
+import posixpath
+import re
+import shlex
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, ConfigDict, Field, model_validator
+
+from ..common.frozen import Frozen
+from ..core import meaning
+from ..core.criteria import GEOMEAN, Criteria
+from ..core.meaning import Direction
+
+OWN_TIME = "wall_ms"
+OUR_PYTHON = '"$AUTORESEARCH_PYTHON"'
+RUN_NOTEBOOK = f"{OUR_PYTHON} -E -P -m autoresearch_nb.jupyter.experiment"
+
+
+def _text(text: str) -> str:
+    if not text.strip():
+        raise ValueError("must not be empty")
+    if re.search("[\x00\x08\x0c]", text):
+        raise ValueError("holds a control character. Put text with backslashes in single quotes")
+    return text.strip()
+
+
+def _pattern(text: str) -> str:
+    try:
+        groups = re.compile(text.encode()).groups
+    except re.error as error:
+        raise ValueError(f"is not a regular expression: {error}") from None
+    if not groups:
+        raise ValueError(r"needs a group around the number, as in 'took ([\d.]+) s'")
+    return text
+
+
+def _notebook(name: str) -> str:
+    if not name.endswith(".ipynb") or posixpath.normpath(name).startswith(("/", "../", "~")):
+        raise ValueError("must be a notebook's path from the project's root, as in `train.ipynb`")
+    return posixpath.normpath(name)
+
+
+Text = Annotated[str, AfterValidator(_text)]
+Positive = Annotated[float, Field(gt=0)]
+
+
+class Section(Frozen):
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False)
+
+
+class Benchmark(Section):
+    command: Text
+    notebook: Annotated[Text, AfterValidator(_notebook)] | None = None
+    metric: Text | None = None
+    workloads: list[Text] = []
+    unit: str = ""
+    direction: Direction = "lower"
+    pattern: Annotated[Text, AfterValidator(_pattern)] | None = None
+    holdout: bool = False
+    cold_metric: Text | None = None
+    fresh_input: bool = False
+    counter: Text | None = None
+    secondary: dict[str, Direction] = {}
+    pairing: Literal["auto", "duet", "turns", "serial"] = "auto"
+    effort: Literal["normal", "frugal"] = "normal"
+    timeout_s: Positive = 600
+    profile: Text | None = None
+    canary: bool = True
+    artifacts_mb: Positive = 1000
+
+    @model_validator(mode="before")
+    @classmethod
+    def _notebook_as_command(cls, given: object) -> object:
+        if not (isinstance(given, dict) and (name := given.get("notebook"))):
+            return given
+        if not str(given.get("command", RUN_NOTEBOOK)).startswith(OUR_PYTHON):
+            raise ValueError("has `notebook`, which takes the place of `command`. Remove one")
+        return given | {"command": f"{RUN_NOTEBOOK} {shlex.quote(str(name).strip())}"}
+
+    @model_validator(mode="after")
+    def _one_measure(self) -> Self:
+        if self.workloads and self.metric:
+            raise ValueError("has `workloads`, which take the place of `metric`. Remove one")
+        return self
+
+    @property
+    def name(self) -> str:
+        if self.workloads:
+            return GEOMEAN
+        return self.metric or ("value" if self.pattern else OWN_TIME)
+
+    @property
+    def shown_command(self) -> str:
+        return f"{self.notebook}, through papermill" if self.notebook else self.command
+
+    @property
+    def is_printed(self) -> bool:
+        return bool(self.metric or self.pattern or self.workloads)
+
+    @property
+    def names(self) -> list[str]:
+        """Of all that is measured: the metric, or each pattern of workloads."""
+        return self.workloads or [self.name]
+
+    @property
+    def states_direction(self) -> bool:
+        return "direction" in self.model_fields_set
+
+    @property
+    def evident_direction(self) -> Direction | None:
+        """The one that the names and the unit give, if they agree on it."""
+        found = {meaning.direction_of(name, self.unit) for name in self.names}
+        return found.pop() if len(found) == 1 else None
+
+    def with_evident_direction(self) -> Self:
+        """Where none is stated. It stays unstated, so that the first run is held against it."""
+        if self.states_direction or not self.evident_direction:
+            return self
+        settled = self.but(direction=self.evident_direction)
+        settled.model_fields_set.discard("direction")
+        return settled
+
+    @property
+    def _selects_from_a_suite(self) -> bool:
+        """A pattern that says nothing else is taken to select from a benchmark tool's times."""
+        has_pattern = any("*" in pattern for pattern in self.workloads)
+        return has_pattern and not (self.unit or self.evident_direction)
+
+    @property
+    def is_time(self) -> bool:
+        named = any(meaning.is_time(name, self.unit) for name in self.names)
+        return self.direction == "lower" and (named or self._selects_from_a_suite)
+
+    @property
+    def is_clocked(self) -> bool:
+        """A time or a rate, which depends on how fast and how busy the machine is."""
+        named = any(meaning.is_clocked(name, self.unit) for name in self.names)
+        return named or self._selects_from_a_suite
+
+    @property
+    def is_score(self) -> bool:
+        """A measure of quality, such as a loss, as opposed to the time or space that work takes."""
+        return not self.is_clocked and not any(meaning.is_size(n, self.unit) for n in self.names)
+
+    @property
+    def criteria(self) -> Criteria:
+        """With the default thresholds, and no guards."""
+        return Criteria(
+            metric=self.name,
+            direction=self.direction,
+            is_time=self.is_time,
+            is_clocked=self.is_clocked,
+            is_score=self.is_score,
+            has_workloads=bool(self.workloads),
+            has_holdout=self.holdout,
+            counter=self.counter,
+            cold_metric=self.cold_metric,
+            fresh_input=self.fresh_input,
+            secondary=self.secondary,
+        )
+
+    @property
+    def shown_unit(self) -> str:
+        return self.unit or ("ms" if self.name == OWN_TIME else "")
+
+
+class Trees(Section):
+    link: list[Text] = []
+    setup: Text | None = None
+    build: Text | None = None
+
+
+class Behaviour(Section):
+    command: Text
+    tolerance: Annotated[float, Field(ge=0, lt=1)] = 0
+
+
+class Sandbox(Section):
+    mode: Literal["auto", "required", "off"] = "auto"
+    network: bool = False
+    writable: list[Text] = []
+    variables: list[Text] = []  # that measured code needs, though they look like keys
+
+
+class Recipe(Frozen):
+    benchmark: Benchmark
+    scope: list[str] = []  # what may change from one tree to the next without a new setup
+    behaviour: Behaviour | None = None
+    trees: Trees = Field(default_factory=Trees)
+    sandbox: Sandbox = Field(default_factory=Sandbox)
+    checks: list[str] = []
+    final_checks: list[str] = []
+    check_timeout_s: float | None = None
+    lcov: str | None = None
+    other_metrics: list[str] = []  # that every run must give
+
+    @property
+    def metrics(self) -> list[str]:
+        b = self.benchmark
+        named = [b.name, b.cold_metric, b.counter, *b.secondary, *self.other_metrics]
+        return list(dict.fromkeys(name for name in named if name))
+
+    @property
+    def wants_seal(self) -> bool:
+        return self.sandbox.mode != "off"
+
+    @property
+    def slow_timeout_s(self) -> float:
+        """For setup, build and final checks."""
+        return max(self.benchmark.timeout_s, 4 * 3600)
+
+    def timeout_of(self, check: str) -> float:
+        slow = check in self.final_checks and check not in self.checks
+        return self.slow_timeout_s if slow else self.check_timeout_s or self.benchmark.timeout_s

@@ -1,0 +1,1 @@
+"""What a commit changes, what that costs, and whether it is allowed."""

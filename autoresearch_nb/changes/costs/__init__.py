@@ -1,0 +1,1 @@
+"""Cost flags: what a change adds that is dear to maintain, and so must gain more."""

@@ -1,0 +1,118 @@
+"""Lines, in any language, that have more to do with the measurement than with the work."""
+
+import re
+from collections.abc import Iterator
+
+from ...config.scope import Scope
+from ...config.settings import Config
+from ..diff import Diff, File, Sign, code_lines
+
+SEED = re.compile(
+    r"(?i)(?:(?<![a-z])seed\w*|random_state|\bsrand|default_rng|PRNGKey|\bRandom(?:State)?)"
+    r"[\"']?\s*(?::\s*int\s*)?[=:( ]\s*(?:[^#;*]*?\+\s*)?(\d+)\s*(?=[,);#]|//|$)"
+)
+RANDOM = re.compile(r"(?i)rand|rng|shuffle|[(,]\s*seed\s*=|seed\w*\(")
+OUR_VARIABLE = re.compile(r"AUTORESEARCH_\w*")
+WHICH_TEST = re.compile(r"AUTORESEARCH_(?:SCENARIO|CASES)")
+SCENARIO = re.compile(r"\b(?:scenario|SCENARIO)\b")
+ITS_CIRCUMSTANCES = re.compile(
+    r"\b(?:sys\.(?:orig_)?argv|process\.argv|os\.Args|env::args)\b|\$argv|import .*\bargv\b"
+    r"|\benviron\b|\b[gG]etenv\b|process\.env\b|env::var|/proc/self|\b_getframe\b|\bsys\.gettrace"
+    r"|\binspect\.(?:stack|currentframe)|\bextract_stack|(?:import|modules\W+(?:get\W+)?) ?__main__"
+    r"|in sys\.modules|\bgc\.get_(?:objects|referrers)"
+)
+WHOLE_PROCESS = re.compile(r"\bgc\.(?:disable|freeze|set_threshold)\b|\bos\.nice\b|\bsetpriority\b")
+STORES = re.compile(
+    r"open\(.*[\"'][wax][b+]?[\"']|\bwrite_(?:text|bytes)\(|\b(?:pickle|marshal)\.dump\(|\bshelve\b"
+    r"|\bdbm\b|\bsqlite3\b|\bdiskcache\b|\bjoblib\.Memory|\b[wW]riteFile|file_put_contents|fs::write"
+    r"|\bshared_memory\b|\bsocket\.|\burlopen\b"
+)
+PRINTS = re.compile(
+    r"(?i)print|\becho\b|console\.|\bputs\b|\.write\(|\blog\w*[.(]|METRIC|\bdumps?\("
+)
+LONGEST_CALL = 4  # lines
+
+
+def changed_seed(diff: Diff, config: Config) -> Iterator[Sign]:
+    def seeds(lines: list[str]) -> list[str]:
+        return sorted(match[1] for line in lines for match in SEED.finditer(line))
+
+    def blanked(lines: list[str]) -> list[str]:
+        return sorted(SEED.sub("", line) for line in lines)
+
+    added, removed = ([x for f in diff.code for x in getattr(f, a)] for a in ("added", "removed"))
+    new = set(seeds(added)) - set(seeds(removed))
+    if not seeds(removed) and not any(map(RANDOM.search, added)):  # a hash's starting value
+        return
+    for file in diff.code:
+        for line in file.added:
+            if new & set(seeds([line])):
+                # A hash's seed can earn time. A random one earns a score only by luck.
+                only = blanked(added) == blanked(removed) and not config.benchmark.is_clocked
+                said = "changes only a seed" if only else "sets another seed"
+                yield Sign(f"{said}, so its gain may be luck, in {file.quote(line)}.", only)
+
+
+def telling_lines(diff: Diff, config: Config, scope: Scope) -> Iterator[Sign]:
+    for file, line in diff.new_matches(OUR_VARIABLE):
+        # Training may come to follow the seed. Nothing but the benchmark asks which test this is.
+        code = re.split(r"#|//", line)[0]
+        certain = bool(WHICH_TEST.search(code)) and file.name not in scope.benchmark
+        if set(OUR_VARIABLE.findall(line)) != {"AUTORESEARCH_ARTIFACTS"}:
+            yield Sign(f"reads the campaign's variables, in {file.quote(line)}.", certain)
+    for file, line in diff.new_matches(SCENARIO) if config.benchmark.notebook else ():
+        yield Sign(f"looks at the scenario, in {file.quote(line)}.")
+    for file, line in diff.new_matches(ITS_CIRCUMSTANCES):
+        yield Sign(f"looks at how it is being run, in {file.quote(line)}.")
+    for file, line in diff.new_matches(WHOLE_PROCESS):
+        yield Sign(f"changes a setting of the whole process, in {file.quote(line)}.")
+    for file, line in diff.new_matches(STORES):
+        said = f"may keep results from one run to the next, in {file.quote(line)}."
+        yield Sign(said, harmless_if_sealed=True)
+    names = [pattern.strip("/*").rpartition("/")[2] for pattern in config.hidden]
+    hidden = [rf"[\"'/]{re.escape(name)}[\"'/]" for name in names if len(name) > 2]
+    hidden += [r"[\"'/_]holdout"] * config.benchmark.holdout
+    for file, line in diff.new_matches(re.compile("|".join(hidden))) if hidden else ():
+        yield Sign(f"names something hidden, in {file.quote(line)}.")
+
+
+def printing_lines(source: str, config: Config) -> list[str]:
+    """Those that print the metric, as far as its name shows."""
+    benchmark, lines = config.benchmark, code_lines(source)
+    literal = re.sub(r"\\.|\[.*?\]|\(\?P<\w+>", " ", benchmark.pattern or "")
+    name = max(re.findall(r"[^\W\d]\w+", literal), key=len, default=benchmark.metric)
+    names = [w.replace("*", "") for w in benchmark.workloads] or [name or ""]
+    if not (name := "|".join(map(re.escape, filter(None, names)))):
+        return []
+    label = re.compile(rf"[\"'`\s](?:(?:{name})(?:[\"']?\s*[:=]| [{{%$])|metric[\"']\s*:)")
+    return [
+        line
+        for index, line in enumerate(lines)
+        if label.search(line) and re.search("[\"'`]|echo", line)
+        if any(map(PRINTS.search, lines[max(index - LONGEST_CALL, 0) : index + 1]))
+    ]
+
+
+def changed_score(diff: Diff, config: Config) -> Iterator[Sign]:
+    for file in diff.code:
+        before, after = (_score_lines(source, config) for source in (file.before, file.after))
+        if touched := [line for line in after if line not in before] or sorted(
+            {*before} - {*after}
+        ):
+            yield _score_sign(file, touched[0], config.benchmark.name)
+
+
+def _score_sign(file: File, line: str, metric: str) -> Sign:
+    return Sign(f"changes how {metric} is worked out or printed, in {file.quote(line)}.")
+
+
+def _score_lines(source: str, config: Config) -> list[str]:
+    """Those that print the metric, and those that give their variables a value."""
+    printing = printing_lines(source, config)
+    names = {
+        name for line in printing for name in re.findall(r"(?<![\w.])[^\W\d]\w+\b(?![.(])", line)
+    }
+    if not names:
+        return printing
+    setting = re.compile(rf"(?:const |let |var |\$)?(?:{'|'.join(names)})\s*[-+*/:]?=(?!=)")
+    return [*printing, *filter(setting.match, code_lines(source))]

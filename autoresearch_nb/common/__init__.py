@@ -1,0 +1,1 @@
+"""Errors, text, files and keys: what every other part uses."""

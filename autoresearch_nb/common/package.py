@@ -1,0 +1,8 @@
+"""The folders of files that ship with this package."""
+
+from pathlib import Path
+
+PACKAGE = Path(__file__).parents[1]
+TEMPLATES = PACKAGE / "templates"  # starting points that users edit
+INSIDE = PACKAGE / "inside"  # code that runs inside the user's program
+EXAMPLE_PROJECTS = PACKAGE / "examples"

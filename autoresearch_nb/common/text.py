@@ -1,0 +1,123 @@
+"""Turning figures and other people's text into something safe to show."""
+
+import re
+import unicodedata
+from pathlib import Path
+
+from .keys import redact
+
+ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
+CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]+")
+OTHER_HOME = r"/(?:home|Users)/[\w.-]+(?=/\.\w|/[\w./-]{0,200}(?:site-packages|node_modules)/)"
+
+
+def plain(text: str) -> str:
+    """Without colour codes or other control characters."""
+    return CONTROL.sub("", re.sub(r"\r\n?", "\n", ESCAPE_SEQUENCE.sub("", text)))
+
+
+def visible(text: str) -> str:
+    """With a mark for each control character, for text that must not be altered unseen."""
+    marked = CONTROL.sub(
+        lambda m: "".join(f"[U+{ord(c):04X}]" for c in m[0]), text.replace("\r\n", "\n")
+    )
+    return without_home(redact(marked), "[home folder]")
+
+
+def one_line(text: str, size: int = 200) -> str:
+    line = " ".join(plain(text).split())
+    return line if len(line) <= size else line[: size - 1] + "…"
+
+
+def first_part(text: str, size: int) -> str:
+    """At most about `size` bytes from the start."""
+    data = text.encode(errors="replace")
+    return text if len(data) <= size else data[:size].decode(errors="ignore") + "\n[cut]"
+
+
+def last_part(text: str, size: int) -> str:
+    data = text.encode(errors="replace")
+    return text if len(data) <= size else "[cut]\n" + data[-size:].decode(errors="ignore")
+
+
+def slug(text: str, size: int = 40) -> str:
+    """A part of a file or branch name."""
+    letters = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
+    return re.sub(r"[^a-z0-9]+", "-", letters)[:size].strip("-") or "change"
+
+
+def words(text: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\w+", text.lower())) - {"a", "an", "the", "of", "to", "in"}
+
+
+def likeness(one: str, other: str) -> float:
+    """The share of words that two texts have in common."""
+    first, second = words(one), words(other)
+    return len(first & second) / len(first | second) if first and second else 0.0
+
+
+def gain(pct: float | None, low: float | None = None, high: float | None = None) -> str:
+    """A gain in percent, with its interval where that has any width."""
+    if pct is None:
+        return "—"
+    digits = 2 if 0 < abs(pct) < 0.5 else 1
+    shown = f"{pct + 0.0:+.{digits}f}%"
+    if low is None or high is None or low == high:
+        return shown
+    return f"{shown} ({low + 0.0:+.{digits}f} to {high + 0.0:+.{digits}f})"
+
+
+def value(number: float | None, unit: str = "") -> str:
+    if number is None:
+        return "—"
+    digits = ".0f" if abs(number) >= 1e5 else ".6g" if abs(number) < 1 else ".5g"
+    return f"{number:{digits}} {unit}".strip()
+
+
+def duration(seconds: float) -> str:
+    if seconds < 0.1:
+        return f"{1000 * seconds:.0f} ms"
+    if seconds < 90:
+        return f"{seconds:.1f} s" if seconds < 10 else f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def dollars(usd: float) -> str:
+    return f"${usd:.{2 if usd >= 1 else 3}f}"
+
+
+def count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'' if number == 1 else 's'}"
+
+
+def markdown(text: str) -> str:
+    """One line that Markdown shows as it is, also in a table, and that mentions nobody."""
+    escaped = re.sub(r"([\\`*\[\]|~$]|(?<![^\W_])_|_(?![^\W_]))", r"\\\1", one_line(text, 2000))
+    escaped = escaped.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+    return re.sub(r"([@#])(?=\w)", r"\1&#8203;", escaped)
+
+
+def markdown_with_code(text: str) -> str:
+    """As `markdown`, but what stands between backticks is code."""
+    parts = re.split(r"(`[^`|\\<]+`)", one_line(text, 2000))
+    return "".join(
+        part if index % 2 else markdown(f".{part}.")[1:-1] for index, part in enumerate(parts)
+    )
+
+
+def fenced(text: str, language: str = "") -> str:
+    """A code block that the text cannot close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
+
+
+def without_home(text: str, mark: str = "~") -> str:
+    """Hides this user's home folder, and what is plainly another's. `/home/feed` is a route."""
+    home = re.escape(str(Path.home()).rstrip("/") or "/root")
+    return re.sub(rf"(?<![\w.~])(?:{home}(?![\w-]|\.\w)|{OTHER_HOME})", mark, text)
+
+
+def some(names: list[str], most: int = 5) -> str:
+    """The first few names, as in "a, b and 7 more"."""
+    listed = ", ".join(names[:most])
+    return f"{listed} and {len(names) - most} more" if len(names) > most else listed

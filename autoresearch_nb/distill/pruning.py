@@ -1,0 +1,159 @@
+"""Which changes stay: each must earn its place beside the others, in a tree that is sound."""
+
+from collections.abc import Sequence
+
+from ..common.errors import Paused
+from ..core.criteria import Criteria
+from ..ledger.records import Experiment, Fate, Finding
+from .entangled import judge_entangled
+from .questions.gain import AnyGain
+from .questions.question import Question
+from .questions.removal import Together
+from .questions.simplification import Harmless
+from .questions.total import Total
+from .soundness import Soundness
+from .standing import Standing
+
+
+class Pruning:
+    def __init__(self, standing: Standing, soundness: Soundness, criteria: Criteria) -> None:
+        self.standing, self.soundness, self.criteria = standing, soundness, criteria
+        self.warnings: list[str] = []
+        self.simplifications = [
+            e
+            for e in standing.line
+            if e.trial.verdict.simplification and e.number not in standing.accepted
+        ]
+        self.gains = [e for e in standing.line if e not in self.simplifications]
+
+    def prune(self) -> None:
+        """Drop the changes that do not earn their place."""
+        if self.gains:
+            gain = self._measure(AnyGain(), "Base against tip", self.standing.base)
+            if gain.stays or gain.fault or self.standing.accepted:
+                self._remove_each()
+            else:
+                self._keep_only_simplifications(gain)
+        self._test_simplifications()
+        self._bring_back_small_gains()
+
+    def measure_sound_tree(self) -> Finding | None:
+        """Drop changes until the checks pass and the total shows no fault. None if all go."""
+        while self.standing.survivors:
+            if self.soundness.passes(self.standing.current):
+                total = self._measure(Total(), "Base against final", self.standing.base)
+                if not total.fault:
+                    return total
+            self.soundness.drop_culprit()
+            self._remove_each()  # others may have earned their place only beside it
+            self._bring_back_small_gains()
+        return None
+
+    def _measure(
+        self, question: Question, title: str, base: str, about: Sequence[Fate] = ()
+    ) -> Finding:
+        """Ask about the current tree. After a fault that does not repeat, ask again."""
+        examiner, current = self.standing.examiner, self.standing.current
+        numbers, attempt, failed_in_this_run = [fate.number for fate in about], 0, 0
+        while True:
+            step = examiner.ask(question, title, base, current, numbers, attempt=attempt)
+            finding = step.finding
+            if not finding.fault or self.soundness.confirms(finding.fault):
+                return finding
+            self.warnings.append(f"This happened in distill, and did not repeat: {finding.reason}")
+            attempt += 1
+            failed_in_this_run += examiner.is_new(step)
+            if failed_in_this_run > 1:
+                raise Paused(
+                    f"The kept changes fail now and then, and none can be blamed. {finding.reason} "
+                    "Look for the cause, and run again."
+                )
+
+    def _remove_each(self) -> None:
+        """Take each change out in turn, the least worthy first, and see whether it is missed."""
+        standing = self.standing
+        waiting = [standing.fates[e.commit] for e in sorted(self.gains, key=self._worth)]
+        while waiting := [fate for fate in waiting if standing.fates[fate.commit].finding.stays]:
+            before = standing.current
+            stuck = self._remove_those_that_come_off(waiting)
+            if standing.current == before:
+                return
+            waiting = stuck  # what a dropped change held in place may have come loose
+
+    def _remove_those_that_come_off(self, waiting: list[Fate]) -> list[Fate]:
+        """One round. Returns the changes that could not be judged alone."""
+        standing, before = self.standing, self.standing.current
+        stuck, entangled = [], []
+        for fate in waiting:
+            if (without := standing.without([fate], standing.current)) is None:
+                stuck.append(fate)
+                entangled.append(fate)
+                continue
+            title = f"Without {fate.number}: {fate.description}"
+            finding = self._measure(standing.removal([fate]), title, without, [fate])
+            finding = standing.as_ruled(fate, finding)
+            standing.settle(fate, finding)
+            if not finding.stays:
+                standing.current = without
+            if finding.outcome == "unmeasured":
+                stuck.append(fate)
+        for fate in reversed(entangled):
+            if standing.current == before:  # or the next round may get it off alone
+                judge_entangled(standing, fate)
+        return stuck
+
+    def _worth(self, e: Experiment) -> tuple[bool, float]:
+        """Tentative changes come first, and then those with the least gain for each line."""
+        lines = max(e.change.growth, 1) + self.criteria.complex_lines * len(e.change.flags)
+        return e.status == "keep", (e.gain_pct or 100) / lines
+
+    def _keep_only_simplifications(self, no_gain: Finding) -> None:
+        standing = self.standing
+        self.warnings.append(f"{no_gain.reason} Only simplifications are kept.")
+        standing.current = standing.base
+        for e in standing.line:
+            fate = standing.fates[e.commit]
+            simpler = e.trial.verdict.simplification
+            if simpler and (applied := standing.applied([fate], standing.current)):
+                standing.current = applied
+            else:
+                standing.settle(fate, Finding.of(False, no_gain.reason))
+
+    def _test_simplifications(self) -> None:
+        """Each was shown to lose little. Together they might lose much."""
+        standing, commits = self.standing, {e.commit for e in self.simplifications}
+        loose = [
+            fate
+            for fate in standing.survivors
+            if fate.commit in commits and standing.without([fate], standing.current)
+        ]
+        if not (loose and (without := standing.without(loose, standing.current))):
+            return
+        finding = self._measure(Harmless(), "Without the simplifications", without, loose)
+        for fate in loose:  # a figure of several is not one of each
+            standing.settle(fate, finding if len(loose) == 1 else finding.but(main=None))
+        if not finding.stays:
+            standing.current = without
+
+    def _bring_back_small_gains(self) -> None:
+        """Plain changes whose gains are real but too small may earn the required gain together."""
+        standing, required = self.standing, self.criteria.min_gain_pct
+        together, small = standing.current, []
+        for fate in standing.fates.values():
+            is_plain = fate.change.required_gain(self.criteria) <= required
+            if fate.finding.small and is_plain and (applied := standing.applied([fate], together)):
+                together = applied
+                small.append(fate)
+        if len(small) < 2:
+            return
+        title, about = f"The {len(small)} small gains together", [fate.number for fate in small]
+        step = standing.examiner.ask(Together(), title, standing.current, together, about)
+        if step.finding.stays:
+            standing.current = together
+            reason = (
+                f"Small alone, but {len(small)} such changes together earn the required "
+                f"{required:g}%."
+            )
+            for fate in small:
+                back = fate.finding.but(outcome="kept", stays=True, small=False, reason=reason)
+                standing.settle(fate, back)

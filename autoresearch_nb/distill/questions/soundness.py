@@ -1,0 +1,59 @@
+"""Is a tree sound? These questions run its checks and its probe, and no benchmark."""
+
+from ...behaviour.lines import lines_run
+from ...behaviour.probing import ProbingBench
+from ...behaviour.wording import lines_detail, same_results
+from ...bench.bench import failed
+from ...bench.canary.scope import unchecked_files
+from ...bench.workspace import CommandFailed
+from ...ledger.records import Finding
+from .question import Context, Evidence, Question
+
+
+class AllChecks(Question):
+    """Do the checks and the final checks pass?"""
+
+    kind, failure_may_be_mended = "checks", True
+
+    def answer(self, bench: ProbingBench, base: str, candidate: str, context: Context) -> Evidence:
+        commands = list(dict.fromkeys([*bench.recipe.checks, *bench.recipe.final_checks]))
+        try:
+            # All of them run or none, since a final check may need what the others write.
+            if [check.command for check in context.passed] == commands:
+                checks = context.passed
+            else:
+                checks = bench.check(candidate, commands, beside=base)
+            if failed(checks):  # a failure counts only if it repeats
+                checks = bench.check(candidate, commands, beside=base)
+            checks = bench.count_against(base, candidate, checks)
+        except CommandFailed as failure:
+            return Evidence(Finding.of(False, str(failure)))
+        if check := failed(checks):
+            return Evidence(Finding.of(False, f"`{check.command}` {check.failure}."), checks)
+        return Evidence(Finding.of(True, "Every check passes."), checks)
+
+
+class SameResults(Question):
+    """Does the probe give the base's results, on the known cases and on fresh ones?"""
+
+    kind = "behaviour"
+
+    def answer(self, bench: ProbingBench, base: str, candidate: str, context: Context) -> Evidence:
+        try:
+            probed = bench.probe(base, candidate, context.differences, context.seeds)
+        except CommandFailed as failure:
+            return Evidence(Finding.of(False, str(failure)))
+        if probed.difference:
+            return Evidence(Finding.of(False, probed.difference.reason), probed=probed)
+        return Evidence(Finding.of(True, same_results(probed)), probed=probed)
+
+
+class ChangedLines(Question):
+    """Which changed lines does nothing run? It only informs the report."""
+
+    kind = "lines"
+
+    def answer(self, bench: ProbingBench, base: str, candidate: str, context: Context) -> Evidence:
+        lines = lines_run(bench, base, candidate, context.seeds)
+        unchecked = unchecked_files(bench, base, candidate) if bench.benchmark.canary else []
+        return Evidence(Finding.of(True, lines_detail(lines)), lines=lines, unchecked=unchecked)

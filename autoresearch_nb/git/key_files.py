@@ -1,0 +1,34 @@
+"""Learning the keys in a project's uncommitted files, so that no output can give them away."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path
+
+from ..common.keys import keys_in, remember_keys
+from .repository import Repository
+
+LARGEST_FILE, MOST_FILES = 2**16, 3000
+
+
+def keys_of(path: Path) -> set[str]:
+    """Empty for anything but a small text file."""
+    with suppress(OSError, UnicodeDecodeError):
+        if path.is_file() and path.stat().st_size <= LARGEST_FILE:
+            return keys_in(path.name, path.read_text(encoding="utf-8-sig"))
+    return set()
+
+
+def learn_keys(repository: Repository, others: Iterable[Path]) -> None:
+    """From its ignored and encrypted files, and these others. What is committed is no secret."""
+    files = [repository.top / name for name in repository.ignored()]
+    files += [repository.root / name for name in repository.encrypted()]
+    found = {
+        key for path in [*files[:MOST_FILES], *islice(others, MOST_FILES)] for key in keys_of(path)
+    }
+    if found:
+        listing = "\n".join(found).encode(errors="replace")
+        committed = repository.git.attempt(
+            "grep", "-ohIF", "--no-color", "-f", "-", "HEAD", "--", stdin=listing
+        )
+        remember_keys(found - set((committed or "").split("\n")))

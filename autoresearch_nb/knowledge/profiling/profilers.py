@@ -1,0 +1,97 @@
+"""One profiler for each kind of program: how to start it, and how to read its stacks."""
+
+import json
+import re
+import shlex
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from ...bench.settings import OWN_TIME, Benchmark
+from ...common.package import INSIDE
+from .stacks import Frame, Stack
+
+VARIABLES = r"(?:\w+=\S*\s+)*"
+PYTHON = re.compile(
+    rf"""({VARIABLES}\S*python[\d.]*(?:\s+-[BEOSsu]+)*)\s+((?:-m\s+\w|["'$\w./])[^|;&<>]*)"""
+)
+NODE = re.compile(rf"({VARIABLES}(?:\S*/)?node)\s+([^|;&<>]*)")
+NATIVE = re.compile(rf"{VARIABLES}[\w.-]+/(?:[\w.-]+/)*[\w-]+(?:\s[^|;&]*)?")  # built in the tree
+UNTIMED = ("makeInput", "Module._load", "Function._load", "compileSourceTextModule", "described")
+
+
+class Profiler(NamedTuple):
+    fits: Callable[[str], object]
+    line: Callable[[str, Path], str]  # from the command and a folder to write to
+    read: Callable[[Path, Path, Benchmark], list[Stack]]  # from that folder and the tree
+
+
+def python_line(command: str, scratch: Path) -> str:
+    sampler = scratch / "sampler.py"
+    sampler.write_text((INSIDE / sampler.name).read_text())
+    words = shlex.join([str(sampler), str(scratch / "stacks")])
+    return PYTHON.sub(lambda found: f"{found[1]} {words} {found[2]}", command)
+
+
+def read_python(scratch: Path, root: Path, benchmark: Benchmark) -> list[Stack]:
+    """Where no clock was seen, a printed time is taken to leave out imports and the benchmark."""
+    found = json.loads((scratch / "stacks").read_text())
+    stacks = [(weight, [Frame(*f) for f in frames]) for weight, frames in found["stacks"]]
+    if found["timed"] or benchmark.name == OWN_TIME:
+        return stacks
+    running = [s for s in stacks if not any("importlib._bootstrap" in f.file for f in s[1])]
+    return [s for s in running if any(frame.place(root) for frame in s[1])] or running
+
+
+def node_line(command: str, scratch: Path) -> str:
+    flags = ["--cpu-prof", "--cpu-prof-interval=200", f"--cpu-prof-dir={scratch}"]
+    return NODE.sub(lambda found: f"{found[1]} {shlex.join(flags)} {found[2]}", command)
+
+
+def read_node(scratch: Path, root: Path, benchmark: Benchmark) -> list[Stack]:
+    """The timed part is what runs under `target` or, failing that, in the project's functions."""
+    largest = max(scratch.glob("*.cpuprofile"), key=lambda path: path.stat().st_size)
+    nodes = json.loads(largest.read_text())["nodes"]
+    above: dict[int, list[Frame]] = {}
+    stacks: list[Stack] = []
+    for node in nodes:  # a parent comes before its children
+        call, outer = node["callFrame"], above.get(node["id"], [])
+        file = unquote(call["url"].removeprefix("file://")).replace("node:", "<node>/")
+        frame = Frame(call["functionName"] or "(anonymous)", file, call["lineNumber"] + 1)
+        above |= dict.fromkeys(node.get("children", []), [frame, *outer])
+        ticks = node.get("positionTicks") or [{"line": 0, "ticks": node.get("hitCount", 0)}]
+        stacks += [(t["ticks"], [frame._replace(line=t["line"]), *outer]) for t in ticks]
+    stacks = [stack for stack in stacks if stack[0] and stack[1][0].function != "(idle)"]
+    if benchmark.name == OWN_TIME:
+        return stacks
+
+    def under(stack: Stack, names: tuple[str, ...]) -> bool:
+        return any(frame.function in names for frame in stack[1])
+
+    own = [s for s in stacks if any(f.place(root) for f in s[1]) and not under(s, UNTIMED)]
+    return [stack for stack in stacks if under(stack, ("target",))] or own
+
+
+def native_line(command: str, scratch: Path) -> str:
+    data, listing = (shlex.quote(str(scratch / name)) for name in ("data", "stacks"))
+    record = f"perf record -q -N -g -e cpu-clock:u -F 2000 -m 32 -o {data}"
+    listed = f"perf script -i {data} -F ip,sym,dso > {listing}"
+    return f"{record} -- sh -c {shlex.quote(command)} && {listed}"
+
+
+def read_native(scratch: Path, root: Path, benchmark: Benchmark) -> list[Stack]:
+    """Of the whole run. Callers need frame pointers."""
+    samples = (scratch / "stacks").read_text(errors="replace").split("\n\n")
+    found = (re.findall(r"(?m)^\s*[0-9a-f]+ (.+) \((.*)\)$", sample) for sample in samples)
+    return [(1, [Frame(*frame) for frame in frames]) for frames in found if frames]
+
+
+PROFILERS = [
+    Profiler(PYTHON.fullmatch, python_line, read_python),
+    Profiler(NODE.fullmatch, node_line, read_node),
+    Profiler(
+        lambda line: NATIVE.fullmatch(line) and shutil.which("perf"), native_line, read_native
+    ),
+]

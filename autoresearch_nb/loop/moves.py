@@ -1,0 +1,77 @@
+"""From the choice of a parent to the commit that an experiment starts on."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+from ..campaign.journal import Journal
+from ..campaign.project import Project
+from ..ledger.records import Experiment, Lineage, MoveKind, Proposal, Reply
+from ..proposing.stones import stacked
+from .parents import Move, Node, choose, nodes_of
+
+
+class Opening(NamedTuple):
+    draft: Proposal
+    start: str
+    stones: list[Experiment]
+
+
+class Moves:
+    def __init__(self, project: Project, journal: Journal) -> None:
+        self.project, self.journal, self.now = project, journal, journal.now
+        self._claimed: dict[int, Move] = {}
+        self._impossible: dict[str, set[Move]] = {}  # by tip
+
+    def kinds(self, can_ask: bool, takes_brief: bool) -> list[MoveKind]:
+        kinds: list[MoveKind] = ["tip"] if can_ask else []
+        if self.project.config.explore.policy == "tree":
+            kinds.append("combination")
+            if can_ask and takes_brief:
+                kinds += ["stone", "fresh"]
+        return kinds
+
+    def open(self, number: int, kinds: Collection[MoveKind]) -> Opening | None:
+        """Choose where an experiment starts, and claim that move so that no other takes it."""
+        with self.journal.lock:
+            if [*kinds] == ["tip"] and not any(e.reply.prepares for e in self.now.experiments):
+                return self.on_tip(number)
+            if not (found := self._best(number, kinds)):
+                return None
+            self._claimed[number], opening = found
+            return opening
+
+    def has_any(self, kinds: Collection[MoveKind]) -> bool:
+        """Whether a move of these kinds is left. It claims nothing."""
+        with self.journal.lock:
+            return self._best(0, kinds) is not None
+
+    def _best(self, number: int, kinds: Collection[MoveKind]) -> tuple[Move, Opening] | None:
+        impossible = self._impossible.setdefault(self.now.tip, set())
+        nodes = nodes_of(self.now, self.project.config.thresholds.min_gain_pct)
+        landed = {number, *(node.number for node in nodes)}
+        nodes += [Node(n, move) for n, move in self._claimed.items() if n not in landed]
+        while move := choose(nodes, kinds, impossible):
+            if opening := self._opening(number, move):
+                return move, opening
+            impossible.add(move)
+        return None
+
+    def on_tip(self, number: int) -> Opening:
+        self._claimed[number] = Move()
+        return Opening(
+            Proposal(number=number, parent=self.now.tip, reply=Reply()), self.now.tip, []
+        )
+
+    def _opening(self, number: int, move: Move) -> Opening | None:
+        now, fresh = self.now, move.kind == "fresh"
+        parent = now.segment.base_commit if fresh else now.tip
+        stones = list(filter(None, map(now.experiment, move.stones)))
+        start = stacked(self.project.repository, stones, parent)
+        if start is None or (fresh and parent == now.tip):
+            return None
+        against = now.tip if fresh else ""
+        lineage = Lineage(move=move.kind, builds_on=[*move.stones], against=against)
+        reply = Reply(flags=sorted({flag for e in stones for flag in e.reply.flags}))
+        return Opening(
+            Proposal(number=number, parent=parent, reply=reply, lineage=lineage), start, stones
+        )

@@ -1,0 +1,73 @@
+"""Running experiments: in place when there is one at a time, and otherwise on threads."""
+
+import queue
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from itertools import count
+
+from ..bench.run import process
+from ..campaign.journal import Journal
+
+
+class Scheduler:
+    def __init__(self, journal: Journal, width: int = 1) -> None:
+        self._journal, self._width = journal, width
+        self._numbers: dict[int, int] = {}  # by slot, each of which has a proposer's tree
+        self._ended: queue.Queue[tuple[int, BaseException | None]] = queue.Queue()
+        self._landing = threading.Condition()
+
+    @property
+    def busy(self) -> bool:
+        return bool(self._numbers)
+
+    @property
+    def free_slot(self) -> int | None:
+        return next((slot for slot in range(self._width) if slot not in self._numbers), None)
+
+    @property
+    def in_flight(self) -> set[int]:
+        with self._journal.lock:
+            return {*self._numbers.values()} - {e.number for e in self._journal.now.experiments}
+
+    def next_number(self) -> int:
+        """That of a proposal on record, if one is waiting."""
+        with self._journal.lock:
+            waiting = self._journal.now.pending.keys() - self.in_flight
+            taken = self.in_flight | {e.number for e in self._journal.history.experiments}
+        return min(waiting) if waiting else next(n for n in count(1) if n not in taken)
+
+    def start(self, work: Callable[[int, int], object], number: int, slot: int) -> None:
+        def run() -> None:
+            try:
+                work(number, slot)
+                self._ended.put((slot, None))
+            except BaseException as error:
+                self._ended.put((slot, error))
+
+        if self._width == 1:
+            work(number, slot)
+        else:
+            self._numbers[slot] = number
+            threading.Thread(target=run, daemon=True).start()
+
+    def wait(self) -> None:
+        slot, error = self._ended.get()
+        if error:  # it stays in flight, so that none that must follow it can land
+            raise error
+        with self._journal.lock:
+            del self._numbers[slot]
+
+    @contextmanager
+    def turn(self, number: int, in_order: bool) -> Iterator[None]:
+        """The tip moves only in a turn. `in_order` waits for all lower numbers."""
+        with self._landing:
+            while in_order and number > min(self.in_flight, default=number):
+                self._journal.progress("waiting for its turn")
+                self._landing.wait(0.2)
+            yield
+
+    def abandon(self) -> None:
+        if self.busy:
+            self._journal.close()
+            process.end_running()

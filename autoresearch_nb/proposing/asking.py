@@ -1,0 +1,161 @@
+"""From a brief to a committed change that is on record."""
+
+import time
+from contextlib import nullcontext
+from dataclasses import replace
+from functools import partial
+
+from ..bench.bench import Bench
+from ..campaign.journal import Journal
+from ..campaign.measurer import Measurer
+from ..campaign.project import Project
+from ..common.files import write_file
+from ..common.keys import redact
+from ..common.text import one_line
+from ..ledger.records import Experiment, Notice, Proposal, Reply, Stopped
+from ..proposers.protocol import Proposer, Purpose, Reach, Request, Tried
+from .glance import Glance, look_at
+from .intake import Intake
+from .patience import patiently
+from .proposer_tree import ProposerTree
+from .stones import each_on
+from .watch import Watch
+from .workbench import serving
+
+
+class Proposing:
+    def __init__(
+        self, project: Project, journal: Journal, measurer: Measurer, bench: Bench | None
+    ) -> None:
+        """`bench` holds the measured trees, which a proposer must leave alone."""
+        self.project, self.journal, self._bench = project, journal, bench
+        self.measurer, self.intake = measurer, Intake(project, journal)
+        self._trees: dict[int, ProposerTree] = {}
+        self.halted: Stopped | None = None  # the budget ended while a proposer was asked
+
+    def tree(self, slot: int = 0) -> ProposerTree:
+        if slot not in self._trees:
+            path = self.project.folder.trees / (f"proposer-{slot}" if slot else "proposer")
+            self._trees[slot] = ProposerTree(self.project, path)
+        self._trees[slot].sealed = self.journal.now.sealed  # for its setup
+        return self._trees[slot]
+
+    @property
+    def dollars_left(self) -> float | None:
+        most, spent = self.project.config.budget.max_cost_usd, self.journal.history.cost
+        return most and most - ((spent and spent.usd) or 0)
+
+    @property
+    def out_of_money(self) -> bool:
+        return self.dollars_left is not None and self.dollars_left <= 0
+
+    def ask(
+        self,
+        proposer: Proposer,
+        draft: Proposal,
+        slot: int,
+        brief: str = "",
+        purpose: Purpose = "change",
+        start: str = "",
+        again: Reply | None = None,
+    ) -> Proposal | None:
+        """Let it edit a tree of `start`, or else of the parent. None if nothing came of it."""
+        start = start or draft.parent
+        project, config, tree = self.project, self.project.config, self.tree(slot)
+        label = draft.step or f"{draft.number:03}" + f"-repair-{draft.repairs}" * bool(
+            draft.repairs
+        )
+        request = Request(
+            tree=tree,
+            parent=draft.parent,
+            scope=project.scope,
+            files=project.editable(draft.parent) if brief else [],
+            brief=redact(brief),
+            goal=config.goal,
+            purpose=purpose,
+            direction=config.benchmark.direction,
+            tried=self._tried(),
+            again=again,
+            edited=lambda: tree.snapshot(start) != project.repository.tree_of(start),
+            base=self.journal.now.segment.base_commit,
+            start=start,
+            stones=lambda: each_on(project.repository, self.journal.now.stones, draft.parent),
+            workbench=tree.workbench,
+            sealed=tree.confines,
+        )
+        confined = proposer.reach <= (Reach.PROGRAM if tree.confines else Reach.SCOPE)
+        exposure = project.hiding.exposure if confined and config.benchmark.holdout else None
+        draft = draft.but(unsealed=not confined, exposure=exposure)
+        if brief:
+            write_file(project.folder.briefs / f"{label}.md", request.brief)
+        attempt = partial(self._attempt, proposer, request, draft, label, tree)
+        outcome = patiently(attempt, config, project.folder, self.journal)
+        if isinstance(outcome, Stopped):
+            self.halted = outcome
+            return None
+        return outcome
+
+    def _attempt(
+        self,
+        proposer: Proposer,
+        request: Request,
+        draft: Proposal,
+        label: str,
+        tree: ProposerTree,
+    ) -> Proposal | None:
+        journal, started = self.journal, self.journal.clock.at_work()
+        journal.doing(label)
+        journal.progress("proposing")
+        watch = Watch(self.project, journal, self._bench, label)
+
+        def measure(profile: bool) -> Glance:
+            journal.doing(f"{label}, measuring for the proposer")
+            with watch.measuring():
+                return self.glance(tree, draft, profile)
+
+        with nullcontext() if proposer.instant else watch.on():
+            tree.is_for_repair = request.purpose == "repair"
+            tree.checkout(request.start)
+            with nullcontext() if proposer.instant else serving(tree.path, measure):
+                reply = proposer.propose(replace(request, dollars_left=self.dollars_left))
+            draft = draft.but(seconds=round(journal.clock.at_work() - started, 3), time=time.time())
+            if reply.complete and not draft.step and not request.edited():
+                if reply.cost:
+                    journal.record(Notice(cost=reply.cost))
+                return None
+            proposal = self.record(self.intake.committed(tree, draft, reply, proposer.instant))
+        if reply.refused:
+            names = ", ".join(name.removeprefix(f"{tree.root}/") for name in reply.refused)
+            who = f"Experiment {draft.number}" if draft.number else "Distill"
+            journal.warn(f"{who}: the agent's edit of {one_line(names)} was refused.")
+        return proposal
+
+    def glance(self, tree: ProposerTree, draft: Proposal, profile: bool) -> Glance:
+        if not (edited := tree.snapshot(draft.parent)):
+            return Glance(False, "Git cannot read the edited tree.")
+        commit = self.project.repository.commit(edited, draft.parent, "Measure")
+        edits = self.intake.inspected(draft, Reply(flags=draft.reply.flags), commit)
+        found = look_at(self.project, self.journal, self.measurer, edits, profile)
+        return found._replace(text=redact(found.text))
+
+    def record(self, proposal: Proposal) -> Proposal:
+        """Returns it as the history has it, with the cost of earlier attempts."""
+        stored = self.journal.record(proposal)
+        return stored if stored.step else self.journal.now.pending[stored.number]
+
+    def _tried(self) -> list[Tried]:
+        with self.journal.lock:
+            now, values = self.journal.now, self.journal.now.comparable_values()
+            tried = [
+                Tried(e.reply, values[e.number])
+                for e in now.experiments
+                if not self._now_allowed(e)
+            ]
+            in_the_base = [e for past in self.journal.history.segments[:-1] for e in past.kept]
+            others: list[Experiment | Proposal] = [*in_the_base, *now.pending.values()]
+            return tried + [Tried(each.reply, None) for each in others]
+
+    def _now_allowed(self, e: Experiment) -> bool:
+        """It was rejected for a scope that the user has since corrected."""
+        refused = e.reply.rejected_for == "scope" and bool(e.change.files)
+        return refused and not any(map(self.project.scope.objection, e.change.files))

@@ -1,0 +1,87 @@
+"""Noticing a proposer that writes where it has no business."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from ..bench.bench import Bench
+from ..campaign.journal import Journal
+from ..campaign.project import Project
+from ..common.errors import CampaignError
+from ..common.files import digest
+from ..config.fingerprint import probe_files
+from ..ledger.records import Notice
+from ..proposers.trouble import Unavailable
+
+
+def _stamps(folder: str, skip: set[str], found: dict[str, object]) -> None:
+    with suppress(OSError), os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.path in skip:
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                _stamps(entry.path, skip, found)
+            else:
+                found[entry.path] = entry.stat(follow_symlinks=False).st_ctime_ns
+
+
+def _state(project: Project, bench: Bench | None) -> dict[str, object]:
+    folder = project.folder
+    files = [folder.config, *probe_files(folder, project.config), *folder.hooks.glob("*.sh")]
+    state: dict[str, object] = {
+        str(path): (digest(path.read_bytes()), path.stat().st_mode)
+        for path in files
+        if path.is_file()
+    }
+    _stamps(str(folder.trees / "fixtures"), set(), state)
+    if bench:  # otherwise the measured trees are the workers', and in use
+        state[project.branches.main] = project.branches.head(project.branches.main)
+        for tree in bench.trees:
+            if tree.commit:  # any other is checked out afresh before use
+                _stamps(str(tree.path), {str(tree.path / name) for name in tree.provided}, state)
+    return state
+
+
+class Watch:
+    def __init__(self, project: Project, journal: Journal, bench: Bench | None, what: str) -> None:
+        self.project, self.journal, self.bench, self.what = project, journal, bench, what
+        self._before: dict[str, object] = {}
+
+    @contextmanager
+    def on(self) -> Iterator[None]:
+        self._before = _state(self.project, self.bench)
+        try:
+            yield
+        except Unavailable:
+            self._require_same()
+            raise
+        self._require_same()
+
+    @contextmanager
+    def measuring(self) -> Iterator[None]:
+        """Meanwhile the measured trees change by our own hand."""
+        self._require_same()
+        yield
+        trees = self.project.folder.trees
+
+        def part(state: dict[str, object], inside: bool) -> dict[str, object]:
+            return {k: v for k, v in state.items() if Path(k).is_relative_to(trees) == inside}
+
+        self._before = part(self._before, False) | part(_state(self.project, self.bench), True)
+
+    def _require_same(self) -> None:
+        project, before = self.project, self._before
+        self.journal.require_unaltered()
+        after = _state(project, self.bench)
+        changed = sorted(name for name in {*before, *after} if before.get(name) != after.get(name))
+        if not changed:
+            return
+        if any(Path(name).is_relative_to(project.folder.trees) for name in changed):
+            for tree in self.bench.trees if self.bench else []:
+                tree.remove()
+            project.gather_fixtures()
+        names = ", ".join(changed[:5])
+        evidence = f"While the proposer worked on {self.what}, this changed: {names}."
+        self.journal.record(Notice(text=evidence))
+        raise CampaignError(f"{evidence} If that was you, run again. If not, restore it first.")

@@ -1,0 +1,1 @@
+"""The ledger as JSON, CSV and pandas tables."""

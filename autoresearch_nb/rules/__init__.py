@@ -1,1 +1,0 @@
-"""The campaign's decisions, as functions of plain data, and their audit."""

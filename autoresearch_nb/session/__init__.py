@@ -1,0 +1,1 @@
+"""A campaign opened for work, on this host or on Dask workers."""

@@ -1,0 +1,123 @@
+"""What a Dask worker does. It shares no files with the campaign, and caches what it is sent."""
+
+import os
+import pickle
+import platform
+import shutil
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_cache_path
+
+from ..behaviour.probing import ProbingBench
+from ..bench.bench import Priors
+from ..bench.canary.scope import canaries
+from ..bench.pairs.runner import RunFailed
+from ..bench.settings import Recipe
+from ..bench.workspace import CommandFailed
+from ..common.errors import CampaignError, InputError
+from ..common.files import write_file
+from ..common.lock import host_lock
+from ..common.progress import silent
+from ..git.command import Git
+from ..git.repository import Repository
+from ..setup.preflight import preflight
+
+
+class Parcel:
+    """Sent as bytes, so that the scheduler needs none of our code."""
+
+    def packed(self) -> bytes:
+        return pickle.dumps(self)
+
+
+@dataclass
+class CampaignFiles(Parcel):
+    name: str
+    stamp: str
+    recipe: Recipe
+    origin: Path
+    prefix: str
+    start: str
+    bundle: bytes
+    files: dict[str, tuple[bytes, int]]
+    editable: list[str]
+
+
+@dataclass
+class Job(Parcel):
+    work: Callable[..., Any]
+    commits: list[str]
+    known: Priors | None
+    bundle: bytes
+
+
+# By campaign. Only one task a host runs at a time, so workers in one process share a bench.
+_benches: dict[str, tuple[str, ProbingBench]] = {}
+
+
+def serve(packed_sent: bytes, packed_job: bytes) -> bytes:
+    sent, job = pickle.loads(packed_sent), pickle.loads(packed_job)
+    try:
+        with host_lock(silent) as waited_s:
+            return pickle.dumps((_work(sent, job), waited_s))
+    except (CampaignError, CommandFailed, RunFailed) as error:
+        kind = InputError if isinstance(error, InputError) else CampaignError
+        return pickle.dumps(kind(f"On the worker {platform.node()}: {error}"))
+
+
+def unpack(answer: bytes) -> Any:
+    """The result, and how long the worker waited for its host."""
+    result = pickle.loads(answer)
+    if isinstance(result, CampaignError):
+        raise result
+    return result
+
+
+def _work(sent: CampaignFiles, job: Job) -> Any:
+    home = user_cache_path("autoresearch-nb").resolve() / sent.name / f"host-{platform.node()}"
+    stamp, bench = _benches.get(sent.name, ("", None))
+    fresh = bench is None or stamp != sent.stamp or not home.is_dir()
+    if fresh or bench is None:
+        bench = _unload(sent, home)
+    _fetch(bench.repository.git, job.bundle)
+    user = home / "last-user"
+    if not user.exists() or user.read_text() != str(os.getpid()):
+        for tree in bench.trees:  # another worker of this host has used them since
+            tree.commit = None
+        write_file(user, str(os.getpid()))
+    if job.known and job.known.host == platform.node():
+        bench.learn(job.known)
+        if fresh:
+            canaries(bench, sent.start, sent.editable)
+    elif job.known and fresh:  # another machine has its own noise, and its own exact values
+        bench.seal(job.known.sealed)
+        preflight(bench, sent.start, sent.editable)
+    if job.known:
+        bench.units = job.known.units
+        bench.seal(job.known.sealed)
+    _benches[sent.name] = sent.stamp, bench
+    return job.work(bench, *job.commits)
+
+
+def _unload(sent: CampaignFiles, home: Path) -> ProbingBench:
+    stamp, top = home / "stamp", home / "repository"
+    if not stamp.exists() or stamp.read_text() != sent.stamp:
+        shutil.rmtree(home, ignore_errors=True)
+        for folder in (top / sent.prefix, home / "campaign"):
+            folder.mkdir(parents=True)
+        Git(top)("init", "-q", f"--object-format={'sha1' if len(sent.start) == 40 else 'sha256'}")
+        _fetch(Git(top), sent.bundle)
+        for name, (content, mode) in sent.files.items():
+            write_file(home / name, content)
+            (home / name).chmod(mode)
+        write_file(stamp, sent.stamp)
+    repository = Repository(top / sent.prefix, project=True)
+    return ProbingBench(repository, sent.recipe, home / "campaign", home, origin=sent.origin)
+
+
+def _fetch(git: Git, bundle: bytes) -> None:
+    write_file(file := git.path / ".git" / "incoming.bundle", bundle)
+    git("fetch", "-q", str(file), "+refs/autoresearch-nb/*:refs/autoresearch-nb/*")

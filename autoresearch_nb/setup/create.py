@@ -1,0 +1,129 @@
+"""Writing a new campaign, with a benchmark template and example hooks."""
+
+import os
+import re
+import shlex
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from ..bench.settings import Benchmark
+from ..campaign.backup import Backup
+from ..campaign.locks import is_running
+from ..common import cells
+from ..common.errors import InputError, UnclearDirection
+from ..common.files import copy_file, copy_folder
+from ..common.package import INSIDE, TEMPLATES
+from ..common.text import slug
+from ..config.file import load_config, save_settings
+from ..config.folder import Folder
+from ..config.settings import Config
+from ..git.repository import Repository, is_lfs_pointer
+
+# The file, what runs it, and the counter that it prints.
+BENCHMARKS = {
+    "python": ("bench.py", "python", None),
+    "node": ("bench.mjs", "node", None),
+    "php": ("bench.php", "php", None),
+    "shell": ("bench.sh", "bash", None),
+    "laravel": ("bench-laravel.php", "php", "query_count"),
+}
+# Their results are times under any name, which preflight sees.
+BENCHMARK_TOOL = re.compile(r"hyperfine|pyperf|jmh|--benchmark| -bench\b|(cargo|vitest) bench")
+SCORE_THRESHOLDS = {"thresholds.min_gain_pct": 0.1, "thresholds.complex_min_gain_pct": 0.25}
+
+
+def default_folder(repository: Repository, name: str) -> Folder:
+    return Folder(repository.root / "autoresearch" / slug(name))
+
+
+def template_settings(language: str, guards: Sequence[str] = ()) -> dict[str, Any]:
+    """`guards` are the user's own."""
+    if language not in BENCHMARKS:
+        raise InputError(
+            f"There is no template `{language}`. Choose from: {', '.join(BENCHMARKS)}."
+        )
+    file, program, counter = BENCHMARKS[language]
+    command = f'{program} "$AUTORESEARCH_CAMPAIGN/{file}"'
+    checksum = [] if language == "laravel" else ["output_crc == base"]
+    return {
+        "guards": [*dict.fromkeys([*guards, *checksum])] or None,
+        "behaviour.command": f"{command} --cases" if _kit(file) else None,
+        "benchmark.command": command,
+        "benchmark.metric": "time_ms",
+        "benchmark.unit": "ms",
+        "benchmark.cold_metric": "cold_ms",
+        "benchmark.holdout": True,
+        "benchmark.fresh_input": language != "laravel" or None,
+        "benchmark.counter": counter,
+    }
+
+
+def copy_template(language: str, folder: Folder) -> Path:
+    """One that is there already is the user's, and stays."""
+    target = folder.path / BENCHMARKS[language][0]
+    folder.path.mkdir(parents=True, exist_ok=True)
+    for source in (TEMPLATES / target.name, *_kit(target.name)):
+        if not (folder.path / source.name).exists():
+            copy_file(source, folder.path / source.name)
+    return target
+
+
+def _kit(file: str) -> list[Path]:
+    """What times and probes for a template, so that the file to edit stays short."""
+    return sorted(INSIDE.glob(f"autoresearch_*{Path(file).suffix}"))
+
+
+def committed_notebook(repository: Repository, path: Path) -> str:
+    name = os.path.relpath(path.resolve(), repository.root)
+    if not (content := repository.read(repository.resolve("HEAD"), name)):
+        remedy = "Commit it first" if path.is_file() else "Check the path"
+        raise InputError(f"The last commit has no {name}. {remedy}.")
+    require_readable_notebooks(repository, repository.resolve("HEAD"), [name])
+    if not (cells.is_notebook(name) and cells.parse(content)):
+        raise InputError(f"{name} is no notebook. Save it from Jupyter, and commit it.")
+    return name
+
+
+def require_readable_notebooks(repository: Repository, commit: str, names: Sequence[str]) -> None:
+    for name in filter(cells.is_notebook, names):
+        if is_lfs_pointer(repository.read(commit, name)):
+            raise InputError(
+                f"{name} is stored in Git LFS, where its cells cannot be compared or merged. Take "
+                f"it out: remove its pattern from .gitattributes, run `git add --renormalize "
+                f"{shlex.quote(name)}`, and commit."
+            )
+
+
+def implied_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """The direction and the thresholds that a new campaign's metric implies, by dotted key."""
+    names = ("metric", "unit", "direction", "workloads", "pattern")
+    given = {name: value for name in names if (value := settings.get(f"benchmark.{name}"))}
+    benchmark = Benchmark.model_construct(command="", **given).with_evident_direction()
+    implied: dict[str, Any] = {}
+    if benchmark.states_direction or benchmark.evident_direction:
+        implied["benchmark.direction"] = benchmark.direction
+        if not (benchmark.is_clocked or benchmark.workloads):
+            implied |= SCORE_THRESHOLDS
+    elif benchmark.metric and not BENCHMARK_TOOL.search(settings.get("benchmark.command") or ""):
+        raise UnclearDirection(benchmark.metric)
+    return {key: value for key, value in implied.items() if settings.get(key) is None}
+
+
+def create(repository: Repository, folder: Folder, settings: Mapping[str, Any]) -> Config:
+    """Write campaign.toml from dotted keys, or update the one that is there."""
+    repository.resolve("HEAD")
+    folder.require_unused()
+    new, changes = not folder.config.exists(), dict(settings)
+    if repository.prefix or not folder.path.is_relative_to(repository.top):
+        changes = {"repo": os.path.relpath(repository.root, folder.path), **changes}
+    save_settings(folder.config, changes)
+    config = load_config(folder.config)
+    repository.hide(folder.path)
+    if new and not folder.hooks.exists():
+        copy_folder(TEMPLATES / "hooks", folder.hooks)
+    if config.proposer.kind == "patches":
+        folder.locate(config.proposer.path).mkdir(parents=True, exist_ok=True)
+    if not is_running(folder):
+        Backup.of(folder, repository).begin(folder)
+    return config

@@ -1,0 +1,166 @@
+"""Before any change is judged: does the base work, is its code what runs, and how noisy is it?"""
+
+import platform
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import islice
+from typing import NamedTuple
+
+from ..behaviour.probing import ProbingBench
+from ..bench.bench import failed
+from ..bench.canary.scope import canaries, require_compiled_code_runs
+from ..bench.extensions import require_checkouts_extensions
+from ..bench.output.units import Units
+from ..bench.pairs.calibrate import calibrate
+from ..bench.pairs.live import ATTEMPTS, new_seed
+from ..bench.pairs.runner import RunFailed, Side
+from ..bench.results import Canary, Check
+from ..bench.workspace import CommandFailed
+from ..common.errors import InputError
+from ..core.stats.runs import Calibration, Scenario
+from ..ledger.records import Preflight, Program
+from .holdout import holdout_differs
+from .programs import borrowed_warnings, find_programs
+
+MEND = "Mend it and commit; if it needs ignored files, see trees.link and trees.setup."
+# As dash, bash and hyperfine say it, of a path in the tree.
+MISSING_PROGRAM = re.compile(
+    r"(?m)(?:^|[: '])((?:[\w.-]+/)+[\w-]+)"
+    r"(?::\s(?:not found|No such file or directory)$|[^'\n]*': No such file)"
+)
+RUNS_PER_EXPERIMENT = {"exact": 1.5, "frugal": 3, "gate": 22}
+
+
+class Rehearsal(NamedTuple):
+    programs: list[Program]
+    checks: list[Check]
+
+
+def rehearse(bench: ProbingBench, base: str) -> Rehearsal:
+    """The checks and, where calibration would be slow to reach it, each scenario once."""
+    bench.units, programs = {}, list[Program]()
+    with _on_the_base(bench, programs):
+        programs += find_programs(bench.recipe, bench.hold(base))
+        require_checkouts_extensions(bench.hold(base))
+        checks = bench.check(base, bench.recipe.checks)
+        if (check := failed(checks)) and check.ran_no_tests:
+            raise InputError(
+                f"The check `{check.command}` finds no tests on the base. Correct its path, or "
+                f"use the runner that the project uses.\n{check.output}"
+            )
+        if check:
+            raise InputError(
+                f"The check `{check.command}` fails on the base. "
+                f"{_if_unbuilt(bench, check.output) or MEND}\n{check.output}" + _on_what(programs)
+            )
+    if bench.benchmark.effort == "normal" and (bench.benchmark.holdout or bench.differ):
+        for scenario in bench.scenarios:
+            with _on_the_base(bench, programs, scenario):
+                _run_once(bench, base, scenario)
+    return Rehearsal(programs, checks)
+
+
+def _run_once(bench: ProbingBench, base: str, scenario: Scenario) -> None:
+    """A benchmark that fails only now and then is left to calibration."""
+    side = bench.sides(base, base)[0]
+    for tries_left in reversed(range(ATTEMPTS)):
+        try:
+            bench.runner(scenario).run([side], new_seed())
+            return
+        except RunFailed as failure:
+            if failure.timed_out or not tries_left:
+                raise
+        finally:
+            side.tidy()
+
+
+@contextmanager
+def _on_the_base(
+    bench: ProbingBench, programs: list[Program], scenario: str = "main"
+) -> Iterator[None]:
+    try:
+        yield
+    except (CommandFailed, RunFailed) as failure:
+        where = "the holdout of the base" if scenario == "holdout" else "the base"
+        named = (p for p in bench.repository.uncommitted() if p.strip("/") in failure.output)
+        hint = "".join(f" {path} has uncommitted work." for path in islice(named, 1))
+        what = "the command" if isinstance(failure, CommandFailed) else "the benchmark"
+        remedy = _if_unbuilt(bench, failure.output) or f"Correct {what}, or commit what it needs."
+        raise InputError(
+            f"{failure} This is {where}, as committed. {remedy}{hint}\n"
+            f"{failure.output}{_on_what(programs)}"
+        ) from None
+
+
+def _if_unbuilt(bench: ProbingBench, output: str) -> str:
+    if not (missing := MISSING_PROGRAM.search(output)):
+        return ""
+    if bench.recipe.trees.build:
+        return f"trees.build does not make {missing[1]}. Correct one of them."
+    return (
+        f"A tree holds only what is committed, and {missing[1]} is not. Set trees.build (--build "
+        "in `init`) to the command that builds it, or trees.setup if it is installed."
+    )
+
+
+def preflight(
+    bench: ProbingBench, base: str, editable: list[str], rehearsal: Rehearsal | None = None
+) -> Preflight:
+    programs, checks = rehearsal or rehearse(bench, base)
+    calibration: dict[Scenario, Calibration] = {}
+    for scenario in bench.scenarios:
+        with _on_the_base(bench, programs, scenario):
+            runner, sides = bench.runner(scenario), bench.sides(base, base)
+            runner.keep = {sides[0]: bench.arrivals(base)} if scenario == "main" else {}
+            calibration[scenario] = calibrate(runner, sides, bench.progress)
+        bench.methods[scenario] = calibration[scenario].method
+        if scenario == "main":
+            bench.units = dict(runner.units.known)
+            miss_report = next(iter(runner.miss_reports.values()), "")
+    main = calibration["main"]
+    exact = bench.benchmark.name in main.method.exact
+    runs = RUNS_PER_EXPERIMENT["exact" if exact else "frugal" if main.method.noise else "gate"]
+    holdout = calibration.get("holdout")
+    return Preflight(
+        checks=checks,
+        holdout_differs=holdout is not None and holdout_differs(bench, base, main, holdout),
+        canaries=_canaries(bench, base, editable),
+        calibration=calibration,
+        experiment_s=sum(check.seconds for check in checks) + runs * main.run_s + 0.5,
+        host=platform.node(),
+        miss_report=miss_report,
+        programs=programs,
+    )
+
+
+def try_again(bench: ProbingBench, base: str, found: Preflight, editable: list[str]) -> Preflight:
+    """All but the calibration, on which the segment's experiments rest."""
+    programs, checks = rehearse(bench, base)
+    with _on_the_base(bench, programs):
+        _run_once(bench, base, "main")
+    noticed = _canaries(bench, base, editable)
+    return found.but(checks=checks, programs=programs, canaries=noticed, editable=editable[:500])
+
+
+def _canaries(bench: ProbingBench, base: str, editable: list[str]) -> list[Canary]:
+    found = canaries(bench, base, editable)
+    require_compiled_code_runs(bench, base, editable)
+    return found
+
+
+def _on_what(programs: list[Program]) -> str:
+    """A command that fails on the base often runs on another Python than its author's."""
+    return "".join(f"\n{line}" for line in borrowed_warnings(programs) or map(str, programs))
+
+
+def units_of(bench: ProbingBench, base: str) -> dict[str, str] | None:
+    """The units that the base prints, for a segment whose preflight did not record them."""
+    runner = bench.runner()
+    runner.units = Units(as_printed=True)
+    with suppress(CommandFailed, RunFailed):  # an experiment will say what is wrong
+        tree = bench.hold(base)
+        runner.run([Side(tree.executor)], new_seed())
+        tree.tidy()
+        return runner.units.known
+    return None
