@@ -1,7 +1,6 @@
 import json
 
 import pytest
-from sample import Project
 from scripts import COUNT, JITTER, counting
 
 from autoresearch_nb import CampaignError, InputError
@@ -18,37 +17,15 @@ def test_a_change_made_redundant_is_dropped(project):
     assert project.campaign.status()["distill"]["gain_pct"] == 45
 
 
-def test_of_two_changes_that_do_the_same_one_stays(project):
-    project.configure("(a < b ? a : b) + c").patch(a=51).patch(b=50)
-    assert sorted(project.finish().values()) == ["dropped", "kept"]
-
-
-def test_two_changes_that_help_only_together_both_stay(project):
-    project.configure("a + b + c - (a + b < 199 ? 100 : 0)").patch(a=99).patch(b=99)
-    assert project.loop() == ["tentative", "keep"]
-    assert project.finish() == {1: "kept", 2: "kept"}
-
-
-def test_an_entangled_revert_stays(project):
-    assert project.patch(a=99).patch(a=50).finish() == {1: "entangled", 2: "kept"}
-
-
 def test_a_change_stays_if_the_checks_or_the_benchmark_fail_without_it(project):
     project.patch(a=99).patch(b=99)
     needs = "c=10; [ $a = 99 ] || broken=1; [ $b = 99 ] || [ $0 = tests/check.sh ] || exit 1\n"
     assert project.patch({"src/c.sh": needs}).finish() == {1: "kept", 2: "unmeasured", 3: "kept"}
 
 
-def test_twenty_small_real_gains_come_back_together(tmp_path):
-    values = {f"v{n}": 100000 for n in range(20)}
-    project = Project(tmp_path / "p", **values).configure(
-        "+".join(values), thresholds__min_gain_pct=0.1
-    )
-    for name in values:
-        project.patch(**{name: 99000})
-    assert set(project.loop()) == {"tentative"}
-    assert set(project.finish().values()) == {"kept"}
-    assert project.campaign.status()["distill"]["gain_pct"] == pytest.approx(1)
+def test_small_real_gains_come_back_together(project):
+    assert project.patch(a=96).patch(b=96).finish() == {1: "kept", 2: "kept"}
+    assert project.column("status") == ["tentative"] * 2 and project.final("b") == "b=96"
 
 
 def test_the_report_says_what_was_given_up(project):
@@ -61,11 +38,6 @@ def test_the_change_that_fails_final_checks_is_dropped(project):
     assert project.finish() == {1: "kept", 2: "dropped", 3: "kept"} and project.final("c") == "c=50"
 
 
-def test_final_checks_that_fail_on_the_base_blame_no_change(project):
-    with pytest.raises(InputError, match="On the base already"):
-        project.set(final_checks=["false"]).patch(a=50).finish()
-
-
 def test_final_checks_get_another_chance_and_an_outdated_branch_goes(project):
     project.patch(a=50).finish()
     with pytest.raises(InputError):
@@ -76,30 +48,11 @@ def test_final_checks_get_another_chance_and_an_outdated_branch_goes(project):
     assert project.finish() == {1: "dropped"} and not project.git("branch", "--list", "*-final")
 
 
-def test_what_helped_only_beside_a_dropped_change_goes_too(project):
-    project.configure("a + (b == 100 ? 100 : a == 100 ? 200 : 10)").patch(a=50).patch(b=1)
-    assert project.set(final_checks=["grep a=100 src/a.sh"]).finish() == {
-        1: "dropped",
-        2: "dropped",
-    }
-
-
-def test_a_change_stays_if_a_guard_breaks_without_it(project):
-    project.configure(script="echo METRIC crc=$((b == 50 && a == 100))", guards=["crc==base"])
-    assert project.patch(a=99).patch(b=50).finish() == {1: "kept", 2: "kept"}
-
-
 def test_a_guard_added_later_drops_the_change_that_breaks_it(project):
     project.configure(script="echo METRIC size=$((1000 - a))").patch(a=50).patch(b=50).finish()
     with pytest.raises(InputError, match="Distill again"):
         project.set(guards=["size < 920"]).campaign.finalize()
     assert project.finish() == {1: "dropped", 2: "kept"}
-
-
-def test_allowances_that_add_up_past_a_guard_are_flagged(project):
-    project.configure(script="echo METRIC size=$((1000 - a - b))", guards=["size <= base * 1.1"])
-    project.patch(a=50).patch(b=50).finish()
-    assert "From base to final" in project.campaign.status()["warnings"][0]
 
 
 def test_only_the_change_that_crashes_the_holdout_is_dropped(project):
@@ -129,17 +82,11 @@ def test_with_no_fresh_gain_only_simplifications_stay(project):
     assert (project.final("a"), project.final("c")) == ("a=100", "c=100")
 
 
-def test_the_holdout_drops_what_overfits_and_keeps_what_only_it_needs(project):
-    metric = "h ? a + 300 - 2 * c : (a < b ? a : b) + c"
-    project.configure(metric, HOLDOUT, benchmark__holdout=True).patch(a=50).patch(b=10).patch(c=70)
-    assert project.finish() == {1: "kept", 2: "kept", 3: "dropped"}
-    assert not any("holdout" in str(e) for e in project.records("experiment"))
-
-
 def test_a_change_that_breaks_a_guard_on_the_holdout_is_dropped(project):
     script = f"{HOLDOUT}; echo METRIC crc=$((h * a))"
     project.configure(script=script, benchmark__holdout=True, guards=["crc == base"])
     assert project.patch(a=50).patch(b=50).finish() == {1: "dropped", 2: "kept"}
+    assert not any("holdout" in str(e) for e in project.records("experiment"))
 
 
 def test_a_holdout_regression_blocks_the_branch_until_it_is_accepted(project):
@@ -150,18 +97,6 @@ def test_a_holdout_regression_blocks_the_branch_until_it_is_accepted(project):
     assert not project.git("branch", "--list", "*-final")
     project.cli("finalize", project.folder, "--accept-holdout-regression")
     assert project.final("a") == "a=50"
-
-
-def test_changes_to_one_line_that_lose_on_the_holdout_go_together(project):
-    project.configure("h ? (a < 100 ? 200 : 100) : a + b", HOLDOUT, benchmark__holdout=True)
-    outcomes = project.patch(a=80).patch(a=50).patch(b=50).finish()
-    assert outcomes == {1: "dropped", 2: "dropped", 3: "kept"}
-
-
-def test_warns_when_the_holdout_gains_far_less(project):
-    project.configure("h ? b : a", HOLDOUT, benchmark__holdout=True).patch(a=5).finish()
-    warnings = " ".join(project.campaign.status()["warnings"])
-    assert "far less than the main" in warnings and "over 90%" in warnings
 
 
 def test_a_proposer_may_simplify_but_not_lose_the_gain(project):

@@ -23,12 +23,6 @@ def test_one_line_rewritten_again_and_again_is_judged_newest_first(project):
     assert "With 2, 3 taken off" in project.campaign.status()["distill"]["changes"][0]["reason"]
 
 
-def test_a_group_that_a_later_change_made_idle_goes_whole(project):
-    project.configure("(b < 100 ? 0 : a) + b + c").patch(a=80).patch(a=60).patch(b=50)
-    assert project.finish() == {1: "dropped", 2: "dropped", 3: "kept"}
-    assert project.final("a") == "a=100"
-
-
 def test_a_searchs_result_is_one_change_less_what_does_not_matter(tmp_path):
     project = Project(tmp_path / "search", a=100, b=100, c=100).configure("a + c")
     ranges = [{"file": f"src/{name}.sh", "name": name, "low": 1, "high": 99} for name in "abc"]

@@ -7,6 +7,7 @@ import pytest
 from scripts import BUSY, COUNT, JITTER, counting
 
 from autoresearch_nb import CampaignError
+from autoresearch_nb.common.errors import InputError
 
 NOISE = "(AUTORESEARCH_SEED % 50)"
 
@@ -194,3 +195,20 @@ def test_a_count_of_metric_lines_that_varies_on_the_base_rejects_nothing(project
     extra = f"{COUNT}; [ $((n % 3)) != 0 ] || echo METRIC note=1"
     counting(project).configure(f"10 * (a + b + c) + {JITTER}", extra)
     assert project.patch(a=50).patch(b=50).patch(c=50).loop() == ["keep"] * 3
+
+
+def test_a_cell_can_run_one_experiment_at_a_time_and_see_its_steps(project):
+    seen = []
+
+    def one_experiment(experiment):
+        judged = experiment.judge(experiment.propose())
+        seen.append((judged.trial.verdict.status, len(project.column("status"))))
+        experiment.keep_or_discard(judged)
+
+    project.patch(a=50).patch(b=150).patch(c=50)
+    assert project.loop(experiment=one_experiment, at_most=1) == ["keep"]
+    assert project.loop(experiment=one_experiment, at_most=1) == ["keep", "discard"]
+    assert seen == [("keep", 0), ("discard", 1)]
+    with pytest.raises(InputError, match="Experiment 3 was left open"):
+        project.loop(experiment=lambda experiment: experiment.propose())
+    assert project.loop() == ["keep", "discard", "keep"]

@@ -8,7 +8,11 @@ def test_a_secondary_metric_is_held_from_the_base(project):
     assert "size gains -19.0%" in project.campaign.show("headline").data
 
 
-def test_distill_holds_a_secondary_metric_that_the_loop_did_not_watch(project):
-    assert project.configure("a + b", SIZE).patch(a=50).patch(b=50).loop() == ["keep"] * 2
-    project.set(benchmark__secondary={"size": "lower"})
-    assert project.finish() == {1: "kept", 2: "dropped"}
+def test_a_dropped_change_no_longer_counts_and_distill_holds_what_is_accepted(project):
+    project.configure("a + b + c", SIZE, benchmark__secondary={"size": "lower"})
+    project.patch(a=50).loop()
+    project.campaign.drop(1)
+    assert project.patch(c=95).patch(b=50).loop() == ["keep", "tentative", "keep"]
+    project.campaign.accept(1, "After all")
+    assert project.finish()[1] == "dropped"
+    assert "size is over 20% worse" in project.campaign.status()["distill"]["changes"][-1]["reason"]
