@@ -1,4 +1,4 @@
-"""Putting a campaign away with what it taught, beside an index of all that were."""
+"""Copying a campaign and its learnings to the archive, which has an index of its campaigns."""
 
 import re
 import time
@@ -16,6 +16,7 @@ from .markdown import document, learnings, table
 
 
 def archive(folder: Folder, history: History, shelf: Path) -> Path:
+    """Copy the campaign into the archive folder `shelf`, and return the copy's path."""
     if shelf.resolve().is_relative_to(folder.path):
         raise InputError("The archive cannot lie inside the campaign. Choose another folder.")
     name, began = slug(folder.name), history.segments[0].segment.time
@@ -28,14 +29,20 @@ def archive(folder: Folder, history: History, shelf: Path) -> Path:
             repository.hide(ours.resolve())
     copy_folder(folder.path, target, without=[".state", "tree", ".ipynb_checkpoints"])
     write_file(target / "learnings.md", learnings(history))
-    rows = [_row(ledger.parent) for ledger in sorted(shelf.glob("*/learnings.md"))]
-    listing = table(["Campaign", "Began", "Experiments", "Kept", "Result"], filter(None, rows))
-    linked = re.sub(r"(?m)^\| ([a-z0-9-]+) \|", r"| [\1](\1/learnings.md) |", listing)
-    write_file(shelf / "INDEX.md", document("Archived campaigns", linked, {}))
+    _write_index(shelf)
     return target
 
 
+def _write_index(shelf: Path) -> None:
+    rows = [_row(file.parent) for file in sorted(shelf.glob("*/learnings.md"))]
+    listing = table(["Campaign", "Began", "Experiments", "Kept", "Result"], filter(None, rows))
+    # The table escapes its cells, so the names become links only afterwards.
+    linked = re.sub(r"(?m)^\| ([a-z0-9-]+) \|", r"| [\1](\1/learnings.md) |", listing)
+    write_file(shelf / "INDEX.md", document("Archived campaigns", linked, {}))
+
+
 def _began(path: Path) -> float | None:
+    """When the campaign in this folder began, or None if it has no ledger."""
     stretches = History.read(Folder(path).ledger).segments
     return stretches[0].segment.time if stretches else None
 

@@ -21,7 +21,11 @@ from .data import as_json
 
 @contextmanager
 def announcing(folder: Folder, say: Callable[[str], None]) -> Iterator[None]:
-    """Around a whole run. One that is refused, or is part of another, announces nothing."""
+    """Call the hook when the run inside this block ends, however it ends.
+
+    It is not called while the campaign is still running: this run was then refused, or is part
+    of a longer one.
+    """
     script, error = folder.hooks / "finished.sh", None
     if script.is_file() and not os.access(script, os.X_OK) and not is_running(folder):
         say(f"Warning: hooks/finished.sh will not run until you: chmod +x {script}")
@@ -42,33 +46,35 @@ def announcing(folder: Folder, say: Callable[[str], None]) -> Iterator[None]:
 
 
 def outcome(folder: Folder, error: BaseException | None) -> dict[str, object]:
+    """What the hook reads as JSON. `error` is what ended the run, if anything did."""
     history = History()
     with suppress(CampaignError):
         history = History.read(folder.ledger)
     found = as_json.status(folder, history)
     name, reason = "finished", found["stop_reason"] or ""
-    if isinstance(error, Exception):
-        name, reason = "stopped" if isinstance(error, Paused) else "failed", str(error)
+    if isinstance(error, Paused):
+        name, reason = "stopped", str(error)
+    elif isinstance(error, Exception):
+        name, reason = "failed", str(error)
     elif error:
         name, reason = "interrupted", "Interrupted."
-    elif found["state"] != "finished" and not (
-        history.now.stopped and not history.now.stopped.resumable
-    ):
+    elif found["state"] != "finished" and not _loop_has_ended(history):
         name = "stopped"
-    facts = (
-        [status.summary_line(history) + ".", status.headline(history.now)]
-        if history.segments
-        else []
-    )
+    sentences = [f"{found['name']} {name}.", one_line(reason, 300)]
+    if history.segments:
+        sentences += [status.summary_line(history) + ".", status.headline(history.now)]
     return {
         "event": "finished",
         "outcome": name,
         "reason": reason,
-        "summary": " ".join(
-            filter(None, [f"{found['name']} {name}.", one_line(reason, 300), *facts])
-        ),
+        "summary": " ".join(filter(None, sentences)),
         "campaign": str(folder.path),
         "final_branch": found["distill"] and found["distill"]["final_branch"],
         "report": str(folder.report) if folder.report.exists() and not error else None,
         "status": found,
     }
+
+
+def _loop_has_ended(history: History) -> bool:
+    stopped = history.now.stopped
+    return stopped is not None and not stopped.resumable

@@ -13,7 +13,8 @@ from ..config.folder import Folder
 from ..ledger.patch_files import DIVIDER
 
 TEMPLATES = Path(__file__).with_name("templates")
-PAPER = ";background:#fff;color:#24292f;padding:0 .5em"  # in any theme, as the figures are
+# Dark on white in any theme, to match the figures.
+PAPER = ";background:#fff;color:#24292f;padding:0 .5em"
 STATUS_COLOURS = {
     "keep": "#00694d",
     "kept": "#00694d",
@@ -48,16 +49,17 @@ def _environment() -> Environment:
 
 
 def render(macro: str, *arguments: Any, **named: Any) -> str:
-    """`macro` is a template and a macro in it, as in `parts.diff`."""
+    """Call a template's macro, and return its HTML. `macro` names both, as in `parts.diff`."""
     template, name = macro.split(".")
     module = _environment().get_template(f"{template}.html.j2").module
-    # The classes keep JupyterLab from typesetting text between two dollar signs.
     inner = getattr(module, name)(*arguments, **named)
     look = "overflow-wrap:anywhere" + ("" if macro == "parts.message" else PAPER)
+    # The classes keep JupyterLab from typesetting text between two dollar signs.
     return f'<div class="tex2jax_ignore mathjax_ignore" style="{look}">{inner}</div>'
 
 
 def saved_diff(folder: Folder, name: str, size: int) -> str:
+    """The diff in a saved patch, cut to about `size` characters. Empty if the file is gone."""
     path = folder.patches / name
     if not path.is_file():
         return ""

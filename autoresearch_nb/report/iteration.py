@@ -3,8 +3,10 @@
 import json
 from base64 import b64decode
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 from pprint import pformat
+from typing import Any
 
 from ..assurance.recomputing import evidence_json, recompute, recompute_status
 from ..behaviour.wording import same_results
@@ -33,7 +35,7 @@ def experiment_path(folder: Folder, number: int) -> Path:
 
 
 def write_missing(folder: Folder, history: History) -> None:
-    """A crash can come between a record and its notebook."""
+    """Write the notebooks that are missing, as after a crash between a record and its notebook."""
     for e in history.now.experiments:
         if not experiment_path(folder, e.number).exists():
             write_experiment(folder, history.now, e, history.now.judged_under[e.number])
@@ -46,47 +48,55 @@ def write_missing(folder: Folder, history: History) -> None:
 def write_experiment(
     folder: Folder, now: SegmentHistory, e: Experiment, config: Config | None
 ) -> None:
-    segment = now.segment
-    verdict, change, runs = e.trial.verdict, e.change, e.trial.runs
+    verdict, runs = e.trial.verdict, e.trial.runs
+    cells = [
+        prose(f"# Experiment {e.number}: {text.markdown(e.description)}"),
+        prose(f"**{e.status}**: {text.markdown(e.reason)}"),
+        _facts(e),
+        *_diff(folder, e.patch),
+        *_checks(e.trial.checks),
+        *_probe(e.trial.probed),
+    ]
+    if e.trial.output:
+        cells.append(prose(f"## Output\n\n{text.fenced(e.trial.output)}"))
+    if config and runs:
+        if verdict.comparison:
+            cells += _evidence("Comparison", verdict.comparison, runs, config, now.segment.unit)
+            if verdict.cold:
+                cells += _evidence("Cold metric", verdict.cold, runs, config, "", plot=False)
+        cells += _status(e, runs, config)
+    write_notebook(experiment_path(folder, e.number), cells + _artifacts(folder, now, e))
+
+
+def _facts(e: Experiment) -> Cell:
+    change, fresh_start = e.change, bool(e.lineage.against)
     facts = {
         "Hypothesis": e.reply.hypothesis,
         "Change": f"+{change.added} −{change.removed} lines" if change.files else "",
         "Cost flags": change.flags_with_lines,
         "To review": " ".join(f"It {suspicion.what}" for suspicion in change.suspicions),
         "Builds on": ", ".join(map(str, e.lineage.builds_on)),
-        "Judged against": f"the tip {e.rival[:12]}, as a fresh start" * bool(e.lineage.against),
-        "Measured again": "its first verdict is in the ledger" * e.again,
+        "Judged against": f"the tip {e.rival[:12]}, as a fresh start" if fresh_start else "",
+        "Measured again": "its first verdict is in the ledger" if e.again else "",
         "Repairs": str(e.repairs or ""),
         "Same hypothesis as experiment": str(e.repeats or ""),
         "Cost": str(e.reply.cost or ""),
         "Commit": f"{e.commit[:12]} on {e.parent[:12]}" if e.commit else "",
         "Host": e.trial.host,
     }
-    cells = [
-        prose(f"# Experiment {e.number}: {text.markdown(e.description)}"),
-        prose(f"**{e.status}**: {text.markdown(e.reason)}"),
-        prose(
-            "\n".join(f"- {name}: {text.markdown(fact)}" for name, fact in facts.items() if fact)
-        ),
-        *_diff(folder, e.patch),
-        *_checks(e.trial.checks),
-        *_probe(e.trial.probed),
-        *([prose(f"## Output\n\n{text.fenced(e.trial.output)}")] if e.trial.output else []),
+    lines = [f"- {name}: {text.markdown(fact)}" for name, fact in facts.items() if fact]
+    return prose("\n".join(lines))
+
+
+def _status(e: Experiment, runs: Runs, config: Config) -> list[Cell]:
+    """The cells that recompute the experiment's status."""
+    evidence = evidence_json(config, e.change, e.trial.allowances, runs, e.rules)
+    call = f"print(recompute_status({evidence!r}))"
+    source = f"from autoresearch_nb import recompute_status\n\n{call}"
+    return [
+        prose("## Status\n\nThis cell reaches it again, from the thresholds and every run."),
+        code(source, recompute_status(evidence)) | {"metadata": FOLDED},
     ]
-    if config and runs and verdict.comparison:
-        # A later question may have drawn more pairs than this comparison saw.
-        cells += _evidence("Comparison", verdict.comparison, runs, config, segment.unit)
-        if verdict.cold:
-            cells += _evidence("Cold metric", verdict.cold, runs, config, "", plot=False)
-    if config and runs:
-        evidence = evidence_json(config, change, e.trial.allowances, runs, e.rules)
-        call = f"print(recompute_status({evidence!r}))"
-        source = f"from autoresearch_nb import recompute_status\n\n{call}"
-        cells += [
-            prose("## Status\n\nThis cell reaches it again, from the thresholds and every run."),
-            code(source, recompute_status(evidence)) | {"metadata": FOLDED},
-        ]
-    write_notebook(experiment_path(folder, e.number), cells + _artifacts(folder, now, e))
 
 
 def exhibits_of(folder: Folder, now: SegmentHistory, e: Experiment) -> list[Exhibit]:
@@ -108,6 +118,7 @@ def _artifacts(folder: Folder, now: SegmentHistory, e: Experiment) -> list[Cell]
 
 
 def write_step(folder: Folder, history: History, step: Step, position: int) -> None:
+    """Write a distill step's notebook. `position` counts the campaign's steps, from 1."""
     finding, config = step.finding, history.config
     patches = [e.patch for e in history.now.line if e.number in step.numbers] or [step.patch]
     cells = [
@@ -156,70 +167,93 @@ def _evidence(
     unit: str,
     plot: bool = True,
 ) -> list[Cell]:
+    """The cells that state a comparison, plot its pairs and recompute it."""
     from .pictures.figures import pairs_plot
 
-    method, noise = runs.method, runs.method.noise
+    why = f" Pairing: {text.markdown(runs.method.why)}." if runs.method.why else ""
+    line, *details = map(text.markdown, str(found).splitlines())
+    listed = "".join(f"\n- {detail}" for detail in details)
+    cells = [prose(f"## {title}\n\n{text.markdown(found.metric)}: {line}.{why}\n{listed}".strip())]
+    if found.examples:
+        cells += [prose(text.markdown(names)) for names in found.examples.lists]
+    if plot:
+        cells.append(picture(pairs_plot(found, unit), "The pairs"))
+    arguments = _recompute_arguments(found, runs, config)
+    return [
+        *cells,
+        prose(
+            "Run this cell to recompute it from the raw (base, candidate) values. "
+            "The count of runs includes those made alone."
+        ),
+        code(_recompute_source(arguments), str(recompute(**arguments))),
+    ]
 
-    def values(name: str, pairs: Pairs) -> list[tuple[float, float]]:
-        return list(zip(pairs.base.get(name, []), pairs.candidate.get(name, []), strict=True))
 
-    paired = values(found.metric, runs.pairs)[: len(found.pairs)] == found.pairs
+def _recompute_arguments(found: Comparison, runs: Runs, config: Config) -> dict[str, Any]:
+    """What `recompute` needs to give this comparison again. Defaults are left out."""
+    method, noise, benchmark = runs.method, runs.method.noise, config.benchmark
+    used = _pairs_used(found, runs)
 
     def column(name: str) -> dict[str, object]:
         return {
-            "solo": values(name, runs.solo),
-            "pairs": values(name, runs.pairs)[: len(found.pairs) * paired],
+            "solo": _values(name, runs.solo),
+            "pairs": _values(name, runs.pairs)[:used],
             "exact": name in method.exact,
             "noise": (noise.sigma.get(name, 0), noise.degrees) if noise else None,
             "noise_at": noise.level.get(name) if noise else None,
         }
 
-    drawn = map(runs.pairs.at, range(len(found.pairs) * paired))
-    clocks = [tuple([run.get(name) for name in CLOCKS] for run in pair) for pair in drawn]
+    pairs = [runs.pairs.at(index) for index in range(used)]
+    clocks = [tuple([run.get(name) for name in CLOCKS] for run in pair) for pair in pairs]
     workloads = {w.name: column(w.name) | {"max_loss_pct": w.max_loss_pct} for w in found.workloads}
-    seen = [*map(runs.pairs.at, range(len(found.pairs) * paired))] or [runs.solo.at(0)]
+    examples = None
+    if found.examples:
+        scores = by_example(pairs or [runs.solo.at(0)], runs.tables)
+        examples = dict(Counter(scores.values()))
     arguments = {
         **column(found.metric),
         "runs": found.runs,
-        "direction": config.benchmark.direction
-        if found.metric == config.benchmark.name
-        else "lower",
+        "direction": benchmark.direction if found.metric == benchmark.name else "lower",
         "min_gain_pct": config.thresholds.min_gain_pct,
         "pairing": method.pairing,
         "counts": found.counts,
         "filled": found.basis == "estimate",
         "clocks": clocks if found.flattered else None,
         "workloads": workloads or None,
-        "examples": dict(Counter(by_example(seen, runs.tables).values()))
-        if found.examples
-        else None,
+        "examples": examples,
     }
-    given = {
+    return {
         name: value for name, value in arguments.items() if value is not None and value is not False
     }
+
+
+def _pairs_used(found: Comparison, runs: Runs) -> int:
+    """How many of `runs.pairs` the comparison saw: none, if it rests on solo runs.
+
+    A later question may have drawn more pairs after it.
+    """
+    count = len(found.pairs)
+    return count if _values(found.metric, runs.pairs)[:count] == found.pairs else 0
+
+
+def _values(metric: str, pairs: Pairs) -> list[tuple[float, float]]:
+    return list(zip(pairs.base.get(metric, []), pairs.candidate.get(metric, []), strict=True))
+
+
+def _recompute_source(arguments: Mapping[str, object]) -> str:
     lines = [
         f"    {name}={pformat(value, compact=True, width=80, sort_dicts=False)},"
-        for name, value in given.items()
+        for name, value in arguments.items()
     ]
-    call = "\n".join(lines).replace("\n (", "\n        (")
-    source = f"from autoresearch_nb import recompute\n\nprint(recompute(\n{call}\n))"
-    why = f" Pairing: {text.markdown(method.why)}." if method.why else ""
-    line, *details = map(text.markdown, str(found).splitlines())
-    listed = "".join(f"\n- {detail}" for detail in details)
-    return [
-        prose(f"## {title}\n\n{text.markdown(found.metric)}: {line}.{why}\n{listed}".strip()),
-        *(prose(text.markdown(line)) for line in (found.examples.lists if found.examples else ())),
-        *([picture(pairs_plot(found, unit), "The pairs")] if plot else []),
-        prose(
-            "Run this cell to recompute it from the raw (base, candidate) values. "
-            "The count of runs includes those made alone."
-        ),
-        code(source, str(recompute(**given))),  # type: ignore[arg-type]
-    ]
+    call = "\n".join(lines).replace("\n (", "\n        (")  # indents the lines of a long list
+    return f"from autoresearch_nb import recompute\n\nprint(recompute(\n{call}\n))"
 
 
 def stored_plot(folder: Folder, number: int) -> bytes | None:
-    """Drawing hundreds again would take most of a report's time."""
+    """The plot in an experiment's notebook, if it has one.
+
+    Drawing hundreds of plots again would take most of a report's time.
+    """
     try:
         cells = json.loads(experiment_path(folder, number).read_bytes())["cells"]
         return next(

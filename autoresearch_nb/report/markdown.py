@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from ..assurance.rows import holdout_secrecy
 from ..common import text
@@ -36,6 +37,7 @@ def table(
     rows: Iterable[Sequence[object]],
     shown: Callable[[str], str] = markdown,
 ) -> str:
+    """A Markdown table, or nothing if there are no rows. `shown` escapes each cell."""
     lines = [f"| {' | '.join(shown(str(cell)) for cell in row)} |" for row in rows]
     top = [f"| {' | '.join(headings)} |", "|---" * len(headings) + "|"]
     return "\n".join(top + lines) if lines else ""
@@ -46,11 +48,10 @@ def bullets(lines: Iterable[str]) -> str:
 
 
 def document(title: str, opening: str, sections: dict[str, str]) -> str:
-    parts = [f"## {heading}\n\n{body}" for heading, body in sections.items() if body]
-    return (
-        text.without_home("\n\n".join(filter(None, [f"# {markdown(title)}", opening, *parts])))
-        + "\n"
-    )
+    """A Markdown page. `sections` are bodies by heading, and empty ones are left out."""
+    parts = [f"# {markdown(title)}", opening]
+    parts += [f"## {heading}\n\n{body}" for heading, body in sections.items() if body]
+    return text.without_home("\n\n".join(filter(None, parts))) + "\n"
 
 
 def calibration_lines(segment: Segment) -> list[str]:
@@ -66,9 +67,8 @@ def calibration_lines(segment: Segment) -> list[str]:
         if found.examples:
             why = "its runs agree" if exact else why
             seen = f"a paired test over {len(found.examples):,} examples"
-            seen += f", which shows no gain under {found.detectable_pct:.2g}%" * bool(
-                found.detectable_pct
-            )
+            if found.detectable_pct:
+                seen += f", which shows no gain under {found.detectable_pct:.2g}%"
         lines.append(
             f"{scenario.capitalize()}: {segment.metric} is {value}; "
             f"{found.method.pairing} ({why}); {seen}."
@@ -84,22 +84,25 @@ def calibration_lines(segment: Segment) -> list[str]:
 def probe_lines(scripts: Scripts | None) -> list[str]:
     if not (scripts and (probed := scripts.probed)):
         return []
-    errors = f", of which {probed.raised:,} are errors on the base, and must stay so" * bool(
-        probed.raised
-    )
-    left_out = f"; {probed.left_out:,} more hang or vary, and are left out" * bool(probed.left_out)
-    return [f"Probe: {probed.cases:,} cases in {text.duration(probed.seconds)}{errors}{left_out}."]
+    line = f"Probe: {probed.cases:,} cases in {text.duration(probed.seconds)}"
+    if probed.raised:
+        line += f", of which {probed.raised:,} are errors on the base, and must stay so"
+    if probed.left_out:
+        line += f"; {probed.left_out:,} more hang or vary, and are left out"
+    return [f"{line}."]
 
 
 def _sources(scripts: Scripts | None) -> str:
+    """The code of the benchmark and the probe. Our own helper files are only named."""
     sources = scripts.sources if scripts else {}
-    kit = [name for name in sources if name.startswith("autoresearch_")]
-    parts = [
-        f"{markdown(name)}\n\n{text.fenced(text.visible(source), name.rpartition('.')[2][:4])}"
-        for name, source in sources.items()
-        if name not in kit
-    ]
-    parts += [f"Its helpers are in report.html: {markdown(', '.join(kit))}."] * bool(kit)
+    helpers = [name for name in sources if name.startswith("autoresearch_")]
+    parts = []
+    for name, source in sources.items():
+        if name not in helpers:
+            language = name.split(".")[-1][:4]
+            parts.append(f"{markdown(name)}\n\n{text.fenced(text.visible(source), language)}")
+    if helpers:
+        parts.append(f"Its helpers are in report.html: {markdown(', '.join(helpers))}.")
     return "\n\n".join(parts)
 
 
@@ -108,6 +111,7 @@ def cost_of(fate: Fate) -> str:
 
 
 def given_up(now: SegmentHistory) -> str:
+    """A note on the gains that distill found real, but under the threshold. Empty if none."""
     fates = [f for f in now.fates if f.finding.small]
     gains = [text.gain(f.finding.main.gain_pct) for f in fates if f.finding.main]
     if not gains:
@@ -122,7 +126,9 @@ def ideas_left(folder: Folder) -> list[str]:
 
 
 def _gain(found: Comparison | None) -> str:
-    return (found.gain + f"; {found.moved}" * bool(found.moved)) if found else "—"
+    if not found:
+        return "—"
+    return f"{found.gain}; {found.moved}" if found.moved else found.gain
 
 
 def _survivors(now: SegmentHistory) -> str:
@@ -162,10 +168,9 @@ def _progress(history: History, stretch: SegmentHistory) -> str:
 def pull_request_summary(folder: Folder, history: History) -> str:
     now, config = history.now, history.config
     warnings = [f"> **Warning:** {markdown_with_code(warning)}" for warning in warnings_of(history)]
-    method, total = (
-        [status.summary_line(history) + "."],
-        now.distilled.total if now.distilled else None,
-    )
+    total = now.distilled.total if now.distilled else None
+    merge = "\n# or: ".join(status.merge_commands(history))
+    method = [status.summary_line(history) + "."]
     if config:
         method += [
             f"Base {now.segment.base_commit[:12]}. Positive gains are better; intervals are 90%.",
@@ -178,9 +183,7 @@ def pull_request_summary(folder: Folder, history: History) -> str:
         "Dropped": _dropped(now),
         "Ideas left": bullets(ideas_left(folder)),
         "Method": bullets(method),
-        "Merge": text.fenced(merge, "sh")
-        if (merge := "\n# or: ".join(status.merge_commands(history)))
-        else "",
+        "Merge": text.fenced(merge, "sh") if merge else "",
         "Benchmark and probe": _sources(now.scripts),
     }
     shown = table(
@@ -191,19 +194,20 @@ def pull_request_summary(folder: Folder, history: History) -> str:
 
 
 def _settings(config: Config) -> dict[str, str]:
-    b, limits = config.benchmark, config.thresholds
-    metrics = {
-        "Workloads": ", ".join(b.workloads),
-        "Cold metric": b.cold_metric,
-        "Counter": b.counter,
-        "Secondary": ", ".join(b.secondary),
+    """The sections of research.md that describe the config, by heading."""
+    benchmark, limits = config.benchmark, config.thresholds
+    others = {
+        "Workloads": ", ".join(benchmark.workloads),
+        "Cold metric": benchmark.cold_metric,
+        "Counter": benchmark.counter,
+        "Secondary": ", ".join(benchmark.secondary),
     }
-    commands = [b.shown_command, *config.checks, *config.final_checks]
+    metrics = [f"{benchmark.name}, {benchmark.direction} is better"]
+    metrics += [f"{kind}: {names}" for kind, names in others.items() if names]
+    commands = [benchmark.shown_command, *config.checks, *config.final_checks]
     budget = config.budget.model_dump(exclude_none=True)
     return {
-        "Metrics": bullets(
-            [f"{b.name}, {b.direction} is better", *(f"{k}: {v}" for k, v in metrics.items() if v)]
-        ),
+        "Metrics": bullets(metrics),
         "How to run": "`autoresearch-nb run DIR` carries on, where DIR is this folder, and "
         "`autoresearch-nb status DIR` shows where it stands. The benchmark, then the checks:\n\n"
         + text.fenced("\n".join(commands), "sh"),
@@ -218,9 +222,19 @@ def _settings(config: Config) -> dict[str, str]:
     }
 
 
+def _summary(history: History) -> str:
+    now = history.now
+    stop_reason = now.stopped.reason if now.stopped else ""
+    branches = [now.segment.branch, now.finalized.branch if now.finalized else ""]
+    lines = [status.summary_line(history), stop_reason, status.headline(now)]
+    lines += [f"Branch: {branch}" for branch in branches if branch]
+    return f"{bullets(filter(None, lines))}\n\n{_survivors(now)}".strip()
+
+
 def write_research(folder: Folder, history: History) -> None:
     now, config = history.now, history.config
-    spots = [(spot.name, f"{spot.share_pct:g}%") for p in now.profiles[-1:] for spot in p.hotspots]
+    hotspots = now.profiles[-1].hotspots if now.profiles else []
+    spots = [(spot.name, f"{spot.share_pct:g}%") for spot in hotspots]
     sections = {"Objective": markdown(config.goal), **_settings(config)} if config else {}
     sections["Baseline and noise"] = bullets(
         calibration_lines(now.segment) + probe_lines(now.scripts)
@@ -229,18 +243,9 @@ def write_research(folder: Folder, history: History) -> None:
     for index, stretch in enumerate(history.segments, 1):
         heading = f"Progress in segment {index}" if len(history.segments) > 1 else "Progress"
         sections[heading] = _progress(history, stretch)
-    ending = [
-        status.summary_line(history),
-        now.stopped.reason if now.stopped else "",
-        status.headline(now),
-    ]
-    branches = [
-        f"Branch: {b}" for b in (now.segment.branch, now.finalized and now.finalized.branch) if b
-    ]
-    sections["Summary"] = (
-        f"{bullets([*filter(None, ending), *branches])}\n\n{_survivors(now)}".strip()
-    )
+    sections["Summary"] = _summary(history)
     opening = "Rewritten from the ledger after every experiment, except for the notes at the end."
+    # Indent any line that looks like the notes' heading, so that it is not taken for it.
     body = document(now.segment.name, opening, sections).replace(f"\n{NOTES}", f"\n {NOTES}")
     write_file(
         folder.research, f"{body}\n{NOTES}\n\n{NOTES_HINT}\n\n{user_notes(folder.research)}\n"
@@ -273,24 +278,42 @@ def learnings(history: History) -> str:
     return document(f"Learnings from {now.segment.name}", markdown(status.headline(now)), sections)
 
 
-def verdict_rows(before: History, after: History) -> list[tuple[str, ...]]:
-    """Old and new verdicts. The name of a replayed change holds its old number."""
-    old, new = {e.number: e for e in before.experiments}, after.now
-    fates = {f.number: f.finding for f in new.fates}
-    rows: list[tuple[str, ...]] = []
-    for e in new.experiments:
-        was, fate = (
-            old[int(e.reply.source.split("-")[1].removeprefix("again"))],
-            fates.get(e.number),
+class VerdictRow(NamedTuple):
+    """An experiment as it was first judged, and as it was judged again."""
+
+    number: str
+    description: str
+    old_status: str
+    old_figure: str
+    new_status: str
+    new_figure: str
+    fate: str  # in the new distill
+
+
+def verdict_rows(before: History, after: History) -> list[VerdictRow]:
+    """Match each experiment of a replay or an audit with the one that it repeats."""
+    old = {e.number: e for e in before.experiments}
+    fates = {f.number: "stays" if f.finding.stays else "dropped" for f in after.now.fates}
+    rows = []
+    for e in after.now.experiments:
+        # The name of a replayed change holds its old number, after the first hyphen.
+        was = old[int(e.reply.source.split("-")[1].removeprefix("again"))]
+        rows.append(
+            VerdictRow(
+                number=str(was.number),
+                description=was.description,
+                old_status=was.status,
+                old_figure=was.figure,
+                new_status=e.status,
+                new_figure=e.comparison.gain if e.comparison else e.reason,
+                fate=fates.get(e.number, "—"),
+            )
         )
-        then = was.figure
-        again = e.comparison.gain if e.comparison else e.reason
-        outcome = "—" if not fate else "stays" if fate.stays else "dropped"
-        rows.append((str(was.number), was.description, was.status, then, e.status, again, outcome))
     return rows
 
 
 def side_by_side(before: History, after: History, title: str, opening: str) -> str:
+    """A page with the old and the new verdict of each experiment."""
     rows = table(
         ["No.", "Change", "Was", "With", "Now", "With", "Distill"], verdict_rows(before, after)
     )

@@ -13,7 +13,7 @@ from . import iteration, status
 from .markdown import calibration_lines, probe_lines, write_research
 from .warnings import cost_warning, sealing_warning, warnings_of
 
-SUMMARY_EVERY = 5
+SUMMARY_EVERY = 5  # experiments
 GO_ON = " To go on, raise it under [budget] and run again."
 
 
@@ -55,29 +55,31 @@ class Narrator(Listener):
                 self.say(f"Warning: {error}")
 
 
+def _experiment_lines(e: r.Experiment, history: History) -> list[str]:
+    lines = [status.experiment_line(e)]
+    runs, preflight = e.trial.runs, history.now.segment.preflight
+    if runs and preflight and runs.method.pairing != preflight.calibration["main"].method.pairing:
+        lines.append(f"    Measured {runs.method.pairing}, because {runs.method.why}.")
+    if len(history.now.experiments) % SUMMARY_EVERY == 0 and not e.again:
+        lines.append(f"So far: {status.summary_line(history)}")
+    return lines
+
+
 def _lines(record: r.AnyRecord, history: History) -> list[str]:
+    """What to tell the user about a new record."""
     match record:
         case r.Proposal(reply=r.Reply(cost=r.Cost(usd=None))) | r.Notice(cost=r.Cost(usd=None)):
             return [f"Warning: {said}"] if (said := cost_warning(history)) else []
         case r.Segment():
             return calibration_lines(record) + [f"Warning: {w}" for w in record.warnings]
         case r.Experiment():
-            lines, runs = [status.experiment_line(record)], record.trial.runs
-            planned = history.now.segment.preflight
-            if (
-                runs
-                and planned
-                and runs.method.pairing != planned.calibration["main"].method.pairing
-            ):
-                lines.append(f"    Measured {runs.method.pairing}, because {runs.method.why}.")
-            due = len(history.now.experiments) % SUMMARY_EVERY == 0 and not record.again
-            return lines + ([f"So far: {status.summary_line(history)}"] if due else [])
+            return _experiment_lines(record, history)
         case r.Sealing() if record.obstacle:
             return [f"Warning: {sealing_warning(record)}"]
         case r.Sealing() if record.wanted:
             return ["Measured code is sealed."]
         case r.Scripts():
-            return probe_lines(record) + [f"Warning: {record.doubt}"] * bool(record.doubt)
+            return probe_lines(record) + ([f"Warning: {record.doubt}"] if record.doubt else [])
         case r.Ruling():
             return [f"Experiment {record.number}: {record}"]
         case r.Step():
@@ -87,7 +89,7 @@ def _lines(record: r.AnyRecord, history: History) -> list[str]:
         case r.Hook() if record.problem:
             return [f"Warning: hooks/{record.event}.sh {record.problem}."]
         case r.Stopped() if not record.resumable or record.cause == "user":
-            return [record.reason + GO_ON * (record.cause == "budget")]
+            return [record.reason + GO_ON if record.cause == "budget" else record.reason]
         case r.Distilled():
             gone = history.now.dropped
             lines = [f"Dropped {f.number}, {f.description}. {f.finding.reason}" for f in gone]

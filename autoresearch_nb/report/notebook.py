@@ -32,12 +32,12 @@ def picture(png: bytes, alt: str) -> Cell:
 
 
 def side_by_side(title: str, pictures: dict[str, bytes]) -> Cell:
-    """`pictures` are by caption."""
+    """A cell with pictures in a row, each under its caption, which is its key in `pictures`."""
     files = {f"{index}.png": png for index, png in enumerate(pictures.values())}
     images = [
         f"![{caption}](attachment:{name})" for caption, name in zip(pictures, files, strict=True)
     ]
-    rows = [[*pictures], ["---"] * len(pictures), images]
+    rows = [[*pictures], ["---" for _ in pictures], images]
     table = "\n".join(f"| {' | '.join(row)} |" for row in rows) if any(pictures) else images[0]
     attachments = {name: {"image/png": b64encode(png).decode()} for name, png in files.items()}
     return prose(f"**{title}**\n\n{table}") | {"attachments": attachments}

@@ -20,7 +20,10 @@ def read_for_report(folder: Folder) -> History:
 
 
 def export_html(folder: Folder, notebook: Path) -> Path:
-    """The notebook's outputs, without its code, under a policy that lets nothing load or run."""
+    """Write report.html and report.md, and return the path of the first.
+
+    The page holds the notebook's outputs without its code, and lets nothing load or run.
+    """
     import nbformat
     from nbconvert import TemplateExporter
 

@@ -13,7 +13,8 @@ from .pictures.tree_chart import has_branches, tree_chart
 from .warnings import warnings_of
 
 EVIDENCE_BYTES = 1_200_000  # for all diffs together
-MOST_PLOTS = 250
+MOST_PLOTS = 250  # kept experiments get theirs first, then the latest
+MOST_CHARTS = 8  # one for each of the latest segments
 
 
 def headline_section(folder: Folder, history: History) -> str:
@@ -22,9 +23,13 @@ def headline_section(folder: Folder, history: History) -> str:
 
 
 def chart_section(folder: Folder, history: History) -> str:
-    latest = list(enumerate(history.segments, 1))[::-1][:8]
+    latest = list(enumerate(history.segments, 1))[-MOST_CHARTS:]
     draw = figures.progress_chart
-    charts = [(n, s, draw(s), draw(s, narrow=True)) for n, s in latest if s.experiments]
+    charts = [
+        (index, stretch, draw(stretch), draw(stretch, narrow=True))
+        for index, stretch in reversed(latest)
+        if stretch.experiments
+    ]
     now = history.now
     tree = (tree_chart(now), tree_chart(now, narrow=True)) if has_branches(now) else None
     base, best = artifacts.of_base(folder, now.segment.base_commit), artifacts.of_best(folder, now)
@@ -47,6 +52,7 @@ def experiments_section(folder: Folder, history: History) -> str:
     plotted = {e.number for e in sorted(everything, key=lambda e: (e.kept, e.number))[-MOST_PLOTS:]}
 
     def evidence(e: Experiment) -> tuple[Experiment, str, bytes | None, str]:
+        """The experiment with its diff, its plot and its lesson."""
         plot = None
         if e.comparison and e.number in plotted:
             plot = stored_plot(folder, e.number) or figures.pairs_plot(e.comparison)

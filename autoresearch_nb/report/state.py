@@ -26,15 +26,19 @@ def describe_state(folder: Folder, history: History, running: bool) -> State:
         word = "Stopping after this step" if folder.stop_request.exists() else "Running"
         return State(f"{word}: {doing}…")
     if ending := last_ending(folder):
-        opening = "It failed. " if history.segments else "Preflight failed. "
-        return State(opening * ending.failed + first_part(ending.message, 3000), ending.failed)
+        message = first_part(ending.message, 3000)
+        if not ending.failed:
+            return State(message)
+        opening = "It failed." if history.segments else "Preflight failed."
+        return State(f"{opening} {message}", bad=True)
     if not history.segments:
         return State("Nothing has been measured yet.")
-    now, finished = history.now, state_of(folder, history, False) == "finished"
-    last, reason = now.experiments[-1:], now.stopped.reason if now.stopped else ""
+    now, finished = history.now, state_of(folder, history, running=False) == "finished"
+    last = now.experiments[-1] if now.experiments else None
+    reason = now.stopped.reason if now.stopped else ""
     if reason and last and all(e.status in ("crash", "rejected") for e in now.experiments[-3:]):
-        why = f"Experiment {last[0].number}: {last[0].reason}"
-        return State(f"Stopped. {reason} {why} Mend that, and resume.", bad=True)
+        why = f"Experiment {last.number}: {last.reason}"
+        return State(f"Stopped. {reason} {why} Fix the cause, then press Resume.", bad=True)
     if finished:
         return State(f"Finished. {reason}".strip())
     if (folder.path / "tree").exists() and not reason:
@@ -45,6 +49,7 @@ def describe_state(folder: Folder, history: History, running: bool) -> State:
 
 
 def _last_try(folder: Folder, now: SegmentHistory) -> str:
+    """Tell someone who edits by hand what became of their last edit."""
     if not now.experiments:
         return ""
     if (e := now.experiments[-1]).kept:
@@ -52,5 +57,5 @@ def _last_try(folder: Folder, now: SegmentHistory) -> str:
     verdict = f"Experiment {e.number} was not kept. {e.reason}"
     if folder.unreset.exists():
         return f"{verdict} You edited the tree meanwhile, so it still holds it: undo it there."
-    saved = f" Your edit is saved as patches-tried/{e.patch}." * bool(e.patch)
+    saved = f" Your edit is saved as patches-tried/{e.patch}." if e.patch else ""
     return f"{verdict} The tree was reset, so reload the files that you have open.{saved}"

@@ -15,7 +15,7 @@ from ..ledger.records import Experiment, Finding, Step
 from ..ledger.segment import SegmentHistory
 from .warnings import warnings_of
 
-LISTED = 40
+LISTED = 40  # how many of the latest experiments `status` shows
 STATES = {"shown": "Shown", "doubt": "In doubt", "not_checked": "Not checked"}
 
 
@@ -25,7 +25,10 @@ def campaigns_in(root: Path) -> list[Folder]:
 
 
 def state_of(folder: Folder, history: History, running: bool | None = None) -> str:
-    if is_running(folder) if running is None else running:
+    """One of planned, running, stopped and finished. Pass `running` if it is known already."""
+    if running is None:
+        running = is_running(folder)
+    if running:
         return "running"
     if not history.segments:
         return "planned"
@@ -43,49 +46,63 @@ def assurance_rows(history: History) -> list[tuple[str, str, str]]:
     ]
 
 
-def metric_rows(total: Finding | None) -> list[tuple[str, ...]]:
-    """Each workload and secondary metric, from the base to the final tree."""
+def metric_rows(total: Finding | None) -> list[list[str]]:
+    """A row for each workload and secondary metric, with its gain from base to final tree."""
     if not (total and total.main):
         return []
-    unseen = {row.name: row.gain for row in total.holdout.workloads} if total.holdout else {}
-    rows = [(row.name, row.gain, row.verdict) for row in total.main.workloads]
-    rows += [(f"{name} (secondary)", c.gain, c.verdict) for name, c in total.secondary.items()]
-    return [
-        (name, gain, verdict.replace("_", " "), *[unseen.get(name, "—")] * bool(unseen))
-        for name, gain, verdict in rows
-    ]
+    on_holdout = {row.name: row.gain for row in total.holdout.workloads} if total.holdout else {}
+    metrics = [(row.name, row.gain, row.verdict) for row in total.main.workloads]
+    metrics += [(f"{name} (secondary)", c.gain, c.verdict) for name, c in total.secondary.items()]
+    rows = []
+    for name, gain, verdict in metrics:
+        row = [name, gain, verdict.replace("_", " ")]
+        if on_holdout:
+            row.append(on_holdout.get(name, "—"))
+        rows.append(row)
+    return rows
 
 
 def metric_headings(total: Finding | None) -> list[str]:
-    unseen = bool(total and total.holdout and total.holdout.workloads)
-    return ["Metric", "Gain", "Verdict", *["On the holdout"] * unseen]
+    headings = ["Metric", "Gain", "Verdict"]
+    if total and total.holdout and total.holdout.workloads:
+        headings.append("On the holdout")
+    return headings
 
 
 def origin_of(e: Experiment) -> str:
+    """How an experiment came about. Empty for an ordinary change to the tip."""
     stones = " and ".join(map(str, e.lineage.builds_on))
-    said = [
-        "a fresh start" * bool(e.lineage.against),
-        f"{stones}, on the tip"
-        if e.lineage.move == "combination"
-        else f"builds on {stones}" * bool(stones),
-        "prepares the next" * e.reply.prepares,
-        "measured again" * e.again,
-        "repaired" * bool(e.repairs and e.commit and e.comparison),
-        f"carried over from {was.number or 'distill'}" if (was := e.lineage.carries) else "",
-    ]
-    return "; ".join(filter(None, said))
+    said = []
+    if e.lineage.against:
+        said.append("a fresh start")
+    if e.lineage.move == "combination":
+        said.append(f"{stones}, on the tip")
+    elif stones:
+        said.append(f"builds on {stones}")
+    if e.reply.prepares:
+        said.append("prepares the next")
+    if e.again:
+        said.append("measured again")
+    if e.repairs and e.commit and e.comparison:
+        said.append("repaired")
+    if was := e.lineage.carries:
+        said.append(f"carried over from {was.number or 'distill'}")
+    return "; ".join(said)
 
 
 def experiment_line(e: Experiment, dropped: str = "") -> str:
-    """`dropped` is distill's reason, if it took the change out."""
-    gain = e.figure
-    line = f"{e.number:3} {e.status:13} {gain:24} {text.one_line(e.description, 70)}"
-    line += f" ({origin})" if (origin := origin_of(e)) else ""
+    """An experiment's entry in a list. `dropped` is distill's reason, if it took the change out."""
+    line = f"{e.number:3} {e.status:13} {e.figure:24} {text.one_line(e.description, 70)}"
+    if origin := origin_of(e):
+        line += f" ({origin})"
     if dropped:
         return f"{line}  [dropped: {dropped}]"
-    obvious = e.status == "keep" and not e.trial.verdict.simplification
-    moved = e.comparison.moved if e.comparison else ""
-    return line + f"  [{e.reason}]" * (not obvious) + f"\n{'':18}{moved}" * bool(moved)
+    reason_is_obvious = e.status == "keep" and not e.trial.verdict.simplification
+    if not reason_is_obvious:
+        line += f"  [{e.reason}]"
+    if e.comparison and e.comparison.moved:
+        line += f"\n{'':18}{e.comparison.moved}"
+    return line
 
 
 def step_line(step: Step, now: SegmentHistory) -> str:
@@ -99,32 +116,43 @@ def step_line(step: Step, now: SegmentHistory) -> str:
 
 def summary_line(history: History) -> str:
     now, segment = history.now, history.now.segment
-    parts = [f"{text.count(len(now.experiments), 'experiment')}, {len(now.kept)} kept"]
-    parts[0] += f", {len(now.accepted)} accepted" * bool(now.accepted)
+    tally = f"{text.count(len(now.experiments), 'experiment')}, {len(now.kept)} kept"
+    if now.accepted:
+        tally += f", {len(now.accepted)} accepted"
     if now.distilled and now.fates:
-        parts[0] += f", {sum(bool(fate.number) for fate in now.distilled.survivors)} after distill"
-    parts.append(f"{segment.metric} {_movement(now)}")
-    parts += [text.duration(now.seconds)] if now.experiments and not segment.imported else []
-    return "; ".join(parts + ([f"cost {history.cost}"] if history.cost else []))
+        # Distill's own simplification has number 0, and is no experiment.
+        survivors = [fate for fate in now.distilled.survivors if fate.number]
+        tally += f", {len(survivors)} after distill"
+    parts = [tally, f"{segment.metric} {_movement(now)}"]
+    if now.experiments and not segment.imported:
+        parts.append(text.duration(now.seconds))
+    if history.cost:
+        parts.append(f"cost {history.cost}")
+    return "; ".join(parts)
 
 
 def _movement(now: SegmentHistory) -> str:
-    rough = " (run alone, so swayed by the machine's speed)" * now.drifts
+    """How the metric has moved, in words that follow its name: "from 12 ms to 9 ms"."""
+    rough = " (run alone, so swayed by the machine's speed)" if now.drifts else ""
     start, tip = (text.value(v, now.segment.unit) for v in (now.segment.baseline, now.best))
     if now.measured_ends:
         base, final = (text.value(value, now.segment.unit) for value in now.measured_ends)
         return f"from {base} to {final}{rough}"
     if not now.kept or now.distilled or now.best is None:
         return f"is {start} on the base" if now.kept else f"is {start}"
-    return f"from {start} to {tip}" + " at the loop's tip" * (not now.segment.imported) + rough
+    where = "" if now.segment.imported else " at the loop's tip"
+    return f"from {start} to {tip}{where}{rough}"
 
 
 def particulars(now: SegmentHistory) -> str:
-    """What stands beside the headline's gain."""
-    total, segment, said = now.distilled and now.distilled.total, now.segment, []
+    """The sentences after the headline's gain: absolute values, secondary metrics and caveats."""
+    total = now.distilled.total if now.distilled else None
+    segment, said = now.segment, []
     if now.measured_ends:
         base, final = (text.value(value, segment.unit) for value in now.measured_ends)
-        rough = " (the machine's speed sways these more than it does the gain)" * now.drifts
+        rough = (
+            " (the machine's speed sways these more than it does the gain)" if now.drifts else ""
+        )
         values = f"{base} on the base and {final} on the final tree"
         said.append(f"Run alone, {segment.metric} is {values}{rough}.")
     for name, found in total.secondary.items() if total else ():
@@ -150,18 +178,18 @@ def headline(now: SegmentHistory) -> str:
     if not total.main:
         return total.reason
     holdout = f" and {total.holdout.gain} on the holdout" if total.holdout else ""
-    mean = " in the workloads' geometric mean" * bool(total.main.workloads)
+    mean = " in the workloads' geometric mean" if total.main.workloads else ""
     gain = f"Measured afresh, the gain{mean} is {total.main.gain} on the main input{holdout}."
     return f"{gain} {particulars(now)}".strip()
 
 
 def date_of(history: History) -> str:
-    """Of the last record."""
+    """The date and time of the last record."""
     return time.strftime("%Y-%m-%d %H:%M UTC", time.gmtime(history.last_time))
 
 
 def folder_in_commands(folder: Folder | None) -> str:
-    """Without this machine's paths, since reports are sent on."""
+    """How commands name the campaign's folder: by no absolute path, since reports get shared."""
     usual = folder and folder.path.parent.name == "autoresearch"
     return shlex.quote(f"autoresearch/{folder.name}") if folder and usual else "DIR"
 
@@ -178,9 +206,9 @@ def merge_commands(history: History) -> list[str]:
         + (part.comparison.gain if part.comparison else "not measured")
         for part in now.finalized.parts
     ]
+    caveat = "  # once uncommitted work is put aside" if found.fit == Fit.BLOCKED else ""
     return [
-        f"git merge {final}"
-        + "  # once uncommitted work is put aside" * (found.fit == Fit.BLOCKED),
+        f"git merge {final}{caveat}",
         f"git merge --squash {final} && git commit  # the same as one commit",
         *parts,
     ]
@@ -203,18 +231,22 @@ def status_text(folder: Folder, history: History) -> str:
     ]
     lines += [f"Experiment {number}: {ruling}" for number, ruling in now.rulings.items()]
     lines += [f"A run was given: {given}" for given in now.overrides]
-    lines += early or ([now.stopped.reason] if now.stopped and state != "running" else [])
-    lines += [f"Now: {doing}"] if state == "running" and (doing := folder.doing()) else []
+    if early:
+        lines += early
+    elif now.stopped and state != "running":
+        lines.append(now.stopped.reason)
+    if state == "running" and (doing := folder.doing()):
+        lines.append(f"Now: {doing}")
     lines += [f"Warning: {warning}" for warning in warnings_of(history)]
     return "\n".join([*lines, headline(now), *closing_lines(history)])
 
 
 def closing_lines(history: History) -> list[str]:
+    """The assurance rows, and the commands that merge the result."""
     rows = assurance_rows(history)
     lines = [f"  {name:14} {state:12} {text.one_line(detail, 600)}" for name, state, detail in rows]
     if commands := merge_commands(history):
-        lines += [
-            f"To take the result, run{' one of these' * (len(commands) > 1)}:",
-            *(f"  {c}" for c in commands),
-        ]
+        which = " one of these" if len(commands) > 1 else ""
+        lines.append(f"To take the result, run{which}:")
+        lines += [f"  {command}" for command in commands]
     return lines

@@ -22,27 +22,35 @@ def warnings_of(history: History) -> list[str]:
     staying = {fate.number for fate in now.distilled.survivors} if now.distilled else None
     for e in now.line:
         if staying is None or e.number in staying:
-            said = e.comparison.warnings if e.comparison else []
-            found += [f"Experiment {e.number}: {warning}" for warning in said]
-            found += _checksum_warnings(history, e)
-            if (e.gain_pct or 0) > 90 and not (e.comparison and e.comparison.examples):
-                found.append(
-                    f"Experiment {e.number} gained over 90%. Review it: is the work still done?"
-                )
+            found += _experiment_warnings(history, e)
     found += [now.scripts.doubt] if now.scripts and now.scripts.doubt else []
     found += filter(None, [sealing_warning(now.sealing), cost_warning(history)])
     return list(dict.fromkeys(found + now.warnings + history.notices))
 
 
+def _experiment_warnings(history: History, e: Experiment) -> list[str]:
+    said = e.comparison.warnings if e.comparison else []
+    found = [f"Experiment {e.number}: {warning}" for warning in said]
+    found += _checksum_warnings(history, e)
+    if (e.gain_pct or 0) > 90 and not (e.comparison and e.comparison.examples):
+        found.append(f"Experiment {e.number} gained over 90%. Review it: is the work still done?")
+    return found
+
+
 def _rebase_warnings(now: SegmentHistory) -> list[str]:
-    return [
-        f"Experiment {e.number} ({text.one_line(e.description, 60)}) was not carried over. "
-        f"{e.reason} Its earlier form is commit {was.commit[:12]}."
-        + " `rebase` tries it again, and `try` takes a version that you make by hand."
-        * (e.status != "discard")
-        for e in now.left_behind
-        if (was := e.lineage.carries) and e.reply.rejected_for != "upstream"
-    ]
+    """Name each change that a rebase lost, unless the new base has it already."""
+    found = []
+    for e in now.left_behind:
+        if not (was := e.lineage.carries) or e.reply.rejected_for == "upstream":
+            continue
+        warning = (
+            f"Experiment {e.number} ({text.one_line(e.description, 60)}) was not carried over. "
+            f"{e.reason} Its earlier form is commit {was.commit[:12]}."
+        )
+        if e.status != "discard":
+            warning += " `rebase` tries it again, and `try` takes a version that you make by hand."
+        found.append(warning)
+    return found
 
 
 def cost_warning(history: History) -> str:

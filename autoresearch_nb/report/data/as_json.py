@@ -5,7 +5,7 @@ from typing import Any
 
 from ...assurance.rows import assurance
 from ...config.folder import Folder
-from ...core.stats.runs import Comparison
+from ...core.stats.runs import Comparison, Runs
 from ...ledger.history import History
 from ...ledger.records import Experiment
 from ..status import state_of
@@ -46,8 +46,6 @@ def experiment_rows(history: History) -> list[dict[str, Any]]:
 
 def experiment_row(e: Experiment, history: History) -> dict[str, Any]:
     found, cost, runs = e.comparison, e.reply.cost, e.trial.runs
-    names = [name for name in runs.solo.candidate if name[0] != "_"] if runs else []
-    values = {name: runs.alone(name, 1) for name in names} if runs else {}
     fates = (f for now in history.segments for f in now.fates if f.number == e.number)
     return {
         "number": e.number,
@@ -58,7 +56,7 @@ def experiment_row(e: Experiment, history: History) -> dict[str, Any]:
         "gain_pct": e.gain_pct,
         "low_pct": found.low_pct if found else None,
         "high_pct": found.high_pct if found else None,
-        "runs": e.trial.runs.made if e.trial.runs else 0,
+        "runs": runs.made if runs else 0,
         "commit": e.commit or None,
         "flags": e.change.flags,
         "hypothesis": e.reply.hypothesis,
@@ -70,16 +68,23 @@ def experiment_row(e: Experiment, history: History) -> dict[str, Any]:
         "builds_on": e.lineage.builds_on,
         "fresh_start": bool(e.lineage.against),
         "workloads": _workload_rows(found),
-        "metrics": {name: median(seen) for name, seen in values.items() if seen},
+        "metrics": _candidate_metrics(runs) if runs else {},
         "parameters": e.reply.parameters,
         "distill": next((fate.finding.outcome for fate in fates), None),
         "examples": found.examples.model_dump() if found and found.examples else None,
     }
 
 
+def _candidate_metrics(runs: Runs) -> dict[str, float]:
+    """The candidate's median of each metric, when run alone. Our own start with `_`."""
+    names = [name for name in runs.solo.candidate if not name.startswith("_")]
+    values = {name: runs.alone(name, side=1) for name in names}
+    return {name: median(seen) for name, seen in values.items() if seen}
+
+
 def _workload_rows(found: Comparison | None) -> list[dict[str, Any]]:
-    told = {"name", "verdict", "gain_pct", "low_pct", "high_pct"}
-    return [row.model_dump(include=told) for row in found.workloads] if found else []
+    fields = {"name", "verdict", "gain_pct", "low_pct", "high_pct"}
+    return [row.model_dump(include=fields) for row in found.workloads] if found else []
 
 
 def _distill(history: History) -> dict[str, Any] | None:
@@ -87,11 +92,12 @@ def _distill(history: History) -> dict[str, Any] | None:
     if not now.distilled:
         return None
     total = now.distilled.total
-    changes, told = [f for f in now.fates if f.number], {"outcome", "stays", "reason"}
+    changes = [fate for fate in now.fates if fate.number]  # not distill's own simplification
+    fields = {"outcome", "stays", "reason"}
     base_value, final_value = now.measured_ends or (None, None)
     return {
         "assurance": [row._asdict() for row in assurance(history)],
-        "changes": [{"number": f.number, **f.finding.model_dump(include=told)} for f in changes],
+        "changes": [{"number": f.number, **f.finding.model_dump(include=fields)} for f in changes],
         "final_branch": now.finalized.branch if now.finalized else None,
         "gain_pct": total.main.gain_pct if total and total.main else None,
         "holdout_gain_pct": total.holdout.gain_pct if total and total.holdout else None,

@@ -10,11 +10,15 @@ from .as_json import experiment_rows
 
 COLUMNS = """number segment status description reason value gain_pct low_pct high_pct runs
 commit flags hypothesis learned cost_usd tokens seconds host builds_on fresh_start""".split()
-THREE_STATUSES = {"keep": "keep", "tentative": "keep", "baseline": "keep", "crash": "crash"}
+# results.tsv knows only keep, crash and discard. Any status that is not here is a discard.
+TSV_STATUSES = {"keep": "keep", "tentative": "keep", "baseline": "keep", "crash": "crash"}
 
 
 def _cell(value: object) -> object:
-    """A spreadsheet runs text that starts like a formula, and turns 1234e56 into a number."""
+    """Make a value safe for a spreadsheet.
+
+    One would run text that starts like a formula, and turn the commit 1234e56 into a number.
+    """
     if isinstance(value, list):
         value = ", ".join(map(str, value))
     if not isinstance(value, str):
@@ -43,6 +47,6 @@ def as_results_tsv(history: History) -> str:
     if not segment.imported:
         rows.append([segment.base_commit[:7], segment.baseline, "keep", "baseline"])
     for e in now.experiments:
-        state = THREE_STATUSES.get(e.status, "discard")
+        state = TSV_STATUSES.get(e.status, "discard")
         rows.append([e.commit[:7], 0 if state == "crash" else e.value, state, e.description])
     return _write(rows, "\t")

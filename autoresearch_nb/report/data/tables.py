@@ -16,14 +16,14 @@ RUN_COLUMNS = "experiment side scenario seed segment phase step pairing".split()
 
 
 def experiments(history: History) -> pandas.DataFrame:
-    """After the fixed columns come a search's parameters, and the other metrics."""
+    """A row for each experiment: the fixed columns, a search's parameters, then every metric."""
     rows, fixed = experiment_rows(history), [*COLUMNS, "distill"]
     taken = {*fixed, *(name for row in rows for name in row["metrics"])}
     return _frame(
         [
             {name: row[name] for name in fixed}
-            | _apart(row["parameters"], taken, "parameter")
-            | _apart(row["metrics"], {*fixed}, "metric")
+            | _without_clashes(row["parameters"], taken, "parameter")
+            | _without_clashes(row["metrics"], {*fixed}, "metric")
             for row in rows
         ],
         fixed,
@@ -40,11 +40,13 @@ def runs(history: History) -> pandas.DataFrame:
 
 
 def _frame(rows: list[Row], first: list[str]) -> pandas.DataFrame:
+    """A table that starts with the columns `first`, and has them even if there are no rows."""
     columns = dict.fromkeys([*first, *(name for row in rows for name in row)])
     return pandas.DataFrame(rows, columns=[*columns])
 
 
-def _apart(values: Mapping[str, Any], taken: set[str], kind: str) -> Row:
+def _without_clashes(values: Mapping[str, Any], taken: set[str], kind: str) -> Row:
+    """Put `kind` before each name that is taken, so that a metric `seed` is `metric_seed`."""
     return {f"{kind}_{name}" if name in taken else name: value for name, value in values.items()}
 
 
@@ -73,6 +75,6 @@ def _of_comparison(made: Runs) -> Iterator[Row]:
 def _rows(pairs: Pairs, pairing: str) -> Iterator[Row]:
     for index, seed in enumerate(pairs.seeds):
         for side, run in zip(("base", "candidate"), pairs.at(index), strict=True):
-            if printed := {name: value for name, value in run.items() if name[0] != "_"}:
+            if printed := {name: value for name, value in run.items() if not name.startswith("_")}:
                 where = {"side": side, "seed": seed, "pairing": pairing}
-                yield where | _apart(printed, {*RUN_COLUMNS}, "metric")
+                yield where | _without_clashes(printed, {*RUN_COLUMNS}, "metric")

@@ -26,14 +26,16 @@ class Exhibit(NamedTuple):
 
 
 def exhibits(sides: dict[str, Path | None]) -> list[Exhibit]:
-    """`sides` are folders by their label. The last one's files are shown."""
+    """Show each image and table of the last side, beside its namesakes on the other sides.
+
+    `sides` are folders of artifacts, by their label.
+    """
     *_, own = sides.values()
-    files = (
-        sorted(f for f in files_under(own) if f.suffix.lower() in IMAGES + TABLES) if own else []
-    )
+    if not own:
+        return []
+    files = sorted(f for f in files_under(own) if f.suffix.lower() in IMAGES + TABLES)
     found = []
-    for file in files[: 3 * MOST_SHOWN]:
-        assert own
+    for file in files[: 3 * MOST_SHOWN]:  # some will have nothing to show
         name = file.relative_to(own)
         paths = {label: place / name for label, place in sides.items() if place}
         paths = {k: p for k, p in paths.items() if p.is_file() and p.stat().st_size < LARGEST_FILE}
@@ -42,12 +44,13 @@ def exhibits(sides: dict[str, Path | None]) -> list[Exhibit]:
         else:
             curves = {label: read for label, path in paths.items() if (read := _curves(path))}
             pictures = {"": _chart(curves)} if curves else {}
-        found += [Exhibit(one_line(str(name), 100), pictures)] * bool(pictures)
+        if pictures:
+            found.append(Exhibit(one_line(str(name), 100), pictures))
     return found[:MOST_SHOWN]
 
 
 def _picture(path: Path) -> bytes:
-    """SeededPair anew, so that nothing but its pixels is passed on."""
+    """An image as a small new PNG, so that only its pixels are passed on. Empty if unreadable."""
     with (
         suppress(
             OSError, ValueError, SyntaxError, DecompressionBombError, DecompressionBombWarning
@@ -63,7 +66,7 @@ def _picture(path: Path) -> bytes:
 
 
 def _curves(path: Path) -> Curves:
-    """Empty unless the first column counts upward, as steps and epochs do."""
+    """A table's columns of numbers. Empty unless the first counts upward, as epochs do."""
     text = path.read_text(encoding="utf-8-sig", errors="replace")
     with suppress(csv.Error, ValueError):
         delimiter = "\t" if path.suffix == ".tsv" else ","
@@ -80,20 +83,21 @@ def _curves(path: Path) -> Curves:
 
 
 def _chart(sides: dict[str, Curves]) -> bytes:
+    """A panel for each column of the last side, with every side's curve in it."""
     from .figures import BLUE, GREY, as_png, drawing
 
     *_, (last, own) = sides.items()
     across, *names = list(own)[: MOST_COLUMNS + 1]
     with drawing(min(3.6 * len(names) + 1, 9.4), 2.8, 110) as first:
         figure = first.figure
-        first.remove()
+        first.remove()  # the panels take its place
         for index, name in enumerate(names, 1):
             axes = figure.add_subplot(1, len(names), index)
             for label, curves in sides.items():
                 columns = (curves[across], curves[name]) if {across, name} <= {*curves} else ()
                 points = [(x, y) for x, y in zip(*columns, strict=True) if abs(y) < 1e150]
                 style = {"color": BLUE} if label == last else {"color": GREY, "linestyle": "--"}
-                marker = "o" * (len(points) < 30)
+                marker = "o" if len(points) < 30 else ""
                 axes.plot(*zip(*points, strict=True), marker=marker, ms=3, label=label, **style)  # type: ignore[arg-type]
             axes.set(xlabel=one_line(across, 30), ylabel=one_line(name, 30))
             if index == 1:

@@ -11,7 +11,7 @@ from ...ledger.segment import SegmentHistory
 from ...loop.parents import nodes_of
 from .figures import BLUE, GREEN, GREY, ORANGE, as_png, drawing
 
-Points = dict[int, tuple[int, float]]  # by experiment; the base is 0
+Points = dict[int, tuple[int, float]]  # (x, gain) by experiment number; the base is 0
 
 
 class Edge(NamedTuple):
@@ -34,24 +34,26 @@ def has_branches(now: SegmentHistory) -> bool:
 
 
 def tree_chart(now: SegmentHistory, narrow: bool = False) -> bytes:
-    nodes = nodes_of(now, 1)
+    nodes = nodes_of(now, 1)  # with a threshold of 1%, a level is a gain in percent
     points: Points = {0: (min(node.number for node in nodes) - 1, 0.0)}
     points |= {n.number: (n.number, n.level) for n in nodes if n.level is not None}
-    held = {
-        each.number for e in _loops_line(now) for each in (e, *now.stones_of(e))
-    } & points.keys()
-    with drawing(*((4.3, 4.4) if narrow else (9.4, 4.2)), 170 if narrow else 150) as axes:
+    in_tip = {each.number for e in _loops_line(now) for each in (e, *now.stones_of(e))}
+    held = in_tip & points.keys()
+    width, height, dpi = (4.3, 4.4, 170) if narrow else (9.4, 4.2, 150)
+    with drawing(width, height, dpi) as axes:
         _draw_edges(axes, now, points, held)
         _draw_nodes(axes, points, held)
         levels = [level for _, level in points.values()]
         top = max(*levels, 1)
-        # A large loss would flatten all the rest.
-        bottom = max(min(levels), min(-top / 2, 0, *(points[number][1] for number in held)))
+        # A large loss would flatten all the rest, so it is cut off unless the tip holds it.
+        held_levels = [level for number, (_, level) in points.items() if number in held]
+        bottom = max(min(levels), min(-top / 2, 0, *held_levels))
         axes.set_ylim(bottom - 0.08 * (top - bottom), top + 0.1 * (top - bottom))
         axes.set(xlabel="experiment", ylabel="gain over the base in the loop, %")
         axes.xaxis.set_major_locator(MaxNLocator(6 if narrow else 12, integer=True))
         used = {e.lineage.move for e in now.experiments}
-        handles = axes.get_legend_handles_labels()[0] + [
+        handles, _ = axes.get_legend_handles_labels()
+        handles += [
             Line2D([], [], color=edge.colour, linestyle=edge.style, label=edge.label)
             for kind, edge in EDGES.items()
             if kind in used
@@ -62,8 +64,10 @@ def tree_chart(now: SegmentHistory, narrow: bool = False) -> bytes:
 
 
 def _loops_line(now: SegmentHistory) -> list[Experiment]:
+    """The experiments that the loop kept, from the last fresh start on. Rulings are ignored."""
     kept = sorted(now.kept, key=lambda e: e.time)
-    return kept[max((index for index, e in enumerate(kept) if e.lineage.against), default=0) :]
+    start = max((index for index, e in enumerate(kept) if e.lineage.against), default=0)
+    return kept[start:]
 
 
 def _draw_edges(axes: Axes, now: SegmentHistory, points: Points, held: set[int]) -> None:
@@ -85,7 +89,9 @@ def _draw_nodes(axes: Axes, points: Points, held: set[int]) -> None:
         if numbers:
             xs, ys = zip(*(points[number] for number in numbers), strict=True)
             axes.scatter(xs, ys, size, colour, label=label, zorder=3)
-    for number in held if len(held) <= MOST_NUMBERED else ():
+    if len(held) > MOST_NUMBERED:
+        return
+    for number in held:
         axes.annotate(
             str(number), points[number], (-3, 5), textcoords="offset points", ha="right", size=8
         )
