@@ -7,7 +7,10 @@ from ..core.stats.runs import Calibration, Runs
 
 
 def altered_checksums(config: Config, base: Calibration, runs: Runs) -> list[str]:
-    """Not those that differ between two runs of the base."""
+    """Name the unguarded checksums that differ between base and candidate.
+
+    One that differs even between two runs of the base says nothing, and is left out.
+    """
     if config.behaviour and config.behaviour.tolerance:
         return []  # rounding is allowed, and the probe judges it
     guarded = {parse_guard(guard).metric for guard in config.guards}

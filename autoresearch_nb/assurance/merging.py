@@ -16,10 +16,10 @@ class Fit(Enum):
     CLEAN = auto()
     MERGED = auto()
     OVERLAPS = auto()  # it merges, in files that have changed since
-    BLOCKED = auto()  # it would, but for uncommitted work
+    BLOCKED = auto()  # it would merge, but uncommitted work is in the way
     CONFLICTS = auto()
     UNDONE = auto()  # it was merged, and then reverted
-    REVIVES = auto()  # it would bring back commits that the branch does not have
+    REVIVES = auto()  # it would bring back commits that the user's branch no longer has
 
 
 class Merging(NamedTuple):
@@ -45,7 +45,10 @@ def merging(history: History) -> Merging:
 
 
 def _against_edits(repository: Repository, found: Merging, base: str, final: str) -> Merging:
-    """Anything staged stops a true merge, and a squashed one would commit it."""
+    """Turn `found` into BLOCKED if uncommitted work is in the merge's way.
+
+    That includes anything staged: it stops a true merge, and a squashed one would commit it.
+    """
     edited = {*repository.changed(base, final)} & {*repository.uncommitted("--untracked-files=all")}
     if not (files := one_line(", ".join(sorted(edited | {*repository.staged()})))):
         return found
@@ -57,6 +60,7 @@ def _against_edits(repository: Repository, found: Merging, base: str, final: str
 
 
 def _against_head(repository: Repository, history: History, final: str) -> Merging:
+    """How the final commit fits the commit that is checked out."""
     git, head, base = repository.git, repository.resolve("HEAD"), history.origin
     branch = git.attempt("symbolic-ref", "--short", "-q", "HEAD") or "HEAD"
     if branch.startswith(history.now.segment.branch):
@@ -77,17 +81,24 @@ def _against_head(repository: Repository, history: History, final: str) -> Mergi
         subject = one_line(git("log", "-1", "--no-show-signature", "--format=%s", lost[-1]), 60)
         brought = f'{count(len(lost), "commit")} that {target} does not have, such as "{subject}"'
         return Merging(Fit.REVIVES, f"A merge would also bring in {brought}.")
+    return _against_later_commits(repository, base, final, head, target)
+
+
+def _against_later_commits(
+    repository: Repository, base: str, final: str, head: str, target: str
+) -> Merging:
+    """How the final commit fits a `head` that has moved on from the base. `target` names it."""
     ours, theirs = (set(repository.changed(base, end)) for end in (final, head))
     shared = one_line(", ".join(sorted(ours & theirs)))
     if not (tree := repository.merged(head, final, base)):
+        # The user may have squashed or picked the changes, and then edited the same lines.
         paths = [f":(literal){path}" for path in sorted(ours)[:100]]
-        for commit in git("rev-list", "--reverse", head, f"^{base}", "--", *paths).split()[:20]:
+        later = repository.git("rev-list", "--reverse", head, f"^{base}", "--", *paths).split()
+        for commit in later[:20]:
             if repository.merged(commit, final, base) == repository.tree_of(commit):
                 return Merging(Fit.MERGED, f"{target} took its changes in {commit[:7]}.")
-        return Merging(
-            Fit.CONFLICTS,
-            f"It conflicts with {target}{f', which has also changed {shared}' * bool(shared)}.",
-        )
+        where = f", which has also changed {shared}" if shared else ""
+        return Merging(Fit.CONFLICTS, f"It conflicts with {target}{where}.")
     if tree == repository.tree_of(head):
         return Merging(Fit.MERGED, f"{target} holds its changes.")
     since = count(len(repository.commits_between(base, head)), "later commit")

@@ -15,13 +15,16 @@ from ..core.meaning import Direction
 from ..core.stats.contest import Contest
 from ..core.stats.draws import Stored, TooFewRuns
 from ..core.stats.load import CLOCKS
-from ..core.stats.runs import EXAMPLES, Comparison, Method, Noise, Pairing, Pairs, Runs
+from ..core.stats.runs import EXAMPLES, Comparison, Method, Noise, Pair, Pairing, Pairs, Runs
 from ..core.verdict import decide
 
 RULES_CHANGED = (
     "The rules have changed since this was judged, so today's result may differ from the one on "
     "record."
 )
+BASE_TABLE, CANDIDATE_TABLE = 0, 1  # the numbers of each side's table of scores by example
+Columns = Mapping[str, Mapping[str, Any]]  # by metric: its own arguments of `recompute`
+Clocks = Sequence[tuple[Sequence[float], Sequence[float]]]
 
 
 class StatusEvidence(Frozen):
@@ -31,12 +34,13 @@ class StatusEvidence(Frozen):
     change: Change
     allowances: dict[str, float] = {}
     runs: Runs
-    rules: int | None = None  # those that judged it
+    rules: int | None = None  # the version of the rules that judged it
 
 
 def evidence_json(
     config: Config, change: Change, allowances: Mapping[str, float], runs: Runs, rules: int
 ) -> str:
+    """All that `recompute_status` needs, without the commands and file names that it does not."""
     return StatusEvidence(
         benchmark=config.benchmark.but(command="-", notebook=None, profile=None),
         thresholds=config.thresholds,
@@ -73,52 +77,47 @@ def recompute(
     counts: tuple[float, float] | None = None,
     filled: bool = False,
     noise_at: float | None = None,
-    clocks: Sequence[tuple[Sequence[float], Sequence[float]]] = (),
-    workloads: Mapping[str, Mapping[str, Any]] | None = None,
+    clocks: Clocks = (),
+    workloads: Columns | None = None,
     examples: Mapping[tuple[float, float], int] | None = None,
 ) -> Comparison:
     """A comparison from the raw (base, candidate) values that an iteration notebook holds.
 
+    `noise` is one run's standard deviation, with its degrees of freedom.
     `noise_at` is the metric's level where `noise` was seen.
+    `filled` says that the pairs were drawn for an estimate, and not until a test was decided.
     `clocks` are each run's wall, CPU, waiting and parallel seconds, where load mattered.
-    Each of `workloads` has its `max_loss_pct`, and its own values of the arguments before that.
+    Each of `workloads` has its own `solo`, `pairs`, `exact`, `noise`, `noise_at`, `max_loss_pct`.
     `examples` counts how many have each (base, candidate) score.
     """
     metric = GEOMEAN if workloads else "value"
     own = {"solo": solo, "pairs": pairs, "exact": exact, "noise": noise, "noise_at": noise_at}
     columns = {metric: own, **(workloads or {})}
-
-    def table(kind: str) -> Pairs:
-        extra = [{"count": count} for count in counts] if counts else [{}, {}]
-        rows = [
-            ({**extra[0], EXAMPLES: 0}, {**extra[1], EXAMPLES: 1}) for _ in columns[metric][kind]
-        ]
-        for name, column in columns.items():
-            for row, values in zip(rows, column[kind], strict=True):
-                row[0][name], row[1][name] = values
-        for row, timed in zip(rows, clocks, strict=False):
-            for run, seconds in zip(row, timed, strict=True):
-                run.update(zip(CLOCKS, seconds, strict=True))
-        return Pairs.of([0] * len(rows), rows)
-
-    def of_each(key: str) -> dict[str, Any]:
-        return {name: c[key] for name, c in columns.items() if c.get(key) not in (None, ())}
-
-    level, sigma = of_each("noise_at"), {name: n[0] for name, n in of_each("noise").items()}
-    known = Noise(sigma=sigma, degrees=noise[1], level=level) if noise else None
-    method = Method(
-        pairing=pairing, exact=[n for n, e in of_each("exact").items() if e], noise=known
-    )
-    draws = Stored(Runs(method=method, solo=table("solo"), pairs=table("pairs"), made=runs))
+    method = _method(columns, pairing, noise)
+    solo_pairs, drawn_pairs = (_pairs(columns, kind, counts, clocks) for kind in ("solo", "pairs"))
+    draws = Stored(Runs(method=method, solo=solo_pairs, pairs=drawn_pairs, made=runs))
     draws.used = len(pairs)
     scored = list(Counter(examples).elements())
-    draws.tables = {side: {str(n): s[side] for n, s in enumerate(scored)} for side in (0, 1)}
-    counter, limits = "count" if counts else None, of_each("max_loss_pct")
+    draws.tables = {
+        BASE_TABLE: {str(n): base for n, (base, _) in enumerate(scored)},
+        CANDIDATE_TABLE: {str(n): candidate for n, (_, candidate) in enumerate(scored)},
+    }
     contest = Contest(
-        draws, metric, direction, min_gain_pct, counter, bool(clocks), limits, 1, bool(scored)
+        draws,
+        metric,
+        direction,
+        min_gain_pct,
+        counter="count" if counts else None,
+        clocked=bool(clocks),
+        limits=_of_each(columns, "max_loss_pct"),
+        examples=bool(scored),
     )
-    if noise and not level:  # today's rules would have recorded it
+    if method.noise and not method.noise.level:  # today's rules would have recorded the level
         return contest.so_far().but(warnings=[RULES_CHANGED])
+    return _conclude(contest, filled)
+
+
+def _conclude(contest: Contest, filled: bool) -> Comparison:
     if not filled:
         try:
             return contest.compare()
@@ -127,3 +126,37 @@ def recompute(
     with suppress(TooFewRuns):  # how many pairs to draw was decided when they were drawn
         contest.series.fill()
     return contest.summarize(fill=False)
+
+
+def _method(columns: Columns, pairing: Pairing, noise: tuple[float, int] | None) -> Method:
+    known = None
+    if noise:
+        _, degrees = noise
+        sigmas = {name: sigma for name, (sigma, _) in _of_each(columns, "noise").items()}
+        known = Noise(sigma=sigmas, degrees=degrees, level=_of_each(columns, "noise_at"))
+    exact = [name for name, column in columns.items() if column.get("exact")]
+    return Method(pairing=pairing, exact=exact, noise=known)
+
+
+def _of_each(columns: Columns, key: str) -> dict[str, Any]:
+    """One argument's value for each metric that has it."""
+    return {name: c[key] for name, c in columns.items() if c.get(key) not in (None, ())}
+
+
+def _pairs(
+    columns: Columns, kind: str, counts: tuple[float, float] | None, clocks: Clocks
+) -> Pairs:
+    """Rebuild whole runs from each metric's values. `kind` is "solo" or "pairs"."""
+    first, *_ = columns.values()
+    pairs: list[Pair] = [({}, {}) for _ in first[kind]]
+    for base, candidate in pairs:
+        if counts:
+            base["count"], candidate["count"] = counts
+        base[EXAMPLES], candidate[EXAMPLES] = BASE_TABLE, CANDIDATE_TABLE
+    for name, column in columns.items():
+        for (base, candidate), values in zip(pairs, column[kind], strict=True):
+            base[name], candidate[name] = values
+    for pair, timed in zip(pairs, clocks, strict=False):
+        for run, seconds in zip(pair, timed, strict=True):
+            run.update(zip(CLOCKS, seconds, strict=True))
+    return Pairs.of(seeds=[0] * len(pairs), pairs=pairs)

@@ -27,7 +27,7 @@ class Assurance(NamedTuple):
 
 
 def assurance(history: History) -> list[Assurance]:
-    """Empty until distill has left a tree to merge."""
+    """A row for each question about the final branch. Empty until distill has left a tree."""
     now = history.now
     config, total = now.distilled_under, now.distilled.total if now.distilled else None
     if not (config and total):
@@ -48,8 +48,12 @@ def assurance(history: History) -> list[Assurance]:
 def _gain(config: Config, now: SegmentHistory, total: Finding, suspected: int) -> Answer:
     if not (main := total.main):
         return "doubt", total.reason
-    runs = "fresh runs" if main.low_pct == main.high_pct else count(len(main.pairs), "fresh pair")
-    runs = f"fresh runs: {main.examples.counts}" if main.examples else runs
+    if main.examples:
+        runs = f"fresh runs: {main.examples.counts}"
+    elif main.low_pct == main.high_pct:
+        runs = "fresh runs"
+    else:
+        runs = count(len(main.pairs), "fresh pair")
     if main.verdict != "better":
         return "doubt", f"No gain in {now.segment.metric} is shown: {main.gain}, on {runs}."
     doubts = gain_doubts(config.criteria, total)
@@ -58,7 +62,8 @@ def _gain(config: Config, now: SegmentHistory, total: Finding, suspected: int) -
     if now.segment.preflight and now.segment.preflight.fixed_seed:
         doubts.append("Every run had one fixed seed, so it may be that seed's luck.")
     if suspected:
-        doubts.append(f"It may come from a shortcut: see the warning{'s' * (suspected > 1)}.")
+        noun = "warnings" if suspected > 1 else "warning"
+        doubts.append(f"It may come from a shortcut: see the {noun}.")
     name = "The workloads' geometric mean" if main.workloads else now.segment.metric
     said = f"{name} gains {main.gain}, on {runs}."
     return "doubt" if doubts else "shown", " ".join([said, *doubts])
@@ -67,7 +72,8 @@ def _gain(config: Config, now: SegmentHistory, total: Finding, suspected: int) -
 def _workloads(total: Finding) -> Answer:
     if not (total.main and (rows := total.main.workloads)):
         return "not_checked", "One metric was judged, so other uses of the code may have lost."
-    most, moved = rows[0].max_loss_pct, f" Changed: {total.main.moved}." * bool(total.main.moved)
+    most = rows[0].max_loss_pct
+    moved = f" Changed: {total.main.moved}." if total.main.moved else ""
     if unsure := [str(row) for row in rows if row.low_pct < -most]:
         return "doubt", f"A loss of over {most:g}% is not ruled out for {some(unsure)}.{moved}"
     return "shown", f"Of {count(len(rows), 'workload')}, none loses over {most:g}%.{moved}"
@@ -107,7 +113,10 @@ def _checks(config: Config, now: SegmentHistory) -> Answer:
 
 
 def _gap_in_checks(config: Config, now: SegmentHistory) -> str:
-    """What the checks were not seen to read. Prose beside code that they do read is no gap."""
+    """Say which changed files the checks were not seen to read. Empty if there is no gap.
+
+    Unread prose is no gap, as long as they read some other changed file.
+    """
     if not config.benchmark.canary:
         return "The canary is waived, so nothing shows that they run the changed code."
     step, survivors = now.final_step("lines"), now.distilled.survivors if now.distilled else []
@@ -120,15 +129,12 @@ def _gap_in_checks(config: Config, now: SegmentHistory) -> str:
 
 
 def _behaviour(config: Config, now: SegmentHistory) -> Answer:
-    step, total, preflight = (
-        now.final_step("behaviour"),
-        now.final_step("total"),
-        now.segment.preflight,
-    )
+    step, total = now.final_step("behaviour"), now.final_step("total")
+    preflight = now.segment.preflight
     runs = total.runs.get("main") if total else None
-    if runs and preflight:
-        for name in altered_checksums(config, preflight.calibration["main"], runs):
-            return "doubt", f"The output has changed: {name} is not the base's."
+    main = preflight.calibration["main"] if preflight else None
+    if runs and main and (altered := altered_checksums(config, main, runs)):
+        return "doubt", f"The output has changed: {altered[0]} is not the base's."
     if step and step.probed and config.behaviour and now.scripts:
         said = same_results(step.probed, config.behaviour.tolerance)
         weak = now.scripts.doubt or step.probed.left_out > step.probed.cases
@@ -144,8 +150,9 @@ def _changed_lines(now: SegmentHistory) -> Answer:
     step = now.final_step("lines")
     if not (step and (lines := step.lines)):
         return "not_checked", "They were not followed when this was distilled."
-    state: State = "doubt" if lines.never else "not_checked" if lines.other_files else "shown"
-    return state, lines_detail(lines)
+    if lines.never:
+        return "doubt", lines_detail(lines)
+    return "not_checked" if lines.other_files else "shown", lines_detail(lines)
 
 
 def _holdout(now: SegmentHistory, total: Finding, exposure: str) -> Answer:
@@ -166,7 +173,10 @@ def _holdout(now: SegmentHistory, total: Finding, exposure: str) -> Answer:
 
 
 def _holdout_is_other_input(now: SegmentHistory, total: Finding) -> bool:
-    """Preflight told the two apart, or a change moved them by plainly different amounts."""
+    """Whether the holdout is known to differ from the main input.
+
+    Either preflight told the two apart, or a change moved them by plainly different amounts.
+    """
     if now.segment.preflight and now.segment.preflight.holdout_differs:
         return True
     findings = [total, *(fate.finding for fate in now.fates)]
@@ -192,9 +202,9 @@ def _sealed(config: Config, history: History) -> Answer:
         else "no lasting writes"
     )
     said = f"Measured code ran in a sandbox, with {network} and {writes}."
-    if open_ones := [str(e.number) for e in now.experiments if e.trial.runs and not e.trial.sealed]:
-        which = f"Experiment{'s' * (len(open_ones) > 1)} {some(open_ones)}"
-        return "doubt", f"{said} {which} ran outside it."
+    if unsealed := [str(e.number) for e in now.experiments if e.trial.runs and not e.trial.sealed]:
+        noun = "Experiments" if len(unsealed) > 1 else "Experiment"
+        return "doubt", f"{said} {noun} {some(unsealed)} ran outside it."
     if history.unsealed_proposals:
         return "shown", f"{said} The changes were written outside it."
     return "shown", f"{said} The proposer could alter only its own tree."

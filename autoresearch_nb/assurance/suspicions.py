@@ -1,5 +1,7 @@
 """What a reviewer should look at among the changes that stand."""
 
+from itertools import pairwise
+
 from ..config.settings import Config
 from ..core.change import Change
 from ..ledger.history import History
@@ -7,14 +9,16 @@ from ..ledger.records import Experiment
 from ..ledger.segment import SegmentHistory
 from .crosschecks import crosschecks
 
-LARGE_GAIN_PCT = 25  # which a first call would show too, through its noise
+LARGE_GAIN_PCT = 25  # a gain this large would show in the first call too, despite its noise
 
 
 def suspicions(history: History) -> list[str]:
-    """Also of earlier segments, whose changes the branch holds too."""
-    inherited = history.segments[:-1] if history.now.inherits else []
-    rebased = [later.segment.onto for later in history.segments[1:]]  # whose changes were made anew
-    inherited = [now for now, replaced in zip(inherited, rebased, strict=False) if not replaced]
+    """Every suspicion about the branch's changes, with those from earlier segments."""
+    inherited = []
+    if history.now.inherits:
+        # A rebase makes the changes of the segment before it anew, so those no longer count.
+        neighbours = pairwise(history.segments)
+        inherited = [earlier for earlier, later in neighbours if not later.segment.onto]
     return [said for now in (*inherited, history.now) for said in _of_segment(now)]
 
 
@@ -30,28 +34,38 @@ def _of_segment(now: SegmentHistory) -> list[str]:
     def in_diff(change: Change) -> list[str]:
         return [s.what for s in change.suspicions if not (sealed and s.harmless_if_sealed)]
 
-    found, measured = [], False
+    found, seen_in_runs = [], False
     for e in now.line:
         if staying is None or e.number in staying:
-            # Distill's runs come first, since there are more of them.
-            alone = [s for s in now.steps.values() if s.numbers == [e.number] and "main" in s.runs]
-            evidence = [*(s.runs["main"] for s in reversed(alone)), *filter(None, [e.trial.runs])]
-            seen = next(filter(None, (crosschecks(config, now.segment, r) for r in evidence)), [])
-            measured |= bool(seen)
+            seen = _in_runs(config, now, e)
+            seen_in_runs |= bool(seen)
             said = [*in_diff(e.change), *seen, *_warm_only(config, e)]
             found += [f"Experiment {e.number} {what}" for what in said]
     for fate in now.distilled.survivors if now.distilled else []:
         if not fate.number:
             found += [f"Distill's simplification {what}" for what in in_diff(fate.change)]
-    if total and "main" in total.runs and not measured and now.distilled:
+    if total and "main" in total.runs and not seen_in_runs and now.distilled:
         numbers = [fate.number for fate in now.distilled.survivors]
         who = f"Experiment {numbers[0]}" if len(numbers) == 1 else "The final tree"
         found += [f"{who} {what}" for what in crosschecks(config, now.segment, total.runs["main"])]
     return found
 
 
+def _in_runs(config: Config, now: SegmentHistory, e: Experiment) -> list[str]:
+    """What the crosschecks find in the first of this experiment's comparisons that has any."""
+    alone = [s for s in now.steps.values() if s.numbers == [e.number] and "main" in s.runs]
+    # Distill's runs come first, since there are more of them.
+    for runs in [*(step.runs["main"] for step in reversed(alone)), e.trial.runs]:
+        if runs and (found := crosschecks(config, now.segment, runs)):
+            return found
+    return []
+
+
 def _warm_only(config: Config, e: Experiment) -> list[str]:
-    """Name a large gain that the first call, too noisy to object to it, did not show."""
+    """Notice a large gain on repeated calls that the first call does not show.
+
+    The verdict lets it pass, since the first call's time is too noisy to count against it.
+    """
     cold = e.trial.verdict.cold
     if config.benchmark.fresh_input or not cold or cold.verdict == "better":
         return []

@@ -37,7 +37,7 @@ from ..ledger.records import (
 
 
 class Broken(Exception):
-    pass
+    """A record does not hold. The message is the rest of a sentence that names the record."""
 
 
 def verify(folder: Folder) -> str:
@@ -76,9 +76,14 @@ def verify(folder: Folder) -> str:
 
 
 class Audit:
+    """Checks each record against the history before it, and counts what it could check."""
+
     def __init__(self, folder: Folder) -> None:
         self.folder, self.history = folder, History()
-        self.verdicts = self.earlier = self.patches = self.matched = 0
+        self.verdicts = 0  # recomputed
+        self.earlier = 0  # verdicts of an earlier release's rules, which cannot be recomputed
+        self.patches = 0
+        self.matched = 0  # patches that were shown to give their commits
         self.repository: Repository | None = None
         with suppress(InputError):
             self.repository = open_repository(folder, load_config(folder.config))
@@ -99,16 +104,14 @@ class Audit:
             self._finalized(record, config)
 
     def _experiment(self, e: Experiment, config: Config) -> None:
-        if e.kept and (
-            e.rival != self.history.now.tip or not all(c.passed for c in e.trial.checks)
-        ):
+        now = self.history.now
+        if e.kept and (e.rival != now.tip or not all(c.passed for c in e.trial.checks)):
             raise Broken("was kept, though it failed a check or was not made on the tip")
-        if e.kept and (
-            e.trial.difference or (self.history.now.known_cases is not None and not e.trial.probed)
-        ):
+        skipped_probe = now.known_cases is not None and not e.trial.probed
+        if e.kept and (e.trial.difference or skipped_probe):
             raise Broken("was kept, though the probe did not show the same results")
         if e.trial.runs:
-            criteria, draws, now = config.criteria, Stored(e.trial.runs), self.history.now
+            criteria, draws = config.criteria, Stored(e.trial.runs)
             # With several workers, the tip may have moved on while a discard was measured.
             left = now.ratchet.allowances(criteria) if e.rival == now.tip else e.trial.allowances
             self._require_same(e, e.trial.verdict, lambda: decide(criteria, e.change, draws, left))
@@ -117,14 +120,18 @@ class Audit:
         elif e.kept:
             raise Broken("was kept without any runs")
         if e.patch:
-            diff = self._patch(e.patch, e.patch_hash, e.parent, e.commit)
-            recorded = e.change.but(code=None, suspicions=[], flags=[], signs={})
-            if e.rules == RULES and summarize(diff, e.change.files) != recorded:
-                raise Broken("gives a size that its patch does not have")
-            if e.rules == RULES and self._hides_flags(e):
-                raise Broken("gives cost flags that its commit does not have")
-            if e.trial.verdict.simplification and e.change.code and self._adds_code(e):
-                raise Broken("is said to remove code, and its commit does not")
+            self._change(e)
+
+    def _change(self, e: Experiment) -> None:
+        """Check what the record says of its change against the patch and the commit."""
+        diff = self._patch(e.patch, e.patch_hash, e.parent, e.commit)
+        recorded = e.change.but(code=None, suspicions=[], flags=[], signs={})
+        if e.rules == RULES and summarize(diff, e.change.files) != recorded:
+            raise Broken("gives a size that its patch does not have")
+        if e.rules == RULES and self._hides_flags(e):
+            raise Broken("gives cost flags that its commit does not have")
+        if e.trial.verdict.simplification and e.change.code and self._adds_code(e):
+            raise Broken("is said to remove code, and its commit does not")
 
     def _ruling(self, ruling: Ruling) -> None:
         now = self.history.now
@@ -200,6 +207,7 @@ class Audit:
             raise Broken(f"does not follow from its raw runs: {difference}")
 
     def _patch(self, name: str, expected: str, parent: str, commit: str) -> bytes:
+        """Check a saved patch against its hash and, if it is here, its commit. Return its diff."""
         path, repository = self.folder.patches / name, self.repository
         if not path.is_file() or digest(patch := path.read_bytes()) != expected:
             raise Broken(f"names the patch {name}, which is missing or was edited")
@@ -213,7 +221,10 @@ class Audit:
         return diff
 
     def check_branch(self) -> None:
-        """A ledger cut short still has a sound chain, but the branch is then ahead of it."""
+        """Require that the campaign's branch is at a commit that the ledger names.
+
+        A ledger that was cut short still has a sound chain, but the branch is then ahead of it.
+        """
         branch = self.history.now.segment.branch if self.history.segments else ""
         head = self.repository.find(f"refs/heads/{branch}") if self.repository and branch else None
         if head and head not in self.history.our_commits:
@@ -224,7 +235,10 @@ class Audit:
 
 
 def _difference(recorded: Any, recomputed: Any, name: str) -> str | None:
-    """Not compared: wording, which may change between releases, and the tally of runs."""
+    """Describe the first field that differs, or return None.
+
+    Not compared: wording, which may change between releases, seeds, and the tally of runs.
+    """
     if isinstance(recorded, dict) and isinstance(recomputed, dict):
         keys = [key for key in recorded if key not in ("reason", "warnings", "runs", "seed")]
         found = (_difference(recorded[key], recomputed.get(key), key) for key in keys)
