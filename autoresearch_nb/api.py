@@ -57,7 +57,11 @@ class Campaign:
         settings: Mapping[str, Any] | str | None = None,
         into: str | os.PathLike[str] | None = None,
     ) -> "Campaign":
-        """`settings` override campaign.toml by dotted key. With `into`, they make a fresh one."""
+        """Open the campaign in a folder.
+
+        `settings` override campaign.toml by dotted key. With `into`, they make a fresh campaign in
+        that folder, which is opened instead.
+        """
         folder, overrides = Folder.existing(path), overrides_from(settings)
         if into not in (None, ""):
             source, folder = folder, Folder(str(into))
@@ -127,7 +131,7 @@ class Campaign:
     def distill(self, proposer: Propose | None = None, *, client: Any = None) -> None:
         """Judge every kept change again on the final tree, and measure the total afresh."""
         with self._session(client) as session, staying_awake():
-            chosen = self._helper(session, proposer, "Distilling")
+            chosen = self._optional_proposer(session, proposer, "Distilling")
             session.plan()
             session.distill(chosen)
 
@@ -151,7 +155,7 @@ class Campaign:
         from .jupyter.launcher import run_notebook
         from .report.page import export_html, read_for_report
 
-        read_for_report(self._folder)
+        read_for_report(self._folder)  # refuses an empty ledger before a kernel starts
         return export_html(self._folder, run_notebook("report", self._folder, self._narrator.say))
 
     def show(self, section: str) -> "HTML":
@@ -205,15 +209,17 @@ class Campaign:
             begin_rebase(session.project, session.journal, session.measurer, onto)
         with self._session() as session, staying_awake():  # on the new base
             session.plan()
-            finish_rebase(session.experimenter(self._helper(session, proposer, "Rebasing")))
+            finish_rebase(
+                session.experimenter(self._optional_proposer(session, proposer, "Rebasing"))
+            )
 
     def drop(self, number: int, why: str = "") -> None:
         """Take a kept change out of the tip. Distill again afterwards."""
-        self._overrule(number, False, why)
+        self._overrule(number, accepted=False, why=why)
 
     def accept(self, number: int, why: str) -> None:
         """Keep a change whatever its gain. Distill again afterwards."""
-        self._overrule(number, True, why)
+        self._overrule(number, accepted=True, why=why)
 
     def _overrule(self, number: int, accepted: bool, why: str) -> None:
         with self._session() as session:
@@ -233,12 +239,15 @@ class Campaign:
         return open_session(self._folder, self._narrator, client, self._overrides, new_segment)
 
     def _proposer(self, settings: ProposerSettings, function: Propose | None) -> Proposer | None:
+        """The given function, or else the configured proposer. None if edits are by hand."""
         if function:
             return Function(function)
         return None if settings.kind == "manual" else make_proposer(settings, self.path)
 
-    def _helper(self, session: Session, function: Propose | None, work: str) -> Proposer | None:
-        """The proposer, for work that can do without one."""
+    def _optional_proposer(
+        self, session: Session, function: Propose | None, work: str
+    ) -> Proposer | None:
+        """The proposer, for work that can do without one. If it cannot be made, say so."""
         try:
             return self._proposer(session.project.config.proposer, function)
         except InputError as error:

@@ -1,11 +1,11 @@
-"""The loop for an outside agent. The agent edits; the same experiments, ledger and views judge."""
+"""The MCP server. An outside agent makes the edits, and they are judged like any others."""
 
 import os
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel
 
@@ -51,12 +51,17 @@ class Answer(BaseModel):
     report: str = ""
 
 
+class Job(NamedTuple):
+    name: str  # of the tool that started it
+    answer: Future[Answer]
+
+
 class Jobs:
     """One job at a time. A repeated or simultaneous call joins the job instead of doubling it."""
 
     def __init__(self) -> None:
         self.folder: Folder | None = None
-        self._job: tuple[str, Future[Answer]] | None = None
+        self._job: Job | None = None
         self._lock = threading.Lock()
 
     def campaign(self) -> Folder:
@@ -65,15 +70,16 @@ class Jobs:
         return self.folder
 
     def do(self, name: str, work: Callable[[], Answer], wait_s: float) -> Answer:
+        """Start or join the job, and wait for its answer. After `wait_s`, answer "running"."""
         with self._lock:
-            if self._job and self._job[0] != name and not self._job[1].done():
-                raise ToolError(f"{self._job[0]} is still running. Call it again to wait for it.")
-            if self._job is None or self._job[0] != name:
-                self._job = name, Future()
-                threading.Thread(target=_fulfil, args=(self._job[1], work), daemon=True).start()
+            if self._job and self._job.name != name and not self._job.answer.done():
+                raise ToolError(f"{self._job.name} is still running. Call it again to wait for it.")
+            if self._job is None or self._job.name != name:
+                self._job = Job(name, Future())
+                threading.Thread(target=_fulfil, args=(self._job.answer, work), daemon=True).start()
             job = self._job
         try:
-            error = job[1].exception(timeout=min(max(wait_s, 0), LONGEST_WAIT_S))
+            error = job.answer.exception(timeout=min(max(wait_s, 0), LONGEST_WAIT_S))
         except TimeoutError:
             return Answer(state="running", progress=self.folder.doing() if self.folder else "")
         with self._lock:
@@ -81,7 +87,7 @@ class Jobs:
                 self._job = None
         if isinstance(error, CampaignError):
             raise ToolError(str(error))
-        return job[1].result()
+        return job.answer.result()
 
     def in_session(self, name: str, work: Callable[[Session], Answer], wait_s: float) -> Answer:
         def job() -> Answer:
@@ -89,7 +95,7 @@ class Jobs:
                 session.plan()
                 return work(session)
 
-        self.campaign()
+        self.campaign()  # refuses the call at once if no campaign is open
         return self.do(name, job, wait_s)
 
 
@@ -173,10 +179,8 @@ def run_experiment(
 
     def work(session: Session) -> Answer:
         by_hand = session.by_hand()
-        row, stop = (
-            experiment_row(by_hand.try_change(reply), session.journal.history),
-            by_hand.stop(),
-        )
+        row = experiment_row(by_hand.try_change(reply), session.journal.history)
+        stop = by_hand.stop()
         return Answer(experiment=row, stop_reason=stop.reason if stop else None)
 
     return jobs.in_session("run_experiment", work, wait_s)

@@ -81,7 +81,7 @@ def about(
 
 
 def given(settings: dict[str, object]) -> dict[str, object]:
-    """Without the flags that were left out."""
+    """The settings without those whose flags were left out."""
     return {name: value for name, value in settings.items() if value not in (None, [])}
 
 
@@ -97,7 +97,7 @@ def say(line: str) -> None:
 
 @contextmanager
 def progress_line(doing: Callable[[], str]) -> Iterator[None]:
-    """On a terminal, one line that is rewritten. A log gets none."""
+    """Show what `doing` returns on one line that is rewritten, if the output is a terminal."""
     from rich.console import Console
     from rich.live import Live
     from rich.text import Text

@@ -34,7 +34,8 @@ if TYPE_CHECKING:
     from ..git.repository import Repository
     from ..two_commits import Examined, Terms
 
-FAILED = 3
+FAILED = 3  # the exit code when the candidate fails or loses
+# The flag for each setting whose flag is not simply named after it.
 FLAGS = {
     "checks": "check",
     "guards": "guard",
@@ -71,8 +72,6 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Compare two refs of this repository, with no campaign."""
-    from ..two_commits import examine
-
     if not (command or campaign):
         raise InputError("Say how to measure, with --command or --campaign.")
     if fail_on_loss is not None and not 0 <= fail_on_loss < float("inf"):
@@ -81,71 +80,84 @@ def compare(
         raise InputError(
             f"--markdown cannot write {markdown}. Name a file in a folder that exists."
         )
-    measure: dict[str, object] = {
+    benchmark: dict[str, object] = {
         "command": command,
         "metric": metric,
         "workloads": workload,
         "direction": direction,
+        "canary": False if no_canary else None,
+        "pairing": None if pairing == "auto" else pairing,
+        "pattern": pattern,
+        "timeout_s": timeout_s,
     }
-    measure |= {"canary": False} if no_canary else {}
     flags = {
-        "benchmark": given(
-            measure
-            | {
-                "pairing": None if pairing == "auto" else pairing,
-                "pattern": pattern,
-                "timeout_s": timeout_s,
-            }
-        ),
+        "benchmark": given(benchmark),
         "trees": given({"setup": setup, "build": build}),
         "behaviour": given({"command": probe}),
         **given({"checks": check, "guards": guard}),
     }
     folder = Folder.existing(campaign) if campaign else None
     config, repository = _config(folder, flags)
-    terms, doing = _terms(config, repository, folder, fail_on_loss), [""]
-    with nullcontext() if as_json else progress_line(lambda: doing[-1]):
-        try:
-            found = examine(
-                repository,
-                base,
-                candidate,
-                config.recipe,
-                terms,
-                lambda text, fleeting=False: doing.append(text),
-            )
-        except Unnoticed as refusal:
-            remedy = "Use relative paths, --setup or --build. To waive this proof: --no-canary"
-            raise InputError(f"{refusal.finding} {remedy}") from None
+    terms = _terms(config, repository, folder, fail_on_loss)
+    found = _examine(repository, base, candidate, config, terms, quiet=as_json)
     _tell(found, terms, config, markdown, as_json)
     raise typer.Exit(FAILED if found.failure or found.loss else 0)
 
 
+def _examine(
+    repository: "Repository",
+    base: str,
+    candidate: str,
+    config: "Config",
+    terms: "Terms",
+    quiet: bool,
+) -> "Examined":
+    """Compare the two refs, with a line of progress unless `quiet`."""
+    from ..two_commits import examine
+
+    doing = ""
+
+    def progress(text: str, fleeting: bool = False) -> None:
+        nonlocal doing
+        doing = text
+
+    with nullcontext() if quiet else progress_line(lambda: doing):
+        try:
+            return examine(repository, base, candidate, config.recipe, terms, progress)
+        except Unnoticed as refusal:
+            remedy = "Use relative paths, --setup or --build. To waive this proof: --no-canary"
+            raise InputError(f"{refusal.finding} {remedy}") from None
+
+
 def _config(folder: Folder | None, flags: dict[str, Any]) -> tuple["Config", "Repository"]:
+    """The config that the flags give, over the campaign's if there is one, and its repository."""
     from ..config.file import load_config, open_repository, read_settings, validate
     from ..git.repository import Repository
 
     settings: dict[str, Any] = {"scope": ["**"], "proposer": {"kind": "manual"}}
     if folder:
         own, settings = load_config(folder.config).benchmark, read_settings(folder.config)
-        if flags["benchmark"].get("metric", own.name) != own.name:  # these described another one
+        if flags["benchmark"].get("metric", own.name) != own.name:
+            # The campaign's direction and unit belong to its own metric.
             for key in ("direction", "unit"):
                 settings["benchmark"].pop(key, None)
         if flags["benchmark"].keys() & {"metric", "workloads"}:
             settings["benchmark"] |= {"metric": None, "workloads": []}
     for key, value in flags.items():
-        if value:
-            settings[key] = settings.get(key, {}) | value if isinstance(value, dict) else value
+        if value and isinstance(value, dict):
+            settings[key] = settings.get(key, {}) | value
+        elif value:
+            settings[key] = value
     try:
         config = validate(settings)
     except ConfigError as error:
         key, problem = next(iter(error.problems.items()))
         flag = FLAGS.get(key) or key.rpartition(".")[2].replace("_", "-")
-        both = "takes the place of --metric. Give one of them." * (key == "benchmark")
-        raise InputError(f"--{flag} {both or problem}") from None
-    return config, open_repository(folder, config) if folder else Repository(
-        Path.cwd(), project=True
-    )
+        if key == "benchmark":
+            problem = "takes the place of --metric. Give one of them."
+        raise InputError(f"--{flag} {problem}") from None
+    repository = open_repository(folder, config) if folder else Repository(Path.cwd(), project=True)
+    return config, repository
 
 
 def _terms(
@@ -162,15 +174,22 @@ def _terms(
         editable = Scope.of(config, place, repository.root, files).editable(files)
         return editable if folder else list(filter(is_source, editable))
 
-    gated, scripts = fail_on_loss is not None, Scope(config).benchmark
-    most = limits.max_loss_pct if fail_on_loss is None else fail_on_loss
-    proof = code if gated or folder else None
-    return Terms(config.guards, limits.min_gain_pct, most, gated, proof, place, scripts)
+    gated = fail_on_loss is not None
+    return Terms(
+        guards=config.guards,
+        min_gain_pct=limits.min_gain_pct,
+        max_loss_pct=limits.max_loss_pct if fail_on_loss is None else fail_on_loss,
+        gated=gated,
+        code=code if gated or folder else None,
+        campaign=place,
+        scripts=Scope(config).benchmark,
+    )
 
 
 def _tell(
     found: "Examined", terms: "Terms", config: "Config", markdown: Path | None, as_json: bool
 ) -> None:
+    """Print the result as text or JSON, and write it to the file `markdown` if one is named."""
     from ..report import pull_request
 
     benchmark, comparison = config.benchmark, found.comparison
@@ -189,12 +208,20 @@ def _tell(
         return
     lines = [found.output]
     if comparison:
-        unnamed = "the pattern's value" if benchmark.pattern else "the whole command's time"
-        what = "each workload, under their geometric mean" if benchmark.workloads else ""
-        what = what or benchmark.metric or unnamed
-        legend = f"Compared: {what}, where {benchmark.direction} is better."
+        legend = f"Compared: {_what_is_compared(config)}, where {benchmark.direction} is better."
         lines = [str(comparison), *pull_request.what_passed(found, terms), legend]
-    say("\n".join(filter(None, [*lines, pull_request.outcome(found, terms) * terms.gated])))
+    if terms.gated:
+        lines.append(pull_request.outcome(found, terms))
+    say("\n".join(filter(None, lines)))
+
+
+def _what_is_compared(config: "Config") -> str:
+    benchmark = config.benchmark
+    if benchmark.workloads:
+        return "each workload, under their geometric mean"
+    if benchmark.metric:
+        return benchmark.metric
+    return "the pattern's value" if benchmark.pattern else "the whole command's time"
 
 
 @app.command()

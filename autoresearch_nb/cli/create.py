@@ -1,6 +1,9 @@
 """demo, lab, notebook, init and adopt: commands that create a campaign."""
 
+import json
+import os
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import typer
 from typer import Argument, Option
@@ -8,6 +11,9 @@ from typer import Argument, Option
 from ..common.errors import ConfigError, InputError
 from ..config.folder import Folder
 from .app import Better, Build, Checks, Guards, InScope, Metric, Setup, Workloads, app, given, say
+
+if TYPE_CHECKING:
+    from ..git.repository import Repository
 
 
 @app.command()
@@ -89,10 +95,6 @@ def init(
     max_cost_usd: float | None = Option(None, help="Stop at this cost."),
 ) -> None:
     """Write a campaign from flags."""
-    import json
-    import os
-
-    from ..campaign.backup import Backup
     from ..git.repository import Repository, literal_pattern
     from ..setup import create
     from ..setup.suggestions import suggest
@@ -113,6 +115,7 @@ def init(
     if notebook and not (metric or workload):
         raise InputError("Name the --metric that the notebook prints, or wall_ms for its time.")
     implied = {"agent": agent, "llm": model, "command": proposer_command, "patches": patches}
+    kind = proposer or next((kind for kind, flag in implied.items() if flag), "manual")
     settings = given({"name": name, "goal": goal, "scope": scope, "checks": check, "guards": guard})
     if template:
         settings |= given(create.template_settings(template, guard or []))
@@ -129,8 +132,7 @@ def init(
             "benchmark.direction": direction,
             "benchmark.holdout": holdout or None,
             "benchmark.effort": "frugal" if frugal else None,
-            "proposer.kind": proposer
-            or next((kind for kind, flag in implied.items() if flag), "manual"),
+            "proposer.kind": kind,
             "proposer.agent": agent,
             "proposer.model": model,
             "proposer.command": proposer_command,
@@ -140,8 +142,21 @@ def init(
         }
     )
     if workload and not metric:
-        settings.pop("benchmark.metric", None)  # a template's
+        settings.pop("benchmark.metric", None)  # the workloads replace a template's metric
     settings |= create.implied_settings(settings)
+    _write_campaign(repository, folder, settings, template)
+    if not check and (found := suggest(repository.root).checks):
+        say(f"It has no checks. This project seems to use: checks = {json.dumps(found[:1])}")
+    say(f"Next: autoresearch-nb run {os.path.relpath(folder.path)}")
+
+
+def _write_campaign(
+    repository: "Repository", folder: Folder, settings: dict[str, object], template: str | None
+) -> None:
+    """Write campaign.toml and the template's files, and say so."""
+    from ..campaign.backup import Backup
+    from ..setup import create
+
     try:
         create.create(repository, folder, settings)
     except ConfigError as error:
@@ -150,18 +165,13 @@ def init(
             f"Nothing was written:{problems}\nCorrect the flag. If there is none for a key, "
             "write the campaign without that part, and then add it to campaign.toml."
         ) from None
-    better = settings.get("benchmark.direction")
-    say(
-        f"Wrote {folder.config}, in which {better} is better."
-        if better
-        else f"Wrote {folder.config}."
-    )
+    if better := settings.get("benchmark.direction"):
+        say(f"Wrote {folder.config}, in which {better} is better.")
+    else:
+        say(f"Wrote {folder.config}.")
     if template:
         say(f"Fill in the marked places of {create.copy_template(template, folder)}")
         Backup.of(folder, repository).update(folder)
-    if not check and (found := suggest(repository.root).checks):
-        say(f"It has no checks. This project seems to use: checks = {json.dumps(found[:1])}")
-    say(f"Next: autoresearch-nb run {os.path.relpath(folder.path)}")
 
 
 @app.command()

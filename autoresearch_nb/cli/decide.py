@@ -32,15 +32,12 @@ def measure(
     profile: bool = Option(False, "--profile", help="Show where the time goes instead."),
 ) -> None:
     """Check the edits in a tree, and compare them quickly with the tip. It is no verdict."""
-    from ..proposing.workbench import PROGRAM, mailbox
     from ..report.narrator import Narrator
     from ..session.opening import open_session
 
-    for tree in [] if place else (Path.cwd(), *Path.cwd().parents)[:-1]:
-        if (program := mailbox(tree) / PROGRAM).exists():  # a proposer is at work here
-            os.execv(program, [str(program), "measure", *["--profile"] * profile])
-        if tree.name == "proposer" and (mark := tree.with_name("by-hand")).is_file():
-            place = Path(os.fsdecode(mark.read_bytes()))
+    if place is None:
+        _hand_over_to_workbench(profile)
+        place = _campaign_of_this_tree()
     if place is None:
         raise InputError(
             "Run this in the tree that `try DIR` prints, or name the campaign's folder."
@@ -53,23 +50,49 @@ def measure(
     raise typer.Exit(0 if found.ok else 1)
 
 
+def _enclosing_folders() -> list[Path]:
+    """The current folder and those above it, without the root."""
+    return [Path.cwd(), *Path.cwd().parents][:-1]
+
+
+def _hand_over_to_workbench(profile: bool) -> None:
+    """If a proposer is at work in this tree, replace this process by its `measure` program."""
+    from ..proposing.workbench import PROGRAM, mailbox
+
+    options = ["--profile"] if profile else []
+    for tree in _enclosing_folders():
+        if (program := mailbox(tree) / PROGRAM).exists():
+            os.execv(program, [str(program), "measure", *options])
+
+
+def _campaign_of_this_tree() -> Path | None:
+    """The campaign whose tree for edits by hand we are in. A file beside the tree names it."""
+    for tree in reversed(_enclosing_folders()):
+        if tree.name == "proposer" and (mark := tree.with_name("by-hand")).is_file():
+            return Path(os.fsdecode(mark.read_bytes()))
+    return None
+
+
 @app.command()
 def drop(place: Dir, number: int, why: str = Option("", help="For the report.")) -> None:
     """Take a kept change out, on the record."""
-    _overrule(place, number, False, why)
+    _overrule(place, number, accepted=False, why=why)
 
 
 @app.command()
 def accept(place: Dir, number: int, why: str = Option(..., help="For the report.")) -> None:
     """Keep a change whatever its gain, on the record."""
-    _overrule(place, number, True, why)
+    _overrule(place, number, accepted=True, why=why)
 
 
 def _overrule(place: Path, number: int, accepted: bool, why: str) -> None:
-    """A final branch that no longer stands is not left to be merged."""
+    """Record a ruling. If there was a distill, redo it, so that no stale branch gets merged."""
     folder = Folder.existing(place)
     history = history_of(folder)
     with working_on(place) as campaign:
-        (campaign.accept if accepted else campaign.drop)(number, why)
+        if accepted:
+            campaign.accept(number, why)
+        else:
+            campaign.drop(number, why)
     if history.now.distilled:
         run_everything(folder, loop=False)

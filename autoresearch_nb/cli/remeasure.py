@@ -26,13 +26,15 @@ from .run import run_everything
 
 
 def _compare_verdicts(place: Path, into: Path, name: str, opening: str) -> None:
+    """Print the old verdicts beside the new, and save them in `into` as `name`.md."""
     from ..report.markdown import side_by_side, verdict_rows
 
     before, after = history_of(Folder.existing(place)), history_of(Folder(into))
     write_file(into / f"{name}.md", side_by_side(before, after, name.capitalize(), opening))
     say(f"\n{opening}\n{'':4}{'was':14}{'now':14}{'gain':25}{'distill':9}")
-    for number, description, was, _, now, gain, fate in verdict_rows(before, after):
-        say(f"{number:>3} {was:14}{now:14}{one_line(gain, 24):25}{fate:9}{description:.50}")
+    for row in verdict_rows(before, after):
+        statuses, gain = f"{row.old_status:14}{row.new_status:14}", one_line(row.new_figure, 24)
+        say(f"{row.number:>3} {statuses}{gain:25}{row.fate:9}{row.description:.50}")
     say(f"Saved as {into / name}.md")
 
 
@@ -59,7 +61,8 @@ def import_log(log: Path, into: Into, metric: Metric = None, direction: Better =
     folder = Folder(into)
     logs.import_log(log, folder, metric, direction)
     with suppress(InputError):  # it need not lie in a repository
-        (repository := Repository(folder.path)).hide(folder.path)
+        repository = Repository(folder.path)
+        repository.hide(folder.path)
         Backup.of(folder, repository).begin(folder)
     history = history_of(folder)
     write_research(folder, history)

@@ -28,8 +28,9 @@ def clear(place: Dir, yes: Yes = False) -> None:
     from ..session import lifecycle
 
     folder = Folder.existing(place)
-    for line in lifecycle.settle(folder) if folder.has_begun else []:
-        say(line)
+    if folder.has_begun:
+        for line in lifecycle.settle(folder):
+            say(line)
     confirm(f"Remove the ledger, saved patches, notebooks and trees of {folder.name}?", yes)
     said = lifecycle.clear(folder)
     say("\n".join([*said, "Cleared. The config, documents and branches are still there."]))

@@ -28,6 +28,7 @@ Accept = Annotated[
 
 @contextmanager
 def working_on(place: Path, overrides: dict[str, Any] | None = None) -> Iterator["Campaign"]:
+    """Give the campaign under its lock, with a line of progress and a note of any early end."""
     from ..api import Campaign
     from ..campaign.ending import noting_its_end
     from ..campaign.locks import campaign_lock
@@ -48,6 +49,10 @@ def run_everything(
     loop: bool = True,
     settings: dict[str, Any] | None = None,
 ) -> None:
+    """Run the loop, distill and the report. Distill is skipped if the loop has only paused.
+
+    `accept` builds the final branch even if the holdout got worse.
+    """
     from ..jupyter.launcher import one_kernel, run_notebook
     from ..report.finished_hook import announcing
     from ..report.status import closing_lines
@@ -55,13 +60,17 @@ def run_everything(
     with announcing(folder, say), working_on(folder.path, settings) as campaign, one_kernel():
         if loop:
             run_notebook("loop", folder, say, new_segment=new_segment, settings=settings)
-        now = history_of(folder).now if loop else None
-        if now is None or (now.stopped and not now.stopped.resumable):
+        if not loop or _loop_has_ended(folder):
             run_notebook(
                 "distill", folder, say, accept_holdout_regression=accept, settings=settings
             )
         report = campaign.report()
     say("\n".join([*closing_lines(history_of(folder)), f"Report: {report}"]))
+
+
+def _loop_has_ended(folder: Folder) -> bool:
+    stopped = history_of(folder).now.stopped
+    return stopped is not None and not stopped.resumable
 
 
 @app.command()
@@ -74,9 +83,11 @@ def plan(place: Dir, new_segment: NewSegment = False) -> None:
         campaign.plan(new_segment=new_segment)
     history = history_of(Folder(place))
     if before and history.now.segment.time == before[-1].segment.time:
+        # No new segment was recorded, so nothing has printed these yet.
         say("\n".join(calibration_lines(history.now.segment) + history.now.warnings))
-    for profile in history.now.profiles[-1:]:
-        say("\n".join(f"{spot.share_pct:5.1f}%  {spot.name}" for spot in profile.hotspots[:5]))
+    if history.now.profiles:
+        hotspots = history.now.profiles[-1].hotspots[:5]
+        say("\n".join(f"{spot.share_pct:5.1f}%  {spot.name}" for spot in hotspots))
 
 
 @app.command()
@@ -124,11 +135,7 @@ def finalize(
     accept: Accept = False,
 ) -> None:
     """Build the final branch, and print the commands that merge it."""
-    from ..campaign.journal import Listener
-    from ..distill.finalize import require_distilled
-    from ..distill.split import propose_groups
     from ..report.status import closing_lines, headline
-    from ..session.opening import open_session
 
     try:
         groups = [[int(number) for number in each.split(",")] for each in group or []]
@@ -136,12 +143,7 @@ def finalize(
         raise InputError("--group takes experiment numbers, as in: --group 1,4") from None
     folder = Folder.existing(place)
     if preview:
-        with open_session(folder, Listener()) as session:
-            survivors = require_distilled(session.project, session.journal.history).survivors
-            for index, fates in enumerate(propose_groups(survivors, groups), 1):
-                files = sorted({file for fate in fates for file in fate.change.files})
-                say(f"Part {index}: {', '.join(files)}")
-                say("\n".join(f"  {fate.number:3} {fate.description}" for fate in fates))
+        _preview_parts(folder, groups)
         return
     with working_on(place) as campaign:
         campaign.finalize(split=split, groups=groups, accept_holdout_regression=accept)
@@ -149,6 +151,20 @@ def finalize(
             campaign.report()
     history = history_of(folder)
     say("\n".join([headline(history.now), *closing_lines(history)]))
+
+
+def _preview_parts(folder: Folder, groups: list[list[int]]) -> None:
+    from ..campaign.journal import Listener
+    from ..distill.finalize import require_distilled
+    from ..distill.split import propose_groups
+    from ..session.opening import open_session
+
+    with open_session(folder, Listener()) as session:
+        survivors = require_distilled(session.project, session.journal.history).survivors
+        for index, fates in enumerate(propose_groups(survivors, groups), 1):
+            files = sorted({file for fate in fates for file in fate.change.files})
+            say(f"Part {index}: {', '.join(files)}")
+            say("\n".join(f"  {fate.number:3} {fate.description}" for fate in fates))
 
 
 @app.command()

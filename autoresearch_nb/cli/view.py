@@ -24,9 +24,12 @@ def status(
     if place:
         folder = Folder.existing(place)
         history = history_of(folder)
-        shown = json.dumps(status_json(folder, history)) if as_json else None
-        say(shown or views.status_text(folder, history))
+        if as_json:
+            say(json.dumps(status_json(folder, history)))
+        else:
+            say(views.status_text(folder, history))
         return
+    # Those of the nearest folder, from here upward, that has any.
     folders = next(filter(None, map(views.campaigns_in, [Path.cwd(), *Path.cwd().parents])), [])
     found = [(folder, history_of(folder)) for folder in folders]
     if as_json:
@@ -86,6 +89,7 @@ def export(
         raise InputError(f"{output} exists, and is no table. Name a .csv or .tsv file.")
     table = as_csv(history) if form == "csv" else as_results_tsv(history)
     if output:
-        write_file(output, "\ufeff" * (form == "csv") + table)  # the mark tells Excel it is UTF-8
+        mark = "\ufeff" if form == "csv" else ""  # it tells Excel that the file is UTF-8
+        write_file(output, mark + table)
     else:
         sys.stdout.write(table)

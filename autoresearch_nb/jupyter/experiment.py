@@ -34,7 +34,7 @@ def main(name: str, copy: str = "") -> None:
     output = Path(copy or kept / "executed.ipynb")
     kernel = _kernel_of(notebook)
     try:
-        executed = _execute(notebook, kernel, path.parent, output, not copy)
+        executed = _execute(notebook, kernel, path.parent, output, measured=not copy)
     except Exception as error:
         sys.exit(_explained(error, name, notebook, kernel))
     if not copy:
@@ -42,7 +42,10 @@ def main(name: str, copy: str = "") -> None:
 
 
 def _kernel_of(notebook: cells.Notebook) -> str | list[str]:
-    """`python3` is whatever started Jupyter, so it is taken for the project's Python."""
+    """The name of the notebook's installed kernel, or the command that starts the project's Python.
+
+    A kernel named `python3` is only whatever started Jupyter, so the project's Python replaces it.
+    """
     from jupyter_client.kernelspec import find_kernel_specs
 
     spec = notebook.get("metadata", {}).get("kernelspec", {})
@@ -56,7 +59,7 @@ def _kernel_of(notebook: cells.Notebook) -> str | list[str]:
 
 
 def _parameters(notebook: cells.Notebook) -> dict[str, object]:
-    """In capitals too, where the parameters cell has them so."""
+    """The seed and the scenario, also in capitals if the parameters cell spells them so."""
     given: dict[str, object] = {
         "seed": int(os.environ.get("AUTORESEARCH_SEED", "0")),
         "scenario": os.environ.get("AUTORESEARCH_SCENARIO", "main"),
@@ -77,7 +80,7 @@ def _execute(
         notebook.setdefault("metadata", {}).setdefault("kernelspec", cells.PYTHON)
         return papermill.execute_notebook(
             import_for_notebooks("nbformat").v4.to_notebook(notebook),
-            re.sub("[{}]", r"\g<0>\g<0>", str(output)),
+            re.sub("[{}]", r"\g<0>\g<0>", str(output)),  # papermill reads braces as a template
             parameters=_parameters(notebook) if measured else None,
             language=notebook["metadata"]["kernelspec"].get("language", "python"),
             progress_bar=False,
@@ -90,21 +93,26 @@ def _execute(
 
 
 def _explained(error: Any, name: str, notebook: cells.Notebook, kernel: str | list[str]) -> str:
-    """The last line is the rest of a sentence about the benchmark."""
+    """Say why the notebook failed. The last line ends a sentence that starts "The benchmark"."""
     if hasattr(error, "ename"):
         sources = [cell["source"] for cell in notebook["cells"]]
         places = [index for index, source in enumerate(sources, 1) if source == error.source]
+        # Papermill adds cells, so its index only says which of several equal cells it was.
         number = min(
             places, key=lambda place: abs(place - error.cell_index), default="of parameters"
         )
         what = one_line(f"{error.ename}: {error.evalue}")
         trace = plain("\n".join(error.traceback))
         return f"{error.source}\n{trace}\nfailed in cell {number} of {name}: {what}"
-    asked = [kernel[0], "-c", "import ipykernel"]
-    if isinstance(kernel, list) and subprocess.run(asked, capture_output=True).returncode:
-        python = Path(kernel[0]).parent.resolve() / Path(kernel[0]).name  # a tree links to it
+    if isinstance(kernel, list) and not _has_ipykernel(kernel[0]):
+        # A tree only links to the environment, so name its real folder.
+        python = Path(kernel[0]).parent.resolve() / Path(kernel[0]).name
         return f"failed, as its Python has no kernel. Run: {python} -m pip install ipykernel"
     return f"failed, as the kernel of {name} ended: {one_line(str(error) or repr(error))}"
+
+
+def _has_ipykernel(python: str) -> bool:
+    return subprocess.run([python, "-c", "import ipykernel"], capture_output=True).returncode == 0
 
 
 def _save_figures(executed: Any, folder: Path) -> None:

@@ -19,11 +19,17 @@ def open_lab(arguments: list[str]) -> None:
         copy_file(notebook_path("plan"), plan)
     for ours in (plan, plan.with_name(".ipynb_checkpoints")):
         repository.hide(ours)
-    data = user_cache_path("autoresearch-nb") / f"jupyter-{digest(sys.executable)[:10]}"
-    argv = [sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}"]
-    spec = {"argv": argv, "display_name": "Python 3", "language": "python"}
-    write_file(data / "kernels" / "python3" / "kernel.json", json.dumps(spec))
+    data = _write_kernel_spec()
     search = os.pathsep.join(filter(None, [str(data), os.environ.get("JUPYTER_PATH")]))
     start = "--LabApp.default_url=/lab/tree/autoresearch/plan.ipynb"
     command = [sys.executable, "-P", "-m", "jupyterlab", start, *arguments]
     os.execve(sys.executable, command, os.environ | {"JUPYTER_PATH": search})
+
+
+def _write_kernel_spec() -> Path:
+    """Make a Jupyter data folder whose `python3` kernel is this interpreter, and return it."""
+    data = user_cache_path("autoresearch-nb") / f"jupyter-{digest(sys.executable)[:10]}"
+    argv = [sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+    spec = {"argv": argv, "display_name": "Python 3", "language": "python"}
+    write_file(data / "kernels" / "python3" / "kernel.json", json.dumps(spec))
+    return data

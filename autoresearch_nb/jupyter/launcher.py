@@ -1,7 +1,6 @@
 """Running our notebooks through papermill, in a kernel of this interpreter."""
 
 import logging
-import re
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -21,14 +20,14 @@ KERNEL = "autoresearch_nb.jupyter.kernel"
 
 
 def notebook_path(name: str) -> Path:
-    """Inside the package when installed from a wheel, and beside it in a clone."""
+    """Where one of our notebooks is: inside the package in a wheel, and beside it in a clone."""
     package = Path(__file__).parents[1]
     shipped = package / "notebooks" / f"{name}.ipynb"
     return shipped if shipped.exists() else package.parent / "notebooks" / shipped.name
 
 
 class _Lines:
-    """What papermill takes for a file."""
+    """A file for papermill to write to, which passes each whole line to `say`."""
 
     def __init__(self, say: Callable[[str], None]) -> None:
         self.say, self.open_line = say, ""
@@ -45,6 +44,7 @@ class _Lines:
 def run_notebook(
     name: str, folder: Folder, say: Callable[[str], None], **parameters: object
 ) -> Path:
+    """Run one of our notebooks for a campaign, and return the path of the executed copy."""
     papermill, output = import_for_notebooks("papermill"), folder.path / f"{name}.ipynb"
     logging.getLogger("papermill").setLevel(logging.CRITICAL)
     failures: list[BaseException] = []
@@ -53,7 +53,8 @@ def run_notebook(
         def execute() -> None:
             try:
                 papermill.execute_notebook(
-                    *(re.sub("[{}]", r"\g<0>\g<0>", str(p)) for p in (notebook_path(name), draft)),
+                    _for_papermill(notebook_path(name)),
+                    _for_papermill(draft),
                     parameters={"campaign": str(folder.path), **parameters},
                     progress_bar=False,
                     stdout_file=_Lines(say),
@@ -74,12 +75,17 @@ def run_notebook(
     return output
 
 
+def _for_papermill(path: Path) -> str:
+    """Double the braces in a path, since papermill reads it as a template."""
+    return str(path).replace("{", "{{").replace("}", "}}")
+
+
 _shared: ContextVar[Any] = ContextVar("kernel", default=None)
 
 
 @contextmanager
 def one_kernel() -> Iterator[Any]:
-    """All notebooks that are run meanwhile share it, since starting one takes seconds."""
+    """Give one kernel for all notebooks that run in this block, since a start takes seconds."""
     if manager := _shared.get():
         yield manager
         return
@@ -94,10 +100,12 @@ def one_kernel() -> Iterator[Any]:
 
 
 def _explained(error: BaseException, notebook: Path) -> CampaignError:
+    """Turn a notebook's failure into our error. One that we raised there keeps its kind."""
     kind, message = getattr(error, "ename", ""), getattr(error, "evalue", "")
     if isinstance(ours := getattr(errors, kind, None), type):
         kinds = (InputError, Paused, CampaignError)
-        return next(kind for kind in kinds if issubclass(ours, kind))(message)
+        error_class = next(each for each in kinds if issubclass(ours, each))
+        return error_class(message)
     if kind:
         return CampaignError(f"{kind}: {message}\nThe details are in {notebook}.")
     return CampaignError(f"The notebook was cut short ({error}). Run again to resume.")

@@ -12,7 +12,10 @@ LONGEST_FOLDER = 60  # a socket's path must be short
 
 @contextmanager
 def kernel_manager(kernel: str | list[str]) -> Iterator[Any]:
-    """`kernel` is an installed one's name, or the command that starts one."""
+    """Give a kernel's manager, and kill the kernel afterwards.
+
+    `kernel` is the name of an installed one, or the command that starts one.
+    """
     from jupyter_client.kernelspec import KernelSpecManager
     from jupyter_client.manager import AsyncKernelManager
 
