@@ -3,12 +3,30 @@
 import time
 from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from ..common.errors import CampaignError, InputError
 from ..common.text import slug
 from .repository import Repository
 
 STALE_LOCK_S = 2
+
+
+class RefUpdate(NamedTuple):
+    ref: str
+    new: str | None  # None deletes the ref
+    old: str | None  # where it must be now: "" if it must not exist, None for anywhere
+
+    @property
+    def line(self) -> str:
+        """The instruction for `git update-ref --stdin`."""
+        if self.new is None:
+            verb = "delete"
+        elif self.old == "":
+            verb = "create"
+        else:
+            verb = "update"
+        return " ".join(filter(None, (verb, self.ref, self.new, self.old))) + "\n"
 
 
 class Branches:
@@ -24,6 +42,7 @@ class Branches:
         return self.repository.find(f"refs/heads/{branch}")
 
     def existing(self) -> dict[str, str]:
+        """The campaign's branches that exist, each with its commit."""
         patterns = [f"refs/heads/{b}" for b in (self.main, self.final, f"{self.main}-part-[0-9]*")]
         lines = self.git("for-each-ref", "--format=%(refname:lstrip=2) %(objectname)", *patterns)
         return {name: commit for name, commit in map(str.split, lines.splitlines())}  # noqa: C416
@@ -33,10 +52,13 @@ class Branches:
 
     def keep(self, commit: str) -> None:
         """Hold on to a commit that the ledger names, through any `git gc`."""
-        self._update([(f"refs/autoresearch-nb/{self.name}/{commit}", commit, None)])
+        self._update([RefUpdate(f"refs/autoresearch-nb/{self.name}/{commit}", commit, None)])
 
     def move(self, wanted: Mapping[str, str | None], ours: Collection[str]) -> None:
-        """Point every branch at its commit, or delete it for None: all of them or none."""
+        """Point every branch at its commit, or delete it for None: all of them or none.
+
+        `ours` are the commits at which we may have left a branch. One at any other is refused.
+        """
         updates = []
         for branch, commit in wanted.items():
             head = self.head(branch)
@@ -49,7 +71,7 @@ class Branches:
                 )
             if head and self.checked_out(branch):
                 raise CampaignError(f"{branch} is checked out. Switch away from it and run again.")
-            updates.append((f"refs/heads/{branch}", commit, head or ""))
+            updates.append(RefUpdate(f"refs/heads/{branch}", commit, head or ""))
         self._update(updates)
 
     def claim(self, may_rename: bool) -> list[str]:
@@ -83,21 +105,18 @@ class Branches:
         self.move({name: commit, branch: None}, [commit])
         return name
 
-    def _update(self, updates: Sequence[tuple[str, str | None, str | None]]) -> None:
-        """Each is a ref, its new commit, and the commit it must have now ("" for none)."""
-        lines = []
-        for ref, new, old in updates:
-            self._clear_lock(ref)
-            verb = "delete" if new is None else "create" if old == "" else "update"
-            lines.append(" ".join(filter(None, (verb, ref, new, old))) + "\n")
-        if lines:
-            self.git(
-                "update-ref", "-m", "autoresearch-nb", "--stdin", stdin="".join(lines).encode()
-            )
+    def _update(self, updates: Sequence[RefUpdate]) -> None:
+        """Make the updates in one transaction."""
+        for update in updates:
+            self._clear_lock(update.ref)
+        if updates:
+            lines = "".join(update.line for update in updates)
+            self.git("update-ref", "-m", "autoresearch-nb", "--stdin", stdin=lines.encode())
 
     def _clear_lock(self, ref: str) -> None:
-        """A git that was killed leaves one behind; a living git lets go within moments."""
+        """Remove the lock that a killed git left on a ref. A living git gets time to let go."""
         lock = self.repository.common / f"{ref}.lock"
         with suppress(OSError):
-            time.sleep(min(max(lock.stat().st_mtime + STALE_LOCK_S - time.time(), 0), STALE_LOCK_S))
+            until_stale_s = lock.stat().st_mtime + STALE_LOCK_S - time.time()
+            time.sleep(min(max(until_stale_s, 0), STALE_LOCK_S))
             lock.unlink()

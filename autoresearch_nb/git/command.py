@@ -12,7 +12,9 @@ try:
 except ImportError:
     raise InputError("git was not found. Install git 2.32 or later.") from None
 
+# Variables that would point git at another repository. Git sets them for its hooks.
 GIT_LOCATION = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
+# These override the user's settings, so that no hook runs and git acts the same everywhere.
 SETTINGS = """
 core.hooksPath=/dev/null core.fsmonitor=false core.sparseCheckout=false core.splitIndex=false
 core.ignoreStat=false core.safecrlf=false core.quotePath=false index.sparse=false
@@ -26,15 +28,19 @@ class Git:
         self.path, self.options, self.env = path, options, dict(env or {})
 
     def using(self, **env: str) -> "Git":
+        """The same git, with more environment variables."""
         return Git(self.path, *self.options, env=self.env | env)
 
     def raw(self, *arguments: str, stdin: bytes = b"") -> bytes:
+        """Run git, and return its output as bytes. Raises `GitError` if it fails."""
         variables = {"LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", "GIT_NO_REPLACE_OBJECTS": "1"}
-        command = [
-            "env",
-            *(word for name in GIT_LOCATION if name not in self.env for word in ("-u", name)),
-        ]
-        command += ["git", "-C", str(self.path), *(w for s in SETTINGS for w in ("-c", s))]
+        command = ["env"]
+        for name in GIT_LOCATION:
+            if name not in self.env:
+                command += ["-u", name]
+        command += ["git", "-C", str(self.path)]
+        for setting in SETTINGS:
+            command += ["-c", setting]
         with tempfile.TemporaryFile() as source:
             source.write(stdin)
             source.seek(0)
@@ -55,10 +61,11 @@ class Git:
         return os.fsdecode(self.raw(*arguments, stdin=stdin)).removesuffix("\n")
 
     def names(self, command: str, *arguments: str) -> list[str]:
+        """Run a command that lists paths, and return its entries, with no quoting."""
         return [name for name in self(command, "-z", *arguments).split("\0") if name]
 
     def attempt(self, *arguments: str, stdin: bytes = b"") -> str | None:
-        """None if git refuses. A full disk is no refusal."""
+        """Run git, and return its output, or None if it refuses. A full disk still raises."""
         try:
             return self(*arguments, stdin=stdin)
         except GitError as error:

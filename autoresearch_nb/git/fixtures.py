@@ -31,7 +31,10 @@ class Fixtures:
 
 
 def gather(repository: Repository, into: Path, skip: list[Path]) -> Fixtures:
-    """Copy the small ones once, so that later edits in the checkout reach no measurement."""
+    """Copy the project's small ignored files into a folder, apart from those in `skip`.
+
+    They are copied once, so that later edits in the checkout reach no measurement.
+    """
     litter, outputs = GitIgnoreSpec.from_lines(LITTER), GitIgnoreSpec.from_lines(OUTPUTS)
     found, room = Fixtures(), LARGEST_TOTAL
     draft = into.with_suffix(".draft")
@@ -40,7 +43,7 @@ def gather(repository: Repository, into: Path, skip: list[Path]) -> Fixtures:
     draft.mkdir(parents=True)
     for entry in repository.ignored():
         path, name = repository.top / entry, entry.removeprefix(repository.prefix)
-        ours = any(path.is_relative_to(s) or s.is_relative_to(path) for s in skip)
+        ours = any(path.is_relative_to(each) or each.is_relative_to(path) for each in skip)
         if ours or litter.match_file(name) or (draft / entry).exists():
             continue
         files = None if outputs.match_file(name) else _small_files(path, litter)
@@ -59,7 +62,11 @@ def gather(repository: Repository, into: Path, skip: list[Path]) -> Fixtures:
 
 
 def _small_files(path: Path, litter: GitIgnoreSpec) -> list[Path] | None:
-    """None if there is too much, or something that looks like a compiled program."""
+    """The files at or under a path, or None if they are unfit to copy.
+
+    They are unfit if they are too many or too large, or if one cannot be read or looks like a
+    compiled program.
+    """
     files, size = [], 0
     for file in path.rglob("*") if path.is_dir() and not path.is_symlink() else [path]:
         if file.is_file() and not litter.match_file(str(file.relative_to(path.parent))):

@@ -1,4 +1,4 @@
-"""Learning the keys in a project's uncommitted files, so that no output can give them away."""
+"""Learning the secret keys in a project's uncommitted files, so that no output shows them."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -12,7 +12,7 @@ LARGEST_FILE, MOST_FILES = 2**16, 3000
 
 
 def keys_of(path: Path) -> set[str]:
-    """Empty for anything but a small text file."""
+    """The keys in a file. Empty for anything but a small text file."""
     with suppress(OSError, UnicodeDecodeError):
         if path.is_file() and path.stat().st_size <= LARGEST_FILE:
             return keys_in(path.name, path.read_text(encoding="utf-8-sig"))
@@ -20,7 +20,10 @@ def keys_of(path: Path) -> set[str]:
 
 
 def learn_keys(repository: Repository, others: Iterable[Path]) -> None:
-    """From its ignored and encrypted files, and these others. What is committed is no secret."""
+    """Remember the keys in the project's ignored and encrypted files, and in `others`.
+
+    A key that is also committed is no secret, and is left out.
+    """
     files = [repository.top / name for name in repository.ignored()]
     files += [repository.root / name for name in repository.encrypted()]
     found = {

@@ -11,11 +11,11 @@ from .repository import Repository
 
 
 class OutOfStep(InputError):
-    pass
+    """A script differs from its notebook in lines that a change alters."""
 
 
 def paired_scripts(repository: Repository, commit: str, name: str) -> dict[str, Any]:
-    """A notebook's committed partners, each with its jupytext format."""
+    """The committed files that are paired with a notebook, each with its jupytext format."""
     if not (notebook := cells.parse(repository.read(commit, name))):
         return {}
     settings, pairing = (import_for_notebooks(f"jupytext.{m}") for m in ("config", "paired_paths"))
@@ -45,14 +45,17 @@ def with_scripts_in_step(repository: Repository, parent: str, tree: str) -> tupl
                     f"{script} is paired with {name}, and differs from it where this changes it. "
                     "Run `jupytext --sync`, commit, and rebase the campaign."
                 )
+            # A script that the change has edited in some other way is left as it is.
             if repository.read(tree, script) in (repository.read(parent, script), merged):
                 contents[script] = merged
                 scripts.append(script)
-    return repository.rewritten(tree, contents) if contents else tree, scripts
+    if contents:
+        tree = repository.rewritten(tree, contents)
+    return tree, scripts
 
 
 def _as_script(content: bytes, form: dict[str, str]) -> bytes:
-    """Without a header, so that a merge leaves the script's own as it is."""
+    """A notebook as a script, with no header, so that a merge leaves the script's own as it is."""
     if not (notebook := cells.parse(content)):
         return b""
     notebook["metadata"] = {"jupytext": {"notebook_metadata_filter": "-all"}}

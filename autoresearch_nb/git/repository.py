@@ -1,4 +1,4 @@
-"""Commits, made without touching any checkout or its index."""
+"""Reading a repository, and making commits without touching any checkout or its index."""
 
 import os
 import re
@@ -20,6 +20,8 @@ from .merge import lost_lines, merge_lines
 
 FALLBACK_NAME, FALLBACK_EMAIL = "autoresearch-nb", "autoresearch-nb@localhost"
 DIFF = ("diff-tree", "-r", "--no-ext-diff", "--no-textconv")
+SUBMODULE_MODE = "160000"
+FILE_MODE_START = "100"  # of a regular file: 100644, or 100755 if it is executable
 
 
 class ChangedEntry(NamedTuple):
@@ -31,15 +33,15 @@ class ChangedEntry(NamedTuple):
 
     @property
     def is_submodule(self) -> bool:
-        return "160000" in (self.old_mode, self.new_mode)
+        return SUBMODULE_MODE in (self.old_mode, self.new_mode)
 
     @property
     def was_file(self) -> bool:
-        return self.old_mode.startswith("100")
+        return self.old_mode.startswith(FILE_MODE_START)
 
     @property
     def is_file(self) -> bool:
-        return self.new_mode.startswith("100")
+        return self.new_mode.startswith(FILE_MODE_START)
 
 
 class Repository:
@@ -56,6 +58,7 @@ class Repository:
                 "project, or set `repo` in campaign.toml."
             ) from None
         self.top = Path(top).resolve()
+        # The project's root, and the path to it from the top: "" or, say, "packages/app/".
         self.root = path.resolve() if project else self.top
         self.prefix = "" if self.root == self.top else f"{self.root.relative_to(self.top)}/"
         self.git = Git(self.top)
@@ -64,11 +67,14 @@ class Repository:
 
     @cached_property
     def git_dir(self) -> Path:
-        """The checkout's own, which in a linked worktree is not the common one."""
+        """The checkout's own git folder, which in a linked worktree is not the common one."""
         return Path(self.git("rev-parse", "--absolute-git-dir"))
 
     def worktrees_lock(self) -> FileLock:
-        """Git's worktree commands fail on an entry that another is writing or removing."""
+        """The lock to hold around git's worktree commands.
+
+        They fail on an entry that another of them is writing or removing.
+        """
         return FileLock(f"{lock_file()}.worktrees")
 
     def worktree_listing(self) -> list[str]:
@@ -76,6 +82,7 @@ class Repository:
             return self.git("worktree", "list", "--porcelain").splitlines()
 
     def find(self, ref: str) -> str | None:
+        """The full name of the commit that a ref names, or None if there is none."""
         return self.git.attempt("rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
 
     def resolve(self, ref: str) -> str:
@@ -86,7 +93,7 @@ class Repository:
         raise InputError(f"`{ref}` is not a commit of {self.top}. Check the name, or fetch it.")
 
     def tree_of(self, commit: str) -> str:
-        """Of a commit's full name, which always means the same tree."""
+        """The git tree of a commit. It is cached, so pass a full name and never a branch."""
         if commit not in self._trees:
             self._trees[commit] = self.git("rev-parse", f"{commit}^{{tree}}")
         return self._trees[commit]
@@ -97,47 +104,44 @@ class Repository:
         return [
             name.removeprefix(self.prefix)
             for info, name in entries
-            if info.startswith("100") and name.startswith(self.prefix)
+            if info.startswith(FILE_MODE_START) and name.startswith(self.prefix)
         ]
 
     def read(self, commit: str, name: str) -> bytes:
-        """Empty if the project has no such file."""
+        """The content of one of the project's files. Empty if the commit has no such file."""
         with suppress(GitError):
             return self.git.raw("cat-file", "blob", f"{commit}:{self.prefix}{name}")
         return b""
 
     def source(self, commit: str, name: str) -> bytes:
-        """Of a notebook, its cells as text."""
+        """A file's content, or for a notebook its cells as text."""
         content = self.read(commit, name)
         return cells.as_text(content) if cells.is_notebook(name) else content
 
     def containing(self, commit: str, text: str) -> list[str]:
-        """The project's text files that hold this."""
-        found = (
-            self.git.attempt(
-                "grep", "-lzIF", "--no-color", "-f", "-", commit, stdin=os.fsencode(text)
-            )
-            or ""
-        )
+        """The project's text files that contain `text`."""
+        arguments = ("grep", "-lzIF", "--no-color", "-f", "-", commit)
+        found = self.git.attempt(*arguments, stdin=os.fsencode(text)) or ""
         start = f"{commit}:{self.prefix}"
         return [name.removeprefix(start) for name in found.split("\0") if name.startswith(start)]
 
     def uncommitted(self, *options: str) -> list[str]:
+        """The paths that `git status` lists with these options."""
         quiet = self.git.using(GIT_OPTIONAL_LOCKS="0")  # or git would refresh the user's index
         entries = quiet.names("status", "--porcelain", "--no-renames", *options)
-        return [entry[3:] for entry in entries]
+        return [entry[3:] for entry in entries]  # past two letters of status and a space
 
     def staged(self) -> list[str]:
         return self.git.names("diff-index", "--cached", "--name-only", "HEAD", "--")
 
     def commits_between(self, old: str, new: str) -> list[str]:
-        """Those of `new` that `old` lacks, oldest first."""
+        """The commits of `new` that `old` lacks, oldest first."""
         return self.git("rev-list", "--reverse", new, f"^{old}", "--").split()
 
     def fork_point(self, one: str, other: str) -> str | None:
-        """The latest commit that both hold. A shallow clone may not know it."""
-        head = self.git("cat-file", "commit", other).partition("\n\n")[0]
-        if f"parent {one}" in head.splitlines():  # which even a shallow clone can tell
+        """The latest commit that both hold, or None. A shallow clone may not know it."""
+        header = self.git("cat-file", "commit", other).partition("\n\n")[0]
+        if f"parent {one}" in header.splitlines():  # even a shallow clone knows a parent
             return one
         return self.git.attempt("merge-base", one, other)
 
@@ -146,6 +150,7 @@ class Repository:
 
     def changed_entries(self, old: str, new: str) -> list[ChangedEntry]:
         fields = self.git(*DIFF, "-z", "--raw", "--no-renames", old, new).split("\0")
+        # They alternate: ":OLD_MODE NEW_MODE OLD_BLOB NEW_BLOB STATUS", and then the path.
         listed = zip(fields[::2], fields[1::2], strict=False)
         return [ChangedEntry(path, *info.removeprefix(":").split()[:4]) for info, path in listed]
 
@@ -170,9 +175,8 @@ class Repository:
         """The git tree of the checkout's files, with new ones that are not ignored."""
         index = self.top / self.git("rev-parse", "--git-path", "index")
         with self._index_of("HEAD") as git:
-            if (
-                index.exists()
-            ):  # a copy, which knows what is staged and what a sparse checkout omits
+            # The user's index knows what is staged, and what a sparse checkout omits.
+            if index.exists():
                 shutil.copy2(index, git.env["GIT_INDEX_FILE"])
             git("add", "-A")
             return git("write-tree")
@@ -185,22 +189,28 @@ class Repository:
         return self.git.raw(*DIFF, *options, old, new, "--", *only)
 
     def diff(self, old: str, new: str, paths: Sequence[str] = ()) -> bytes:
-        """Of a notebook, only its cells' sources and tags count."""
+        """The patch from `old` to `new`. In a notebook, only its cells' sources and tags count."""
         patch = self.file_diff(old, new, paths)
         if b".ipynb" not in patch or not (names := self.changed_notebooks(old, new)):
             return patch
-        return self.file_diff(self._as_cells(old, names), self._as_cells(new, names), paths, False)
+        old_cells, new_cells = self._as_cells(old, names), self._as_cells(new, names)
+        return self.file_diff(old_cells, new_cells, paths, renames=False)
 
     def changed_notebooks(self, old: str, new: str) -> list[str]:
         inside = (path for path in self.changed(old, new) if path.startswith(self.prefix))
         return [path.removeprefix(self.prefix) for path in inside if cells.is_notebook(path)]
 
     def _as_cells(self, tree: str, names: Sequence[str]) -> str:
+        """The tree with these notebooks replaced by their cells as text."""
         present = {*names} & {*self.files(tree)}
         return self.rewritten(tree, {name: self.source(tree, name) for name in present})
 
     def with_sources(self, tree: str, sources: Mapping[str, bytes], like: str = "") -> str:
-        """A notebook gets these cells, and all else from its namesake in `like`."""
+        """The tree with new sources for some files.
+
+        A notebook's source is its cells as text. The rest of the notebook is taken from the file of
+        the same name in `like`, or else in `tree`.
+        """
         contents = {
             name: cells.from_text(
                 source, self.read(like or tree, name), self.read(tree, name) if like else b""
@@ -219,6 +229,7 @@ class Repository:
 
     @cached_property
     def _identity(self) -> dict[str, str]:
+        """Git's variables for author and committer: the user's, or ours where none is set."""
         name = self.git.attempt("config", "user.name") or FALLBACK_NAME
         email = self.git.attempt("config", "user.email") or FALLBACK_EMAIL
         return {
@@ -228,7 +239,7 @@ class Repository:
         }
 
     def commit(self, tree: str, parent: str | None, message: str, time: float | None = None) -> str:
-        """With a time, the same input always gives the same commit."""
+        """Commit a tree, and move no ref. With `time`, the same input gives the same commit."""
         git = self.git.using(**self._identity)
         if time is not None:
             date = f"@{int(time)} +0000"
@@ -238,7 +249,10 @@ class Repository:
         return git("commit-tree", tree, *parents, stdin=written)
 
     def apply(self, patch: bytes, onto: str, *options: str) -> str | None:
-        """The tree that results, or None on a conflict. It may be a patch of cells."""
+        """Apply a patch, and return the tree that results, or None on a conflict.
+
+        The patch may be one of notebooks' cells, as `diff` writes it.
+        """
         if b".ipynb" in patch:
             notebooks = filter(cells.is_notebook, self.files(onto))
             named = [name for name in notebooks if os.fsencode(name.rpartition("/")[2]) in patch]
@@ -273,20 +287,29 @@ class Repository:
     ) -> str | None:
         """Make the step from `old` to `new` on top of another commit. Swap them to revert.
 
+        Returns the new commit, or None on a conflict.
         `closely` also merges edits of neighbouring lines, so the result must be checked.
         """
-        tree = self.apply(patch := self.diff(old, new), onto, "--3way")
-        tree = tree or (self._merged_closely(old, new, onto) if closely else None)
-        if not tree or (
-            closely and old != onto and self._misses_moved_line(patch, new, onto, tree)
-        ):
+        patch = self.diff(old, new)
+        tree = self.apply(patch, onto, "--3way")
+        if not tree and closely:
+            tree = self._merged_closely(old, new, onto)
+        if not tree:
+            return None
+        if closely and old != onto and self._misses_moved_line(patch, new, onto, tree):
             return None
         return self.commit(tree, onto, message, time)
 
     def _misses_moved_line(self, patch: bytes, new: str, onto: str, tree: str) -> bool:
-        """To a merge, a line that has moved was deleted already, and so its deletion is lost."""
+        """Whether the merged `tree` still has a line that the patch deletes.
+
+        If `onto` has moved that line, a merge takes it for deleted already, and keeps the moved
+        one.
+        """
         missed = lost_lines(patch) - lost_lines(self.diff(onto, tree))
-        for path in self.changed(new, tree) if missed else ():
+        if not missed:
+            return False
+        for path in self.changed(new, tree):
             if os.fsencode(path) in patch:
                 name = path.removeprefix(self.prefix)
                 meant, got = (self.source(each, name).splitlines() for each in (new, tree))
@@ -295,6 +318,7 @@ class Repository:
         return False
 
     def _merged_closely(self, old: str, new: str, onto: str) -> str | None:
+        """Merge file by file, and by lines where git cannot. Returns the tree, or None."""
         contents, tree = {}, onto
         for path in self.changed(old, new):
             if applied := self.apply(self.diff(old, new, [path]), tree, "--3way"):
@@ -319,6 +343,7 @@ class Repository:
 
     @contextmanager
     def _index_of(self, tree: str) -> Iterator[Git]:
+        """Give a git whose index is a temporary one that holds this tree."""
         with tempfile.TemporaryDirectory() as scratch:
             git = self.git.using(GIT_INDEX_FILE=f"{scratch}/index")
             git("read-tree", tree)
@@ -350,4 +375,8 @@ def numstat(patch: bytes) -> list[tuple[int, int, str]]:
     """Each file's added and removed lines, and its name. It needs no repository."""
     listing = Git(Path("/"))("apply", "--numstat", "-z", stdin=patch) if patch else ""
     rows = (entry.split("\t", 2) for entry in listing.split("\0") if entry)
-    return [(int(a.replace("-", "0")), int(r.replace("-", "0")), name) for a, r, name in rows]
+    return [(_line_count(added), _line_count(removed), name) for added, removed, name in rows]
+
+
+def _line_count(field: str) -> int:
+    return 0 if field == "-" else int(field)  # git counts no lines in a binary file

@@ -4,15 +4,19 @@ from pathlib import Path
 
 from ..common.errors import InputError
 from .command import Git
+from .repository import SUBMODULE_MODE
 
 ACCESS_SETTINGS = r"^(http|url|credential)\.|^core\.sshcommand$"
 
 
 def add_submodules(git: Git, origin: Path, tree: Path, commit: str) -> None:
-    """They are cloned from the user's own copies, which are not changed."""
+    """Clone the commit's submodules into `tree`, from the user's own copies in `origin`.
+
+    Those copies are not changed.
+    """
     for entry in git.names("ls-tree", "-r", commit):
         info, name = entry.split("\t", 1)
-        if info.startswith("160000") and (origin / name / ".git").exists():
+        if info.startswith(SUBMODULE_MODE) and (origin / name / ".git").exists():
             pinned, clone = info.split()[2], Git(tree / name)
             Git(tree)("clone", "-q", "--shared", "--no-checkout", str(origin / name), name)
             if clone.attempt("cat-file", "-e", pinned) is None:
@@ -26,7 +30,10 @@ def add_submodules(git: Git, origin: Path, tree: Path, commit: str) -> None:
 
 
 def _fetch(clone: Git, users_copy: Git, commit: str) -> None:
-    """A shallow copy holds one pin only. Ask its remote, with the login that it has for that."""
+    """Fetch a commit that the user's copy lacks, as a shallow one may.
+
+    It comes from that copy's remote, with that copy's settings for access.
+    """
     if not (url := users_copy.attempt("config", "remote.origin.url")):
         return
     listed = users_copy.attempt("config", "--local", "-z", "--get-regexp", ACCESS_SETTINGS) or ""

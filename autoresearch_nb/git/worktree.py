@@ -19,14 +19,14 @@ class Worktree:
 
     @property
     def git(self) -> Git:
-        """With an index of our own, so that nothing done with git in the tree can hide an edit."""
+        """Git for this tree, with our own index, so that no git command there can hide an edit."""
         assert self.git_dir
         options = (f"--git-dir={self.git_dir}", f"--work-tree={self.path}")
         index = {"GIT_INDEX_FILE": str(self.git_dir / "our-index")}
         return Git(self.path, *options, "-c", f"core.excludesFile={self._excludes}", env=index)
 
     def create(self, commit: str, origin: Path) -> None:
-        """`origin` is the checkout that submodules come from."""
+        """Add the worktree at this commit. `origin` is the checkout that submodules come from."""
         self.path.parent.mkdir(parents=True, exist_ok=True)
         options = ("-qf", "--detach", "--no-checkout")
         with self.repository.worktrees_lock():
@@ -40,7 +40,10 @@ class Worktree:
         add_submodules(self.git, origin, self.path, commit)
 
     def take_over(self, name: str) -> bool:
-        """From an earlier process, if git still knows it. Its locks can only be stale."""
+        """Adopt the worktree that an earlier process left, and say whether git still knows it.
+
+        `name` is that of its folder in `.git/worktrees`. Any locks there can only be stale.
+        """
         git_dir = self.repository.common / "worktrees" / name  # the repository may have moved
         try:
             registered = (git_dir / (git_dir / "gitdir").read_text().strip()).resolve().parent
@@ -63,9 +66,11 @@ class Worktree:
         shutil.copy2(self.git_dir / "our-index", self.git_dir / "index")
 
     def ignore(self, paths: list[str]) -> None:
+        """Have git ignore these paths, and what tools leave behind."""
         write_file(self._excludes, os.fsencode("\n".join([*LITTER, *map(literal_pattern, paths)])))
 
     def status(self) -> dict[str, str]:
+        """Each changed or untracked path, with its two letters from `git status`."""
         options = ("--porcelain", "--no-renames", "--ignore-submodules", "-unormal")
         return {entry[3:].rstrip("/"): entry[:2] for entry in self.git.names("status", *options)}
 
@@ -73,7 +78,7 @@ class Worktree:
         return [name.rstrip("/") for name in self.git.names("ls-files", "--others", "--directory")]
 
     def undo_writes(self, sparing: list[str]) -> bool:
-        """Other than to ignored files. Says whether there were any."""
+        """Undo writes to all but ignored files and `sparing`. Returns whether there were any."""
         written = {name: state for name, state in self.status().items() if name not in sparing}
         if tracked := [name for name, state in written.items() if state != "??"]:
             self.git("checkout-index", "-fz", "--stdin", stdin=os.fsencode("\0".join(tracked)))
@@ -86,7 +91,10 @@ class Worktree:
         return None if self.git.attempt("add", "-A") is None else self.git("write-tree")
 
     def remove(self) -> None:
-        """Not by `git worktree prune`, which would also forget the user's unmounted worktrees."""
+        """Delete the worktree, and git's record of it.
+
+        `git worktree prune` is not used, since it would also forget the user's unmounted worktrees.
+        """
         shutil.rmtree(self.path, ignore_errors=True)
         forget_worktrees(self.repository, self.path)
         self.git_dir = None
@@ -97,6 +105,7 @@ def _sparing(paths: list[str]) -> list[str]:
 
 
 def forget_worktrees(repository: Repository, under: Path) -> None:
+    """Delete git's records of the worktrees at or under a path."""
     with repository.worktrees_lock():
         for pointer in (repository.common / "worktrees").glob("*/gitdir"):
             target = (pointer.parent / os.fsdecode(pointer.read_bytes().strip())).resolve()
