@@ -14,11 +14,14 @@ from ..settings import Benchmark
 from .units import Unreadable
 
 MOST_EXAMPLES, LONGEST_ID = 50_000, 200
-REMEMBERED = 400
+REMEMBERED = 400  # tables of scores
 
 
 def read_scores(given: object) -> Scores:
-    """A list is by position. Anything else under that name, such as a count, gives none."""
+    """Read the scores in what a run printed as `examples`: a dictionary, or a list.
+
+    A list's examples are named by position. Anything else, such as a count, gives no scores.
+    """
     named = dict(enumerate(given)) if isinstance(given, list) else given
     if not isinstance(named, dict) or not named:
         return {}
@@ -39,6 +42,7 @@ class Tables(OrderedDict[int, Scores]):
     """The latest runs' scores. Runs that score alike share a table."""
 
     def add(self, scores: Scores) -> int:
+        """Store these scores, and return their table's number. The oldest table may make room."""
         number = int(digest(json.dumps(scores))[:12], 16)
         self[number] = scores
         self.move_to_end(number)
@@ -48,7 +52,10 @@ class Tables(OrderedDict[int, Scores]):
 
 
 def mean_warnings(benchmark: Benchmark, value: float, scores: Scores) -> list[str]:
-    """Gains are those of the examples' mean, so the metric should be that, or that in percent."""
+    """Warn if the metric is not the examples' mean, as a share or in percent.
+
+    That matters because gains are those of the mean. A metric that points the other way is refused.
+    """
 
     def metric_is(share: float) -> bool:
         return any(

@@ -14,12 +14,15 @@ MOST_BROKEN_OBJECTS = 100
 
 
 def shortened(text: str) -> str:
-    """Without the middle of a row of progress dots, or the like."""
+    """The text with the middle cut out of each very long run, such as of progress dots."""
     return LONG_RUN.sub(lambda run: f"{run[1] or run[2]}…{run[0][-50:]}", text)
 
 
 def matches(pattern: str, text: str) -> Iterator[re.Match[str]]:
-    """A user's pattern may take quadratic time, so it is given one window at a time."""
+    """Find the matches of a user's pattern.
+
+    It may take quadratic time, so it is given one window of the text at a time.
+    """
     search, start = re.compile(pattern, re.MULTILINE).search, 0
     spans_lines = re.search(r"\n|\\n|\(\?[a-z]*s", pattern)
     while start < len(text):
@@ -29,7 +32,9 @@ def matches(pattern: str, text: str) -> Iterator[re.Match[str]]:
         elif match.start() > start + LONGEST_MATCH and end < len(text):
             start = match.start() - 1  # the window's end may have cut it short
         elif not spans_lines and (line_end := text.find("\n", *match.span())) >= 0:
-            yield from filter(None, [search(text, match.start(), line_end)])
+            # It ran past a line's end without asking to, so try it on that line alone.
+            if within_line := search(text, match.start(), line_end):
+                yield within_line
             start = line_end + 1
         else:
             yield match
@@ -37,7 +42,7 @@ def matches(pattern: str, text: str) -> Iterator[re.Match[str]]:
 
 
 def json_objects(text: str) -> Iterator[dict[str, Any]]:
-    """Those that start a line, or stand in a list of JMH's."""
+    """Find the JSON objects that start a line, or stand in a list of JMH's results."""
     decode, start, broken = json.JSONDecoder().raw_decode, 0, 0
     if match := JMH_LIST.search(text):
         with suppress(ValueError, RecursionError):
@@ -46,14 +51,16 @@ def json_objects(text: str) -> Iterator[dict[str, Any]]:
             yield from (each for each in listed if isinstance(each, dict))
     while match := OBJECT_START.search(text, start):
         opening, start = match.start(1), match.end()
-        line_end = text.find("\n", opening) % (len(text) + 1)
+        line_end = text.find("\n", opening)
+        if line_end < 0:
+            line_end = len(text)
         try:
             try:  # the line alone first, since a failure costs a pass over all that is given
                 found, _ = decode(line := text[opening:line_end])
             except json.JSONDecodeError as error:
                 if error.pos < len(line.rstrip()) or broken >= MOST_BROKEN_OBJECTS:
                     continue
-                found, start = decode(text, opening)
+                found, start = decode(text, opening)  # the object goes on past its first line
         except (ValueError, RecursionError):
             broken += 1
             continue

@@ -13,21 +13,39 @@ LARGEST_FILE = 256 * 2**20
 
 class Output(NamedTuple):
     lines: str  # of both streams in the order in which they came, and then of the file
-    streams: list[str]  # each on its own, since a document must not be interrupted
+    # Standard error, standard output, and the file AUTORESEARCH_OUTPUT if it was written. Each
+    # is on its own, since a JSON document must not be interrupted.
+    streams: list[str]
 
 
 def read_output(result: Result, spool: Path, file: Path, whole: bool) -> Output:
-    """`whole` says that any line may matter, and not only those that name a metric."""
+    """Read a run's spool and output file. Raises `Unreadable` if there is too much.
+
+    `whole` says that any line may matter, and not only those that name a metric.
+    """
     written = file.stat().st_size if file.is_file() else None
     if result.overflowed or (result.thinned and whole and written is None):
-        limit = WHOLE * (1 + result.overflowed) // 2**20
+        limit = (2 * WHOLE if result.overflowed else WHOLE) // 2**20
         raise Unreadable(f"printed more than the limit of {limit} MB. Make it print less")
     if (written or 0) > LARGEST_FILE:
         raise Unreadable(
             f"wrote more than the limit of {LARGEST_FILE // 2**20} MB to AUTORESEARCH_OUTPUT. "
             "Make it take fewer samples"
         )
-    lines, streams, taken = bytearray(), (bytearray(), bytearray()), [0, 0]
+    lines, stdout, stderr = _read_spool(spool)
+    if written is not None:
+        saved = _text(file.read_bytes())
+        return Output(f"{lines}\n{saved}", [stderr, stdout, saved])
+    if result.thinned:  # the spool lacks lines, but the result holds the end of the output whole
+        stdout += f"\n{result.stdout}"
+    return Output(lines, [stderr, stdout])
+
+
+def _read_spool(spool: Path) -> tuple[str, str, str]:
+    """Both streams merged by whole lines, then standard output, then standard error."""
+    lines, stdout, stderr = bytearray(), bytearray(), bytearray()
+    streams = {False: stdout, True: stderr}
+    taken = {False: 0, True: 0}  # how much of each stream is in `lines`
     for is_error, chunk in frames(str(spool)):
         stream = streams[is_error]
         stream += chunk
@@ -35,13 +53,9 @@ def read_output(result: Result, spool: Path, file: Path, whole: bool) -> Output:
             end += len(stream) - len(chunk) + 1
             lines += stream[taken[is_error] : end]
             taken[is_error] = end
-    for stream, start in zip(streams, taken, strict=True):
-        lines += stream[start:] + b"\n"
-    stdout, stderr = map(_text, streams)
-    if written is None:
-        return Output(_text(lines), [stderr, stdout + f"\n{result.stdout}" * result.thinned])
-    saved = _text(file.read_bytes())
-    return Output(f"{_text(lines)}\n{saved}", [stderr, stdout, saved])
+    for is_error, stream in streams.items():
+        lines += stream[taken[is_error] :] + b"\n"
+    return _text(lines), _text(stdout), _text(stderr)
 
 
 def _text(data: bytes | bytearray) -> str:

@@ -1,4 +1,4 @@
-"""Numbers as programs print them, and their units. Tools rescale those as a value changes."""
+"""Numbers as programs print them, and their units. A tool may change the unit with the value."""
 
 import math
 import re
@@ -45,35 +45,38 @@ class Quantity(NamedTuple):
 
 
 def quantity(written: str, following: str = "") -> Quantity:
-    """`following` is the text after it, which may begin with its unit."""
+    """Read a number with its unit. `following` is the text after it, where the unit may be."""
     written = written.strip().replace("−", "-")
     if re.match(r"[-+]?\d[\d.]*[, '\u00a0\u202f]\d", written):
         raise Unreadable("which is ambiguous. Print it with a decimal point and no separators")
     clock = CLOCK.match(written + following)
-    if clock and clock.groups().count(None) < 2:
+    if clock and clock.groups().count(None) < 2:  # two parts or more, as in 1m30s
         hours, minutes, seconds = (float(part or 0) for part in clock.groups())
         return Quantity(3600 * hours + 60 * minutes + seconds, "s")
     first, space, rest = written.partition(" ")
     match = WITH_UNIT.fullmatch(first)
     if not match or not _can_be_unit(match[2] or "") or not math.isfinite(value := float(match[1])):
-        hint = ". Print a checksum in decimal" * bool(re.fullmatch(r"(?i)(0x)?[\da-f]+", first))
+        in_hex = re.fullmatch(r"(?i)(0x)?[\da-f]+", first)
+        hint = ". Print a checksum in decimal" if in_hex else ""
         raise Unreadable(f"which is not a finite number{hint}")
     if match[1].isdigit() and value > 2**53:
         # A long checksum: a float would drop the digits in which two of them may differ.
         value *= 1 + zlib.crc32(match[1].encode()) % 4096 * 2**-52
-    bare = first == match[1]
-    return Quantity(value, _unit_after(space + rest + following) if bare else match[2] or "")
+    if first == match[1]:  # nothing is attached to the number
+        return Quantity(value, _unit_after(space + rest + following))
+    return Quantity(value, match[2] or "")
 
 
 def _can_be_unit(attached: str) -> bool:
+    """Whether letters at the end of a number can be its unit, and are no hex digits or word."""
     in_hex = re.fullmatch("[a-f]{2,}|[A-F]{2,}", attached)
     return not in_hex and (len(attached) <= 5 or "/" in attached or _is_known(attached))
 
 
 def _unit_after(text: str) -> str:
-    """The next word, unless it reads as prose."""
+    """The unit that a text begins with. Empty if its first word reads as prose."""
     word = match[1] if (match := NEXT_WORD.match(text)) else ""
-    if word == "min" and re.match(r"\s*min\s+[-\d]", text):  # the least of some values
+    if word == "min" and re.match(r"\s*min\s+[-\d]", text):  # a minimum, as in "min 3"
         return ""
     known = "/" in word or _is_known(word) or SCALED.match(word) or SYMBOL.fullmatch(word)
     return word if known else ""
@@ -95,7 +98,8 @@ def _measure(unit: str) -> tuple[str, float]:
 
 
 def _is_known(unit: str) -> bool:
-    return _measure(unit)[0] in ("(time)", "(size)")
+    what, _ = _measure(unit)
+    return what in ("(time)", "(size)")
 
 
 class Units:
@@ -111,10 +115,11 @@ class Units:
         self.as_printed = as_printed
 
     def convert(self, metric: str, found: Quantity) -> float:
+        """The number in the unit that this metric is kept in. The first call settles that unit."""
         named = NAMED_UNIT.search(metric)
         declared = self.declared.get(metric) or (named[1].lower() if named else "")
         if metric not in self.known:
-            # A name that ends in `_mb` does not say whether it means MiB.
+            # A name that ends in `_mb` may mean MiB, so a unit that is this near stays as printed.
             factor = None if self.as_printed else _factor(found.unit, declared)
             self.known[metric] = declared if factor and not 0.9 < factor < 1.1 else found.unit
         kept = self.known[metric]
@@ -130,5 +135,6 @@ class Units:
 
 
 def _factor(unit: str, into: str) -> float | None:
+    """What converts one unit into another. None if they measure different things."""
     (what, size), (other, other_size) = _measure(unit), _measure(into)
     return size / other_size if what == other else None

@@ -14,9 +14,10 @@ NO_RESULT = re.compile(r"(?i)(?<![a-z])(crc|checksum|cksum|hash|digest|seed|repe
 
 
 def choose(patterns: Sequence[str], reading: Reading, taken: Collection[str]) -> list[str]:
-    """Only `*` is special, since names such as `test_sort[10]` hold brackets.
+    """The names of the printed results that the patterns match.
 
-    It does not match what has another role, as the metrics in `taken` do.
+    Only `*` is special, since names such as `test_sort[10]` hold brackets. It does not match what
+    has another role: a checksum, a seed, or a metric in `taken`.
     """
     offered = [n for n in reading.results if n not in taken and not NO_RESULT.search(n)]
     chosen: list[str] = []
@@ -28,7 +29,8 @@ def choose(patterns: Sequence[str], reading: Reading, taken: Collection[str]) ->
             printed = f"It printed: {one_line(', '.join(offered), 400) or 'no result'}"
             raise Unreadable(f"printed nothing that the workload `{pattern}` matches. {printed}")
         chosen += found
-    if len(chosen := [*dict.fromkeys(chosen)]) > MOST_WORKLOADS:
+    chosen = [*dict.fromkeys(chosen)]
+    if len(chosen) > MOST_WORKLOADS:
         raise Unreadable(
             f"has {len(chosen)} workloads, and the limit is {MOST_WORKLOADS}. Choose fewer"
         )

@@ -17,30 +17,33 @@ from .fairness import LONGEST_RUN_S
 from .live import DuetFailed, Live, new_seed
 from .runner import Runner, Side
 
-EXACT_PAIRS = 5
-SERIAL_PAIRS = (3, 5, 10)
+EXACT_PAIRS = 5  # that must all agree for a metric to count as exact
+SERIAL_PAIRS = (3, 5, 10)  # after each of these, serial noise is weighed against the other kind
 PAIRS, HOLDOUT_PAIRS = 10, 6
 FRUGAL_RUNS = 5
 PILOT_PAIRS = 5
 CALM_PCT = 1  # serial noise at which turns are not worth a try
-TURNS_SHARE = 0.8
+TURNS_SHARE = 0.8  # turns are chosen only if their noise is under this share of the serial noise
 # The gain that the gate finds four times in five, in standard deviations of one pair.
 DETECTABLE = 0.6
 FRUGAL_DETECTABLE = 2.0
 
 
 def calibrate(runner: Runner, sides: list[Side], progress: Progress) -> Calibration:
-    frugal = runner.benchmark.effort == "frugal"
-    found = (_calibrate_frugally if frugal else _calibrate_in_pairs)(runner, sides, progress)
+    if runner.benchmark.effort == "frugal":
+        found = _calibrate_frugally(runner, sides, progress)
+    else:
+        found = _calibrate_in_pairs(runner, sides, progress)
     found = found.but(method=found.method.but(clocked=bool(runner.clocked)))
     return _with_examples(runner, found) if runner.scores_examples else found
 
 
 def _with_examples(runner: Runner, found: Calibration) -> Calibration:
-    run = found.serial.at(0)[0]
+    """Add what one run's examples tell: their scores, and the least gain that they can show."""
+    run, _ = found.serial.at(0)
     scores, benchmark = runner.tables[int(run[EXAMPLES])], runner.benchmark
-    # Five fixed and none broken is the least that shows.
-    fewest_pct = 500 / (abs(sum(scores.values())) or 1) * is_pass_or_fail(scores)
+    # The least gain that shows in pass-or-fail scores is five examples fixed and none broken.
+    fewest_pct = 500 / (abs(sum(scores.values())) or 1) if is_pass_or_fail(scores) else 0.0
     return found.but(
         method=found.method.but(examples=True),
         examples=scores,
@@ -60,7 +63,7 @@ def _calibrate_in_pairs(runner: Runner, sides: list[Side], progress: Progress) -
         if runner.benchmark.pairing != "serial":
             wish, at_once = _try_at_once(alone, wish)
         method = _against_serial(wish, at_once, alone)
-    duets = [at_once.at(index) for index in range(len(at_once.seeds)) if method.pairing == "duet"]
+    duets = [*map(at_once.at, range(len(at_once.seeds)))] if method.pairing == "duet" else []
     exact = _exact_in(runner, [*map(alone.pair, range(alone.used)), *duets])
     method = method.but(exact=exact, flaky=wish.flaky or alone.method.flaky)
     serial = alone.runs().pairs
@@ -87,6 +90,7 @@ def _calibrate_in_pairs(runner: Runner, sides: list[Side], progress: Progress) -
 
 
 def _is_exact(alone: Live) -> bool:
+    """Whether the metric has one value in all runs of the first few serial pairs."""
     runner, first = alone.runner, [alone.pair(index) for index in range(2)]
     # Runs that agree on every single example leave less doubt than those that agree on a number.
     tables = {run.get(EXAMPLES) for pair in first for run in pair}
@@ -98,20 +102,26 @@ def _is_exact(alone: Live) -> bool:
 
 
 def _against_serial(wish: Method, at_once: Pairs, alone: Live) -> Method:
-    """Further serial pairs are needed only if they may yet be what is used."""
+    """Choose between the wished pairing and serial runs, by their noise.
+
+    Further serial pairs are run only while they may yet be what is used.
+    """
     metric, method = alone.runner.benchmark.name, wish
     for pairs in SERIAL_PAIRS:
         alone.pair(pairs - 1)
         if wish.pairing != "serial":
-            both = (noise_pct(_values(each, metric)) for each in (alone.runs().pairs, at_once))
-            method = _choose(wish, alone.runner, *both)
+            serial_pct = noise_pct(_values(alone.runs().pairs, metric))
+            method = _choose(wish, alone.runner, serial_pct, noise_pct(_values(at_once, metric)))
         if method.pairing == "duet":
             break
     return method
 
 
 def _try_at_once(alone: Live, serial: Method) -> tuple[Method, Pairs]:
-    """A duet, or else turns. The method is serial again if neither is fair."""
+    """Run pairs as duets, or else in turns. Returns the method used, and the pairs.
+
+    The method is serial again if neither is fair.
+    """
     runner = alone.runner
     wish = serial.but(pairing=first_choice(runner.benchmark), why="")
     draws = Live(runner, alone.base, alone.candidate, wish, progress=alone.progress, identical=True)
@@ -123,6 +133,7 @@ def _try_at_once(alone: Live, serial: Method) -> tuple[Method, Pairs]:
 
 
 def _may_take_turns(draws: Live) -> bool:
+    """Make the solo runs, and say whether they rule out a duet but leave turns to try."""
     draws.prepare()
     return draws.could_take_turns and draws.runner.benchmark.pairing == "auto"
 
@@ -132,7 +143,7 @@ def first_choice(benchmark: Benchmark) -> Pairing:
 
 
 def _pairs_at_once(draws: Live, count: int) -> Pairs:
-    """It stops as soon as they have to be serial."""
+    """Run this many pairs with both sides at once. It stops if they have to be serial."""
     with suppress(DuetFailed):
         draws.prepare()
         if draws.method.pairing != "serial":
@@ -141,7 +152,10 @@ def _pairs_at_once(draws: Live, count: int) -> Pairs:
 
 
 def settle_pairing(draws: Live) -> None:
-    """With no calibration, a few pairs of each kind choose. Their spread ignores any gain."""
+    """Choose between turns and serial runs where a duet is unfair and nothing is calibrated.
+
+    A few pairs of each kind decide by their spread, which a real gain does not affect.
+    """
     if not _may_take_turns(draws):
         return
     metric = draws.runner.benchmark.name
@@ -153,10 +167,14 @@ def settle_pairing(draws: Live) -> None:
         if draws.method.pairing == "turns":
             turns_pct = noise_pct(_values(pairs, metric))
             chosen = _choose(draws.method, draws.runner, serial_pct, turns_pct)
-            (draws.take_turns if chosen.pairing == "turns" else draws.go_serial)(chosen.why)
+            if chosen.pairing == "turns":
+                draws.take_turns(chosen.why)
+            else:
+                draws.go_serial(chosen.why)
 
 
 def _choose(wish: Method, runner: Runner, serial_pct: float, own_pct: float) -> Method:
+    """The wished method, whose noise is `own_pct`, or a serial one if that is too much."""
     how = "in a duet" if wish.pairing == "duet" else "in turns"
     why = f"noise is {own_pct:.1f}% {how} and {serial_pct:.1f}% serially"
     why = f"{wish.why}, and {why}" if wish.why else why
@@ -172,11 +190,13 @@ def _values(pairs: Pairs, metric: str) -> list[gate.Values]:
 
 
 def _between_seeds(pairs: Pairs, metric: str) -> float:
+    """The noise between the base's values under one seed and under the next, in percent."""
     values = pairs.base[metric]
-    return noise_pct(list(zip(values, values[1:], strict=False))) if values[2:] else 0.0
+    return noise_pct(list(zip(values, values[1:], strict=False))) if len(values) > 2 else 0.0
 
 
 def _exact(runner: Runner, runs: list[Run]) -> list[str]:
+    """The wanted metrics that have one value in all of these runs."""
     return [name for name in runner.wanted if len({run[name] for run in runs}) == 1]
 
 
@@ -227,6 +247,7 @@ def _warnings(
 
 
 def _calibrate_frugally(runner: Runner, sides: list[Side], progress: Progress) -> Calibration:
+    """Calibrate from a few runs of one side, with no pairs."""
     metric, seeds = runner.benchmark.name, [new_seed() for _ in range(FRUGAL_RUNS)]
     runs: list[Run] = []
     for seed in seeds:
@@ -237,10 +258,6 @@ def _calibrate_frugally(runner: Runner, sides: list[Side], progress: Progress) -
         _require_steady_count(runner, [(runs[0], runner.run(sides[1:], seeds[0])[0])])
     serial = Pairs.of(seeds, [(run, {}) for run in runs])
     noise, value = pooled_noise([runs], runner.wanted), median(serial.base[metric])
-    flukes = [f"{run[metric]:g}" for run in runs if run not in typical_runs(runs, metric)]
-    # Among five runs, two can look like flukes by chance.
-    odd = len(flukes) == 1 and abs(float(flukes[0]) - value) > 20 * noise.sigma[metric]
-    warning = f"One run of the base gave {''.join(flukes)}, and the others about {value:g}. "
     pair_pct = 100 * sqrt(2) * noise.sigma[metric] / abs(value) if value else 0.0
     return Calibration(
         method=Method(
@@ -256,5 +273,17 @@ def _calibrate_frugally(runner: Runner, sides: list[Side], progress: Progress) -
         serial=serial,
         duet=Pairs(),
         units=runner.units.known,
-        warnings=[f"{warning}It is left out of the noise."] * odd,
+        warnings=_fluke_warnings(runs, metric, value, noise.sigma[metric]),
     )
+
+
+def _fluke_warnings(runs: list[Run], metric: str, value: float, sigma: float) -> list[str]:
+    """Warn if exactly one run lies far from `value`, the median."""
+    flukes = [f"{run[metric]:g}" for run in runs if run not in typical_runs(runs, metric)]
+    # Among five runs, two can look like flukes by chance.
+    if len(flukes) == 1 and abs(float(flukes[0]) - value) > 20 * sigma:
+        return [
+            f"One run of the base gave {flukes[0]}, and the others about {value:g}. "
+            "It is left out of the noise."
+        ]
+    return []

@@ -19,7 +19,7 @@ RunUnderSeed = Callable[[int], Run]
 CHECKSUM = re.compile(r"(?i)(?<![a-z])(crc|checksum|cksum|hash|digest|md5|sha|adler)\d*$")
 MEASURED_BY_US = (OWN_TIME, "cpu_ms", "memory_mb")
 REPEATS = 3  # after which a coarse, noisy value is unlikely to pass for a steady one
-CAUTION = 50  # times rarer than the gate's usual errors
+CAUTION = 50  # a false "yes" is to be this many times rarer than the gate's usual errors
 
 
 def is_checksum(metric: str) -> bool:
@@ -27,7 +27,10 @@ def is_checksum(metric: str) -> bool:
 
 
 def differ(benchmark: Benchmark, one: RunUnderSeed, other: RunUnderSeed) -> Answer:
-    """The answer is "no" only if both print the very same, and "unresolved" if noise hides it."""
+    """Whether two ways of running give different results.
+
+    The answer is "no" only if both print the very same, and "unresolved" if noise hides it.
+    """
     answer = _differ_steadily(benchmark, one, other)
     if answer == "unresolved" and benchmark.effort == "normal":
         return "yes" if _differ_beyond_noise(benchmark.name, one, other) else answer
@@ -54,6 +57,8 @@ def _differ_steadily(benchmark: Benchmark, one: RunUnderSeed, other: RunUnderSee
 
 
 def _differ_beyond_noise(metric: str, one: RunUnderSeed, other: RunUnderSeed) -> bool:
+    """Whether the gate finds either one better, on pairs that both directions share."""
+
     @cache
     def pair(index: int) -> Values:
         seed = new_seed()

@@ -16,7 +16,10 @@ CPU_QUOTA = Path("/sys/fs/cgroup/cpu.max")
 
 
 def can_double(sides: Sequence[Side], first: Pair, since_ns: int) -> bool:
-    """`first` is a duet that began at `since_ns`."""
+    """Whether there are CPUs and memory for two duets, and runs leave their trees unchanged.
+
+    `first` is a duet that began at `since_ns`.
+    """
     if _cpus() < 2 or max(run["memory_mb"] for run in first) > MOST_MEMORY_MB:
         return False
     return all(side.executor.seal or _unwritten(side.executor.root, since_ns) for side in sides)
@@ -31,7 +34,10 @@ def _cpus() -> float:
 
 
 def _unwritten(root: Path, since_ns: int) -> bool:
-    """A file that came and went shows in its folder's time."""
+    """Whether nothing under `root` has changed since then. False if it is too large to tell.
+
+    A file that came and went shows in its folder's time.
+    """
     with suppress(OSError):
         times = list(islice(_change_times(root), MOST_FILES + 1))
         return len(times) <= MOST_FILES and max(times) < since_ns - CLOCK_TICK_NS

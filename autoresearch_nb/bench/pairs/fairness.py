@@ -9,14 +9,14 @@ from ...core.stats.load import MOST_UNEQUAL_WAITING, waiting_share
 from ...core.stats.runs import Pair, Run
 
 LONGEST_RUN_S = 30
-MOST_WAITING = 0.1
-MOST_PARALLEL = 0.05
+MOST_WAITING = 0.1  # as a share of a run's time
+MOST_PARALLEL = 0.05  # as a share of its CPU time
 
 
 class Obstacle(NamedTuple):
     why: str
     lasting: bool = False  # otherwise further runs may show that it was chance
-    of_duets: bool = False  # turns may still be fair
+    of_duets: bool = False  # it rules out only duets, so turns may still be fair
 
 
 def obstacle(
@@ -25,6 +25,7 @@ def obstacle(
     identical: bool = False,
     in_turns: bool = False,
 ) -> Obstacle | None:
+    """What makes running both sides at once unfair, going by their solo runs. None if nothing."""
     if sys.platform != "linux" and not in_turns:
         return Obstacle("a duet needs Linux", lasting=True, of_duets=True)
     # By CPU time, which load does not stretch.
@@ -34,21 +35,29 @@ def obstacle(
     names = ("benchmark", "benchmark") if identical else ("base", "candidate")
     for name, runs in zip(names, zip(*solo, strict=True), strict=True):
         if (parallel := median(map(_parallel, runs))) > MOST_PARALLEL and not in_turns:
-            crowded = all(
-                run["_wall_s"] > 1.2 * run["_cpu_s"] + run.get("_waiting_s", 0) for run in runs
-            )
-            why = f"the {name} uses more than one CPU{', though none is free here' * crowded}"
+            why = f"the {name} uses more than one CPU"
+            if all(map(_queued_for_cpu, runs)):
+                why += ", though none is free here"
             return Obstacle(why, lasting=parallel > 3 * MOST_PARALLEL, of_duets=True)
         waits.append(min(map(waiting_share, runs)))  # interference only adds to it
         if waits[-1] > MOST_WAITING:
             slow = min(run["_wall_s"] for run in runs) > longest_s
             return Obstacle(f"the {name} waits for {waits[-1]:.0%} of its time", lasting=slow)
-    if abs(waits[0] - waits[1]) > MOST_UNEQUAL_WAITING:
+    base_waits, candidate_waits = waits
+    if abs(base_waits - candidate_waits) > MOST_UNEQUAL_WAITING:
         return Obstacle("one side waits more than the other")
     return None
 
 
+def _queued_for_cpu(run: Run) -> bool:
+    """Whether a run took clearly longer than its work and its own waiting explain."""
+    return run["_wall_s"] > 1.2 * run["_cpu_s"] + run.get("_waiting_s", 0)
+
+
 def _parallel(run: Run) -> float:
-    """The share of its CPU time that overlaps. The clock sees what is too brief for samples."""
+    """The share of a run's CPU time that was spent on a second CPU, or could have been.
+
+    CPU time beyond the wall time shows overlap that is too brief for sampling.
+    """
     parallel_s = max(run.get("_parallel_s", 0), run["_cpu_s"] - run["_wall_s"])
     return parallel_s / run["_cpu_s"] if parallel_s > 0 else 0

@@ -16,7 +16,7 @@ from .doubling import can_double
 from .runner import RunFailed, Runner, RunOrFailure, Side
 
 T = TypeVar("T")
-ATTEMPTS = 6
+ATTEMPTS = 6  # at one pair, while its failures are excused
 MOST_SOLO_PAIRS = 4
 CLASH_RETRIES = 4
 
@@ -45,15 +45,18 @@ class Live(Seeded):
         if method.workloads:
             runner.expect(method.workloads)
         self.tables = runner.tables
-        self.wrote = self._base_has_run = False
-        self._busy: bool | None = None  # known once the solo runs are made
-        self._prepared, self.could_take_turns = 0, False
+        self.wrote = False  # whether a run has written into its tree
+        self._base_has_run = False
+        self._busy: bool | None = None  # whether the machine is busy, which the solo runs tell
+        self._prepared = 0  # how many solo pairs came before the first pair
+        self.could_take_turns = False  # a duet is unfair, for a reason that turns do not share
         self._blame = Blame(method.flaky, frugal=method.noise is not None)
         self._solo: list[SeededPair] = []
         self._pairs: list[SeededPair] = []
-        self._again: list[SeededPair] = []
-        self._void: list[SeededPair] = []
-        self._may_double, self._doubled = False, list[int]()
+        self._again: list[SeededPair] = []  # seeds that were run once more, each side alone
+        self._void: list[SeededPair] = []  # pairs from before the comparison went serial
+        self._may_double = False  # whether two duets may run at once
+        self._doubled: list[int] = []  # the pairs that ran beside the one before
 
     def ask(self, decide: Callable[[Seeded], T]) -> T:
         """Decide, and start again serially if the duet turns out not to work."""
@@ -65,7 +68,10 @@ class Live(Seeded):
 
     def runs(self) -> Runs:
         kinds = {"solo": self._solo, "pairs": self._pairs, "again": self._again, "void": self._void}
-        tables = {k: Pairs.of([d.seed for d in v], [d.pair for d in v]) for k, v in kinds.items()}
+        columns = {
+            kind: Pairs.of([each.seed for each in drawn], [each.pair for each in drawn])
+            for kind, drawn in kinds.items()
+        }
         ran = (run for drawn in kinds.values() for each in drawn for run in each.pair)
         scored = {int(run[EXAMPLES]) for run in ran if EXAMPLES in run}
         return Runs(
@@ -74,13 +80,13 @@ class Live(Seeded):
             made=self.made,
             prepared=self._prepared,
             doubled=list(self._doubled),
-            **tables,
+            **columns,
         )
 
     def _solo_pair(self, index: int) -> Pair:
         while len(self._solo) <= index:
             self.progress(f"{self.runner.scenario}, solo run {len(self._solo) + 1}")
-            seed, stored = (None, None) if self._solo else self.known or (None, None)
+            seed, stored = self.known if self.known and not self._solo else (None, None)
             self._solo.append(self._draw(seed, stored=stored))
         return self._solo[index].pair
 
@@ -107,6 +113,7 @@ class Live(Seeded):
         return self._pairs[index].pair
 
     def _draw_two_duets(self) -> None:
+        """Run two duets at once. After any failure, duets run one at a time again."""
         seeds = [new_seed(), new_seed()]
         orders = [random.sample([self.base, self.candidate], 2) for _ in seeds]
         self.made += 4
@@ -136,6 +143,7 @@ class Live(Seeded):
         self._busy = were_busy([drawn.pair for drawn in self._solo])
 
     def _require_fair_duet(self) -> None:
+        """Go serial unless a few solo pairs show that running both sides at once is fair."""
         longest_s = float("inf") if self.runner.benchmark.pairing != "auto" else duet.LONGEST_RUN_S
         in_turns = self.method.pairing == "turns"
         for tries in range(1, MOST_SOLO_PAIRS + 1):
@@ -149,18 +157,21 @@ class Live(Seeded):
         self.could_take_turns = bool(found and found.of_duets)
 
     def explain(self, failure: RunFailed) -> str:
-        """A failure after runs that worked needs its seed to be understood."""
+        """Describe a failure. After runs that worked, its seed is needed to understand it."""
         if not self._solo:
             return str(failure)
         return f"{failure} That was with AUTORESEARCH_SEED={failure.seed}; other runs had worked."
 
     def share_solo_runs(self, other: "Live") -> None:
-        """`other` has run the same sides. A first run is cold, so only a fair one is taken."""
+        """Take over the solo runs of `other`, which has the same sides.
+
+        A first run is cold and may look unfair by chance, so they are taken only if they look fair.
+        """
         if not duet.obstacle([drawn.pair for drawn in other._solo]):
             self._solo, self.wrote = [*other._solo], other.wrote
 
     def take_turns(self, why: str) -> None:
-        """Start afresh. The solo runs stay, since they say whether turns are fair."""
+        """Start the pairs afresh, in turns. The solo runs stay: they say whether that is fair."""
         self.method = self.method.but(pairing="turns", why=why)
         self._forget_pairs()
 
@@ -180,10 +191,15 @@ class Live(Seeded):
         same_seed: bool = False,
         first: PairAttempt | None = None,
     ) -> SeededPair:
-        """A pair in which both sides worked. After a failure that is excused, try another seed."""
+        """Run a pair until both sides work. After a failure that is excused, try another seed.
+
+        `stored` stands in for the base's first run, and `first` is a first attempt that is made
+        already.
+        """
         attempts = 0
         while True:
-            seed, attempts = seed or new_seed(), attempts + 1
+            seed = seed or new_seed()
+            attempts += 1
             base, candidate = attempt = first or self._attempt(seed, together, stored)
             if not isinstance(base, RunFailed) and not isinstance(candidate, RunFailed):
                 if "_strayed" in base:
@@ -194,9 +210,15 @@ class Live(Seeded):
             failure = _failures(attempt)[0]
             if attempts >= (2 if failure.timed_out else ATTEMPTS):
                 raise failure
-            seed, stored, first = seed if same_seed else None, None, None
+            stored = first = None
+            if not same_seed:
+                seed = None
 
     def _look_into(self, attempt: PairAttempt, seed: int, together: bool) -> None:
+        """Find the cause of a failed attempt, and return only if the failure is excused.
+
+        Raises the candidate's failure if it is to blame, and `DuetFailed` if the sides clash.
+        """
         if together:
             if _failures(alone := self._attempt(seed)):
                 attempt, together = alone, False
@@ -210,23 +232,29 @@ class Live(Seeded):
         self.method = self.method.but(flaky=True)
 
     def _clashes(self, first: PairAttempt, seed: int) -> bool:
-        """Both pass alone. A clash comes back every time, or strikes a base that is sound."""
+        """Whether sides that both pass alone fail because they run at once.
+
+        A clash comes back every time, or strikes a base that is not flaky.
+        """
         if _failures(first)[0].timed_out:
             return True
-        retries = CLASH_RETRIES * (2 if self._blame.flaky else 1)
+        retries = 2 * CLASH_RETRIES if self._blame.flaky else CLASH_RETRIES
         attempts = [first, *(self._attempt(seed, together=True) for _ in range(retries))]
         base_failures = sum(isinstance(base, RunFailed) for base, _ in attempts)
         return all(map(_failures, attempts)) or (base_failures > 1 and not self._blame.flaky)
 
     def _attempt(self, seed: int, together: bool = False, stored: Run | None = None) -> PairAttempt:
+        """Run both sides once under this seed: at once if `together`, or else one by one."""
         order = random.sample([self.base, self.candidate], 2)
         found: dict[Side, RunOrFailure]
         if together:
             found = self._run(order, seed)
         elif stored:
             found = self._run([self.candidate], seed)
-            crashed = isinstance(found[self.candidate], RunFailed)
-            found |= self._run([self.base], seed) if crashed else {self.base: stored}
+            if isinstance(found[self.candidate], RunFailed):
+                found |= self._run([self.base], seed)  # to see whether it, too, fails now
+            else:
+                found[self.base] = stored
         elif self._base_has_run:
             found = self._run(order[:1], seed) | self._run(order[1:], seed)
         else:  # the base sets the units, and if it is broken there is nothing to compare with
@@ -237,10 +265,12 @@ class Live(Seeded):
         return self._checked(found, seed)
 
     def _checked(self, found: dict[Side, RunOrFailure], seed: int) -> PairAttempt:
+        """Order the outcomes, and fail a candidate that ran other benchmarks than the base."""
         base, candidate = found[self.base], found[self.candidate]
         if not isinstance(base, RunFailed) and not isinstance(candidate, RunFailed):
             unlike = self.runner.other_benchmarks(base, candidate)
-            candidate = RunFailed(self.candidate, unlike, seed) if unlike else candidate
+            if unlike:
+                candidate = RunFailed(self.candidate, unlike, seed)
         self._base_has_run |= not isinstance(base, RunFailed)
         self.method = self.method.but(
             workloads=self.runner.workloads, examples=bool(self.runner.scores_examples)
@@ -253,7 +283,7 @@ class Live(Seeded):
         sampled = self._busy is not False or self.method.pairing != "serial"
         in_turns = self.method.pairing == "turns" and len(sides) > 1
         outcomes = self.runner.attempt(sides, seed, sampled and len(sides) == 1, in_turns)
-        # Asking git costs more than a short run does, so go on only if the first runs wrote.
+        # Asking git costs more than a short run does, so tidy later runs only if the first wrote.
         if self.wrote or not self._solo:
             self.wrote |= any([side.tidy() for side in sides])  # noqa: C419 (tidy both)
         return dict(zip(sides, outcomes, strict=True))

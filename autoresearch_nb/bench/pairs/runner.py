@@ -67,16 +67,16 @@ class Runner:
         self.units = Units(units, {benchmark.name: benchmark.unit})
         self.workloads: list[str] = []  # the first run names them
         self.tables = Tables() if tables is None else tables
-        self.scores_examples: bool | None = None  # the first run tells
+        self.scores_examples: bool | None = None  # None until the first run has told
         self.clocked: bool | None = None  # whether the first run gave a time or a rate
         self.keep: dict[Side, Path] = {}  # where a side's first good run is saved
         self._kept: set[Side] = set()
         self.miss_reports: dict[Side, str] = {}
         self._lock = threading.Lock()
-        self._suites: dict[float, frozenset[str]] = {}
+        self._suites: dict[float, frozenset[str]] = {}  # benchmarks' names, by a run's `_suite`
 
     def expect(self, workloads: Sequence[str]) -> None:
-        """Every run must give these. Any others that it prints take no part."""
+        """Require these workloads of every run. Any others that it prints take no part."""
         self.workloads = list(workloads)
         self.wanted = [*dict.fromkeys([*self.wanted, *workloads])]
         self.units.declared = {
@@ -85,6 +85,7 @@ class Runner:
         }
 
     def run(self, sides: Sequence[Side], seed: int) -> list[Run]:
+        """Like `attempt`, but raises the first failure."""
         runs = []
         for outcome in self.attempt(sides, seed):
             if isinstance(outcome, RunFailed):
@@ -95,7 +96,7 @@ class Runner:
     def attempt_duets(
         self, duets: Sequence[Sequence[Side]], seeds: Sequence[int]
     ) -> list[list[RunOrFailure]]:
-        """All at once, each on a CPU of its own."""
+        """Run several duets at once, each on a CPU of its own."""
         cpus = random.sample(sorted(os.sched_getaffinity(0)), len(duets))
         with ThreadPoolExecutor() as pool:
             try:
@@ -116,7 +117,7 @@ class Runner:
         in_turns: bool = False,
         cpu: int | None = None,
     ) -> list[RunOrFailure]:
-        """One side alone, or two on one CPU or in turns, started in the order given."""
+        """Run one side alone, or two on one CPU or in turns, started in the order given."""
         if cpu is None and len(sides) > 1 and sys.platform == "linux" and not in_turns:
             cpu = random.choice(sorted(os.sched_getaffinity(0)))
         for retakes_left in reversed(range(RETAKES + 1)):
@@ -132,17 +133,19 @@ class Runner:
                     for (side, folder), outcome in zip(placed, outcomes, strict=True):
                         self._keep(side, folder, isinstance(outcome, RunFailed))
                     break
-            for side in sides:
+            for side in sides:  # the machine slept, so the runs are made again
                 with self._lock:
                     side.tidy()
         return outcomes
 
     def _keep(self, side: Side, scratch: Path, failed: bool) -> None:
+        """Save a side's runs until one has worked. Of a later failure, save only the output."""
         place, spool = self.keep.get(side), scratch.with_suffix(".spool")
         with self._lock:
             if place and side not in self._kept:
                 keep_run(scratch / "artifacts", spool, place, self.benchmark.artifacts_mb)
-                self._kept |= set() if failed else {side}
+                if not failed:
+                    self._kept.add(side)
             elif place and failed:
                 keep_log(spool, place / FAILURE_LOG)
 
@@ -164,6 +167,7 @@ class Runner:
 
     @property
     def _sought(self) -> list[str]:
+        """The names to look for in the output: wanted metrics, and workloads without a `*`."""
         named = [name for name in self.benchmark.workloads if "*" not in name]
         return [*dict.fromkeys([*self.wanted, *named])]
 
@@ -212,18 +216,27 @@ class Runner:
         return run | {GEOMEAN: workloads.mean_of(run, self.workloads)}
 
     def _learn_what_is_measured(self, reading: Reading) -> None:
-        """From the first run's names and units. A direction that was only assumed must fit them."""
+        """Learn from the first run's names and units whether it gives a time or a rate.
+
+        Raises if the direction was only assumed, and they do not bear it out.
+        """
         benchmark, clocked = self.benchmark, False
         for name in self.workloads or [benchmark.name]:
             printed = reading.values[name].unit if name in reading.values else ""
-            words = ("time", "") if name in reading.times else (name, printed or benchmark.unit)
-            if not benchmark.states_direction and direction_of(*words) != benchmark.direction:
+            if name in reading.times:  # a benchmark tool's result is a time, whatever its name
+                meant, unit = "time", ""
+            else:
+                meant, unit = name, printed or benchmark.unit
+            if not benchmark.states_direction and direction_of(meant, unit) != benchmark.direction:
                 raise UnclearDirection(name)
-            clocked |= is_clocked(*words)
+            clocked |= is_clocked(meant, unit)
         self.clocked = clocked
 
     def _examples(self, reading: Reading) -> Run:
-        """Their mean stands in for a metric that is not printed."""
+        """Store the scores of a run's examples, and return the entry that names their table.
+
+        Their mean is added to the reading if the metric is not printed.
+        """
         if self.scores_examples is False or not self.benchmark.is_printed:
             return {}
         scores = read_scores(reading.examples)
@@ -237,29 +250,30 @@ class Runner:
         return {EXAMPLES: self.tables.add(scores)}
 
     def _ending(self, result: process.Result) -> str:
+        """How a failed run ended. For a notebook, our runner's last line may say it better."""
         said = one_line(result.stderr.strip().rpartition("\n")[2], 300)
-        told = self.benchmark.notebook and result.exit_code == 1 and said.startswith("failed")
-        return redact(said).rstrip(".") if told else result.ending
+        if self.benchmark.notebook and result.exit_code == 1 and said.startswith("failed"):
+            return redact(said).rstrip(".")
+        return result.ending
 
     def _reading(self, scratch: Path, result: process.Result) -> Reading:
         metric, pattern = self.benchmark.metric, self.benchmark.pattern
         spool, file = scratch.with_suffix(".spool"), scratch / "output"
         output = read_output(result, spool, file, whole=bool(pattern))
         name = self.benchmark.name if metric or pattern else ""
-        reading = read_metrics(
-            output, self._sought, name, pattern, self.benchmark.direction == "higher"
-        )
-        if metric is None:
+        rates = self.benchmark.direction == "higher"
+        reading = read_metrics(output, self._sought, name, pattern, rates)
+        if metric is None:  # so that a printed `wall_ms` does not replace the time that we took
             reading.values.pop("wall_ms", None)
         return reading
 
     def _own(self, reading: Reading, result: process.Result, duet: bool) -> Run:
+        """The metrics that we take of every run ourselves, whatever it prints."""
+        # A duet doubles wall time. It is used only while both sides are busy, so that CPU time is
+        # what the wall time would have been.
+        elapsed_s = result.cpu_s if duet else result.wall_s
         own = {
-            # A duet doubles wall time. It is used only while both sides are busy, so that CPU
-            # time is what the wall time would have been.
-            "wall_ms": round(
-                1000 * (result.turns_s or (result.cpu_s if duet else result.wall_s)), 3
-            ),
+            "wall_ms": round(1000 * (result.turns_s or elapsed_s), 3),
             "cpu_ms": round(1000 * result.cpu_s, 3),
             "memory_mb": round(result.memory_mb, 2),
             "_wall_s": round(result.wall_s, 5),

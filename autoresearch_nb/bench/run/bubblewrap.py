@@ -19,11 +19,12 @@ def program() -> str | None:
 
 
 def start() -> list[str]:
+    """How every sealed command line begins: processes apart, and the machine read-only."""
     return [program() or "bwrap", *APART, *MACHINE]
 
 
 def allow_nesting() -> list[str]:
-    """Without this, root cannot start an agent's own sandbox inside ours."""
+    """The arguments that root needs to start an agent's own sandbox inside ours."""
     return [] if os.getuid() else ["--cap-add", "CAP_SETFCAP"]
 
 
@@ -37,7 +38,7 @@ def can_nest() -> bool:
 
 
 def throwaway(path: Path) -> list[str]:
-    """Shows a folder as it is, and forgets what is written to it."""
+    """The arguments that show a folder as it is, and forget what is written to it."""
     return ["--overlay-src", str(path), "--tmp-overlay", str(path)]
 
 
@@ -57,11 +58,15 @@ def obstacle() -> str:
 
 
 def can_throw_away(path: Path) -> bool:
-    """It takes bubblewrap 0.11, and a file system that can lie under an overlay."""
+    """Whether `throwaway` works for this folder.
+
+    It takes bubblewrap 0.11, and a file system that can lie under an overlay.
+    """
     return path.is_dir() and path != Path("/") and not _complaint(*start(), *throwaway(path))
 
 
 @cache
 def _complaint(*wrapper: str) -> str:
+    """Try a command under this wrapper, and return its error. Empty if it worked."""
     result = process.run(process.Command("true", Path("/"), os.environ, 60, wrapper=wrapper))
     return "" if result.ok else one_line(result.stderr) or f"it {result.ending}"

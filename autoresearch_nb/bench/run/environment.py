@@ -14,7 +14,7 @@ KBUILD_OUTPUT MAKEOBJDIR DUNE_BUILD_DIR TORCH_EXTENSIONS_DIR GOBIN
 
 
 def tree_environment(root: Path, builds: Path, campaign: Path) -> dict[str, str]:
-    """`builds` is a folder of this tree's own."""
+    """The user's variables, pointed at this tree. `builds` is a folder of the tree's own."""
     env = user_environment()
     for name in ("PYTHONDONTWRITEBYTECODE", "PYTHONPYCACHEPREFIX"):
         env.pop(name, None)
@@ -23,7 +23,8 @@ def tree_environment(root: Path, builds: Path, campaign: Path) -> dict[str, str]
     for name in BUILD_FOLDERS:
         if env.get(name, "").startswith(("/", "..")):
             env[name] = str(builds / name.lower())
-            programs[:0] = [env[name]] if name == "GOBIN" else []
+            if name == "GOBIN":
+                programs.insert(0, env[name])
     # Otherwise `uv run` would install this tree into an environment of the user's.
     if (root / ".venv").is_symlink() or env.get("UV_PROJECT_ENVIRONMENT", "").startswith("/"):
         env["UV_NO_SYNC"] = "1"

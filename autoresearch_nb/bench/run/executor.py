@@ -29,8 +29,9 @@ class Executor:
         scratch: Sequence[Path] = (),
         **options: Any,
     ) -> process.Command:
-        """`env` adds to the tree's variables, and `scratch` are folders that it may write to.
+        """Put together a command for this tree, without running it.
 
+        `env` adds to the tree's variables, and `scratch` are folders that it may write to.
         The options are those of a `process.Command`.
         """
         seeded = role in (Role.BENCHMARK, Role.PROBE) and "AUTORESEARCH_SEED" in env
@@ -49,10 +50,11 @@ class Executor:
     def capture(
         self, role: Role, line: str, timeout_s: float, env: Mapping[str, str] = {}, **options: Any
     ) -> tuple[process.Result, str, str]:
-        """Also gives standard output and error from their start, up to a spool's limit."""
+        """Like `run`, but also return all of standard output and error, up to a spool's limit."""
         with tempfile.NamedTemporaryFile() as spool:
             result = self.run(role, line, timeout_s, env, spool=spool.name, **options)
-            streams = bytearray(), bytearray()
+            stdout, stderr = bytearray(), bytearray()
             for is_error, chunk in frames(spool.name):
-                streams[is_error].extend(chunk)
-        return result, streams[0].decode(errors="replace"), streams[1].decode(errors="replace")
+                stream = stderr if is_error else stdout
+                stream.extend(chunk)
+        return result, stdout.decode(errors="replace"), stderr.decode(errors="replace")

@@ -36,7 +36,7 @@ class Command:
     env: Mapping[str, str]
     timeout_s: float
     stdin: str = ""
-    keep: int = KEPT_OUTPUT
+    keep: int = KEPT_OUTPUT  # how many bytes at the end of each stream the result holds
     spool: str = ""  # a file for all of the output, of which `keep` is only the end
     words: Sequence[bytes] = ()  # past a spool's limit, lines with one of these are still kept
     sampled: bool = False  # watch for waiting and threads
@@ -74,6 +74,7 @@ class Result:
         return f"exited with {self.exit_code}"
 
     def tail(self, size: int = 4000) -> str:
+        """The end of both streams, in about `size` characters and without keys."""
         streams = [
             redact(plain(text)).strip() for text in (self.stdout, self.stderr) if text.strip()
         ]
@@ -113,11 +114,13 @@ def _input_file(command: Command, stack: ExitStack) -> str:
     return str(path)
 
 
+# Supervisors are reused. Each serves one request at a time.
 _idle: list[subprocess.Popen[bytes]] = []
 _busy: set[subprocess.Popen[bytes]] = set()
 
 
 def _ask(request: object) -> object:
+    """Send a request to an idle supervisor, or to a new one, and wait for its answer."""
     try:
         supervisor = _idle.pop()
     except IndexError:
@@ -146,7 +149,8 @@ def _ask(request: object) -> object:
 
 
 def _why_it_ended(supervisor: subprocess.Popen[bytes]) -> CampaignError:
-    said = supervisor.communicate()[1].decode(errors="replace")
+    _, stderr = supervisor.communicate()
+    said = stderr.decode(errors="replace")
     if (code := supervisor.returncode) < 0 or code > 128:
         number = -code if code < 0 else code - 128
         return CampaignError(

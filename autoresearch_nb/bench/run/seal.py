@@ -13,7 +13,8 @@ from . import bubblewrap
 from .role import Role
 from .variables import without_keys
 
-ARRIVALS, KEPT = "artifacts", "artifacts-kept"  # beside the trees; in the campaign's folder
+ARRIVALS = "artifacts"  # the folder beside the trees where runs' artifacts are first saved
+KEPT = "artifacts-kept"  # the folder in the campaign's where they end up
 BUILDING = (Role.SETUP, Role.BUILD)
 CACHES = """
 .cache .cargo .rustup go/pkg .npm .yarn .bun .m2 .gradle .ivy2 .nuget .gem .composer .ccache
@@ -34,7 +35,7 @@ WAYS_OUT = "user dbus docker.sock containerd podman systemd/private".split()
 
 
 class Access(IntEnum):
-    """Of two for one path, the later wins."""
+    """What a command may do with a path. If a path is given two, the higher number wins."""
 
     THROWAWAY = 0
     READ = 1
@@ -52,31 +53,15 @@ class Seal:
     builds: Path  # the tree's own
     campaign: Path
     checkout: Path
-    view: Mounts = ()  # for a proposer
+    view: Mounts = ()  # further mounts, for a proposer only
 
     def wrapper(self, role: Role, cwd: Path, scratch: Sequence[Path]) -> list[str]:
-        """`scratch` are folders that the caller reads, and then removes."""
+        """The bubblewrap command line that seals a command of this role.
+
+        `scratch` are writable folders that the caller reads, and then removes.
+        """
         online = self.settings.network or role in (*BUILDING, Role.PROPOSER)
-        written = [*scratch, *self._kept(role)]
-        mounts = [(place, Access.THROWAWAY) for place in _shared_places()]
-        closed = [RUN / name for name in WAYS_OUT] if online else [RUN]
-        mounts += [(path, Access.NONE) for path in closed if path.resolve() not in written]
-        mounts += [(path, Access.READ) for path in (*_programs_under_run(), *self._sockets(role))]
-        mounts += [(path, Access.WRITE) for path in written]
-        # These stay out of reach, also where they lie in a cache or another writable folder.
-        for path in (self.tree.parent.parent, self.campaign, self.checkout):
-            if any(path.is_relative_to(each) for each in written):
-                mounts.append((path, Access.READ))
-        # Or a run could hand its results to the next.
-        mounts += [
-            (self.tree.with_name(ARRIVALS), Access.NONE),
-            (self.campaign / KEPT, Access.NONE),
-        ]
-        own = Access.THROWAWAY if bubblewrap.can_throw_away(self.tree) else Access.READ
-        own = Access.WRITE if role in (*BUILDING, Role.PROPOSER) else own
-        self.builds.mkdir(exist_ok=True)
-        mounts += [(self.tree, own), (self.builds, own)]
-        mounts += self.view if role == Role.PROPOSER else []
+        mounts = self._mounts(role, scratch, online)
         devices = [name for pattern in ACCELERATORS for name in glob(pattern)]
         return [
             *bubblewrap.start(),
@@ -88,8 +73,37 @@ class Seal:
             *("--chdir", str(cwd)),
         ]
 
+    def _mounts(self, role: Role, scratch: Sequence[Path], online: bool) -> Mounts:
+        """Every path whose access is set apart from the rest of the machine, which is read-only."""
+        written = [*scratch, *self._kept(role)]
+        mounts = [(place, Access.THROWAWAY) for place in _shared_places()]
+        closed = [RUN / name for name in WAYS_OUT] if online else [RUN]
+        mounts += [(path, Access.NONE) for path in closed if path.resolve() not in written]
+        mounts += [(path, Access.READ) for path in (*_programs_under_run(), *self._sockets(role))]
+        mounts += [(path, Access.WRITE) for path in written]
+        # These stay read-only, also where they lie in a cache or another writable folder.
+        for path in (self.tree.parent.parent, self.campaign, self.checkout):
+            if any(path.is_relative_to(each) for each in written):
+                mounts.append((path, Access.READ))
+        # Artifacts are hidden, or a run could hand its results to the next.
+        mounts += [
+            (self.tree.with_name(ARRIVALS), Access.NONE),
+            (self.campaign / KEPT, Access.NONE),
+        ]
+        own = Access.THROWAWAY if bubblewrap.can_throw_away(self.tree) else Access.READ
+        if role in (*BUILDING, Role.PROPOSER):
+            own = Access.WRITE
+        self.builds.mkdir(exist_ok=True)
+        mounts += [(self.tree, own), (self.builds, own)]
+        if role == Role.PROPOSER:
+            mounts += self.view
+        return mounts
+
     def environment(self, role: Role, env: Mapping[str, str]) -> dict[str, str]:
-        """A proposer needs its key, and setup those of private registries."""
+        """The variables of a sealed command. Keys are taken out, with two exceptions.
+
+        A proposer needs its key, and setup those of private registries.
+        """
         trusted = role in (Role.SETUP, Role.PROPOSER)
         kept = dict(env) if trusted else without_keys(env, self.settings.variables)
         if "PATH" in kept:
@@ -104,8 +118,10 @@ class Seal:
         return found
 
     def _kept(self, role: Role) -> list[Path]:
+        """The paths outside the tree where this role's writes last. Configured ones are created."""
         made = [self.campaign / Path(name).expanduser() for name in self.settings.writable]
-        made += [Path.home() / ".cache"] if role in BUILDING else []
+        if role in BUILDING:
+            made.append(Path.home() / ".cache")
         for path in made:
             if not path.exists() and os.access(next(filter(Path.exists, path.parents)), os.W_OK):
                 path.mkdir(parents=True, exist_ok=True)
@@ -116,14 +132,17 @@ class Seal:
 
 
 def _database_sockets() -> list[Path]:
-    """Those that are being served on this machine."""
+    """The socket files on which databases are being served on this machine."""
     listing = Path("/proc/net/unix").read_text(errors="replace")
     paths = map(Path, set(re.findall(r"(?m) (/.*)$", listing)))
     return [path for path in paths if DATABASE_SOCKET.search(f"{path.parent.name} {path.name}")]
 
 
 def _past_links_in_run(folder: str) -> str:
-    """A version manager such as fnm puts a link under /run on PATH, and /run is closed."""
+    """Resolve a folder of PATH that lies under /run, which is closed.
+
+    A version manager such as fnm puts a link there.
+    """
     return os.path.realpath(folder) if Path(folder).is_relative_to(RUN) else folder
 
 
@@ -133,20 +152,22 @@ def _programs_under_run() -> list[Path]:
 
 
 def _mount_points() -> list[Path]:
-    """An overlay shows an empty folder where something is mounted under it."""
+    """Every path at which something is mounted on this machine."""
     lines = Path("/proc/self/mountinfo").read_text(errors="replace").splitlines()
     return [Path(line.split()[4].replace("\\040", " ")) for line in lines]
 
 
 def _shared_places() -> list[Path]:
-    """Where programs write without asking."""
+    """The places where programs write without asking, if we can throw those writes away."""
     places = dict.fromkeys(path.resolve() for path in (Path("/tmp"), Path.home()))
     return [place for place in places if bubblewrap.can_throw_away(place)]
 
 
 def _arguments(mounts: Mounts) -> list[str]:
-    """Outer folders first, so that what is said of an inner one holds."""
-    chosen = dict(sorted(((path.resolve(), access) for path, access in mounts), key=lambda m: m[1]))
+    """Bubblewrap's arguments for these mounts. Outer folders come first, so inner ones win."""
+    resolved = [(path.resolve(), access) for path, access in mounts]
+    chosen = dict(sorted(resolved, key=lambda mount: mount[1]))  # each path's highest access
+    # An overlay would show an empty folder where something is mounted under it.
     for point in _mount_points():
         if point not in chosen and _access_above(point, chosen) == Access.THROWAWAY:
             chosen[point] = Access.READ
@@ -155,7 +176,8 @@ def _arguments(mounts: Mounts) -> list[str]:
         access, name = chosen[path], str(path)
         above = _access_above(path, chosen)
         if access == Access.THROWAWAY:
-            words += [] if above == access and _on_one_device(path) else bubblewrap.throwaway(path)
+            if not (above == access and _on_one_device(path)):  # or an outer overlay covers it
+                words += bubblewrap.throwaway(path)
         elif access != Access.NONE:
             words += ["--bind" if access == Access.WRITE else "--ro-bind", name, name]
         elif above != access and path.is_dir():
@@ -163,6 +185,7 @@ def _arguments(mounts: Mounts) -> list[str]:
             emptied += ["--remount-ro", name]
         elif above != access:
             words += ["--ro-bind", os.devnull, name]
+    # Emptied folders become read-only last, after what is mounted inside them.
     return words + emptied
 
 
@@ -171,5 +194,8 @@ def _access_above(path: Path, chosen: Mapping[Path, Access]) -> Access | None:
 
 
 def _on_one_device(path: Path) -> bool:
-    """An overlay leaves out what is mounted under it."""
+    """Whether a path and the folders above it, apart from `/`, are on one file system.
+
+    An overlay leaves out what is mounted under it.
+    """
     return len({each.stat().st_dev for each in (path, *path.parents[:-1])}) == 1

@@ -10,7 +10,11 @@ SECRET_GIT_SETTING = re.compile(r"(?i)extraheader|password|token|^credential\.|:
 
 
 def without_keys(env: Mapping[str, str], needed: Collection[str]) -> dict[str, str]:
-    """An address stays without its password, or its tool would use another server in silence."""
+    """The variables without those that may be keys, unless they are `needed`.
+
+    An address stays, without its password. If it went, its tool would use another server in
+    silence.
+    """
     kept = {}
     for name, value in env.items():
         if name in needed:
@@ -21,13 +25,17 @@ def without_keys(env: Mapping[str, str], needed: Collection[str]) -> dict[str, s
 
 
 def _git_settings(env: Mapping[str, str], needed: Collection[str]) -> dict[str, str]:
-    """Git fails unless GIT_CONFIG_COUNT pairs are all there, so number those that stay anew."""
+    """The variables for those of git's settings that hold no secret.
+
+    They are numbered anew, since git fails unless all GIT_CONFIG_COUNT of them are there.
+    """
     if not (count := env.get("GIT_CONFIG_COUNT", "")).isdecimal():
         return {}
     found: dict[str, str] = {}
+    kept = 0
     for index in range(min(int(count), len(env))):
         key, value = (env.get(f"GIT_CONFIG_{part}_{index}", "") for part in ("KEY", "VALUE"))
         if f"GIT_CONFIG_VALUE_{index}" in needed or not SECRET_GIT_SETTING.search(f"{key} {value}"):
-            place = len(found) // 2
-            found |= {f"GIT_CONFIG_KEY_{place}": key, f"GIT_CONFIG_VALUE_{place}": value}
-    return found | {"GIT_CONFIG_COUNT": str(len(found) // 2)}
+            found |= {f"GIT_CONFIG_KEY_{kept}": key, f"GIT_CONFIG_VALUE_{kept}": value}
+            kept += 1
+    return found | {"GIT_CONFIG_COUNT": str(kept)}

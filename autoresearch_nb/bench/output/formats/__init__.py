@@ -1,4 +1,4 @@
-"""Benchmark tools' own output. A reader of JSON raises or returns nothing on another tool's."""
+"""Readers of benchmark tools' own output, as JSON or as text."""
 
 from contextlib import suppress
 from typing import Any
@@ -13,6 +13,7 @@ WORDS = [*go.WORDS, *criterion.WORDS]
 
 
 def rows_of(document: dict[str, Any]) -> list[Row]:
+    """The results in a JSON object. A reader raises, or returns nothing, on another tool's."""
     for read in DOCUMENTS:
         with suppress(LookupError, TypeError, AttributeError, ValueError):
             if rows := read(document):

@@ -26,7 +26,8 @@ def read(output: str, wanted: Sequence[str]) -> list[Row]:
     announced = set(ANNOUNCEMENT.findall(output))
     for before, result in _with_text_before(RESULT, output):
         if name := _name(before, announced):
-            rows.append(Row(name, float(result[3]) * SECONDS[result[4]]))
+            estimate, unit = result.group(3, 4)  # between the lower and the upper bound
+            rows.append(Row(name, float(estimate) * SECONDS[unit]))
     for before, result in _with_text_before(BENCHER_RESULT, output):
         if name := _bencher_name(before):
             rows.append(Row(name, float(result[1].replace(",", "")) / 1e9))

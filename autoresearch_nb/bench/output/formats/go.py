@@ -18,11 +18,14 @@ SUFFIX = re.compile(r"-\d+$")
 
 
 def read(output: str, wanted: Sequence[str]) -> list[Row]:
-    """Times under the benchmark's name; other units as in `BenchmarkSort:allocs/op`."""
+    """Read times under the benchmark's name, and other units as `BenchmarkSort:allocs/op`."""
     lines = list(_lines(output)) if "Benchmark" in output else []
-    names = _without_cpu_count({name for _, name, results in lines if results}, wanted)
+    with_results = {name for _, name, results in lines if results}
+    if not with_results:
+        return []
+    names = _without_cpu_count(with_results, wanted)
     rows: list[Row] = []
-    for package, printed, results in lines if any(results for *_, results in lines) else []:
+    for package, printed, results in lines:
         name = names.get(printed, printed)
         if not results:
             rows.append(Row(name, failure="see its output"))
@@ -35,7 +38,7 @@ def read(output: str, wanted: Sequence[str]) -> list[Row]:
 
 
 def _lines(output: str) -> Iterator[tuple[str, str, str]]:
-    """Each result with its package and name. One that failed has none."""
+    """Yield each benchmark's package, name and results. One that failed has no results."""
     package = name = ""
     for line in LINE.finditer(output):
         package, name = line["package"] or package, line["name"] or name
@@ -47,12 +50,16 @@ def _lines(output: str) -> Iterator[tuple[str, str, str]]:
 
 
 def _without_cpu_count(names: set[str], wanted: Sequence[str]) -> dict[str, str]:
-    """Go ends every name in `-N` for N CPUs, but in nothing for one, as in a duet."""
+    """Map names to what they are without the number of CPUs, where that is safe.
+
+    Go ends every name in `-N` for N CPUs, but in nothing for one CPU, as in a duet.
+    """
     short = {name: SUFFIX.sub("", name) for name in names}
     # A function's name holds no dash, but that of a sub-benchmark can end in `-1000`.
     chosen = {metric.rpartition(":")[0] or metric for metric in wanted}
-    meant = all("/" in name for name in names) and bool(names & chosen)
-    if len({name.removeprefix(short[name]) for name in names}) == 1 and not meant:
+    suffix_is_meant = all("/" in name for name in names) and bool(names & chosen)
+    suffixes = {name.removeprefix(short[name]) for name in names}
+    if len(suffixes) == 1 and not suffix_is_meant:
         return short
     uses = Counter(short.values())
     return {name: cut for name, cut in short.items() if "/" not in name and uses[cut] == 1}

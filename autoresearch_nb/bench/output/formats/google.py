@@ -8,6 +8,7 @@ from .suite import Row
 
 
 def read(document: dict[str, Any]) -> list[Row]:
+    """Read each repeat, or a benchmark's median where only its aggregates are listed."""
     rows = document["benchmarks"]
     program = basename(document.get("context", {}).get("executable", ""))
     repeated = {_name(row) for row in rows if row.get("run_type") != "aggregate"}

@@ -11,7 +11,8 @@ FAILED = "it did not exit with 0. If that is meant, end it with `; test $? = 1`"
 def read(document: dict[str, Any]) -> list[Row]:
     rows = []
     for position, result in enumerate(document["results"], 1):
-        name, (times, exit_codes) = result.get("name") or result["command"], _runs(result)
+        name = result.get("name") or result["command"]
+        times, exit_codes = _runs(result)
         row = Row(
             name,
             full_name=f"{name} #{position}",
@@ -23,6 +24,7 @@ def read(document: dict[str, Any]) -> list[Row]:
 
 
 def _runs(result: dict[str, Any]) -> tuple[list[float], list[int | None]]:
+    """The times in seconds and the exit codes of one command's runs."""
     if "times" in result:
         return result["times"], result.get("exit_codes", [])
     runs = result["measurements"]

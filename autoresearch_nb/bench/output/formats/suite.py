@@ -23,6 +23,14 @@ class Row(NamedTuple):
     rate: float | None = None  # the tool's own figure, where that is a throughput
 
 
+def _by_name(rows: Sequence[Row]) -> dict[str, dict[str, list[Row]]]:
+    """Each benchmark's repeats, by its name and then by its full name."""
+    grouped: dict[str, dict[str, list[Row]]] = {}
+    for row in rows:
+        grouped.setdefault(row.name, {}).setdefault(row.full_name or row.name, []).append(row)
+    return grouped
+
+
 class Suite:
     """Each benchmark's median in milliseconds, and `time_ms`, their geometric mean."""
 
@@ -30,14 +38,11 @@ class Suite:
         """`rates` keeps a throughput as its tool states it, and not as the time of one call."""
         if failed := next((row for row in rows if row.failure), None):
             raise Unreadable(f"says that {one_line(f'{failed.name} failed: {failed.failure}')}")
-        namesakes: dict[str, dict[str, list[Row]]] = {}
-        for row in rows:
-            namesakes.setdefault(row.name, {}).setdefault(row.full_name or row.name, []).append(row)
         self.values: dict[str, Quantity] = {}
         self.problems: dict[str, str] = {}
         self.results: list[str] = []
         identities, times = set(), {}
-        for name, benchmarks in namesakes.items():
+        for name, benchmarks in _by_name(rows).items():
             if len(benchmarks) > 1:
                 choices = one_line(" or ".join(benchmarks))
                 self.problems[name] = f"has several benchmarks named {name}. Choose {choices}"

@@ -9,7 +9,7 @@ import time
 from contextlib import suppress
 
 INTERVAL_S = 0.001
-REST = 8  # times as long as a sample took, so that sampling stays light among many threads
+REST = 8  # we rest this many times as long as a sample took, to stay light among many threads
 
 
 class Activity:
@@ -27,7 +27,8 @@ class Activity:
         now = time.perf_counter()
         if not ready and self._was_waiting:
             self.waiting_s += now - self._sampled
-        elif not ready or self._was_waiting:  # if we were kept from looking, credit no more
+        elif not ready or self._was_waiting:
+            # It waited for part of the gap. Count half, and no more if our sample came late.
             self.waiting_s += min(now - self._sampled, self._interval_s) / 2
         self._add_overlap(ready)
         rest_s = REST * (time.process_time() - began)
@@ -35,16 +36,21 @@ class Activity:
         self._was_waiting, self._sampled, self.due = not ready, now, now + self._interval_s
 
     def _add_overlap(self, ready: list[str]) -> None:
-        """By CPU time, because under load a thread can queue for long to do next to nothing."""
+        """Note the CPU time of threads that are ready together.
+
+        The clock will not do, because under load a thread can queue for long to do next to nothing.
+        """
         if len(ready) < 2:
             self.finish()
             return
         for thread in ready:
             if stat := _read(f"{thread}/schedstat"):
                 used = int(stat.split()[0])
-                self._together[thread] = self._together.get(thread, (used, used))[0], used
+                first, _ = self._together.get(thread, (used, used))
+                self._together[thread] = first, used
 
     def finish(self) -> None:
+        """End a stretch of overlap. All but the busiest thread's CPU time counts as parallel."""
         used = [last - first for first, last in self._together.values()]
         self.parallel_s += (sum(used) - max(used, default=0)) / 1e9
         self._together = {}
@@ -59,7 +65,7 @@ def cpu_seconds(thread: str) -> float:
 
 
 def own_children() -> list[int]:
-    """Commands, and the orphans that they left to us."""
+    """The ids of our child processes: commands, and the orphans that they left to us."""
     return children(f"/proc/self/task/{os.getpid()}")
 
 
@@ -87,7 +93,7 @@ def _ready_threads() -> list[str]:
 
 
 def _read(path: str) -> bytes:
-    """Empty if the thread has ended meanwhile."""
+    """Read a file of /proc. Empty if its thread has ended meanwhile."""
     with suppress(OSError), open(path, "rb", buffering=0) as file:
         return file.read(1 << 16)
     return b""

@@ -17,15 +17,20 @@ from .output import Spool
 class Child:
     def __init__(self, request: dict[str, Any]) -> None:
         self.result: dict[str, Any] | None = None
-        self.timed_out, self.keep = False, request["keep"]
-        self.tails = bytearray(), bytearray()
+        self.timed_out = self.paused = False
+        self.timeout_s, self.grace_s = request["timeout_s"], request["grace_s"]
+        self.keep = request["keep"]
+        self.stdout, self.stderr = bytearray(), bytearray()  # the last `keep` bytes of each
         self.spool = Spool(request["spool"], request["words"]) if request["spool"] else None
-        self.timeout_s, self.sampled = request["timeout_s"], request["sampled"] and can_sample()
+        self.sampled = request["sampled"] and can_sample()
         self.activity: Activity | None = None
-        self.grace_s, self.paused, self.sealed = request["grace_s"], False, bool(request["wrapper"])
         wrapper = request["wrapper"]
+        self.sealed = bool(wrapper)
+        # A latch works through standard input, so a command with input of its own has none.
         self.latch = Latch() if wrapper and request["stdin"] == os.devnull else None
-        script = [WAIT_THEN_RUN if self.latch else RUN] if wrapper else []
+        script = []
+        if wrapper:
+            script.append(WAIT_THEN_RUN if self.latch else RUN)
         (out, out_end), (err, err_end) = os.pipe(), os.pipe()
         self.pipes = {out: False, err: True}  # whether it is standard error
         with open(request["stdin"], "rb") as stdin:
@@ -46,6 +51,7 @@ class Child:
             self.latch.await_arrival(self.process.pid)
 
     def begin(self) -> None:
+        """Let a latched command go, and set the deadline."""
         if self.latch:
             self.started = time.perf_counter()
             self.latch.open()
@@ -54,7 +60,7 @@ class Child:
 
     def read(self, pipe: int) -> None:
         chunk, is_error = os.read(pipe, 1 << 16), self.pipes[pipe]
-        tail = self.tails[is_error]
+        tail = self.stderr if is_error else self.stdout
         tail += chunk
         del tail[: -self.keep]
         if self.spool:
@@ -80,19 +86,21 @@ class Child:
             }
 
     def forgive(self, seconds: float) -> None:
-        self.paused, self.started, self.deadline = (
-            True,
-            self.started + seconds,
-            self.deadline + seconds,
-        )
+        """Leave a pause of the machine out of the command's time, and note that there was one."""
+        self.paused = True
+        self.started += seconds
+        self.deadline += seconds
 
     def time_out(self, now: float) -> None:
+        """Interrupt the command, or kill it if it has no time of grace or has used that up."""
         if self.timed_out or not self.grace_s:
             self.kill()
         else:
-            self.deadline, pids = now + self.grace_s, [self.process.pid]
-            for _ in range(2 * self.sealed):  # past bubblewrap, and its first process
-                pids = [inner for pid in pids for inner in children(f"/proc/{pid}/task/{pid}")]
+            self.deadline = now + self.grace_s
+            pids = [self.process.pid]
+            if self.sealed:
+                for _ in range(2):  # past bubblewrap, and its first process
+                    pids = [inner for pid in pids for inner in children(f"/proc/{pid}/task/{pid}")]
             with suppress(IndexError, ProcessLookupError, PermissionError):
                 os.kill(pids[0], signal.SIGINT)
         self.timed_out = True
@@ -105,6 +113,7 @@ class Child:
             os.killpg(self.process.pid, number)
 
     def answer(self) -> dict[str, Any]:
+        """Read the rest of the output, and return the fields of a `process.Result`."""
         # Bounded, because a process that escaped may hold a pipe open.
         until = time.perf_counter() + 1
         while self.pipes and (left := until - time.perf_counter()) > 0:
@@ -112,7 +121,7 @@ class Child:
                 self.read(pipe)
         for pipe in self.pipes:
             os.close(pipe)
-        stdout, stderr = (tail.decode(errors="replace") for tail in self.tails)
+        stdout, stderr = (tail.decode(errors="replace") for tail in (self.stdout, self.stderr))
         answer = {**(self.result or {}), "stdout": stdout, "stderr": stderr}
         if spool := self.spool:
             spool.file.close()

@@ -18,10 +18,10 @@ class Spool:
         self.words, self.size = words, 0
         self.thinned = self.overflowed = False
         self._word = re.compile(b"|".join(map(re.escape, words)))
-        self._open_lines = [b"", b""]
+        self._open_lines = {False: b"", True: b""}  # each stream's unfinished line, by `is_error`
 
     def add(self, is_error: bool, chunk: bytes) -> None:
-        """An empty chunk ends the stream."""
+        """Write a chunk of one stream. An empty chunk ends that stream."""
         # A progress bar ends its lines with a carriage return alone.
         text = self._open_lines[is_error] + chunk
         end = max(text.rfind(b"\n"), text.rfind(b"\r")) + 1 if chunk else len(text)
@@ -37,6 +37,7 @@ class Spool:
 
 
 def frames(path: str) -> Iterator[tuple[bool, bytes]]:
+    """Read a spool: each chunk in order, with whether it is of standard error."""
     with open(path, "rb") as file:
         while head := file.read(FRAME.size):
             is_error, size = FRAME.unpack(head)

@@ -15,6 +15,7 @@ from .activity import own_children
 from .child import Child
 from .turns import Turns
 
+# A busy loop for the place of a duet's side that has ended, so that the other gets no faster.
 FILLER = ["/bin/sh", "-c", "while kill -0 $PPID; do :; done"]
 # Each time we wake on a duet's CPU, the scheduler picks anew. Short turns halve a pair's noise.
 DUET_TURN_S = 0.001
@@ -24,12 +25,16 @@ PR_SET_CHILD_SUBREAPER = 36
 
 
 class Pulse:
-    """Sleep shows only on the calendar, and deadlines are on a clock that counts only a stop."""
+    """Notices that the machine slept, or that we were stopped.
+
+    Sleep shows only on the calendar. Deadlines are on a clock that counts a stop but no sleep.
+    """
 
     def __init__(self) -> None:
         self.calendar, self.clock = time.time(), time.perf_counter()
 
     def beat(self, running: list[Child]) -> float:
+        """Forgive the running commands any pause since the last beat. Returns the clock's time."""
         calendar, clock = time.time(), time.perf_counter()
         if calendar - self.calendar > TICK_S + PAUSE_S:
             for child in running:
@@ -109,7 +114,7 @@ def watch(
     waits += [max(child.activity.due - now, 0) for child in running if child.activity]
     ready = select.select([0, wakeup, *pipes], [], [], min(waits))[0]
     now = pulse.beat(running)
-    if 0 in ready:
+    if 0 in ready:  # our standard input has closed, so the campaign is dead
         sys.exit()
     if wakeup in ready:
         os.read(wakeup, 4096)

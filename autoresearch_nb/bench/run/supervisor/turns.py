@@ -9,11 +9,14 @@ from .activity import descendants
 from .child import Child
 
 TURN_S = 0.002
-LOOK_EVERY = 16  # turns
+LOOK_EVERY = 16  # in so many turns, we look for strays once after each side
 
 
 class Turns:
-    """A command that has ended keeps its turns, so that the other's clock stays as slow."""
+    """Gives the turns, and sums each command's own time.
+
+    A command that has ended keeps its turns, so that the other's clock stays as slow.
+    """
 
     def __init__(self, children: list[Child]) -> None:
         self._children, self._taken = children, 0
@@ -29,6 +32,7 @@ class Turns:
             self._current.send(signal.SIGCONT)
 
     def go_on(self) -> None:
+        """Pass the turn on if it is over, or if both commands have ended."""
         child = self._current
         if time.perf_counter() < self.due and any(c.result is None for c in self._children):
             return
@@ -42,7 +46,7 @@ class Turns:
         self._begin()
 
     def _look_for_strays(self) -> None:
-        """A process in a group of its own is not stopped, and so takes the other side's turns."""
+        """Note any process in a group of its own, which runs on in the other side's turns."""
         groups = {child.process.pid for child in self._children}
         for pid in descendants():
             with suppress(ProcessLookupError):
