@@ -43,24 +43,30 @@ class Terms(NamedTuple):
     guards: Sequence[str] = ()
     min_gain_pct: float = 2
     max_loss_pct: float = 2
-    gated: bool = False  # a loss over `max_loss_pct` fails it
+    gated: bool = False  # whether a loss over `max_loss_pct` fails the candidate
     code: Callable[[str], list[str]] | None = None  # the files of a commit that must be seen to run
     campaign: Path | None = None
-    scripts: Collection[str] = ()  # of the benchmark
+    scripts: Collection[str] = ()  # the benchmark's own files
 
 
 class Examined(Frozen):
+    """What checking and measuring a candidate against a base showed."""
+
     base: str
     candidate: str
     base_commit: str
     commit: str
     comparison: Comparison | None = None  # None if the candidate failed
     note: str = ""  # on which commits were compared
-    loss: str = ""
+    loss: str = ""  # describes a loss over the limit, if the terms are gated
     failure: str = ""
     output: str = ""
     checks: list[Check] = []
     probed: Probed | None = None
+
+    @property
+    def commits(self) -> tuple[str, str]:
+        return self.base_commit, self.commit
 
     @property
     def refusal(self) -> InputError:
@@ -102,16 +108,23 @@ def examine(
     terms: Terms,
     progress: Progress = silent,
 ) -> Examined:
-    """Whatever is wrong with the base or with the commands is raised."""
-    commits = commit_of(repository, base), commit_of(repository, candidate)
-    found = Examined(base=base, candidate=candidate, base_commit=commits[0], commit=commits[1])
+    """Check and measure a candidate against a base.
+
+    A failure of the candidate is part of the result. Whatever is wrong with the base or with the
+    commands is raised.
+    """
+    found = Examined(
+        base=base,
+        candidate=candidate,
+        base_commit=commit_of(repository, base),
+        commit=commit_of(repository, candidate),
+    )
     if base != WORKING_TREE:
         found = _allow_for_later_commits(repository, found, terms.gated)
-        commits = found.base_commit, found.commit
     with _temporary_bench(repository, recipe, terms.campaign or repository.root, progress) as bench:
         bench.methods["main"] = Method(pairing=first_choice(recipe.benchmark))
         try:
-            require_checkouts_extensions(bench.hold(commits[0]))
+            require_checkouts_extensions(bench.hold(found.base_commit))
         except CommandFailed as failure:
             raise InputError(f"At {base}: {failure}\n{failure.output}") from None
         try:
@@ -122,7 +135,11 @@ def examine(
 
 
 def _allow_for_later_commits(repository: Repository, found: Examined, gated: bool) -> Examined:
-    """A gate holds a branch to where it began, since it cannot lose what the base gained later."""
+    """Add a note if the base has commits that the candidate lacks.
+
+    If `gated`, the base also moves back to where the candidate branched off, since a branch cannot
+    lose what the base gained later.
+    """
     fork = repository.fork_point(found.base_commit, found.commit)
     if fork == found.base_commit:
         return found
@@ -140,6 +157,7 @@ def _allow_for_later_commits(repository: Repository, found: Examined, gated: boo
 
 
 def commit_of(repository: Repository, ref: str) -> str:
+    """The commit that a ref names. For the working tree, one is made of its files."""
     if ref != WORKING_TREE:
         return repository.resolve(ref)
     head = repository.resolve("HEAD")
@@ -147,7 +165,8 @@ def commit_of(repository: Repository, ref: str) -> str:
 
 
 def _check(bench: ProbingBench, found: Examined) -> Examined:
-    commits = found.base_commit, found.commit
+    """Run the checks and the probe, and add what they show to `found`."""
+    commits = found.commits
     try:
         checks = bench.count_against(*commits, bench.check_fairly(*commits))
     except CommandFailed as failure:
@@ -165,8 +184,8 @@ def _check(bench: ProbingBench, found: Examined) -> Examined:
 
 
 def _measure(bench: ProbingBench, found: Examined, terms: Terms) -> Examined:
-    commits = found.base_commit, found.commit
-    draws = bench.draws(*commits, calibrated=False)
+    """Run the benchmark on both commits, and add the comparison or the failure to `found`."""
+    draws = bench.draws(*found.commits, calibrated=False)
     try:
         settle_pairing(draws)
         comparison, loss, breach = draws.ask(partial(_decide, bench.benchmark, terms))
@@ -178,24 +197,50 @@ def _measure(bench: ProbingBench, found: Examined, terms: Terms) -> Examined:
         return found.but(failure=draws.explain(failure), output=failure.output)
     if breach:
         return found.but(failure=breach)
-    how = "in turns" if draws.method.pairing == "turns" else "serially"
-    notes = [f"Measured {how}, because {draws.method.why}."] if draws.method.why else []
-    notes += [found.note] if found.note else []
-    bench.methods["main"], changed = draws.method, _changed_files(bench.repository, *commits)
-    if own := one_line(", ".join(name for name in changed if name in terms.scripts)):
-        notes.append(f"Each side ran its own version of {own}.")
+    bench.methods["main"] = draws.method
+    notes = _notes_on_method(draws.method, found)
+    notes += _notes_on_code(bench, found, terms, comparison)
+    notes += _notes_on_result(bench.repository, found, comparison)
+    return found.but(comparison=comparison.but(warnings=[*comparison.warnings, *notes]), loss=loss)
+
+
+def _notes_on_method(method: Method, found: Examined) -> list[str]:
+    """Why the pairs were no duets, and which commits were compared, where that needs saying."""
+    notes = []
+    if method.why:
+        how = "in turns" if method.pairing == "turns" else "serially"
+        notes.append(f"Measured {how}, because {method.why}.")
+    if found.note:
+        notes.append(found.note)
+    return notes
+
+
+def _notes_on_code(
+    bench: ProbingBench, found: Examined, terms: Terms, comparison: Comparison
+) -> list[str]:
+    """Doubts about which code each side ran. This may run the canary, which may raise."""
+    notes = []
+    changed = _changed_files(bench.repository, *found.commits)
+    if scripts := one_line(", ".join(name for name in changed if name in terms.scripts)):
+        notes.append(f"Each side ran its own version of {scripts}.")
     if terms.code:
-        notes += prove_each_tree(bench, commits, changed, terms.code)
+        notes += prove_each_tree(bench, found.commits, changed, terms.code)
     elif comparison.verdict in ("no_effect", "unresolved"):
         # No difference is also what two trees show when they run one and the same code.
         notes += filter(None, [_unnoticed(bench, found.commit, changed)])
+    return notes
+
+
+def _notes_on_result(repository: Repository, found: Examined, comparison: Comparison) -> list[str]:
+    """Reasons not to take the measured difference at face value."""
+    notes = []
     if (comparison.best_pct or 0) > 90:
         best = max(comparison.workloads, key=lambda row: row.gain_pct, default=None)
         whose = f" of {one_line(best.name, 100)}" if best else ""
         notes.append(f"The gain{whose} is over 90%. Check that the work is still being done.")
-    if len({*map(bench.repository.tree_of, commits)}) == 1:
+    if repository.tree_of(found.base_commit) == repository.tree_of(found.commit):
         notes.append("Both sides hold the same files, so any difference is noise.")
-    return found.but(comparison=comparison.but(warnings=[*comparison.warnings, *notes]), loss=loss)
+    return notes
 
 
 def _decide(benchmark: Benchmark, terms: Terms, draws: Seeded) -> tuple[Comparison, str, str]:
@@ -214,6 +259,7 @@ def _changed_files(repository: Repository, base: str, candidate: str) -> list[st
 
 
 def _unnoticed(bench: ProbingBench, commit: str, files: list[str]) -> str:
+    """Break these files, and return the canary's finding if the benchmark does not notice."""
     try:
         canaries(bench, commit, files, checks=False)
     except Unnoticed as refusal:
@@ -222,8 +268,11 @@ def _unnoticed(bench: ProbingBench, commit: str, files: list[str]) -> str:
 
 
 def run_once(repository: Repository, recipe: Recipe, campaign: Path) -> Run:
-    """What the benchmark prints in a tree of HEAD, so that the checkout is not written to."""
-    # Nothing is judged, so any direction will do.
+    """Run the benchmark once, and return its metrics.
+
+    It runs in a tree of HEAD, so that the checkout is not written to.
+    """
+    # Nothing is judged, so any direction will do. Stating one keeps the run from asking for it.
     recipe = recipe.but(benchmark=recipe.benchmark.but(direction=recipe.benchmark.direction))
     with _temporary_bench(repository, recipe, campaign, silent) as bench:
         tree = bench.hold(repository.resolve("HEAD"))

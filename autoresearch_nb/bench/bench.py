@@ -30,8 +30,8 @@ class Priors:
 
     host: str
     methods: dict[Scenario, Method]
-    runs: dict[str, SeededRun]
-    units: dict[str, str]
+    runs: dict[str, SeededRun]  # by git tree
+    units: dict[str, str]  # by metric
     tallies: Tallies
     sealed: bool
 
@@ -50,7 +50,7 @@ class Bench:
         self.benchmark = recipe.benchmark
         self.methods: dict[Scenario, Method] = {}
         self.units: dict[str, str] = {}
-        self.known: dict[str, SeededRun] = {}  # a stored run of main, by git tree
+        self.known: dict[str, SeededRun] = {}  # a stored run of the main scenario, by git tree
         self.tallies: Tallies = {}
         self.tables = Tables()
         # Names of one length, so that neither side has the longer paths.
@@ -66,20 +66,30 @@ class Bench:
         return self.trees[0].sealed
 
     def seal(self, wanted: bool) -> str:
-        """Returns why this host cannot, unless sealing is required."""
+        """Seal both trees, or unseal them. Returns why this host cannot seal, or "" if it can.
+
+        Where sealing is required, that reason is raised.
+        """
         why = bubblewrap.obstacle() if wanted else ""
         if why and self.recipe.sandbox.mode == "required":
             raise InputError(f'sandbox.mode is "required". {why}')
+        sealed = wanted and not why
         for tree in self.trees:
-            if tree.sealed != (sealed := wanted and not why):
-                tree.sealed, tree.commit = sealed, None  # so that it holds nothing of earlier runs
+            if tree.sealed != sealed:
+                tree.sealed = sealed
+                tree.commit = None  # it is checked out again, and keeps nothing of earlier runs
         return why
 
     def hold(self, commit: str, beside: str | None = None) -> Workspace:
-        """A built tree of this commit. A kept candidate becomes the base without a new build."""
-        ranked = sorted(self.trees, key=lambda t: (t.commit != commit, t.commit == beside))
-        ranked[0].prepare(commit)
-        return ranked[0]
+        """A built tree of this commit, if possible not the one that holds `beside`.
+
+        A tree that holds it already is reused, so a kept candidate becomes the base with no new
+        build.
+        """
+        # Best is a tree that holds the commit already, and next one that does not hold `beside`.
+        tree = min(self.trees, key=lambda each: (each.commit != commit, each.commit == beside))
+        tree.prepare(commit)
+        return tree
 
     def hold_both(self, base: str, candidate: str) -> tuple[Workspace, Workspace]:
         second = self.hold(candidate, beside=base)
@@ -102,22 +112,37 @@ class Bench:
         seed: int | None = None,
         calibrated: bool = True,
     ) -> Live:
+        """A source of pairs for these two commits.
+
+        `reuse` lets a stored run of the base stand in for its first one. `seed` fixes the first
+        seed instead. Unless `calibrated`, the first run tells whether the benchmark scores
+        examples.
+        """
         method = self.methods[scenario]
-        known = self.known.get(self.repository.tree_of(base)) if reuse and self.known else None
-        if known and method.examples and known[1].get(EXAMPLES) not in self.tables:
-            known = None
+        known = self._stored_run(base, method) if reuse else None
         runner = self.runner(scenario)
         runner.scores_examples = method.examples if calibrated else None
         first, second = self.sides(base, candidate)
         start = (seed, None) if seed else known
         return Live(runner, first, second, method, start, self.progress)
 
+    def _stored_run(self, commit: str, method: Method) -> SeededRun | None:
+        """The stored run of a commit, unless its examples' scores are needed and are gone."""
+        known = self.known.get(self.repository.tree_of(commit)) if self.known else None
+        if not known:
+            return None
+        _, run = known
+        return None if method.examples and run.get(EXAMPLES) not in self.tables else known
+
     def arrivals(self, commit: str) -> Path:
         """Where a run of this commit is saved, until a campaign fetches it."""
         return self.trees[0].path.with_name(ARRIVALS) / self.repository.tree_of(commit)
 
     def remember(self, commits: tuple[str, str], runs: Runs) -> None:
-        """Exact values hold while this process lives. Later, data or tools may have changed."""
+        """Store the last solo run of both commits for reuse, if the metric is exact.
+
+        They are kept only while this process lives. Later, data or tools may have changed.
+        """
         if self.benchmark.name in runs.method.exact:
             seed, pair = runs.solo.seeds[-1], runs.solo.at(-1)
             trees = map(self.repository.tree_of, commits)
@@ -131,7 +156,7 @@ class Bench:
         self.tallies = priors.tallies | self.tallies
 
     def check(self, commit: str, commands: Sequence[str], beside: str | None = None) -> list[Check]:
-        """Up to the first that fails."""
+        """Run these checks on a commit, up to the first that fails."""
         tree, checks = self.hold(commit, beside), []
         for command in commands:
             self.progress(f"checking: {command}")
@@ -153,7 +178,9 @@ class Bench:
 
     def count_against(self, base: str, candidate: str, checks: list[Check]) -> list[Check]:
         """Fail a check that passed with fewer tests than on the base, if both counts repeat."""
-        for index, check in enumerate([] if failed(checks) else checks):
+        if failed(checks):
+            return checks
+        for index, check in enumerate(checks):
             command = check.command
             if (key := (self.repository.tree_of(base), command)) in self.tallies:
                 if not falls_short(check.tests, self.tallies[key]):
@@ -168,7 +195,11 @@ class Bench:
         return checks
 
     def check_fairly(self, base: str, candidate: str) -> list[Check]:
-        """A failure counts only if it repeats. Then the base must still pass."""
+        """Run the checks on the candidate, and blame it only for a failure that is its own.
+
+        A failure other than a timeout counts only if it repeats. The base must then pass that check
+        within three tries, or else it is reported as broken.
+        """
         if self.recipe.trees.build:
             require_same_extensions(*self.hold_both(base, candidate))
         checks = self.check(candidate, self.recipe.checks, beside=base)
@@ -186,4 +217,5 @@ class Bench:
 
 
 def failed(checks: Sequence[Check]) -> Check | None:
+    """The first check that failed, if any did."""
     return next((check for check in checks if not check.passed), None)

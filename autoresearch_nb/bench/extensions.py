@@ -1,4 +1,7 @@
-"""Compiled extensions. A package that lacks its own often falls back to slow code in silence."""
+"""Making sure that a tree has its compiled extensions.
+
+A package that lacks them often falls back to slow code in silence.
+"""
 
 import re
 from collections.abc import Iterable
@@ -17,7 +20,7 @@ def _modules(paths: Iterable[str]) -> set[str]:
 
 
 def extensions_of(tree: Workspace) -> set[str]:
-    """Those that lie beside its tracked files."""
+    """The extension modules that a tree holds as untracked files."""
     return _modules(tree.worktree.untracked())
 
 
@@ -37,12 +40,14 @@ def require_checkouts_extensions(tree: Workspace) -> None:
 
 
 def require_same_extensions(base: Workspace, candidate: Workspace) -> None:
-    """An optional build passes though its code does not compile. Count that as a failure."""
+    """Fail a candidate whose build no longer makes one of the base's extensions.
+
+    A build passes even though an optional extension does not compile.
+    """
     if not (base.commit and candidate.commit):
         return
     if lost := extensions_of(base) - extensions_of(candidate):
         entries = base.worktree.repository.changed_entries(base.commit, candidate.commit)
-        if not any(
-            needs_compiling(e.path) and not e.is_file for e in entries
-        ):  # deleted on purpose
+        deleted_on_purpose = any(needs_compiling(e.path) and not e.is_file for e in entries)
+        if not deleted_on_purpose:
             raise CommandFailed(f"The build no longer makes {min(lost)}.", candidate.build_output)

@@ -15,11 +15,11 @@ from ..common.files import digest
 from ..git.repository import Repository
 from .settings import Recipe
 
-BASE_FILE = "base"  # beside the trees: the commit that their campaign stands on
+BASE_FILE = "base"  # a file beside the trees, which names their campaign's base commit
 
 
 def stamp_of(recipe: Recipe, campaign: Path, home: Path) -> str:
-    """All that a tree in `home` is made from, apart from its commit."""
+    """A digest of all that a tree in `home` is made from, apart from its commit."""
     parts = [recipe.trees.model_dump_json()]
     if setup := recipe.trees.setup:
         scripts = [*sorted(files_named(setup, campaign)), home / BASE_FILE]
@@ -41,10 +41,8 @@ def outdates(repository: Repository, recipe: Recipe, campaign: Path, old: str, n
         return True
     if not (entries and (setup := recipe.trees.setup)):
         return False
-    in_scope, named = (
-        GitIgnoreSpec.from_lines(recipe.scope),
-        _words_of(setup, repository, campaign, new),
-    )
+    in_scope = GitIgnoreSpec.from_lines(recipe.scope)
+    named = _words_of(setup, repository, campaign, new)
     names = (entry.path.removeprefix(repository.prefix) for entry in entries)
     return any(
         not in_scope.match_file(name) or is_manifest(name) or PurePosixPath(name).name in named
@@ -53,7 +51,7 @@ def outdates(repository: Repository, recipe: Recipe, campaign: Path, old: str, n
 
 
 def _words_of(setup: str, repository: Repository, campaign: Path, commit: str) -> set[str]:
-    """Of the command, and of the scripts that it runs."""
+    """The words in the setup command, and in the scripts that it runs."""
     scripts = [path.read_bytes() for path in files_named(setup, campaign)]
     scripts += [
         repository.read(commit, name) for name in scripts_of(setup) if not is_manifest(name)

@@ -19,7 +19,7 @@ class Check(Frozen):
     output: str = ""
     timed_out: bool = False
     tests: Tally | None = None  # None if it printed no count that we know
-    fewer_than: Tally | None = None  # the base's, where that is why it failed
+    fewer_than: Tally | None = None  # the base's tally, if it failed for having fewer tests
 
     @property
     def ran_no_tests(self) -> bool:
@@ -27,7 +27,7 @@ class Check(Frozen):
 
     @property
     def failure(self) -> str:
-        """The rest of a sentence that starts with the command."""
+        """How the check failed, as the rest of a sentence that starts with its command."""
         if not self.fewer_than:
             return "fails"
         if not self.tests:
@@ -38,6 +38,8 @@ class Check(Frozen):
 
 
 class Canary(Frozen):
+    """Whether a command noticed that the code it should run was broken."""
+
     subject: str
     noticed: bool
     detail: str
@@ -46,7 +48,7 @@ class Canary(Frozen):
 
 
 class Difference(Frozen):
-    """One case, with its input and both results as JSON. What is long is cut."""
+    """A case whose result differs, with its input and both results as JSON, cut if long."""
 
     input: str
     base: str
@@ -56,7 +58,7 @@ class Difference(Frozen):
 
     @property
     def reason(self) -> str:
-        """Reasons reach briefs, so this one says nothing of the holdout's input."""
+        """The difference in one sentence. It may reach a brief, so it hides a holdout's input."""
         if self.scenario == "holdout":
             return "The result differs for an input of the holdout."
         shown = self.input if len(self.input) <= 80 else one_line(self.input, 80)
@@ -68,6 +70,8 @@ class Difference(Frozen):
 
 
 class Probed(Frozen):
+    """What comparing the probe's results on two trees showed."""
+
     cases: int  # distinct inputs whose results were compared
     left_out: int = 0  # the base hangs on them, or does not repeat its result
     raised: int = 0  # of the cases, those that are errors on the base
@@ -76,7 +80,7 @@ class Probed(Frozen):
 
 
 class LinesRun(Frozen):
-    """Of the lines of code that a change adds or alters."""
+    """Which of the lines of code that a change adds or alters were seen to run."""
 
     followed: int = 0
     never: dict[str, list[int]] = {}  # by file

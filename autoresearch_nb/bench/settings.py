@@ -96,11 +96,12 @@ class Benchmark(Section):
 
     @property
     def is_printed(self) -> bool:
+        """Whether the benchmark prints its metric. Otherwise we time the whole command."""
         return bool(self.metric or self.pattern or self.workloads)
 
     @property
     def names(self) -> list[str]:
-        """Of all that is measured: the metric, or each pattern of workloads."""
+        """The names of what is measured: the metric, or each pattern of workloads."""
         return self.workloads or [self.name]
 
     @property
@@ -109,12 +110,15 @@ class Benchmark(Section):
 
     @property
     def evident_direction(self) -> Direction | None:
-        """The one that the names and the unit give, if they agree on it."""
+        """The direction that the names and the unit imply, if they agree on one."""
         found = {meaning.direction_of(name, self.unit) for name in self.names}
         return found.pop() if len(found) == 1 else None
 
     def with_evident_direction(self) -> Self:
-        """Where none is stated. It stays unstated, so that the first run is held against it."""
+        """A copy with the evident direction, if no direction is stated.
+
+        It still counts as unstated, so that the first run's names and units are checked against it.
+        """
         if self.states_direction or not self.evident_direction:
             return self
         settled = self.but(direction=self.evident_direction)
@@ -123,7 +127,10 @@ class Benchmark(Section):
 
     @property
     def _selects_from_a_suite(self) -> bool:
-        """A pattern that says nothing else is taken to select from a benchmark tool's times."""
+        """Whether the workloads are taken to be times that a benchmark tool prints.
+
+        That is assumed of a pattern with `*` when neither names nor unit say what is measured.
+        """
         has_pattern = any("*" in pattern for pattern in self.workloads)
         return has_pattern and not (self.unit or self.evident_direction)
 
@@ -134,18 +141,18 @@ class Benchmark(Section):
 
     @property
     def is_clocked(self) -> bool:
-        """A time or a rate, which depends on how fast and how busy the machine is."""
+        """Whether the metric is a time or a rate, which depends on the machine and its load."""
         named = any(meaning.is_clocked(name, self.unit) for name in self.names)
         return named or self._selects_from_a_suite
 
     @property
     def is_score(self) -> bool:
-        """A measure of quality, such as a loss, as opposed to the time or space that work takes."""
+        """Whether the metric is a quality, such as a loss, and not the time or space of work."""
         return not self.is_clocked and not any(meaning.is_size(n, self.unit) for n in self.names)
 
     @property
     def criteria(self) -> Criteria:
-        """With the default thresholds, and no guards."""
+        """The criteria for this benchmark, with the default thresholds and no guards."""
         return Criteria(
             metric=self.name,
             direction=self.direction,
@@ -197,8 +204,10 @@ class Recipe(Frozen):
 
     @property
     def metrics(self) -> list[str]:
-        b = self.benchmark
-        named = [b.name, b.cold_metric, b.counter, *b.secondary, *self.other_metrics]
+        """The names of all metrics that every run must give."""
+        benchmark = self.benchmark
+        named = [benchmark.name, benchmark.cold_metric, benchmark.counter]
+        named += [*benchmark.secondary, *self.other_metrics]
         return list(dict.fromkeys(name for name in named if name))
 
     @property
@@ -207,9 +216,10 @@ class Recipe(Frozen):
 
     @property
     def slow_timeout_s(self) -> float:
-        """For setup, build and final checks."""
+        """The timeout for setup, build and final checks."""
         return max(self.benchmark.timeout_s, 4 * 3600)
 
     def timeout_of(self, check: str) -> float:
-        slow = check in self.final_checks and check not in self.checks
-        return self.slow_timeout_s if slow else self.check_timeout_s or self.benchmark.timeout_s
+        if check in self.final_checks and check not in self.checks:
+            return self.slow_timeout_s
+        return self.check_timeout_s or self.benchmark.timeout_s

@@ -15,7 +15,10 @@ NO_TESTS = Tally(ran=0, passed=0)
 
 
 def count_tests(output: str) -> Tally | None:
-    """Sum all summaries, since one command may start several runners. None if it does not say."""
+    """Count the tests in a check's output. None if the output does not say.
+
+    All summaries are summed, since one command may start several runners.
+    """
     text = "".join(f"{line[:LONGEST_LINE]}\n" for line in plain(output).split("\n"))
     found = [tally for read in READERS for tally in read(text)]
     ran = sum(tally.ran for tally in found)

@@ -6,6 +6,7 @@ import re
 import shutil
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from ..common.errors import InputError
 from ..common.files import write_file
@@ -32,6 +33,13 @@ class CommandFailed(Exception):
         self.output = output
 
 
+class Made(NamedTuple):
+    """What a workspace was made from."""
+
+    stamp: str  # see `stamp_of`
+    commit: str  # the one last checked out
+
+
 class Workspace:
     def __init__(
         self,
@@ -51,15 +59,21 @@ class Workspace:
         self.provided: list[str] = []  # links, and what setup made
         self.fixtures: list[str] = []  # copies of the checkout's ignored files
         self._origin, self._prefix = origin or repository.top, repository.prefix
-        self._built: list[str] = []
+        self._built: list[str] = []  # what the build wrote, which tidying spares
         self.build_output = ""
-        self._made: tuple[str, str] | None = None  # its stamp, and the commit last checked out
+        self._made: Made | None = None
         self._state, self._builds = path.with_suffix(".json"), path.with_suffix(".builds")
 
     @property
     def executor(self) -> Executor:
         env = tree_environment(self.root, self._builds, self.campaign)
         return Executor(self.root, env, self.seal_of(self.sealed))
+
+    @property
+    def python(self) -> str:
+        """The Python that the benchmark's command names, or else plain `python`."""
+        named = PYTHON.search(self.recipe.benchmark.command)
+        return named[0] if named else "python"
 
     def proposers_executor(self) -> Executor:
         return self.executor
@@ -74,17 +88,20 @@ class Workspace:
         return self.reopen(self._stamp())
 
     def reopen(self, stamp: str | None = None) -> str | None:
-        """Without `stamp`, whatever it was made from."""
+        """Like `open`, for a tree with this stamp. Without `stamp`, any tree will do."""
         with suppress(OSError, ValueError, KeyError):
             state = json.loads(self._state.read_text())
             same = stamp in (None, state.get("stamp")) and self.root.is_dir()
             if same and self.worktree.take_over(Path(state["git_dir"]).name):
-                self.provided, self._made = state["provided"], (state.get("stamp"), state["commit"])
+                made = Made(state.get("stamp"), state["commit"])
+                self.provided, self._made = state["provided"], made
                 return str(state["commit"])
         return None
 
     def checkout(self, commit: str) -> None:
-        self.commit, self._built, git_dir = None, [], self.worktree.git_dir
+        """Hold this commit's files, not yet built. The tree is made anew only if it must be."""
+        self.commit, self._built = None, []
+        git_dir = self.worktree.git_dir
         is_there = (git_dir and git_dir.is_dir() and self.root.is_dir()) or self.open()
         if not (is_there and self._will_do_for(commit)):
             self._create(commit)
@@ -92,20 +109,20 @@ class Workspace:
         self.fixtures = self._add_fixtures()
         self.worktree.ignore([*self.provided, *self.fixtures])
         state = {"git_dir": str(self.worktree.git_dir), "provided": self.provided, "commit": commit}
-        self._made = self._stamp(), commit
-        write_file(self._state, json.dumps(state | {"stamp": self._made[0]}))
+        self._made = Made(self._stamp(), commit)
+        write_file(self._state, json.dumps(state | {"stamp": self._made.stamp}))
 
     def _stamp(self) -> str:
         return stamp_of(self.recipe, self.campaign, self.path.parent)
 
     def _will_do_for(self, commit: str) -> bool:
-        if not self._made or self._made[0] != self._stamp():
+        if not self._made or self._made.stamp != self._stamp():
             return False
-        repository, made_for = self.worktree.repository, self._made[1]
+        repository, made_for = self.worktree.repository, self._made.commit
         return not outdates(repository, self.recipe, self.campaign, made_for, commit)
 
     def prepare(self, commit: str) -> None:
-        """Check out and build, unless that is what it holds."""
+        """Check out and build a commit, unless the tree holds it already."""
         if self.commit != commit or not self.root.is_dir():
             self.checkout(commit)
             self.build()
@@ -121,20 +138,24 @@ class Workspace:
             self._compile_python()
 
     def _compile_python(self) -> None:
-        """A sealed run cannot keep bytecode, so each would compile its imports again."""
+        """Write bytecode now. A sealed run cannot keep any, so each would compile again."""
         names = self.worktree.git.names("ls-files", "--", f":(literal){self._prefix}")
         sources = [n for n in names if n.endswith(".py") and not NOT_IMPORTED.search(n)]
         if 0 < len(sources) <= MOST_COMPILED:
-            named = PYTHON.search(self.recipe.benchmark.command)
-            line = f"{named[0] if named else 'python'} -I -m compileall -qq -i -"
+            line = f"{self.python} -I -m compileall -qq -i -"
             listing = "".join(f"{self.path / name}\n" for name in sources)
             self.executor.run(Role.BUILD, line, self.timeout_s, stdin=listing)
 
     def tidy(self) -> bool:
+        """Undo what commands wrote since the build. Returns whether they wrote anything."""
         return self.worktree.undo_writes(self._built)
 
     def products(self) -> list[str]:
-        """What may be built and yet outlasts a checkout: setup's, fixtures, and rewritten files."""
+        """The paths that may hold built code, and yet outlast a checkout.
+
+        They are what setup made, the fixtures, and tracked files that were written since the
+        checkout.
+        """
         made = [name for name in self.provided if not (self.path / name).is_symlink()]
         checked_out = self._state.stat().st_mtime_ns
         tracked = [
@@ -144,10 +165,13 @@ class Workspace:
         return [*made, *self.fixtures, *rewritten]
 
     def strip(self, names: list[str]) -> None:
-        """Delete these. The workspace must be removed afterwards."""
+        """Delete these paths from the tree. The workspace must be removed afterwards."""
         self._state.unlink(missing_ok=True)  # so that nobody takes it over as whole
         for path in (self.path / name for name in names):
-            shutil.rmtree(path) if path.is_dir() else path.unlink(missing_ok=True)
+            if path.is_dir():
+                shutil.rmtree(path)
+            else:
+                path.unlink(missing_ok=True)
 
     def forget_builds(self) -> None:
         shutil.rmtree(self._builds, ignore_errors=True)
@@ -178,6 +202,7 @@ class Workspace:
                 raise CommandFailed(f"trees.setup {result.ending}.", result.tail())
 
     def _link(self, name: str, required: bool) -> None:
+        """Link a path of the tree to the same path in the user's checkout."""
         link, target = self.root / name, self._origin / self._prefix / name
         inside = Path(os.path.normpath(link)).is_relative_to(self.path)
         if required and not (inside and target.exists() and not link.exists()):
@@ -190,6 +215,7 @@ class Workspace:
             link.symlink_to(target)
 
     def _add_fixtures(self) -> list[str]:
+        """Copy in the fixtures that the tree lacks. Returns the names of all fixtures."""
         source = self.path.with_name("fixtures")
         names = [str(path.relative_to(source)) for path in source.rglob("*") if path.is_file()]
         for name in names:

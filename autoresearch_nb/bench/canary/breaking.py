@@ -21,21 +21,26 @@ FAILED, PASSED, CHANGED = "failed, as it should", "still passed", "gave another 
 def broken(
     tree: Workspace, commit: str, files: Sequence[str], backdated: bool = False
 ) -> Iterator[bool]:
-    """Hold the commit with these files broken. Gives whether the build passed."""
+    """Hold the commit with these files broken. Gives whether the build passed.
+
+    `backdated` makes all of the project's files look older than any build.
+    """
     try:
         tree.checkout(commit)
         tree.forget_builds()
         for name in files:
             (tree.root / name).write_bytes(BROKEN)
-        for name in tree.worktree.repository.files(commit) if backdated else []:
-            with suppress(OSError):
-                os.utime(tree.root / name, LONG_AGO)
+        if backdated:
+            for name in tree.worktree.repository.files(commit):
+                with suppress(OSError):
+                    os.utime(tree.root / name, LONG_AGO)
         yield builds(tree)
     finally:
         tree.checkout(commit)
 
 
 def builds(tree: Workspace) -> bool:
+    """Build the tree, and return whether that worked."""
     with suppress(CommandFailed):
         tree.build()
         return True
@@ -49,6 +54,7 @@ def benchmark_fails(bench: Bench, tree: Workspace) -> bool:
 
 
 def canary_of_check(bench: Bench, tree: Workspace, commit: str, command: str) -> Canary:
+    """Run a check in a broken tree, and say whether it noticed."""
     check = bench.run_check(tree, command)
     usual = bench.tallies.get((bench.repository.tree_of(commit), command))
     # A runner that finds no tests still fails, as it imports the broken files to look.

@@ -40,28 +40,10 @@ def canaries(
     if not editable or not bench.benchmark.canary:
         return []
     bench.progress("canary")
-    held = bench.hold_both(base, base)
-    intact, tree = held[::-1] if within is held[0] else held
-    products = tree.products()
-
-    def benchmarks() -> list[Canary]:
-        return [_benchmark(bench, each, intact, tree, editable) for each in bench.scenarios]
-
-    # First with files that look old, which only a build from another tree can pass for built.
-    with broken(tree, base, editable, backdated=True) as built:
-        found = benchmarks()
-        has_own_build = False
-        if _unmoved(found) and products:
-            tree.strip(products)
-            builds(tree)
-            has_own_build = not _unmoved(benchmarks())
-            tree.remove()
-    if has_own_build:  # from setup or a commit, which a build of the broken files must replace
-        with broken(tree, base, editable) as built:
-            found = benchmarks() if built else []
-    if subject := _unmoved(found):
-        raise Unnoticed(_refusal(bench, subject, editable))
-    found = found if built else [Canary(subject="the build", noticed=True, detail=FAILED)]
+    intact, tree = bench.hold_both(base, base)
+    if within is intact:
+        intact, tree = tree, intact
+    found = _canaries_of_benchmarks(bench, base, editable, intact, tree)
     if checks and bench.recipe.checks:
         with broken(tree, base, editable):
             found += [
@@ -70,12 +52,47 @@ def canaries(
     return found
 
 
+def _canaries_of_benchmarks(
+    bench: Bench, base: str, editable: list[str], intact: Workspace, tree: Workspace
+) -> list[Canary]:
+    """Break the files in `tree`, and raise unless the build or every scenario may have noticed."""
+    products = tree.products()
+
+    def benchmarks() -> list[Canary]:
+        return [_benchmark(bench, each, intact, tree, editable) for each in bench.scenarios]
+
+    # The files look old at first, so that a build folder shared with another tree seems up to date.
+    with broken(tree, base, editable, backdated=True) as built:
+        found = benchmarks()
+        has_own_build = False
+        if _unmoved(found) and products:
+            # It may be running a build that lies in this tree. If so, it notices when that is gone.
+            tree.strip(products)
+            builds(tree)
+            has_own_build = not _unmoved(benchmarks())
+            tree.remove()
+    if has_own_build:
+        # That build came from setup or a commit. Building the broken files must replace it.
+        with broken(tree, base, editable) as built:
+            found = benchmarks() if built else []
+    if subject := _unmoved(found):
+        raise Unnoticed(_refusal(bench, subject, editable))
+    return found if built else [Canary(subject="the build", noticed=True, detail=FAILED)]
+
+
 def require_compiled_code_runs(bench: Bench, base: str, editable: list[str]) -> None:
-    """Among other files, those of a compiled language may be passed over with no error."""
+    """Refuse a scope with a compiled language that no command compiles or reads.
+
+    Each language is broken alone, since other broken files would hide that it is passed over.
+    """
+    if not bench.benchmark.canary:
+        return
     languages = defaultdict(list)
-    for name in filter(needs_compiling, editable if bench.benchmark.canary else []):
+    for name in filter(needs_compiling, editable):
         languages[suffix_of(name)].append(name)
-    for files in (files for files in languages.values() if files != editable):
+    for files in languages.values():
+        if files == editable:  # `canaries` breaks exactly these
+            continue
         tree = bench.hold(base)
         extensions = extensions_of(tree)
         with broken(tree, base, files) as built:
@@ -116,6 +133,7 @@ def unchecked_files(bench: Bench, base: str, final: str) -> list[str]:
 def _benchmark(
     bench: Bench, scenario: Scenario, intact: Workspace, tree: Workspace, files: list[str]
 ) -> Canary:
+    """Whether one scenario fails, or gives another result, in the broken `tree`."""
     subject = "the benchmark" if scenario == "main" else "the holdout"
     runner, benchmark, method = bench.runner(scenario), bench.benchmark, bench.methods[scenario]
     sound, spoilt = Side(intact.executor, intact.tidy), Side(tree.executor)
@@ -138,9 +156,9 @@ def _benchmark(
         return Canary(subject=subject, noticed=True, detail=FAILED)
     if answer == "unresolved":
         return Canary(subject=subject, noticed=False, detail=UNCLEAR, unclear=True)
-    return Canary(
-        subject=subject, noticed=answer == "yes", detail=CHANGED if answer == "yes" else PASSED
-    )
+    if answer == "yes":
+        return Canary(subject=subject, noticed=True, detail=CHANGED)
+    return Canary(subject=subject, noticed=False, detail=PASSED)
 
 
 def _unmoved(found: list[Canary]) -> str:
@@ -149,6 +167,7 @@ def _unmoved(found: list[Canary]) -> str:
 
 
 def _refusal(bench: Bench, subject: str, editable: list[str]) -> str:
+    """The message for a benchmark that did not notice, with any variable that may be why."""
     commands = f"{bench.benchmark.command} {bench.recipe.trees.build or ''}"
     with suppress(OSError):
         commands += (bench.trees[0].root / "Makefile").read_text(errors="replace")

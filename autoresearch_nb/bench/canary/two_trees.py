@@ -9,11 +9,12 @@ from ...common.text import one_line
 from ...git.repository import Repository
 from ..bench import Bench
 from ..run.role import Role
-from ..workspace import PYTHON, Workspace
+from ..workspace import Workspace
 from .breaking import benchmark_fails, broken
 from .scope import canaries
 
-ASK = """import importlib.util, sys
+# A Python program that prints where each named module would be imported from.
+FIND_MODULES = """import importlib.util, sys
 for name in sys.argv[1:]:
     found = importlib.util.find_spec(name)
     print(name, found and found.origin)"""
@@ -31,16 +32,17 @@ def prove_each_tree(
     base_files, candidate_files = map(code, commits)
     if not (base_files and candidate_files):
         return ["No source file was found to break, so nothing shows that each tree's code ran."]
-    base, candidate = bench.hold_both(*commits)
+    base, candidate = commits
+    base_tree, candidate_tree = bench.hold_both(base, candidate)
     edited = [name for name in candidate_files if name in changed]
-    runs_the_edits = bool(edited) and _fails_when_broken(bench, candidate, commits[1], edited)
-    _require_own_code(bench, base, commits[0], base_files)
+    runs_the_edits = bool(edited) and _fails_when_broken(bench, candidate_tree, candidate, edited)
+    _require_own_code(bench, base_tree, base, base_files)
     if runs_the_edits:
         return []
-    _require_own_code(bench, candidate, commits[1], candidate_files)
+    _require_own_code(bench, candidate_tree, candidate, candidate_files)
     if not edited:
         return []
-    if copy := _installed_copy(bench.repository, bench.hold(commits[1]), commits, edited):
+    if copy := _installed_copy(bench.repository, bench.hold(candidate), commits, edited):
         raise Unnoticed(
             f"Python imports {copy}, an installed copy, so it is not running this tree's code. "
             "Set PYTHONPATH in the command."
@@ -50,7 +52,10 @@ def prove_each_tree(
 
 
 def _require_own_code(bench: Bench, tree: Workspace, commit: str, files: list[str]) -> None:
-    """A failure is the quick proof. Without one, see whether the result at least changes."""
+    """Raise unless the benchmark notices when these files are broken.
+
+    A failure is the quick proof. Without one, its result must at least change.
+    """
     if not _fails_when_broken(bench, tree, commit, files):
         canaries(bench, commit, files, checks=False, within=tree)
 
@@ -66,14 +71,16 @@ def _fails_when_broken(bench: Bench, tree: Workspace, commit: str, files: list[s
 def _installed_copy(
     repository: Repository, tree: Workspace, commits: Sequence[str], changed: Sequence[str]
 ) -> Path | None:
-    """Where Python finds a changed package, if that is the checkout or a copy of a commit's."""
+    """The file outside the tree from which Python imports a changed package, if any.
+
+    It counts only if it is in the user's checkout, or has the same content as in either commit.
+    """
     entries = dict(
         _entry(tree.root, PurePosixPath(name)) for name in changed if name.endswith(".py")
     )
     if not (names := list(filter(str.isidentifier, entries))):
         return None
-    named = PYTHON.search(tree.recipe.benchmark.command)
-    line = f"{named[0] if named else 'python'} -c {shlex.join([ASK, *names])}"
+    line = f"{tree.python} -c {shlex.join([FIND_MODULES, *names])}"
     for answer in tree.executor.run(Role.CHECK, line, 60).stdout.splitlines():
         name, _, where = answer.partition(" ")
         origin = Path(where).resolve()
