@@ -24,7 +24,7 @@ MERITS = {
     *"psnr ssim passed correct solved".split(),
 }
 MERIT_RATES = {"pass", "win", "hit", "success"}  # as in `pass_rate`
-# Each turns a reading round, or may do so.
+# Words that may reverse the direction of the others, as in `time_saved`.
 REVERSING = {
     *"neg negative minus inverse inv non not no free remaining left saved saving savings".split(),
     *"reduction improvement gain drop gap delta diff change ratio uptime".split(),
@@ -35,7 +35,7 @@ GO_BENCHMARK = re.compile(r"Benchmark[A-Z_][^:]*(?::|$)")
 
 
 def direction_of(name: str, unit: str = "") -> Direction | None:
-    """None unless the words have exactly one reading."""
+    """Which way is better, by the words of name and unit. None unless they have one reading."""
     words = _words(name, unit)
     found = set(words)
     if found & REVERSING:
@@ -71,7 +71,7 @@ def _words(name: str, unit: str) -> list[str]:
 
 
 def _is_rate(words: list[str]) -> bool:
-    """Something for each unit of time, as in `tokens_per_second`, `ops/s` or `tok_s`."""
+    """Whether it counts something per unit of time, as `tokens_per_second` and `ops/s` do."""
     for before, word in zip(words, words[1:], strict=False):
         if word in TIME_UNITS and before in ("per", "tok", "tokens", "ops", "req", "items"):
             return True

@@ -10,7 +10,7 @@ from .examples import Examples
 from .frugal import Frugal
 from .gate import MOST_PAIRS, Answer
 from .load import BUSY_WARNING, favoured_side, wins_by_load_alone
-from .runs import Comparison, Conclusion, Workload
+from .runs import BASE, CANDIDATE, Comparison, Conclusion, Workload
 from .series import Exact, Series
 from .workloads import Workloads
 
@@ -22,6 +22,7 @@ SLOW_TAIL = (
 
 
 def series_of(draws: Draws, metric: str, direction: Direction, tests: int = 1) -> Series:
+    """The kind of series that suits how this metric is measured: exact, frugal or noisy."""
     if metric in draws.method.exact:
         return Exact(draws, metric, direction, tests)
     if noise := draws.method.noise:
@@ -30,6 +31,12 @@ def series_of(draws: Draws, metric: str, direction: Direction, tests: int = 1) -
 
 
 class Contest:
+    """The statistical comparison of a candidate with its base. It draws pairs as it needs them.
+
+    A counter is an exact count of work, such as queries. A candidate that raises it never wins. One
+    that lowers it wins unless it is shown to cost too much time.
+    """
+
     def __init__(
         self,
         draws: Draws,
@@ -42,19 +49,24 @@ class Contest:
         tests: int = 1,
         examples: bool = False,
     ) -> None:
-        """`limits` are what each workload may lose. `tests` divides the error rate."""
+        """Set up the contest on `metric`.
+
+        `clocked` says that the metric is a time or a rate. `limits` are what each workload may
+        lose, in percent. `tests` is how many contests share one error rate. `examples` says that
+        the metric is a score over examples.
+        """
         self.clocked = clocked
         self.draws, self.min_gain_pct = draws, min_gain_pct
         self.workloads = None
         if limits:
             self.workloads = Workloads(
-                lambda m, n: series_of(draws, m, direction, n * tests), limits
+                lambda name, shares: series_of(draws, name, direction, shares * tests), limits
             )
         single = series_of(draws, metric, direction, tests)
         self.examples = Examples(single) if examples else None
         self.series = self.workloads or self.examples or single
         self.counts = None
-        self.saved = Estimate(0, 0, 0, True)  # the count's gain
+        self.saved = Estimate(0, 0, 0, True)  # the gain in the counter
         if counter:
             self.counts = (draws.solo(0)[0][counter], draws.solo(0)[1][counter])
             self.saved = estimate([self.counts])
@@ -72,7 +84,7 @@ class Contest:
         `allowances` are what some workloads may still lose, if not all of `max_loss_pct`.
         """
         if criteria.has_workloads and not draws.method.workloads:
-            draws.solo(0)  # the base's first run names them
+            draws.solo(0)  # the base's first run tells which workloads there are
         left = allowances or {}
         return cls(
             draws,
@@ -88,12 +100,13 @@ class Contest:
 
     @classmethod
     def of_first_call(cls, draws: Draws, criteria: Criteria) -> "Contest":
-        """The contest on the cold metric."""
+        """The contest on the cold metric, which is the time of the first call."""
         assert criteria.cold_metric
         least = criteria.min_gain_pct
         return cls(draws, criteria.cold_metric, "lower", least, criteria.counter, clocked=True)
 
     def _time_outweighs_count(self) -> bool:
+        """Whether the metric is shown to lose more than the counter's gain makes up for."""
         if not self.series.loses(0):
             return False
         if self.workloads and self.workloads.over_limit:
@@ -104,42 +117,48 @@ class Contest:
         return self.saved.gain > 0 and not self._time_outweighs_count()
 
     def loses(self, pct: float) -> bool:
+        """Whether the candidate is shown to lose more than `pct` percent."""
         if self.saved.gain < 0 and (self.saved.gain < -pct or not self.saved.relative):
             return True
         return not self._count_wins() and self.series.loses(pct)
 
     def holds(self, pct: float) -> bool:
+        """Whether the candidate is shown to lose less than `pct` percent."""
         return self.saved.gain >= 0 and (self._count_wins() or self.series.holds(pct))
 
     def earns(self, pct: float) -> Answer:
+        """Whether the gain reaches `pct` percent, in the counter or in the metric."""
         if self.saved.gain < 0:
             return "no"
         return "yes" if self.saved.gain >= pct and self._count_wins() else self.series.earns(pct)
 
     def _wins(self, side: int) -> bool:
-        shown = self.series.gains() if side else self.series.loses(0)
+        """Whether this side is shown to be better, and not only because the machine is busy."""
+        shown = self.series.gains() if side == CANDIDATE else self.series.loses(0)
         return shown and not (self._is_gated_timing and wins_by_load_alone(self.draws, side))
 
     @property
     def _is_gated_timing(self) -> bool:
+        """Whether the metric is a timing that is neither exact nor measured frugally."""
         series = self.workloads.mean if self.workloads else self.series
         return self.clocked and type(series) is Series
 
     @property
     def is_plain(self) -> bool:
-        """One noisy metric, on which the gate alone decides."""
+        """Whether there is just one noisy metric, on which the gate alone decides."""
         return type(self.series) is Series and not self.counts
 
     def compare(self) -> Comparison:
-        """Whether it gains, on as many pairs as that needs. A loser is dropped early."""
-        return self._comparison(self.saved.gain >= 0 and self._wins(1))
+        """Test for a gain, on as many pairs as that needs. A loser is dropped early."""
+        return self._comparison(self.saved.gain >= 0 and self._wins(CANDIDATE))
 
     def compare_both_ways(self) -> Comparison:
-        """A loss, and no effect, are shown with the evidence that a gain needs."""
+        """Test for a gain, a loss and no effect, each with the evidence that a gain needs."""
         verdict = "unresolved"
-        if (gains := self._wins(1)) or self._wins(0):
+        gains = self._wins(CANDIDATE)
+        if gains or self._wins(BASE):
             verdict = "better" if gains else "worse"
-            # Ranks can be sure before the size is, and the two should agree.
+            # The gate can be sure while the interval still holds zero. Draw until they agree.
             while self.draws.used < MOST_PAIRS and self._straddles_zero():
                 self.series.pair(self.draws.used)
         elif self.series.stays_within(self.min_gain_pct) or self._is_identical():
@@ -151,14 +170,21 @@ class Contest:
 
     def _straddles_zero(self) -> bool:
         shown = [row for row in self._rows() if row.verdict in ("better", "worse")]
-        ends = [(row.low_pct, row.high_pct) for row in shown] or [self.series.estimate()[1:3]]
-        return any(low * high < 0 for low, high in ends)
+        if shown:
+            return any(row.low_pct * row.high_pct < 0 for row in shown)
+        found = self.series.estimate()
+        return found.low * found.high < 0
 
     def _is_identical(self) -> bool:
-        return not any([*self.series.estimate()[:3], *(row.gain_pct for row in self._rows())])
+        found, row_gains = self.series.estimate(), [row.gain_pct for row in self._rows()]
+        return not any([found.gain, found.low, found.high, *row_gains])
 
     def summarize(self, fill: bool = True) -> Comparison:
-        """A figure that no test has biased. It is better if its interval lies above zero."""
+        """Estimate the gain without the bias of a test that stops when it is sure.
+
+        The verdict is `better` if the interval lies above zero. With `fill`, pairs are first drawn
+        until the interval is narrow.
+        """
         if fill:
             self.series.fill()
         found, rows = self.series.estimate(), self._rows()
@@ -171,22 +197,23 @@ class Contest:
         return self._comparison(False)
 
     def _comparison(self, gains: bool) -> Comparison:
+        """Sum up the pairs drawn so far. `gains` says that the metric was shown to gain."""
         count_wins = not gains and self._count_wins()
         found = self.series.estimate()
         if self.saved.gain < 0 or count_wins or (gains and 0 < self.saved.gain > found.gain):
             found = self.saved
         seen, sign = self.series.seen(), self.series.sign
-        gain, low, high = found[:3] if found.relative else (None, None, None)
-        flattered = self._is_gated_timing and favoured_side(self.draws) == int(found.gain > 0)
+        leader = CANDIDATE if found.gain > 0 else BASE
+        flattered = self._is_gated_timing and favoured_side(self.draws) == leader
         slow_tail = has_slow_tail(seen) and (not self.workloads or found.low > 0)
         warnings = [SLOW_TAIL] if gains and slow_tail else []
         if flattered:
             warnings.append(BUSY_WARNING)
         return Comparison(
-            verdict="better" if gains or count_wins else self._otherwise(found),
-            gain_pct=gain,
-            low_pct=low,
-            high_pct=high,
+            verdict="better" if gains or count_wins else self._conclusion_without_gain(found),
+            gain_pct=found.gain if found.relative else None,
+            low_pct=found.low if found.relative else None,
+            high_pct=found.high if found.relative else None,
             runs=self.draws.made,
             pairing=self.draws.method.pairing if self.draws.used else "serial",
             metric=self.series.metric,
@@ -198,7 +225,7 @@ class Contest:
             examples=self.examples.changed() if self.examples else None,
         )
 
-    def _otherwise(self, found: Estimate) -> Conclusion:
+    def _conclusion_without_gain(self, found: Estimate) -> Conclusion:
         rows = self._rows()
         if found.high < 0 or any(row.over_limit for row in rows):
             return "worse"

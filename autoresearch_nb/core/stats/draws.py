@@ -10,10 +10,12 @@ from .runs import Method, Pair, Pairs, Runs, Scores
 class SeededPair(NamedTuple):
     seed: int
     pair: Pair
-    together: bool = False
+    together: bool = False  # its runs shared the machine, as a duet or in turns
 
 
 class Draws(ABC):
+    """The source of pairs. Asking for the same index again gives the same pair."""
+
     method: Method
     tables: Mapping[int, Scores] = {}
     made = 0  # runs so far
@@ -21,7 +23,7 @@ class Draws(ABC):
 
     @abstractmethod
     def solo(self, index: int) -> Pair:
-        """Each side alone, under one seed. The first of these is also the warm-up."""
+        """A pair in which each side ran alone, under one seed. The first is also the warm-up."""
 
     @abstractmethod
     def _pair(self, index: int) -> Pair: ...
@@ -42,7 +44,7 @@ class Seeded(Draws):
 
     @abstractmethod
     def again(self, seed: int, index: int) -> Pair:
-        """Each side alone once more, under this seed."""
+        """Run each side alone under a seed that was used before. `index` counts the repeats."""
 
     @abstractmethod
     def _solo_pair(self, index: int) -> Pair: ...
@@ -53,14 +55,15 @@ class Seeded(Draws):
         return pair
 
     def drawn(self) -> list[SeededPair]:
-        """What had been run by this point of the decision, whether it is live or made again."""
+        """The pairs that had run by this point of the decision, whether it is live or replayed."""
         runs = self.runs()
         if not self.used:
             return _listed(runs.solo)[: self.solos_used]
         solo = _listed(runs.solo)[: max(self.solos_used, runs.prepared)]
-        made = self.used + (self.used in runs.doubled)
-        pairs = _listed(runs.pairs, runs.method.pairing != "serial")[:made]
-        return solo + pairs + _listed(runs.void, True)
+        # The next pair has run already if it ran beside the last one that was used.
+        made = self.used + 1 if self.used in runs.doubled else self.used
+        pairs = _listed(runs.pairs, together=runs.method.pairing != "serial")[:made]
+        return solo + pairs + _listed(runs.void, together=True)
 
 
 class TooFewRuns(Exception):
@@ -68,6 +71,8 @@ class TooFewRuns(Exception):
 
 
 class Stored(Seeded):
+    """Draws that replay the runs of a ledger record."""
+
     def __init__(self, runs: Runs) -> None:
         self._runs, self.method, self.made = runs, runs.method, runs.made
         self.tables = runs.tables

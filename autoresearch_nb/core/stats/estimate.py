@@ -12,7 +12,7 @@ LEVEL = 0.98
 
 
 class Estimate(NamedTuple):
-    """In percent of the base, unless the base is 0."""
+    """A gain and its interval: in percent of the base if `relative`, which a base of 0 is not."""
 
     gain: float
     low: float
@@ -42,14 +42,18 @@ def trimmed_mean(values: Sequence[float], tests: int = 1) -> tuple[float, float]
     middle = ordered[cut : len(ordered) - cut]
     if ordered[0] == ordered[-1]:
         return ordered[0], 0.0
+    winsorized = [middle[0]] * cut + middle + [middle[-1]] * cut
     # A coarse timer can leave the middle without any spread.
-    spread = stdev([middle[0]] * cut + middle + [middle[-1]] * cut) or stdev(ordered)
+    spread = stdev(winsorized) or stdev(ordered)
     error = spread * sqrt(len(ordered)) / len(middle)
     return fmean(middle), t_quantile(1 - (1 - LEVEL) / tests, len(middle) - 1) * error
 
 
 def estimate(pairs: Sequence[Values], tests: int = 1) -> Estimate:
-    """With `tests`, the interval is so wide that as many of them all hold at once."""
+    """Estimate the gain by a trimmed mean: of the log ratios, if all values have one sign.
+
+    The interval is widened so that `tests` such intervals all hold at once.
+    """
     values = [value for pair in pairs for value in pair]
     if min(values) > 0 or max(values) < 0:
         sign = 1 if values[0] > 0 else -1
@@ -62,7 +66,11 @@ def estimate(pairs: Sequence[Values], tests: int = 1) -> Estimate:
 
 
 def estimate_by_mean(pairs: Sequence[Values], factor: float | None = None) -> Estimate:
-    """From a fixed few pairs. `factor` makes a squared half width of a variance, by Student's t."""
+    """Estimate the gain by the mean of a fixed number of pairs.
+
+    A variance times `factor` is the squared half width of an interval. By default it follows from
+    Student's t.
+    """
     factor = factor or t_quantile(0.95, len(pairs) - 1) ** 2 / len(pairs)
     bases, gaps = [base for base, _ in pairs], [base - candidate for base, candidate in pairs]
     spreads = (variance(gaps), variance(bases), covariance(gaps, bases))
@@ -70,14 +78,18 @@ def estimate_by_mean(pairs: Sequence[Values], factor: float | None = None) -> Es
 
 
 def estimate_by_sigma(pairs: Sequence[Values], sigma: float, t: float) -> Estimate:
-    """From very few pairs, where one run's standard deviation is known from elsewhere."""
+    """Estimate the gain from very few pairs, given `sigma`, one run's standard deviation."""
     base, gap = fmean(b for b, _ in pairs), fmean(b - c for b, c in pairs)
     one = (t * sigma) ** 2 / len(pairs)
     return _of_ratio(base, gap, 2 * one, one, one)
 
 
 def _of_ratio(base: float, gap: float, of_gap: float, of_base: float, joint: float) -> Estimate:
-    """Fieller's interval, from squared half widths. It holds zero just if that of the gap does."""
+    """The gain `gap / base`, with Fieller's interval. That holds zero just if the gap's does.
+
+    `of_gap` and `of_base` are the squared half widths of their intervals, and `joint` is their
+    covariance on the same scale.
+    """
     plain, room = share_of(base, gap, sqrt(of_gap)), base**2 - of_base
     if room <= base**2 / 4:  # the base may be near zero, where a share has no upper end
         return plain
@@ -88,6 +100,7 @@ def _of_ratio(base: float, gap: float, of_gap: float, of_base: float, joint: flo
 
 
 def share_of(base: float, centre: float, width: float) -> Estimate:
+    """Express `centre` ± `width` in percent of `base`, or as it is if the base is 0."""
     scale = 100 / abs(base) if base else 1
     gain, low, high = (centre * scale, (centre - width) * scale, (centre + width) * scale)
     if base:

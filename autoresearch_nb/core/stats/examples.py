@@ -10,13 +10,17 @@ from .gate import Answer, Values, raised
 from .runs import EXAMPLES, Changed, Pair, Scores
 from .series import Exact, Series
 
-Z = 2.01  # five fixed and none broken pass, and four do not
+Z = 2.01  # with no example broken, five fixed ones reach this score and four do not
 FEWEST_EXAMPLES = 10
 MOST_NAMED = 50
 
 
 def paired_estimate(pairs: Sequence[Values], tests: int = 1) -> Estimate:
-    """The gains that z = Σd / √Σd² does not reject. For 0 and 1, that is McNemar's test."""
+    """Estimate a gain from each example's two scores.
+
+    The interval holds the gains that z = Σd / √Σd² does not reject, where d is an example's
+    difference. For scores of 0 and 1, that is McNemar's test.
+    """
     count, squared = len(pairs), raised(Z, tests) ** 2
     return estimate_by_mean(pairs, squared * (count - 1) / count / max(count - squared, 1))
 
@@ -36,7 +40,7 @@ def is_pass_or_fail(scores: Scores) -> bool:
 
 
 class Examples:
-    """It answers as a `Series` does. A gain must beat both the seeds' noise and the sample's."""
+    """A series for a score over examples. A gain must beat the seeds' noise and the sample's."""
 
     def __init__(self, series: Series) -> None:
         self.series, self.draws = series, series.draws
@@ -44,10 +48,12 @@ class Examples:
         self.pair, self.seen, self.fill = series.pair, series.seen, series.fill
 
     def _scores(self) -> dict[str, Values]:
+        """Each example's scores on both sides, signed so that lower is better."""
         draws, sign = self.draws, self.sign
         pairs = [draws.pair(index) for index in range(draws.used)] or [draws.solo(0)]
         return {
-            name: (sign * b, sign * c) for name, (b, c) in by_example(pairs, draws.tables).items()
+            name: (sign * base, sign * candidate)
+            for name, (base, candidate) in by_example(pairs, draws.tables).items()
         }
 
     def estimate(self) -> Estimate:
@@ -59,9 +65,10 @@ class Examples:
 
     def changed(self) -> Changed:
         scores = self._scores()
-        ranked = sorted(scores, key=lambda name: -abs(scores[name][0] - scores[name][1]))
-        fixed = [name for name in ranked if scores[name][1] < scores[name][0]]
-        broken = [name for name in ranked if scores[name][1] > scores[name][0]]
+        gains = {name: base - candidate for name, (base, candidate) in scores.items()}
+        ranked = sorted(gains, key=lambda name: -abs(gains[name]))
+        fixed = [name for name in ranked if gains[name] > 0]
+        broken = [name for name in ranked if gains[name] < 0]
         return Changed(
             total=len(scores),
             fixed=len(fixed),
@@ -73,22 +80,27 @@ class Examples:
 
     def _above(self, pct: float) -> bool:
         found = self.estimate()
-        return found.low > pct * found.relative
+        return found.low > (pct if found.relative else 0)
 
     def gains(self, pct: float = 0) -> bool:
-        hopeless = isinstance(self.series, Exact) and not self._above(pct)  # which spares two runs
+        # An exact score that falls short needs no second pair to confirm it.
+        hopeless = isinstance(self.series, Exact) and not self._above(pct)
         return not hopeless and self.series.gains(pct) and self._above(pct)
 
     def loses(self, pct: float) -> bool:
-        return self.series.loses(pct) and (found := self.estimate()).high < -pct * found.relative
+        if not self.series.loses(pct):
+            return False
+        found = self.estimate()
+        return found.high < (-pct if found.relative else 0)
 
     def holds(self, pct: float) -> bool:
         return self.series.holds(pct) and self.estimate().low >= -pct
 
     def stays_within(self, pct: float) -> bool:
-        return self.series.stays_within(pct) and all(
-            abs(end) <= pct for end in self.estimate()[1:3]
-        )
+        if not self.series.stays_within(pct):
+            return False
+        found = self.estimate()
+        return abs(found.low) <= pct and abs(found.high) <= pct
 
     def earns(self, pct: float) -> Answer:
         answer = self.series.earns(pct)

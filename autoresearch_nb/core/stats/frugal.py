@@ -15,11 +15,14 @@ from .runs import Noise
 from .series import Series
 
 MOST_PAIRS = 4
-OWN_PAIRS = 5  # where the pairs must tell their own noise
-PROMISING = 0.7  # of the interval's half width: one-sided at about 90%
+OWN_PAIRS = 5  # drawn when the pooled noise does not fit, so that the pairs must show their own
+# A lead of this share of the interval's half width is worth another pair (one-sided, about 90%).
+PROMISING = 0.7
 
 
 class Frugal(Series):
+    """A series that spares runs by relying on the noise that earlier runs have shown."""
+
     def __init__(
         self, draws: Draws, metric: str, direction: Direction, noise: Noise, tests: int = 1
     ) -> None:
@@ -28,7 +31,7 @@ class Frugal(Series):
         self.level, self.filled = self.sign * noise.level.get(metric, 0.0), False
 
     def _fits(self, pairs: list[Values]) -> bool:
-        """Whether the pooled noise describes these pairs. That of a run that diverges does not."""
+        """Whether the pooled noise describes these pairs. It does not if a run diverged."""
         gaps = [base - candidate for base, candidate in pairs]
         return (
             self.degrees >= FEWEST_DEGREES
@@ -37,6 +40,7 @@ class Frugal(Series):
         )
 
     def _draw(self, count: int) -> Estimate:
+        """Estimate from `count` pairs, or from more if the pooled noise does not fit them."""
         self.pair(count - 1)
         if not self._fits(self.seen()):
             self.pair(OWN_PAIRS - 1)
@@ -59,6 +63,7 @@ class Frugal(Series):
             found = estimate_by_mean(_without_flukes(pairs, self.sigma))
         else:
             found = estimate_by_sigma(pairs, self.sigma, t_quantile(0.95, self.degrees))
+        # A positive value that should be low cannot gain more than 100%.
         can_only_vanish = self.sign > 0 and min(map(min, pairs)) > 0
         return found._replace(high=min(found.high, 100)) if can_only_vanish else found
 
@@ -77,7 +82,7 @@ class Frugal(Series):
         return lead > width
 
     def _screen(self) -> tuple[float, float, float]:
-        """The first two runs, and the noise as far as it is known at their level."""
+        """The first solo pair's values, and the noise, which is 0 if unknown at their level."""
         base, candidate = self.solo()
         return base, candidate, self.sigma if is_near(base, self.level, self.sigma) else 0
 
@@ -104,7 +109,10 @@ class Frugal(Series):
 
 
 def _without_flukes(pairs: list[Values], sigma: float) -> list[Values]:
-    """Only a candidate's bad runs stay, because those may be the change's doing."""
+    """Leave out pairs with a wild value, as long as three pairs remain.
+
+    A candidate's bad runs stay, because those may be the change's doing.
+    """
     bases, candidates = zip(*pairs, strict=True)
     usual = sorted(candidates)[len(pairs) // 2]
     sound = [

@@ -14,7 +14,7 @@ from typing import Literal
 Values = tuple[float, float]
 Answer = Literal["yes", "no", "unresolved"]
 MOST_PAIRS = 40
-PLAIN_LEAD_PCT = 10  # so wide that stopping on it adds no errors to speak of
+PLAIN_LEAD_PCT = 10  # a lead so wide that stopping on it adds no errors to speak of
 
 
 def score(pairs: Sequence[Values]) -> float:
@@ -29,6 +29,7 @@ def score(pairs: Sequence[Values]) -> float:
 
 
 def _growing(pairs: Iterable[Values], fewest: int) -> Iterator[list[Values]]:
+    """Yield the pairs so far after each new one, from `fewest` up to MOST_PAIRS."""
     seen = []
     for pair in islice(pairs, MOST_PAIRS):
         seen.append(pair)
@@ -42,24 +43,29 @@ def raised(z: float, tests: int) -> float:
 
 
 def _apart(seen: Sequence[Values], tests: int) -> bool:
-    """The candidate wins against every base run, which is as rare as doing so in five pairs."""
+    """Whether every candidate run beats every base run, in enough pairs for that to be rare.
+
+    For one test, five pairs are enough.
+    """
     rare = comb(2 * len(seen), len(seen)) >= comb(10, 5) * tests
     return rare and max(candidate for _, candidate in seen) < min(base for base, _ in seen)
 
 
 def better(pairs: Iterable[Values], tests: int = 1) -> bool:
-    """`tests` is how many such questions share one error rate."""
+    """Whether the candidate is shown to be better. `tests` such questions share one error rate."""
     enough = raised(2.4, tests)
     for seen in _growing(pairs, 3):
         z, n = score(seen), len(seen)
         if n >= 5 and (z >= enough or _apart(seen, tests)):
             return True
+        # Give up once the score is too low to be likely to get there in the pairs that are left.
         if z <= 0.65 * sqrt(n) - 2.1 + (enough - 2.4) * n / MOST_PAIRS:
             break
     return False
 
 
 def improved(base: float, pct: float) -> float:
+    """The value that is `pct` percent better than `base`."""
     return base - abs(base) * pct / 100
 
 
@@ -70,7 +76,7 @@ def _shifted(pairs: Sequence[Values], pct: float) -> list[Values]:
 def earns(pairs: Iterable[Values], required_pct: float, tests: int = 1) -> Answer:
     """Whether the gain reaches what is required. A lack of evidence is not a no.
 
-    The score needs at least seven pairs. A lead far beyond it needs five.
+    A yes by the score needs at least seven pairs. A lead far beyond the required gain needs five.
     """
     seen: list[Values] = []
     z, enough = 0.0, raised(2.5, tests)

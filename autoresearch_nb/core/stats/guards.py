@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..meaning import is_clocked
 from .draws import Seeded, SeededPair
-from .runs import Method, Pair
+from .runs import BASE, CANDIDATE, Method, Pair
 
 OPERATORS = {
     "<": operator.lt,
@@ -18,9 +18,9 @@ OPERATORS = {
     "==": operator.eq,
     "!=": operator.ne,
 }
-MOST_DOUBTS = 3  # the worst breaches are looked into
-REPEATS = 2
-BASE_CHANCES = 20  # to show that it, too, breaks a guard now and then
+MOST_DOUBTS = 3  # only so many breaches of a guard, the worst, are run again
+REPEATS = 2  # further breaches that confirm one which may be noise
+BASE_CHANCES = 20  # repeats in which the base may show that it, too, breaks a guard now and then
 
 
 GUARD = re.compile(r"\s*([^\s<>=!][^<>!]*?)\s*(<=|>=|==|!=|<|>)\s*(\S.*?)\s*")
@@ -55,13 +55,14 @@ class Breach(NamedTuple):
 
 
 def _limit(guard: Guard, pair: Pair) -> float:
-    before = pair[0][guard.metric]
+    before = pair[BASE][guard.metric]
     # 1.1 is a tenth above the base, also when that is negative.
     factor = guard.number if before >= 0 else 2 - guard.number
     return before * factor if guard.of_base else guard.number
 
 
 def broken_guard(guards: Sequence[str], pair: Pair) -> str | None:
+    """Say which guard this pair breaks, and by what values. None if it keeps them all."""
     for written in guards:
         guard = parse_guard(written)
         before, value = (run[guard.metric] for run in pair)
@@ -74,78 +75,88 @@ def broken_guard(guards: Sequence[str], pair: Pair) -> str | None:
 def find_breach(
     guards: Sequence[str], draws: Seeded, newly: bool = False, swapped: bool = False
 ) -> Breach | None:
-    """With `newly`, only where the base keeps the guard. `swapped` exchanges the sides."""
+    """Find a guard that the change breaks, in the pairs drawn so far.
+
+    With `newly`, a breach counts only where the base keeps the guard. `swapped` treats the
+    candidate as the base, and the base as the candidate.
+    """
     for written in guards:
-        if found := _find_breach(written, draws, newly, -1 if swapped else 1):
+        if found := _find_breach(written, draws, newly, swapped):
             return found
     return None
 
 
 def breach_of_seed(guards: Sequence[str], draws: Seeded, seed: int, repeats: int) -> str:
-    """Run the seed again, until a guard is broken that the base keeps."""
+    """Repeat a seed until it breaks a guard that the base keeps, and say which. Empty if none."""
     for index in range(repeats):
         drawn = SeededPair(seed, draws.again(seed, index))
         for written in guards:
-            message = (
-                None if _base_breaks(written, drawn.pair) else broken_guard([written], drawn.pair)
-            )
-            if message and _is_the_changes_doing(written, draws, drawn, 1):
+            if _base_breaks(written, drawn.pair):
+                continue
+            message = broken_guard([written], drawn.pair)
+            if message and _is_the_changes_doing(written, draws, drawn, swapped=False):
                 return message
     return ""
 
 
 def _base_breaks(written: str, pair: Pair) -> bool:
-    return bool(broken_guard([written], (pair[0], pair[0])))
+    return bool(broken_guard([written], (pair[BASE], pair[BASE])))
 
 
-def _find_breach(written: str, draws: Seeded, newly: bool, order: int) -> Breach | None:
+def _find_breach(written: str, draws: Seeded, newly: bool, swapped: bool) -> Breach | None:
     guard, everything = parse_guard(written), draws.drawn()
-    on_base = [_base_breaks(written, _ordered(drawn.pair, order)) for drawn in everything]
+    on_base = [_base_breaks(written, _ordered(drawn.pair, swapped)) for drawn in everything]
     # A guard that the base never keeps is one for the change to mend.
     must_mend = not newly and all(on_base) and written not in draws.method.loose_guards
     broken = [
         (drawn, message)
         for drawn, excused in zip(everything, on_base, strict=True)
         if must_mend or not excused
-        if (message := broken_guard([written], _ordered(drawn.pair, order)))
+        if (message := broken_guard([written], _ordered(drawn.pair, swapped)))
     ]
 
     def excess(found: tuple[SeededPair, str]) -> float:
-        pair = _ordered(found[0].pair, order)
-        return abs(pair[1][guard.metric] - _limit(guard, pair))
+        drawn, _ = found
+        pair = _ordered(drawn.pair, swapped)
+        return abs(pair[CANDIDATE][guard.metric] - _limit(guard, pair))
 
     for drawn, message in sorted(broken, key=excess, reverse=True)[:MOST_DOUBTS]:
         certain = must_mend and not _may_be_noise(guard, drawn, draws.method)
-        if certain or _is_the_changes_doing(written, draws, drawn, order, loose=any(on_base)):
+        if certain or _is_the_changes_doing(written, draws, drawn, swapped, loose=any(on_base)):
             return Breach(written, drawn.seed, message)
     return None
 
 
 def _is_the_changes_doing(
-    written: str, draws: Seeded, drawn: SeededPair, order: int, loose: bool = False
+    written: str, draws: Seeded, drawn: SeededPair, swapped: bool, loose: bool = False
 ) -> bool:
-    """Look into a breach by running its seed on each side alone."""
-    frugal, first = draws.method.noise is not None, _ordered(drawn.pair, order)
-    repeats = (_ordered(draws.again(drawn.seed, index), order) for index in count())
+    """Whether a breach is still the change's fault when its seed is run on each side alone.
+
+    `loose` says that the base has broken this guard too.
+    """
+    frugal, first = draws.method.noise is not None, _ordered(drawn.pair, swapped)
+    repeats = (_ordered(draws.again(drawn.seed, index), swapped) for index in count())
     loose = loose or written in draws.method.loose_guards
     if loose or _may_be_noise(parse_guard(written), drawn, draws.method):
-        return all(broken_guard([written], pair) for pair in islice(repeats, REPEATS - frugal))
+        needed = REPEATS - 1 if frugal else REPEATS
+        return all(broken_guard([written], pair) for pair in islice(repeats, needed))
     breaches = 0
     for pair in islice(repeats, 0 if frugal else BASE_CHANCES):
-        if broken_guard([written], (first[0], pair[0])):  # the base against its own earlier run
+        if broken_guard([written], (first[BASE], pair[BASE])):  # the base against its earlier run
             return False
-        breaches += bool(broken_guard([written], pair))
+        if broken_guard([written], pair):
+            breaches += 1
         if breaches > REPEATS:
             break
     return True
 
 
-def _ordered(pair: Pair, order: int) -> Pair:
-    return pair if order > 0 else (pair[1], pair[0])
+def _ordered(pair: Pair, swapped: bool) -> Pair:
+    return (pair[CANDIDATE], pair[BASE]) if swapped else pair
 
 
 def base_breaches(written: str, identical: Sequence[Pair]) -> list[str]:
-    """Of pairs that hold the base on both sides."""
+    """The breaches of a guard in pairs that hold the base on both sides, read either way."""
     found = (
         broken_guard([written], pair) or broken_guard([written], pair[::-1]) for pair in identical
     )
@@ -153,7 +164,10 @@ def base_breaches(written: str, identical: Sequence[Pair]) -> list[str]:
 
 
 def _may_be_noise(guard: Guard, drawn: SeededPair, method: Method) -> bool:
-    """Or be the work of a duet or turns, which double any time that is read from a clock."""
+    """Whether a breach may come from noise, or from the way in which the pair was run.
+
+    A duet or turns double any time that is read from a clock.
+    """
     if guard.operator in ("==", "!=") or guard.metric in method.exact:
         return False
     clocked = is_clocked(guard.metric)

@@ -12,7 +12,10 @@ FLUKE = 10  # standard deviations
 
 
 def is_typical(value: float, among: Sequence[float], sigma: float = 0) -> bool:
-    """A few values can lie close by chance, so no less noise than `sigma` is assumed."""
+    """Whether a value lies close enough to the others to be no fluke.
+
+    A few values can lie close by chance, so no less noise than `sigma` is assumed.
+    """
     centre = median(among)
     # The median deviation, scaled to a normal's. Where most values are equal it tells nothing.
     spread = 1.4826 * median(abs(other - centre) for other in among) or abs(centre) / 100
@@ -30,7 +33,11 @@ def is_near(value: float, level: float, sigma: float) -> bool:
 
 
 def pooled_noise(tips: Sequence[Sequence[Run]], metrics: Sequence[str]) -> Noise:
-    """Each tip's runs under different seeds, oldest first. The first metric is the one judged."""
+    """Pool the noise of the latest tips, as far back as their values are of a like size.
+
+    `tips` holds each tip's runs under different seeds, oldest tip first. The first metric is the
+    one that is judged.
+    """
     judged = metrics[0]
     repeated = [typical_runs(runs, judged) for runs in reversed(tips)]
     repeated = [runs for runs in repeated if len(runs) > 1]

@@ -9,17 +9,21 @@ CAUTION = 2  # half of the usual error rate
 
 
 def decide_regression(criteria: Criteria, draws: Draws, gated: bool) -> tuple[Comparison, str]:
-    """The comparison and, if it is `gated`, the loss that fails it."""
+    """Compare both ways, and say which loss fails the check. Only a `gated` check can fail."""
     most = criteria.max_loss_pct
     contest = Contest.of(draws, criteria, tests=CAUTION if gated else 1)
     loses = gated and contest.loses(most)
     found = contest.compare_both_ways()
     if loses and (found.verdict == "worse" or not found.flattered):
         what = str(found.over_limit or f"{found.metric} {found.gain}")
-        if found.counts and found.counts[1] > found.counts[0]:
-            what = f"{criteria.counter} rose from {found.counts[0]:g} to {found.counts[1]:g}"
+        if found.counts:
+            before, after = found.counts
+            if after > before:
+                what = f"{criteria.counter} rose from {before:g} to {after:g}"
         return found.but(verdict="worse"), f"A loss of over {most:g}% is shown: {what}."
-    for name, direction in criteria.secondary.items() if gated else ():
+    if not gated:
+        return found, ""
+    for name, direction in criteria.secondary.items():
         if (other := Contest(draws, name, direction)).loses(MOST_SECONDARY_LOSS_PCT):
             return found, f"{name} is over {MOST_SECONDARY_LOSS_PCT}% worse: {other.so_far().gain}."
     return found, ""

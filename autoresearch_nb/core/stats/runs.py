@@ -8,6 +8,7 @@ from ...common.frozen import Frozen
 
 Run = dict[str, float]  # by metric; names that start with `_` are the harness's own
 Pair = tuple[Run, Run]
+BASE, CANDIDATE = 0, 1  # the sides of a pair
 Pairing = Literal["duet", "turns", "serial"]
 Conclusion = Literal["better", "worse", "no_effect", "unresolved"]
 Scenario = Literal["main", "holdout"]
@@ -24,7 +25,7 @@ class Pairs(Frozen):
 
     @classmethod
     def of(cls, seeds: list[int], pairs: list[Pair]) -> "Pairs":
-        base, candidate = (_columns([pair[side] for pair in pairs]) for side in (0, 1))
+        base, candidate = (_columns([pair[side] for pair in pairs]) for side in (BASE, CANDIDATE))
         return cls(seeds=seeds, base=base, candidate=candidate)
 
     def at(self, index: int) -> Pair:
@@ -49,15 +50,17 @@ class Noise(Frozen):
 
 
 class Method(Frozen):
+    """How to run and compare pairs of this benchmark, as calibration and later runs have shown."""
+
     pairing: Pairing = "serial"
-    why: str = ""
-    exact: list[str] = []
-    noise: Noise | None = None
-    metric_lines: float = 0  # the most that the base prints, if that varies
+    why: str = ""  # the reason for this pairing
+    exact: list[str] = []  # metrics without noise
+    noise: Noise | None = None  # only under frugal effort
+    metric_lines: float = 0  # the most METRIC lines that the base prints, if their number varies
     loose_guards: list[str] = []  # those that the base breaks now and then
     flaky: bool = False  # the base has been seen to fail now and then
     workloads: list[str] = []  # as the base names them
-    examples: bool = False  # every run scores each of them
+    examples: bool = False  # the metric is a score over examples, and every run scores them all
     clocked: bool = False  # the metric was printed as a time or a rate
 
 
@@ -67,7 +70,7 @@ class Runs(Frozen):
     method: Method
     solo: Pairs
     pairs: Pairs
-    made: int
+    made: int  # the number of runs
     again: Pairs = Pairs()  # seeds that were run once more, each side alone
     void: Pairs = Pairs()  # duets from before the comparison went serial
     doubled: list[int] = []  # the pairs that ran beside the one before, on another CPU
@@ -75,13 +78,16 @@ class Runs(Frozen):
     tables: dict[int, Scores] = {}
 
     def alone(self, metric: str, side: int) -> list[float]:
-        """A side's values with no twin beside it, which are the only absolute ones."""
+        """A side's values from runs that had the machine to themselves, and so are absolute."""
         pairs = self.pairs if self.method.pairing == "serial" and self.pairs.seeds else self.solo
         return (pairs.base, pairs.candidate)[side].get(metric, [])
 
 
 class Workload(Frozen):
-    """Its interval is its own. Its verdict allows for all the workloads that were looked at."""
+    """One workload's result in a comparison.
+
+    The interval is for this workload alone. The verdict allows for how many were looked at.
+    """
 
     name: str
     verdict: Conclusion
@@ -116,19 +122,21 @@ class Changed(Frozen):
 
     @property
     def lists(self) -> list[str]:
-        words = ("Fixed", "Broken") if self.pass_or_fail else ("Better", "Worse")
-        sides = zip(
-            words, (self.fixed_ids, self.broken_ids), (self.fixed, self.broken), strict=True
-        )
-        return [
-            f"{word}: {', '.join(text.one_line(name, 60) for name in names)}"
-            + f" and {count - len(names):,} more" * (count > len(names))
-            for word, names, count in sides
-            if count
-        ]
+        """A line that names the examples that score better, and one for those that score worse."""
+        up, down = ("Fixed", "Broken") if self.pass_or_fail else ("Better", "Worse")
+        sides = [(up, self.fixed_ids, self.fixed), (down, self.broken_ids, self.broken)]
+        lines = []
+        for word, names, count in sides:
+            if count:
+                named = ", ".join(text.one_line(name, 60) for name in names)
+                more = f" and {count - len(names):,} more" if count > len(names) else ""
+                lines.append(f"{word}: {named}{more}")
+        return lines
 
 
 class Comparison(Frozen):
+    """The result of a contest. The gain and its interval are None if the base's value is 0."""
+
     verdict: Conclusion
     gain_pct: float | None
     low_pct: float | None
@@ -137,7 +145,7 @@ class Comparison(Frozen):
     pairing: Pairing
     metric: str = ""
     pairs: list[tuple[float, float]] = []
-    counts: tuple[float, float] | None = None
+    counts: tuple[float, float] | None = None  # the counter, on the base and on the candidate
     flattered: bool = False  # by a busy machine, which favours the side that waits more
     warnings: list[str] = []
     workloads: list[Workload] = []  # if there are any, the figures above are of their mean
@@ -157,7 +165,7 @@ class Comparison(Frozen):
 
     @property
     def over_limit(self) -> Workload | None:
-        """The worst of them."""
+        """The worst of the workloads that lose more than they may."""
         over = (row for row in self.workloads if row.over_limit)
         return min(over, key=lambda row: row.gain_pct, default=None)
 
@@ -168,7 +176,7 @@ class Comparison(Frozen):
             return self.examples.counts
         rows = [row for row in self.workloads if row.verdict in ("better", "worse")]
         rows.sort(key=lambda row: (row.verdict != "worse", -abs(row.gain_pct)))
-        return ", ".join(map(str, rows[:4])) + f" and {len(rows) - 4} more" * (len(rows) > 4)
+        return text.some([str(row) for row in rows], most=4)
 
     def __str__(self) -> str:
         rows = [f"  {row.verdict.replace('_', ' '):11}{row}" for row in self.workloads]
@@ -176,7 +184,7 @@ class Comparison(Frozen):
         finding = self.verdict.replace("_", " ")
         if self.verdict == "worse" and (worst := self.over_limit):
             finding += f" on {text.one_line(worst.name, 100)}"
-        gain = self.gain + " in the geometric mean" * bool(self.workloads)
+        gain = f"{self.gain} in the geometric mean" if self.workloads else self.gain
         line = f"{finding}: {gain}, {text.count(self.runs, 'run')}, {self.pairing}"
         return "\n".join([line, *rows, *self.warnings])
 
@@ -185,7 +193,7 @@ class Comparison(Frozen):
 
 
 class Calibration(Frozen):
-    """Identical code, compared with itself."""
+    """What comparing the base with itself has shown: its noise, and how to pair its runs."""
 
     method: Method
     value: float
@@ -200,7 +208,7 @@ class Calibration(Frozen):
     warnings: list[str] = []
 
     def identical_pairs(self) -> list[Pair]:
-        """The serial ones. Frugal effort runs one side only, which then stands for both."""
+        """The serial pairs. Frugal effort runs one side only, which then stands for both."""
         return [
             (one, other or one) for one, other in map(self.serial.at, range(len(self.serial.seeds)))
         ]

@@ -8,12 +8,14 @@ from ...common.errors import InputError
 from ..meaning import Direction
 from .contest import Contest
 from .draws import Draws
-from .runs import Comparison, Method, Pair
+from .runs import BASE, CANDIDATE, Comparison, Method, Pair
 
 Sample = Callable[[], float]
 
 
 class Sampled(Draws):
+    """Draws that call two functions, in random order within each pair."""
+
     def __init__(self, base: Sample, candidate: Sample, seed: int | None) -> None:
         self.method = Method()
         self._samples, self._coin = (base, candidate), random.Random(seed)
@@ -24,10 +26,11 @@ class Sampled(Draws):
 
     def _pair(self, index: int) -> Pair:
         while len(self._pairs) <= index:
-            values = {side: float(self._samples[side]()) for side in self._coin.sample((0, 1), 2)}
+            order = self._coin.sample((BASE, CANDIDATE), 2)
+            values = {side: float(self._samples[side]()) for side in order}
             if not all(map(math.isfinite, values.values())):
                 raise InputError("A sample was NaN or infinite. Return finite numbers.")
-            self._pairs.append(({"value": values[0]}, {"value": values[1]}))
+            self._pairs.append(({"value": values[BASE]}, {"value": values[CANDIDATE]}))
             self.made += 2
         return self._pairs[index]
 

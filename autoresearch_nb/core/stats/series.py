@@ -12,13 +12,13 @@ from .gate import Answer, Values, improved
 from .runs import Pair
 
 FEWEST_PAIRS, USUAL_PAIRS = 8, 20  # for a figure that is quoted
-# Half the width that is narrow enough, in points: at first, and after the usual pairs.
+# The half width, in percentage points, that is narrow enough: before USUAL_PAIRS, and after.
 NARROW_PCT, WIDE_PCT = 0.5, 4
 NARROW_SHARE = 0.1  # of the gain. A larger share would stop on lucky pairs, and bias the figure
 
 
 class Series:
-    """A noisy metric."""
+    """One noisy metric's values, pair by pair, signed so that lower is better."""
 
     def __init__(self, draws: Draws, metric: str, direction: Direction, tests: int = 1) -> None:
         """`tests` is how many series share one error rate."""
@@ -45,11 +45,11 @@ class Series:
         return estimate(self.seen())
 
     def joint_estimate(self) -> Estimate:
-        """Its interval holds together with those of the other series."""
+        """The estimate, with an interval so wide that those of all `tests` series hold at once."""
         return estimate(self.seen(), self.tests)
 
     def promise(self) -> float:
-        """How likely it is to show a gain. Asking the likeliest first spares pairs."""
+        """A score for how likely a gain is. Testing the likeliest series first spares pairs."""
         return gate.score([self.pair(index) for index in range(5)])
 
     def fill(self, narrow_pct: float = NARROW_PCT, wide_pct: float = WIDE_PCT) -> None:
@@ -58,23 +58,23 @@ class Series:
             self.pair(drawn - 1)
             gain, low, high, relative = self.estimate()
             enough = narrow_pct if drawn < USUAL_PAIRS else max(narrow_pct, wide_pct)
-            if (high - low) / 2 <= max(enough * relative, NARROW_SHARE * abs(gain)):
+            if (high - low) / 2 <= max(enough if relative else 0, NARROW_SHARE * abs(gain)):
                 return
 
     def gains(self, pct: float = 0) -> bool:
-        """Shown to gain more than this."""
+        """Whether the candidate is shown to gain more than `pct` percent."""
         return gate.better(((improved(b, pct), c) for b, c in self._stream()), self.tests)
 
     def loses(self, pct: float) -> bool:
-        """Shown to lose more than this."""
+        """Whether the candidate is shown to lose more than `pct` percent."""
         return gate.better(((c, improved(b, -pct)) for b, c in self._stream()), self.tests)
 
     def holds(self, pct: float) -> bool:
-        """Shown to lose less than this."""
+        """Whether the candidate is shown to lose less than `pct` percent."""
         return self.gains(-pct)
 
     def stays_within(self, pct: float) -> bool:
-        """Shown to gain less than this, and to lose less."""
+        """Whether the candidate is shown to differ by less than `pct` percent, either way."""
         return self.holds(pct) and self.loses(-pct)
 
     def earns(self, pct: float) -> Answer:
@@ -82,11 +82,12 @@ class Series:
 
 
 class Exact(Series):
-    """One run tells, and a second must agree. If it does not, the gate takes over."""
+    """A metric without noise. One pair tells, and a second must agree, or the gate takes over."""
 
     noisy = False
 
     def _confirmed(self) -> bool:
+        """Whether a second solo pair repeats the first. If not, the metric counts as noisy."""
         self.noisy = self.solo(1) != self.solo(0)
         return not self.noisy
 
@@ -105,13 +106,13 @@ class Exact(Series):
 
     def gains(self, pct: float = 0) -> bool:
         found = self._gain()
-        looks = found.gain > (pct if found.relative else 0)
-        return looks and (self._confirmed() or super().gains(pct))
+        seems_to_gain = found.gain > (pct if found.relative else 0)
+        return seems_to_gain and (self._confirmed() or super().gains(pct))
 
     def loses(self, pct: float) -> bool:
         found = self._gain()
-        looks = found.gain < (-pct if found.relative else 0)
-        return looks and (self._confirmed() or super().loses(pct))
+        seems_to_lose = found.gain < (-pct if found.relative else 0)
+        return seems_to_lose and (self._confirmed() or super().loses(pct))
 
     def holds(self, pct: float) -> bool:
         return self._gain().gain >= 0 and (self._confirmed() or super().gains(-pct))

@@ -10,15 +10,18 @@ from .series import NARROW_PCT, Series
 
 
 class Workloads:
-    """It answers as a `Series` does. Its figures are those of the geometric mean."""
+    """Answers as a `Series` does, for all workloads. Its figures are of their geometric mean."""
 
     def __init__(self, series: Callable[[str, int], Series], limits: Mapping[str, float]) -> None:
-        """`series` takes a name and a number of tests. `limits` are what each workload may lose."""
+        """`series` makes a series, given a metric and a number of tests.
+
+        `limits` are what each workload may lose, in percent.
+        """
         # Half of the error rate goes to the mean, which sees a small change in all of them.
         self.mean, self.limits = series(GEOMEAN, 2), limits
         self.each = [series(name, 2 * len(limits)) for name in limits]
         self.metric, self.sign = GEOMEAN, self.mean.sign
-        self.shown: dict[str, Conclusion] = {}
+        self.shown: dict[str, Conclusion] = {}  # what a test has shown, by workload
         self.over_limit = ""  # a workload that has been shown to lose too much
 
     def pair(self, index: int) -> Values:
@@ -51,6 +54,7 @@ class Workloads:
         winner = next((series for series in self._likeliest_first() if series.gains(pct)), None)
         if winner:
             self.shown[winner.metric] = "better"
+        # Losses are looked for even without a winner, so that the rows show them.
         return not self.loses(0) and winner is not None
 
     def loses(self, pct: float) -> bool:
@@ -79,18 +83,22 @@ class Workloads:
 
     def _row(self, series: Series, margin_pct: float) -> Workload:
         own, joint = series.estimate(), series.joint_estimate()
-        verdict: Conclusion = (
-            "better" if joint.low > 0 else "worse" if joint.high < 0 else "unresolved"
-        )
-        if verdict == "unresolved" and -margin_pct <= own.low and own.high <= margin_pct:
+        verdict: Conclusion = "unresolved"
+        if joint.low > 0:
+            verdict = "better"
+        elif joint.high < 0:
+            verdict = "worse"
+        elif -margin_pct <= own.low and own.high <= margin_pct:
             verdict = "no_effect"
+        limit = self.limits[series.metric]
+        # Testing stops at the first workload over its limit. Others go by their intervals.
+        also_over = bool(self.over_limit) and joint.high < -limit
         return Workload(
             name=series.metric,
             verdict=self.shown.get(series.metric, verdict),
             gain_pct=own.gain,
             low_pct=own.low,
             high_pct=own.high,
-            max_loss_pct=self.limits[series.metric],
-            over_limit=series.metric == self.over_limit
-            or (bool(self.over_limit) and joint.high < -self.limits[series.metric]),
+            max_loss_pct=limit,
+            over_limit=series.metric == self.over_limit or also_over,
         )
