@@ -22,7 +22,7 @@ HEAD = re.compile(rb'\{"version":(\d+),"previous":"(\w*)",')
 TAIL = re.compile(rb',"hash":"(\w{64})"\}')
 TAIL_SIZE = len(',"hash":""}') + 64
 ANY_VERSION = re.compile(rb'"version": ?(\d+)')
-# These fields name things. With a part taken out they would name something else.
+# Keys are not redacted in these fields. They name things, and would then name something else.
 NAMES = frozenset(
     """name branch commit parent base base_commit candidate against tip key patch source files
     editable scope hidden guards metric cold_metric counter host repo path file link
@@ -36,17 +36,19 @@ def _records() -> TypeAdapter[AnyRecord]:
 
 
 class Ledger:
+    """Reads and appends to one ledger file, and checks its chain of hashes on the way."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.last_hash = ""
-        self.count = 0
-        self.size = 0
-        self.fault = ""  # the first record that does not hold
+        self.count = 0  # records so far
+        self.size = 0  # their bytes
+        self.fault = ""  # what is wrong with the first record that is damaged or out of place
         self._copy: Path | None = None
         self._stamp: tuple[int, int] | None = None
 
     def read(self) -> Iterator[AnyRecord]:
-        """The records that are new since the last call. A torn last line is not one yet."""
+        """Yield the records that are new since the last call, but no half-written last line."""
         if not self.path.exists():
             return
         with self.path.open("rb") as file:
@@ -61,6 +63,7 @@ class Ledger:
                     yield record
 
     def _parse(self, line: bytes) -> AnyRecord | None:
+        """Read one line and check its hashes. The first problem is noted in `fault`."""
         self.count += 1
         stated = ANY_VERSION.search(line[:40])
         version = int(stated[1]) if stated else LEDGER_VERSION
@@ -84,7 +87,10 @@ class Ledger:
         return record
 
     def begin_writing(self, copy: Path) -> None:
-        """Call after `read`, with the campaign's lock. `copy` lets an outside edit be undone."""
+        """Cut off a half-written last line, and start the `copy` that undoes outside edits.
+
+        Call it after `read`, with the campaign's lock.
+        """
         with self.path.open("a+b") as file:
             file.truncate(self.size)
             file.seek(max(self.size - 1, 0))
@@ -98,7 +104,10 @@ class Ledger:
         return (status.st_size, status.st_ctime_ns) if status else (-1, -1)
 
     def undo_outside_edit(self) -> Path | None:
-        """If someone else wrote to the ledger, set their version aside and return its path."""
+        """Put the ledger back if someone else wrote to it, and return where their version goes.
+
+        No file is there if they emptied or deleted the ledger.
+        """
         if self._copy is None or self._stat() == self._stamp:
             return None
         ours = self._copy.read_bytes()[: self.size]
@@ -119,6 +128,7 @@ class Ledger:
         write_file(self.path, b"".join(lines))
 
     def _line(self, record: AnyRecord) -> tuple[bytes, str]:
+        """The line that stores this record after the last one, and its hash."""
         fields = _without_keys(record.model_dump(mode="json", exclude_defaults=True), secrets())
         whole = {"version": LEDGER_VERSION, "previous": self.last_hash, "kind": record.kind}
         whole |= {"time": record.time, "rules": record.rules, **fields}
@@ -127,7 +137,7 @@ class Ledger:
         return body + f',"hash":"{digest(body)}"}}\n'.encode(), digest(body)
 
     def append(self, record: AnyRecord) -> AnyRecord:
-        """Returns the record as it was stored, with keys taken out."""
+        """Write a record to disk, and return it as it was stored, with keys taken out."""
         line, own_hash = self._line(record)
         stored = _records().validate_json(line)
         try:
@@ -145,7 +155,7 @@ class Ledger:
 
 
 def _record_in(line: bytes, version: int) -> AnyRecord | None:
-    """None if the line is damaged."""
+    """The record that a line holds, in today's format. None if the line is damaged."""
     try:
         if version == LEDGER_VERSION:
             return _records().validate_json(line)

@@ -10,11 +10,14 @@ from . import records as r
 from .file import Ledger
 from .segment import SegmentHistory
 
-USUAL_CAP_USD = 10
+USUAL_CAP_USD = 10  # stands in for `max_cost_usd` when an unknown cost needs a bound
+MOST_HOOKS = 20  # only the latest runs of hooks are remembered
 UNSEALED = "The changes were written outside a sandbox, where it can be read."
 
 
 class History:
+    """The state of a whole campaign, built up record by record."""
+
     def __init__(self, records: Iterable[r.AnyRecord] = (), folder: Folder | None = None) -> None:
         self.folder = folder  # from which the repository can be found
         self.origin = ""  # the user's commit that the branches stand on
@@ -24,7 +27,7 @@ class History:
         self.hooks: list[r.Hook] = []
         self.notices: list[str] = []
         self.costs: list[r.Cost] = []
-        self.bounds: list[float] = []  # for each cost that is unknown
+        self.bounds: list[float] = []  # the most that each unknown cost is taken to be
         self.our_commits: set[str] = set()  # every commit that we have pointed a branch at
         self.unsealed_proposals = 0
         self.exposure = ""  # why a proposer may have seen the holdout
@@ -64,7 +67,10 @@ class History:
 
     @property
     def cost(self) -> r.Cost | None:
-        """Under a cap, what is unknown counts at an upper bound, so that the cap can be kept."""
+        """What has been spent in all.
+
+        Under `max_cost_usd`, unknown costs count at an upper bound, so that the cap can be kept.
+        """
         total, budget = r.Cost.total(self.costs), self.config and self.config.budget
         if not (total and total.usd is None and budget and budget.max_cost_usd):
             return total
@@ -74,43 +80,83 @@ class History:
         return r.Cost(usd=known + assumed, tokens=total.tokens, assumed_usd=assumed)
 
     def _pay(self, cost: r.Cost | None) -> None:
-        if cost and cost.usd is None:
+        """Note a cost and, if its dollars are unknown, an upper bound for them."""
+        if not cost:
+            return
+        if cost.usd is None:
             cap = (self.config and self.config.budget.max_cost_usd) or USUAL_CAP_USD
             dearest = max((earlier.usd or 0 for earlier in self.costs), default=0)
             self.bounds.append(cost.bound_usd or max(2 * dearest, cap / 10))
-        self.costs += filter(None, [cost])
+        self.costs.append(cost)
 
     def add(self, record: r.AnyRecord) -> None:
         if isinstance(record, r.Segment):
-            if record.replaces and self.segments:
-                self.segments.pop()
-                self.origin *= any(not earlier.segment.imported for earlier in self.segments)
-            finals = [s.finalized.branch for s in self.segments if s.finalized]
-            self.origin = record.onto or self.origin or record.base_commit * (not record.imported)
-            self.segments.append(SegmentHistory(record))
-            self.now.warnings, self.now.tried_config = record.warnings, record.config
-            self.now.inherits = bool(self.origin) and self.origin != record.base_commit
-            self.now.earlier_final = "".join(finals[-1:]) * (not record.onto)
-            if record.preflight:
-                self.now.units = record.preflight.calibration["main"].units
-            self.config = record.config
-            self.our_commits.add(record.base_commit)
+            self._open_segment(record)
         elif isinstance(record, r.Started):
-            self.config = record.config
-            if record.overrides and record.overrides not in self.now.overrides:
-                self.now.overrides.append(record.overrides)
-            if record.preflight:
-                self.now.segment = self.now.segment.but(preflight=record.preflight)
-                self.now.tried_config = record.config
-            if record.units is not None:
-                self.now.units = record.units
-            if record.warnings is not None:
-                self.now.warnings = record.warnings
+            self._start(record)
         elif self.segments:
-            if not isinstance(record, r.Finalized):  # which may come a night later
+            # Finalizing may come a night later, and that wait is no time at work.
+            if not isinstance(record, r.Finalized):
                 self.now.seconds += max(record.time - self.last_time - record.idle_s, 0)
             self._add_to(self.now, record)
         self.last_time = record.time
+
+    def _open_segment(self, record: r.Segment) -> None:
+        if record.replaces and self.segments:
+            self.segments.pop()
+            if all(earlier.segment.imported for earlier in self.segments):
+                self.origin = ""
+        if record.onto:
+            self.origin = record.onto
+        elif not self.origin and not record.imported:
+            self.origin = record.base_commit
+        finals = [s.finalized.branch for s in self.segments if s.finalized]
+        self.segments.append(SegmentHistory(record))
+        self.now.warnings, self.now.tried_config = record.warnings, record.config
+        self.now.inherits = bool(self.origin) and self.origin != record.base_commit
+        if finals and not record.onto:
+            self.now.earlier_final = finals[-1]
+        if record.preflight:
+            self.now.units = record.preflight.calibration["main"].units
+        self.config = record.config
+        self.our_commits.add(record.base_commit)
+
+    def _start(self, record: r.Started) -> None:
+        self.config = record.config
+        if record.overrides and record.overrides not in self.now.overrides:
+            self.now.overrides.append(record.overrides)
+        if record.preflight:
+            self.now.segment = self.now.segment.but(preflight=record.preflight)
+            self.now.tried_config = record.config
+        if record.units is not None:
+            self.now.units = record.units
+        if record.warnings is not None:
+            self.now.warnings = record.warnings
+
+    def _add_proposal(self, now: SegmentHistory, record: r.Proposal) -> None:
+        if record.unsealed:
+            self.unsealed_proposals += 1
+        if record.exposure is None:
+            self.exposure = UNSEALED
+        elif record.exposure:
+            self.exposure = record.exposure
+        self._pay(record.reply.cost)
+        if record.step:
+            now.step_proposals[record.step] = record
+        else:
+            earlier = now.pending.get(record.number)
+            now.pending[record.number] = _with_earlier_cost(record, earlier)
+            now.stopped = None
+
+    def _add_experiment(self, now: SegmentHistory, record: r.Experiment) -> None:
+        proposal = now.pending.pop(record.number, None)
+        # An imported experiment has no proposal on record that has paid for it.
+        if proposal is None and not record.again:
+            self._pay(record.reply.cost)
+        now.land(record)
+        now.judged_under[record.number] = self.config
+        if record.kept:
+            self.our_commits.add(record.commit)
 
     def _add_to(self, now: SegmentHistory, record: r.AnyRecord) -> None:
         if (difference := _difference_in(record)) and difference not in now.differences:
@@ -121,22 +167,9 @@ class History:
             case r.Sealing():
                 now.sealing = record
             case r.Proposal():
-                self.unsealed_proposals += record.unsealed
-                if record.exposure != "":
-                    self.exposure = record.exposure or UNSEALED
-                self._pay(record.reply.cost)
-                if record.step:
-                    now.step_proposals[record.step] = record
-                else:
-                    earlier = now.pending.get(record.number)
-                    now.pending[record.number] = _with_earlier_cost(record, earlier)
-                    now.stopped = None
+                self._add_proposal(now, record)
             case r.Experiment():
-                if now.pending.pop(record.number, None) is None and not record.again:  # imported
-                    self._pay(record.reply.cost)
-                now.land(record)
-                now.judged_under[record.number] = self.config
-                self.our_commits |= {record.commit} if record.kept else set()
+                self._add_experiment(now, record)
             case r.Ruling():
                 now.overrule(record)
                 self.our_commits.add(record.commit)
@@ -145,11 +178,12 @@ class History:
             case r.Profile():
                 now.profiles.append(record)
             case r.Hook():
-                self.hooks = [*self.hooks[-19:], record]
+                self.hooks = [*self.hooks, record][-MOST_HOOKS:]
                 if record.problem:
                     self.notices.append(f"hooks/{record.event}.sh {record.problem}.")
             case r.Notice():
-                self.notices += filter(None, [record.text])
+                if record.text:
+                    self.notices.append(record.text)
                 self._pay(record.cost)
             case r.Stopped():
                 now.stopped, now.retrials = record, 0
@@ -181,7 +215,7 @@ def _difference_in(record: r.AnyRecord) -> Difference | None:
 
 
 def _with_earlier_cost(proposal: r.Proposal, earlier: r.Proposal | None) -> r.Proposal:
-    """An experiment pays for its repairs too."""
+    """A repair, with the cost and time of the proposal that it replaces added to its own."""
     if earlier is None:
         return proposal
     cost = r.Cost.total([earlier.reply.cost, proposal.reply.cost])

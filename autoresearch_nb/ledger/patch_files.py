@@ -18,7 +18,7 @@ FRESH_START = "X-Starts-From: base"
 def save_patch(
     patches: Path, repository: "Repository", label: str, proposal: Proposal
 ) -> tuple[str, str]:
-    """Returns the file's name and hash, or empty strings if there was no change to save."""
+    """Save a proposal's patch, and return its file name and hash. Empty if nothing changed."""
     if not proposal.commit:
         return "", ""
     reply = proposal.reply
@@ -34,6 +34,7 @@ def save_patch(
     diff = repository.diff(proposal.parent, proposal.commit)
     patch = "\n".join(headers).encode() + b"\n" + DIVIDER + diff
     name = f"{label}-{slug(reply.description)}.patch"
+    # A command that was killed may have left another patch under this number.
     for unrecorded in patches.glob(f"{label.partition('-')[0]}-*.patch"):
         unrecorded.unlink()
     write_file(patches / name, patch)

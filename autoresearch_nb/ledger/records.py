@@ -19,17 +19,21 @@ from ..common.version import RULES, __version__
 from ..config.settings import Config
 from ..core.change import Change, Flag
 from ..core.meaning import Direction
-from ..core.stats.runs import Calibration, Comparison, Runs, Scenario
+from ..core.stats.runs import CANDIDATE, Calibration, Comparison, Runs, Scenario
 from ..core.verdict import KEPT, Status, Verdict
 
 
 class Record(Frozen):
+    """One line of the ledger."""
+
     time: float = Field(default_factory=now)
-    rules: int = RULES  # those in force when it was written; every line states it
+    rules: int = RULES  # the version of the rules for verdicts when it was written
     idle_s: float = 0  # since the record before: asleep, or waiting for the host
 
 
 class Machine(Frozen):
+    """The host, and the release of this tool, that a record was made with."""
+
     host: str
     system: str
     cpus: int
@@ -48,7 +52,7 @@ class Machine(Frozen):
 
 
 class Program(Frozen):
-    """What a word in the commands stands for."""
+    """The program that a word in the user's commands, such as `python`, stands for."""
 
     name: str
     path: str
@@ -56,25 +60,31 @@ class Program(Frozen):
     borrowed: bool = False  # found only among the programs installed beside this tool
 
     def __str__(self) -> str:
-        return f"`{self.name}` is {f'Python {self.version}, at ' * bool(self.version)}{self.path}."
+        if self.version:
+            return f"`{self.name}` is Python {self.version}, at {self.path}."
+        return f"`{self.name}` is {self.path}."
 
 
 class Preflight(Frozen):
+    """What trying the checks and the benchmark on the base has shown."""
+
     checks: list[Check]
     canaries: list[Canary]
     calibration: dict[Scenario, Calibration]
-    experiment_s: float
+    experiment_s: float  # how long judging one change is expected to take
     host: str
     miss_report: str = ""
     editable: list[str] = []
     copied: list[str] = []
     left_out: list[str] = []
     programs: list[Program] = []
-    holdout_differs: bool = False  # its results were told from main's
+    holdout_differs: bool = False  # the holdout's results could be told from main's
     fixed_seed: str = ""  # where the code fixes the seed of a score
 
 
 class Hotspot(Frozen):
+    """A part of the program, with its share of a profile."""
+
     name: str
     share_pct: float
     calls: int | None = None
@@ -82,6 +92,8 @@ class Hotspot(Frozen):
 
 
 class HotLine(Frozen):
+    """A line of source, with its share of a profile."""
+
     file: str
     line: int
     code: str
@@ -98,6 +110,8 @@ class Carried(Frozen):
 
 
 class Segment(Record):
+    """Opens a stretch of the ledger with one benchmark and one baseline."""
+
     kind: Literal["segment"] = "segment"
     name: str
     metric: str
@@ -113,12 +127,12 @@ class Segment(Record):
     imported: str = ""  # the format of the other tool whose claims follow
     onto: str = ""  # after a rebase, the user's commit
     carries: list[Carried] = []
-    replaces: bool = False  # the segment before, which had no experiment
+    replaces: bool = False  # it takes the place of the segment before, which had no experiment
     warnings: list[str] = []
 
 
 class Started(Record):
-    """The config in force from here on."""
+    """A command has started, with the config that is in force from here on."""
 
     kind: Literal["started"] = "started"
     config: Config
@@ -126,7 +140,7 @@ class Started(Record):
     preflight: Preflight | None = None  # with the checks and canaries tried anew
     overrides: str = ""  # what was given in place of campaign.toml's settings
     units: dict[str, str] | None = None  # of the base, if preflight did not record them
-    warnings: list[str] | None = None  # those of preflight, if others hold now
+    warnings: list[str] | None = None  # in place of preflight's, if they have changed
 
 
 class Scripts(Record):
@@ -136,7 +150,7 @@ class Scripts(Record):
     stamp: str
     sources: dict[str, str] = {}
     probed: Probed | None = None  # the base against itself; None if there is no probe that works
-    sample: str = ""  # of main input
+    sample: str = ""  # a sample of the main scenario's input
     doubt: str = ""  # why the probe shows little
 
 
@@ -150,6 +164,8 @@ class Sealing(Record):
 
 
 class Profile(Record):
+    """Where the benchmark spends its time at one commit."""
+
     kind: Literal["profile"] = "profile"
     commit: str
     why: str
@@ -162,7 +178,7 @@ Value = bool | int | float | str
 
 
 class Cost(Frozen):
-    """None is unknown, which is not zero."""
+    """What a proposer charged. None means unknown, which is not zero."""
 
     usd: float | None = None
     tokens: int | None = None
@@ -171,16 +187,20 @@ class Cost(Frozen):
 
     @classmethod
     def total(cls, costs: Iterable["Cost | None"]) -> "Cost | None":
+        """Add up costs. The dollars are unknown if any part's are. None if nothing was paid for."""
         paid = [cost for cost in costs if cost]
+        if not paid:
+            return None
         usd = _sum([cost.usd for cost in paid])
         bound = _sum([cost.bound_usd if cost.usd is None else cost.usd for cost in paid])
         tokens = [cost.tokens for cost in paid if cost.tokens is not None]
         whole = cls(usd=usd, tokens=sum(tokens) if tokens else None)
-        return whole.but(bound_usd=bound if usd is None else None) if paid else None
+        return whole.but(bound_usd=bound if usd is None else None)
 
     def __str__(self) -> str:
         said = "unknown" if self.usd is None else text.dollars(self.usd)
-        said += f" ({text.dollars(self.assumed_usd)} of it assumed)" * bool(self.assumed_usd)
+        if self.assumed_usd:
+            said += f" ({text.dollars(self.assumed_usd)} of it assumed)"
         return f"{said}, {self.tokens:,} tokens" if self.tokens else said
 
 
@@ -205,7 +225,8 @@ class Reply(Frozen):
     prepares: bool = False  # it is not meant to gain alone
     fresh: bool = False  # it was made on the base, whatever the tip
     rejection: str = ""
-    rejected_for: Literal["", "scope", "conflict", "stone", "upstream"] = ""  # causes that may pass
+    # The cause of the rejection, if it is one that may not hold another time.
+    rejected_for: Literal["", "scope", "conflict", "stone", "upstream"] = ""
     failure: str = ""
     refused: list[str] = []  # files that the agent was not allowed to edit
 
@@ -241,11 +262,11 @@ class Lineage(Frozen):
 
 
 class Proposal(Record):
-    """Written as soon as it is paid for. `step` names the distill step that asked, if one did."""
+    """A change that is yet to be judged. It is recorded as soon as it is paid for."""
 
     kind: Literal["proposal"] = "proposal"
     number: int
-    step: str = ""
+    step: str = ""  # the distill step that asked for it, if one did
     repairs: int = 0
     parent: str
     commit: str = ""
@@ -265,6 +286,8 @@ class Proposal(Record):
 
 
 class Experiment(Record):
+    """A proposed change, with its trial and verdict."""
+
     kind: Literal["experiment"] = "experiment"
     number: int
     reply: Reply
@@ -284,11 +307,12 @@ class Experiment(Record):
 
     @property
     def rival(self) -> str:
+        """The tip that it was judged against."""
         return self.lineage.against or self.parent
 
     @property
     def undecided(self) -> bool:
-        """Discarded, though its gain may be real."""
+        """Whether it was discarded although its gain may be real."""
         found = self.comparison
         return self.status == "discard" and found is not None and found.verdict == "unresolved"
 
@@ -323,14 +347,15 @@ class Experiment(Record):
 
     @property
     def is_progress(self) -> bool:
-        """Kept for a gain, and not only for being simpler."""
+        """Whether it was kept for a gain, and not only for being simpler."""
         gained = bool(self.comparison and self.comparison.verdict == "better")
         return self.kept and (gained or not self.trial.verdict.simplification)
 
 
 def measured_value(trial: Trial) -> float | None:
+    """The candidate's median value when run alone. None if it was not compared."""
     found, runs = trial.verdict.comparison, trial.runs
-    return median(runs.alone(found.metric, 1)) if found and runs else None
+    return median(runs.alone(found.metric, CANDIDATE)) if found and runs else None
 
 
 class Ruling(Record):
@@ -350,12 +375,16 @@ class Ruling(Record):
 
 
 class Lesson(Record):
+    """What was learned from an experiment."""
+
     kind: Literal["lesson"] = "lesson"
     number: int
     text: str
 
 
 class Hook(Record):
+    """One run of the user's `before` or `after` hook."""
+
     kind: Literal["hook"] = "hook"
     event: Literal["before", "after"]
     number: int
@@ -373,6 +402,8 @@ class Notice(Record):
 
 
 class Stopped(Record):
+    """The loop has stopped, and why."""
+
     kind: Literal["stopped"] = "stopped"
     reason: str
     cause: Literal["", "budget", "out_of_ideas", "user"] = ""
@@ -420,7 +451,7 @@ class Finding(Frozen):
     serial: Comparison | None = None
     small: bool = False  # real, but under its required gain
     main_only: bool = False  # a score whose gain is shown not to carry over to the holdout
-    by_holdout: bool = False  # which settled it, so that main's figure is no test
+    by_holdout: bool = False  # the holdout settled it, so main's figure is no test
     secondary: dict[str, Comparison] = {}
     fault: Fault | None = None
 
@@ -430,7 +461,7 @@ class Finding(Frozen):
 
 
 class Fate(Frozen):
-    """What became of a kept change. One made in distill has number 0."""
+    """What distill made of a kept change. A change that distill made itself has number 0."""
 
     number: int
     description: str
@@ -442,6 +473,8 @@ class Fate(Frozen):
 
 
 class Part(Frozen):
+    """A branch with some of the surviving changes, which can be merged without the others."""
+
     branch: str
     commit: str
     numbers: list[int]
@@ -450,6 +483,8 @@ class Part(Frozen):
 
 
 class Step(Record):
+    """One question that distill asked about two trees, with its finding and the evidence."""
+
     kind: Literal["step"] = "step"
     key: str
     question: QuestionKind
@@ -473,16 +508,21 @@ class Step(Record):
 
     @property
     def tree(self) -> str:
-        """The start of the candidate's git tree, as the key holds it."""
-        return "".join(self.key.split()[2:3])
+        """The start of the hash of the candidate's git tree."""
+        words = self.key.split()  # the question, the base's tree, the candidate's tree
+        return words[2] if len(words) > 2 else ""
 
 
 class Distilling(Record):
+    """Distill has begun on this tip."""
+
     kind: Literal["distilling"] = "distilling"
     tip: str
 
 
 class Distilled(Record):
+    """Distill has ended: the final tree, each change's fate, and the total gain over the base."""
+
     kind: Literal["distilled"] = "distilled"
     commit: str
     fates: list[Fate]
@@ -496,10 +536,13 @@ class Distilled(Record):
 
     @property
     def blocked(self) -> bool:
+        """Whether the finding on the total stands in the way of a final branch."""
         return self.total is not None and not self.total.stays
 
 
 class Finalized(Record):
+    """The final branch has been made, and its parts if it was split."""
+
     kind: Literal["finalized"] = "finalized"
     branch: str
     commit: str

@@ -6,7 +6,7 @@ from statistics import median
 from ..bench.results import Difference
 from ..config.settings import Config
 from ..core.ratchet import Link, Ratchet
-from ..core.stats.runs import EXAMPLES, Scores
+from ..core.stats.runs import BASE, CANDIDATE, EXAMPLES, Scores
 from . import records as r
 
 
@@ -19,7 +19,7 @@ class SegmentHistory:
     ratchet: Ratchet = field(init=False)
     rulings: dict[int, r.Ruling] = field(default_factory=dict)
     first_trials: dict[int, r.Experiment] = field(default_factory=dict)  # of those measured again
-    retrials: int = 0  # since the last stop
+    retrials: int = 0  # experiments measured again since the last stop
     pending: dict[int, r.Proposal] = field(default_factory=dict)
     profiles: list[r.Profile] = field(default_factory=list)
     scripts: r.Scripts | None = None
@@ -30,7 +30,7 @@ class SegmentHistory:
     steps: dict[str, r.Step] = field(default_factory=dict)
     step_proposals: dict[str, r.Proposal] = field(default_factory=dict)
     distilled: r.Distilled | None = None
-    distilled_under: Config | None = None  # when distill began
+    distilled_under: Config | None = None  # the config when distill began
     distilled_scripts: str = ""  # the stamp of the benchmark and the probe then
     finalized: r.Finalized | None = None
     earlier_final: str = ""  # the branch that holds earlier segments' result
@@ -62,13 +62,13 @@ class SegmentHistory:
 
     @property
     def uncarried(self) -> list[r.Carried]:
-        """What a rebase has yet to judge."""
+        """The changes that a rebase has yet to judge."""
         done = [e.lineage.carries for e in self.experiments] if self.segment.carries else []
         return [change for change in self.segment.carries if change not in done]
 
     @property
     def left_behind(self) -> list[r.Experiment]:
-        """What a rebase judged, and the tip does not hold."""
+        """The changes that a rebase has judged, and that the tip does not hold."""
         held = self.ratchet.held
         carried = (e for e in self.experiments if e.lineage.carries and not e.kept)
         return [e for e in carried if e.number not in held]
@@ -79,7 +79,7 @@ class SegmentHistory:
 
     @property
     def known_cases(self) -> list[Difference] | None:
-        """Those that have differed. None if there is no probe."""
+        """The probe's cases that have ever differed. None if there is no probe."""
         return list(self.differences) if self.scripts and self.scripts.probed else None
 
     def final_step(self, question: r.QuestionKind) -> r.Step | None:
@@ -106,7 +106,7 @@ class SegmentHistory:
         return next((e for e in self.experiments if e.number == number), None)
 
     def stones_of(self, e: r.Experiment) -> list[r.Experiment]:
-        """All that it builds on, oldest first."""
+        """The experiments that `e` builds on, directly or not, oldest first."""
         found: dict[int, r.Experiment] = {}
         for stone in filter(None, map(self.experiment, e.lineage.builds_on)):
             found |= {each.number: each for each in (*self.stones_of(stone), stone)}
@@ -114,7 +114,11 @@ class SegmentHistory:
 
     @property
     def stones(self) -> list[r.Experiment]:
-        """Those that passed the checks, and that the tip does not hold nor the user refused."""
+        """The experiments that can serve as stepping stones.
+
+        They passed the checks and are not in the tip, and the user has dropped neither them nor any
+        that they build on.
+        """
         held = self.ratchet.held
         passed = (e for e in self.experiments if e.commit and (e.kept or e.status == "discard"))
         refused = {number for number, ruling in self.rulings.items() if not ruling.accepted}
@@ -126,6 +130,7 @@ class SegmentHistory:
         ]
 
     def land(self, e: r.Experiment) -> None:
+        """Add an experiment, or replace its first measurement. A keep moves the ratchet."""
         if e.again and (first := self.experiment(e.number)):
             self.first_trials[e.number], self.retrials = first, self.retrials + 1
             self.experiments[self.experiments.index(first)] = e
@@ -146,6 +151,7 @@ class SegmentHistory:
         self.forget_distill()
 
     def _link(self, e: r.Experiment) -> Link:
+        """Make the ratchet's link for an experiment, and remember the experiment for `line`."""
         self._linked[e.number] = e
         stones = frozenset(stone.number for stone in self.stones_of(e))
         runs = (e.trial.runs,) if e.trial.runs else ()
@@ -160,17 +166,21 @@ class SegmentHistory:
             return min(values) if self.segment.direction == "lower" else max(values)
         if self.tip == self.segment.base_commit:
             return self.segment.baseline
-        return next((e.value for e in self.kept if e.commit == self.tip), None)  # none if overruled
+        # A tip that the user made by a ruling has not been measured.
+        return next((e.value for e in self.kept if e.commit == self.tip), None)
 
     @property
     def tip_scores(self) -> Scores:
-        """By example of main, in one run of the tip."""
+        """Each example's score in one run of the tip, on the main scenario."""
         for e in reversed(self.experiments):
             if (runs := e.trial.runs) and runs.tables and self.tip in (e.rival, e.commit):
-                return runs.tables[int(runs.solo.at(0)[self.tip == e.commit][EXAMPLES])]
-        found = self.segment.preflight
-        on_base = found and self.tip == self.segment.base_commit
-        return found.calibration["main"].examples if found and on_base else {}
+                side = CANDIDATE if self.tip == e.commit else BASE
+                run = runs.solo.at(0)[side]
+                return runs.tables[int(run[EXAMPLES])]
+        preflight = self.segment.preflight
+        if preflight and self.tip == self.segment.base_commit:
+            return preflight.calibration["main"].examples
+        return {}
 
     @property
     def measured_ends(self) -> tuple[float, float] | None:
@@ -179,36 +189,41 @@ class SegmentHistory:
         for step in self.steps.values():
             if step.question == "total" and step.finding == total and step.runs:
                 runs = step.runs.get("serial") or step.runs["main"]
-                base, final = (median(runs.alone(self.segment.metric, side)) for side in (0, 1))
-                return base, final
+                metric = self.segment.metric
+                return median(runs.alone(metric, BASE)), median(runs.alone(metric, CANDIDATE))
         return None
 
     @property
     def drifts(self) -> bool:
         """Whether the metric is a noisy timing, whose values shift with the machine's speed."""
         config, preflight = self.segment.config, self.segment.preflight
-        if (
-            not (config and preflight)
-            or self.segment.metric in preflight.calibration["main"].method.exact
-        ):
+        if not (config and preflight):
+            return False
+        if self.segment.metric in preflight.calibration["main"].method.exact:
             return False
         return config.benchmark.but(unit=self.segment.unit).is_clocked
 
     def comparable_trials(self) -> list[r.Experiment]:
-        """Every verdict, as it landed. A timing is its parent's value, moved by its gain."""
+        """Every experiment in the order of landing, also those that were measured again later.
+
+        Timings drift with the machine's speed, so a timing's value is replaced by its rival's
+        value, moved by the measured gain.
+        """
         trials = [*self.first_trials.values(), *self.experiments]
         if not self.segment.imported:
             trials.sort(key=lambda e: e.time)
+        if not self.drifts:
+            return trials
         by_commit = {self.segment.base_commit: self.segment.baseline}
-        for index, e in enumerate(trials if self.drifts else ()):
+        for index, e in enumerate(trials):
             if e.comparison and (before := by_commit.get(e.rival)):
-                ratios = [c / b for b, c in e.comparison.pairs if b]
+                ratios = [candidate / base for base, candidate in e.comparison.pairs if base]
                 trials[index] = e.but(value=before * median(ratios or [1]))
             by_commit[e.commit] = trials[index].value
         return trials
 
     def comparable_values(self) -> dict[int, float | None]:
-        """By experiment, and corrected for the machine's drift."""
+        """Each experiment's value by its number, corrected for the machine's drift."""
         return {e.number: e.value for e in self.comparable_trials()}
 
     def forget_distill(self) -> None:

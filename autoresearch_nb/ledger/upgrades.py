@@ -16,7 +16,7 @@ def upgraded(fields: Fields, version: int) -> Fields:
 
 
 def _from_version_1(fields: Fields) -> None:
-    """It said some things only in words, and scaled its values instead of measuring them."""
+    """Fill in the causes that format 1 gave only in words, and replace its scaled values."""
     if fields["kind"] == "stopped" and fields["reason"] == "The proposer has no ideas left.":
         fields["cause"] = "out_of_ideas"
     reply = fields.get("reply", {})
@@ -35,7 +35,10 @@ def _measured_value(trial: Fields) -> float | None:
 
 
 def _from_version_2(fields: Fields, version: int) -> None:
-    """It had one version for the format and the rules, and was unsealed by default."""
+    """Add what format 2 lacked, and rename its move `pair`.
+
+    It had one version number for the format and the rules, and no sandbox by default.
+    """
     fields["rules"] = version
     if fields.get("config"):
         fields["config"].setdefault("sandbox", {"mode": "off"})
@@ -46,7 +49,7 @@ def _from_version_2(fields: Fields, version: int) -> None:
 
 
 def _note_estimates(step: Fields) -> None:
-    """Which of a step's comparisons were estimates, and not tests, followed from its question."""
+    """Mark the comparisons of a step that were estimates. That followed from its question."""
     question, finding = step["question"], step["finding"]
     headline = question == "total" or (question == "gain" and not finding["stays"])
     for name in ("main", "holdout", "cold", "serial"):
