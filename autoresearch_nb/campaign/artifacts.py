@@ -30,7 +30,7 @@ def of_final(folder: Folder, tree: str) -> Path:
 
 
 def of_commit(folder: Folder, now: SegmentHistory, commit: str) -> Path | None:
-    """None for a tree that the user made by overruling."""
+    """Where a commit's artifacts are kept. None for a tree that the user made by a ruling."""
     if commit == now.segment.base_commit:
         return of_base(folder, commit)
     return next(
@@ -39,30 +39,36 @@ def of_commit(folder: Folder, now: SegmentHistory, commit: str) -> Path | None:
 
 
 def of_best(folder: Folder, now: SegmentHistory) -> Path | None:
-    """The final tree's or, before distill, the tip's."""
+    """Where the artifacts of the final tree are kept or, before distill, those of the tip."""
     if total := now.final_step("total"):
         return of_final(folder, total.tree)
-    return of_commit(folder, now, now.distilled.commit if now.distilled else now.tip) or (
-        of_base(folder, now.segment.base_commit) if now.distilled else None
-    )
+    if not now.distilled:
+        return of_commit(folder, now, now.tip)
+    return of_commit(folder, now, now.distilled.commit) or of_base(folder, now.segment.base_commit)
 
 
 def find(folder: Folder, history: History, number: int | None) -> Path:
-    """0 is the base, and None the best."""
+    """The folder of an experiment's artifacts. Number 0 is the base, and None the best tree."""
     if not history.planned:
         raise InputError("Nothing has been measured yet. Run the campaign first.")
     if number and all(e.number != number for e in history.experiments):
         raise InputError(f"There is no experiment {number}. `status` lists them.")
-    place: Path | None = of_base(folder, history.now.segment.base_commit)
-    if number != 0:
-        place = of_experiment(folder, number) if number else of_best(folder, history.now)
+    if number is None:
+        place = of_best(folder, history.now)
+    elif number == 0:
+        place = of_base(folder, history.now.segment.base_commit)
+    else:
+        place = of_experiment(folder, number)
     if not (place and place.is_dir()):
         raise InputError("No run of it was kept: it never ran, or ran on another host or release.")
     return place
 
 
 def fetch(project: Project, journal: Journal, commit: str, place: Path, who: str) -> None:
-    """From the trees' home, or that of this host's workers."""
+    """Move a commit's artifacts to `place`, from where a run on this host has left them.
+
+    `who` names the run in a warning.
+    """
     trees, tree = project.folder.trees, project.repository.tree_of(commit)
     for arrived in (trees / ARRIVALS / tree, *trees.glob(f"host-*/{ARRIVALS}/{tree}")):
         if arrived.is_dir():
@@ -74,7 +80,11 @@ def fetch(project: Project, journal: Journal, commit: str, place: Path, who: str
 
 
 def make_room(project: Project, now: SegmentHistory, final: Path | None = None) -> None:
-    """Other files go before logs, and the oldest first. The best tree's stay whole."""
+    """Delete artifacts until they fit the disk limit. Those of the best tree stay whole.
+
+    Logs go last. Those of the base and of the changes in the tip outlast the others, and otherwise
+    the oldest go first.
+    """
     folder = project.folder
     best = final or of_best(folder, now)
     places = {place: files_under(place) for place in folder.artifacts.glob("*")}

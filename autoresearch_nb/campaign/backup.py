@@ -25,7 +25,10 @@ class Backup:
 
     @classmethod
     def of(cls, folder: Folder, repository: Repository) -> "Backup":
-        """By its place as seen from the repository, so that the two can move together."""
+        """The backup of a campaign's folder.
+
+        It is named after the path from the repository to the folder, so the two can move together.
+        """
         place = os.fsencode(os.path.relpath(folder.path, repository.common))
         return cls(_shelf(repository) / f"{slug(folder.name, 24)}-{digest(place)[:10]}")
 
@@ -39,18 +42,16 @@ class Backup:
         return Folder(os.fsdecode(self._origin.read_bytes()))
 
     def is_of(self, folder: Folder) -> bool:
-        """Whether both hold the ledger of one campaign."""
+        """Whether this backup and the folder hold the ledger of the same campaign."""
         return bool(first := _first_line(self.ledger)) and first == _first_line(folder.ledger)
 
     def begin(self, folder: Folder) -> list[str]:
-        """Save a folder that is not being run. Returns what is too large."""
+        """Save a folder that is not being run. Returns the files that are too large to save."""
         if self._restoring.exists():  # what is missing was not deleted by the user
             raise InputError(
                 f"A restore was cut short. Finish it: autoresearch-nb restore {folder.path}"
             )
-        ahead = self.is_of(folder) and self.ledger.stat().st_size > folder.ledger.stat().st_size
-        lost = ahead and self.ledger.read_bytes()[folder.ledger.stat().st_size :].count(b"\n") > 1
-        if lost or (_first_line(self.ledger) and not self.is_of(folder)):
+        if self._holds_lost_records(folder):
             self.path.rename(f"{self.path}-{time.time_ns()}")  # `restore` still finds it
         write_file(self._origin, os.fsencode(folder.path))
         if folder.has_begun:
@@ -60,8 +61,21 @@ class Backup:
                 (self.files / name).unlink()
         return self.update(folder)
 
+    def _holds_lost_records(self, folder: Folder) -> bool:
+        """Whether the saved ledger is another campaign's, or has records that the folder lacks."""
+        if not self.is_of(folder):
+            return bool(_first_line(self.ledger))
+        size = folder.ledger.stat().st_size
+        if self.ledger.stat().st_size <= size:
+            return False
+        # Each record is written to the copy first, so a kill can leave the copy one ahead.
+        return self.ledger.read_bytes()[size:].count(b"\n") > 1
+
     def update(self, folder: Folder) -> list[str]:
-        """Only adds, so that a folder which is deleted meanwhile takes nothing with it."""
+        """Save new and changed files. Returns those that are too large to save.
+
+        It removes nothing, so a folder that is deleted meanwhile takes nothing with it.
+        """
         documents = [folder.path / name for name in (*DOCUMENTS, folder.research.name)]
         too_large, room = [], LARGEST_TOTAL
         with suppress(FileNotFoundError):
@@ -87,7 +101,7 @@ class Backup:
         shutil.rmtree(self.path, ignore_errors=True)
 
     def put_back(self, folder: Folder) -> list[str]:
-        """Nothing that is there is written over. Returns what was done."""
+        """Restore the missing files and the ledger, losing nothing. Returns lines for the user."""
         missing = [name for name in self._saved() if not (folder.path / name).exists()]
         write_file(self._restoring, "")
         for name in missing:
@@ -116,6 +130,7 @@ class Backup:
 
 
 def restore(folder: Folder) -> list[str]:
+    """Restore a folder from its backup, in the repository around it or the current one."""
     repositories = []
     for place in (next(filter(Path.is_dir, (folder.path, *folder.path.parents))), Path.cwd()):
         with suppress(InputError):
@@ -131,7 +146,7 @@ def restore(folder: Folder) -> list[str]:
 
 
 def _worth(backup: Backup, folder: Folder) -> tuple[bool, float]:
-    """That of the campaign which is there, if it is that one's, and otherwise the latest."""
+    """Rank a backup: the longest of the campaign in the folder is best, and else the latest."""
     segments = History.read(backup.ledger).segments
     if backup.is_of(folder):
         return True, backup.ledger.stat().st_size
@@ -139,6 +154,7 @@ def _worth(backup: Backup, folder: Folder) -> tuple[bool, float]:
 
 
 def _shelf(repository: Repository) -> Path:
+    """The folder that holds all of a repository's backups."""
     return repository.common / "autoresearch-nb"
 
 

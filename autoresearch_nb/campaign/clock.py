@@ -9,26 +9,30 @@ PAUSE_S = 3  # a longer gap between two ticks means that this process did not ru
 
 class Clock:
     def __init__(self) -> None:
-        self._ticked, self._asleep_s, self._unrecorded_s = time.time(), 0.0, 0.0
-        self._lock, self._stopped, self._own = (
-            threading.Lock(),
-            threading.Event(),
-            threading.local(),
-        )
+        self._ticked = time.time()
+        self._asleep_s = 0.0
+        self._unrecorded_s = 0.0  # idle time that no record holds yet
+        self._lock = threading.Lock()
+        self._stopped = threading.Event()
+        self._own = threading.local()  # how long each thread has waited
         threading.Thread(target=self._keep_ticking, daemon=True).start()
 
     def at_work(self) -> float:
-        """For differences within one thread."""
+        """The time in seconds, less sleep and waiting. Compare only readings of one thread."""
         return self._tick() - self._asleep_s - getattr(self._own, "waited_s", 0.0)
 
     def waited(self, seconds: float, alone: bool) -> None:
-        """`alone`: no other experiment could be at work meanwhile."""
+        """Take this thread's wait off its time at work.
+
+        `alone` says that no other experiment could work meanwhile, so the campaign was idle too.
+        """
         self._own.waited_s = getattr(self._own, "waited_s", 0.0) + seconds
-        with self._lock:
-            self._unrecorded_s += seconds * alone
+        if alone:
+            with self._lock:
+                self._unrecorded_s += seconds
 
     def take_idle(self) -> float:
-        """Since it was last taken."""
+        """Return the seconds that the campaign has been idle since the last call."""
         self._tick()
         with self._lock:
             idle_s, self._unrecorded_s = self._unrecorded_s, 0.0

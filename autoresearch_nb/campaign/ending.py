@@ -20,7 +20,11 @@ class Ending(Frozen):
 
 @contextmanager
 def noting_its_end(folder: Folder) -> Iterator[None]:
-    """Call with the campaign's lock."""
+    """Leave a note on why the enclosed command ended, unless it succeeds.
+
+    The note for a kill is written first, since a killed process can write none. Call it with the
+    campaign's lock.
+    """
     _note(folder, Ending(message=f"It was killed, or the machine went down. {RESUME}"))
     try:
         yield
@@ -42,7 +46,7 @@ def _note(folder: Folder, ending: Ending) -> None:
 
 
 def last_ending(folder: Folder) -> Ending | None:
-    """Ask only when nothing runs."""
+    """Why the last command ended early, if it did. Ask only when nothing runs."""
     with suppress(OSError, ValidationError):
         return Ending.model_validate_json(folder.ending.read_bytes())
     return None

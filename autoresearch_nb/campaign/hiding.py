@@ -25,6 +25,8 @@ MOST_MASKED_FILES, SHORTEST_SECRET = 50, 8
 
 
 class Hiding:
+    """Which of a project's files are kept from proposers, and whether that is enough."""
+
     def __init__(
         self, folder: Folder, config: Config, repository: Repository, scope: Scope, base: str
     ) -> None:
@@ -37,14 +39,16 @@ class Hiding:
         self._spec = GitIgnoreSpec.from_lines(self.patterns)
 
     def hides(self, name: str) -> bool:
-        """`name` is relative to the project's root."""
+        """Whether a path, relative to the project's root, is hidden."""
         return self._spec.match_file(name)
 
     def under(self, path: Path, name: str = "", follow: bool = False) -> Iterator[Path]:
         """Hidden files and whole folders, at or under a path that the project calls `name`."""
         is_folder = path.is_dir() and (follow or not path.is_symlink())
-        excepts = any(pattern.startswith("!") for pattern in self.patterns)
-        if name and self.hides(name + "/" * path.is_dir()) and not (is_folder and excepts):
+        # A `!` pattern may leave a file in a hidden folder visible, so look at each of its files.
+        has_exceptions = any(pattern.startswith("!") for pattern in self.patterns)
+        hidden = name and self.hides(f"{name}/" if path.is_dir() else name)
+        if hidden and not (is_folder and has_exceptions):
             yield path
         elif is_folder and self.patterns and os.access(path, os.R_OK | os.X_OK):
             for entry in path.iterdir():
@@ -68,13 +72,18 @@ class Hiding:
         for name in self._visible():
             if HOLDOUT_NAME.search(name):
                 return f"Proposers can read {name}. Add it to `hidden`."
-        for pattern in self.unmatched():
-            return f"`{pattern}` in `hidden` matches no file."
-        for name in [] if self.config.hidden else self._makers:
-            if not self.hides(name):
+        if unmatched := self.unmatched():
+            return f"`{unmatched[0]}` in `hidden` matches no file."
+        if not self.config.hidden:
+            name = next((name for name in self._makers if not self.hides(name)), "")
+            if name:
                 return (
                     f"Proposers can read {name}, which makes its input. Name its data in `hidden`."
                 )
+        return self._exposure_of_data()
+
+    def _exposure_of_data(self) -> str:
+        """Why the data that the benchmark and the probe use may be visible. Empty if it is not."""
         own = [p for p in script_files(self.folder, self.config) if "autoresearch_" not in p.name]
         sources = {path.name: path.read_text(errors="replace") for path in own}
         for name in self._makers:
@@ -90,21 +99,21 @@ class Hiding:
 
     def _hides_data(self, source: str) -> bool:
         """Whether a pattern covers something that the benchmark names, or is named as a holdout."""
-        names = (
-            re.findall(r"[\w.-]*\w[\w.-]*", pattern)[-1:]
-            for pattern in self.config.hidden
-            if pattern[0] != "!" and pattern.strip("/") not in self._makers
-        )
-        return any(
-            HOLDOUT_NAME.search(name)
-            or re.search(rf"(?<![\w-]){re.escape(name)}\b", source)
-            or (name[0] == "." and name in source)
-            for found in names
-            for name in found
-        )
+        for pattern in self.config.hidden:
+            parts = re.findall(r"[\w.-]*\w[\w.-]*", pattern)
+            if not parts or pattern.startswith("!") or pattern.strip("/") in self._makers:
+                continue
+            name = parts[-1]  # a file's or a folder's name, or a suffix as in `*.csv`
+            if (
+                HOLDOUT_NAME.search(name)
+                or re.search(rf"(?<![\w-]){re.escape(name)}\b", source)
+                or (name.startswith(".") and name in source)
+            ):
+                return True
+        return False
 
     def masked(self, output: str) -> str:
-        """Without the lines that quote a hidden file, as a traceback through the benchmark does."""
+        """Mask the lines that quote a hidden file, as a traceback through the benchmark does."""
         secret = self._secret_lines
         return "\n".join(
             "[hidden]" if _quotes(line.strip(), secret) else line for line in output.split("\n")
@@ -112,6 +121,7 @@ class Hiding:
 
     @cached_property
     def _secret_lines(self) -> set[str]:
+        """The lines of hidden files, and of the benchmark's scripts if there is a holdout."""
         holdout, root = self.config.benchmark.holdout, self.repository.root
         files = [p for p in script_files(self.folder, self.config) if holdout]
         files = [path for path in files if not path.name.startswith("autoresearch_")]
@@ -120,9 +130,8 @@ class Hiding:
             for p in self.folder.support_files()
             if self.hides(str(p.relative_to(self.folder.path)))
         ]
-        files += (
-            [root / name for name in self._names() if self.hides(name)] if self.patterns else []
-        )
+        if self.patterns:
+            files += [root / name for name in self._names() if self.hides(name)]
         lines: set[str] = set()
         for path in files[:MOST_MASKED_FILES]:
             with suppress(OSError), path.open(errors="replace") as file:
@@ -145,11 +154,9 @@ class Hiding:
         return (name for name in self._names() if not self.hides(name))
 
     def _names(self) -> Iterator[str]:
-        """Of all that a tree holds before setup."""
-        root, fixtures = (
-            self.repository.root,
-            self.folder.trees / "fixtures" / self.repository.prefix,
-        )
+        """The name of every file that a tree holds before setup: committed, copied or linked."""
+        root = self.repository.root
+        fixtures = self.folder.trees / "fixtures" / self.repository.prefix
         yield from self.repository.files(self.base)
         places = [(fixtures, fixtures), *((root, root / name) for name in self.config.trees.link)]
         for start, place in places:

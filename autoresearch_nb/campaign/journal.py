@@ -34,8 +34,10 @@ class Listener:
 
 
 class Journal:
+    """Writes the ledger, keeps the history in step with it, and tells the listener."""
+
     def __init__(self, folder: Folder, listener: Listener) -> None:
-        """Needs the campaign's write lock."""
+        """Read the ledger. Call it with the campaign's write lock."""
         self._folder = folder
         self._backup: Backup | None = None
         self._ledger, self._progress_file = Ledger(folder.ledger), folder.progress
@@ -47,10 +49,12 @@ class Journal:
                 f"restore {folder.path}`, or start again with `clear`."
             )
         self.clock = Clock()
-        if self.history.segments:  # since the last command
+        if self.history.segments:  # the time since the last command was idle
             self.clock.waited(max(time.time() - self.history.last_time, 0), alone=True)
         self.lock = threading.RLock()  # for the history, among parallel experiments
-        self._closed, self._quiet_until, self._title = False, 0.0, threading.local()
+        self._closed = False
+        self._quiet_until = 0.0  # fleeting progress is skipped until then
+        self._title = threading.local()  # what each thread is working on
 
     def begin_writing(self, backup: Backup) -> None:
         too_large = backup.begin(self._folder)
@@ -66,6 +70,7 @@ class Journal:
         return self.history.now
 
     def record(self, record: R) -> R:
+        """Append a record to the ledger and the history, and return it as it was stored."""
         with self.lock:
             self._require_open()
             self.require_unaltered()
@@ -82,16 +87,22 @@ class Journal:
         self._listener.write_notebook(record, self.history)
 
     def require_unaltered(self) -> None:
+        """Stop the campaign if something else wrote to the ledger, after undoing that."""
         with self.lock:
             if aside := self._ledger.undo_outside_edit():
-                altered = f", and the altered version is {aside}. Look at it" * aside.exists()
+                altered = ""
+                if aside.exists():
+                    altered = f", and the altered version is {aside}. Look at it"
                 raise CampaignError(
                     "Something else wrote to the ledger while the campaign ran. The ledger is "
                     f"restored{altered}. Then run again."
                 )
 
     def move_branch_to_tip(self, branches: Branches) -> None:
-        """The ledger leads and the branch follows, so a crash between the two loses nothing."""
+        """Point the campaign's branch at the tip.
+
+        The ledger leads and the branch follows, so a crash between the two loses nothing.
+        """
         if not self.now.ratchet.move_branch(branches, self.history.our_commits):
             self.warn(
                 f"{branches.main} is checked out, so it stays behind the tip until you switch away."
@@ -102,6 +113,7 @@ class Journal:
             self.record(Notice(text=text))
 
     def doing(self, title: str) -> None:
+        """Set the title that this thread's progress messages start with."""
         self._title.text = f"{one_line(title, 70)}: "
 
     def progress(self, text: str, fleeting: bool = False) -> None:
@@ -111,7 +123,7 @@ class Journal:
             write_file(self._progress_file, getattr(self._title, "text", "") + one_line(text))
 
     def close(self) -> None:
-        """Threads that are still at work end at their next record or progress."""
+        """Stop recording. Threads that are still at work end at their next record or progress."""
         with self.lock, suppress(OSError):
             self._closed = True
             self.clock.stop()

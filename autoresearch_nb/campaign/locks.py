@@ -18,7 +18,10 @@ def _lock(folder: Folder, name: str) -> FileLock:
 
 @contextmanager
 def campaign_lock(folder: Folder, name: str) -> Iterator[None]:
-    """`run` covers a command from start to end, and `write` the kernel that works for it."""
+    """Hold the campaign's lock of this name, or say who does.
+
+    `run` covers a command from start to end, and `write` the kernel that works for it.
+    """
     lock, holder = _lock(folder, name), folder.state / f"{name}.holder"
     try:
         lock.acquire(timeout=3)  # the kernel of a killed run needs a moment to go

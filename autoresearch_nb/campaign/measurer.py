@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 
 class Measurer:
-    """On this host. A cluster does the same on its workers."""
+    """Runs work on the measured trees of this host. A `Cluster` does so on its workers."""
 
     def __init__(self, project: Project, journal: Journal) -> None:
         self.project, self.journal, folder = project, journal, project.folder

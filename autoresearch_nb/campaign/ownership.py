@@ -15,26 +15,32 @@ from .backup import Backup
 
 
 def require_own_branch(folder: Folder, repository: Repository, branch: str) -> None:
-    """A copy that has never been run leaves no trace, and so takes nothing from its original."""
+    """Refuse a branch that belongs to the campaign in another folder.
+
+    A copy that has never been run leaves no trace, and so takes nothing from its original.
+    """
     if folder.has_begun and _has_run(folder, repository):
         return
-    siblings = [ledger.parent for ledger in folder.path.parent.glob("*/ledger.jsonl")]
-    for other in (*(backup.origin for backup in Backup.every(repository)), *map(Folder, siblings)):
-        with suppress(InputError, OSError):
-            ours = other.path != folder.path and _branch_of(other) == branch
-            if (
-                ours
-                and open_repository(other, load_config(other.config)).common == repository.common
-                and _has_run(other, repository)
-            ):
-                break
-    else:
+    if not (other := _other_owner(folder, repository, branch)):
         return
     clear = f"Run `autoresearch-nb clear {folder.path}`, and give" if folder.has_begun else "Give"
     raise InputError(
         f"The branch {branch} belongs to the campaign in {other.path}. {clear} this one another "
         "`name` in campaign.toml."
     )
+
+
+def _other_owner(folder: Folder, repository: Repository, branch: str) -> Folder | None:
+    """Another folder whose campaign has run on this branch of this repository."""
+    siblings = [ledger.parent for ledger in folder.path.parent.glob("*/ledger.jsonl")]
+    for other in (*(backup.origin for backup in Backup.every(repository)), *map(Folder, siblings)):
+        with suppress(InputError, OSError):
+            if other.path == folder.path or _branch_of(other) != branch:
+                continue
+            theirs = open_repository(other, load_config(other.config))
+            if theirs.common == repository.common and _has_run(other, repository):
+                return other
+    return None
 
 
 def _has_run(folder: Folder, repository: Repository) -> bool:

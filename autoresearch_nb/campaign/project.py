@@ -57,7 +57,7 @@ class Project:
         return found
 
     def learn_keys(self) -> None:
-        """Of every file that is in no commit, and that a command may read and print."""
+        """Learn the keys in uncommitted files that a command may read, to redact them later."""
         links = (self.repository.root / name for name in self.config.trees.link)
         linked = (path for link in links for path in link.glob(".env*"))
         own = (

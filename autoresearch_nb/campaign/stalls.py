@@ -45,6 +45,7 @@ def _levelled(budget: Budget, experiments: Sequence[Experiment]) -> str:
 
 
 def _gained(experiments: Sequence[Experiment]) -> float:
+    """The sum of these experiments' kept gains, in percent."""
     # A gain from a base of 0 has no size, and is never too small.
     return sum(inf if e.gain_pct is None else e.gain_pct for e in experiments if e.is_progress)
 

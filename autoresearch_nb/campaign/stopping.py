@@ -6,20 +6,27 @@ from ..ledger.records import Cost, Stopped
 from ..ledger.segment import SegmentHistory
 from .stalls import in_a_row, misses, stalled_for_good
 
-MISSES_OF_A_TREE = 25
+MISSES_OF_A_TREE = 25  # the default of `max_misses` where explore.policy is "tree"
 DEFAULTS = {"max_iterations": 30, "max_misses": 10, "max_crashes": 3, "max_rejections": 3}
 
 
 def limit(config: Config, name: str) -> int | None:
-    kind, chosen = config.proposer.kind, getattr(config.budget, name)
-    exempt = kind == "patches" or (kind in ("search", "manual") and name != "max_iterations")
-    roams = name == "max_misses" and config.explore.policy == "tree"
-    return chosen or (None if exempt else MISSES_OF_A_TREE if roams else DEFAULTS[name])
+    """The budget's limit of this name, or else its default for this proposer. None if it is off."""
+    chosen: int | None = getattr(config.budget, name)
+    if chosen:
+        return chosen
+    kind = config.proposer.kind
+    if kind == "patches" or (kind in ("search", "manual") and name != "max_iterations"):
+        return None
+    if name == "max_misses" and config.explore.policy == "tree":
+        return MISSES_OF_A_TREE
+    return DEFAULTS[name]
 
 
 def stop_rule(
     config: Config, now: SegmentHistory, cost: Cost | None, in_flight: int = 0
 ) -> Stopped | None:
+    """Why the campaign should stop now, if it should. `in_flight` experiments are under way."""
     budget, done, latest = config.budget, now.experiments, now.experiments[now.answered :]
     if budget.target is not None and now.best is not None:
         sign = 1 if config.benchmark.direction == "lower" else -1
@@ -46,9 +53,10 @@ def stop_rule(
 
 
 def out_of_money(budget: Budget, cost: Cost | None, share_in_flight: float = 0) -> Stopped | None:
+    """A stop if the cost reaches the cap, once it has grown by the share that is in flight."""
     most, spent = budget.max_cost_usd, (cost and cost.usd) or 0
     if not (most and cost and spent * (1 + share_in_flight) >= most):
         return None
-    assumed = f", of which {dollars(cost.assumed_usd)} is assumed" * bool(cost.assumed_usd)
+    assumed = f", of which {dollars(cost.assumed_usd)} is assumed" if cost.assumed_usd else ""
     reason = f"Reached max_cost_usd: {dollars(spent)} of {dollars(most)}{assumed}."
     return Stopped(reason=reason, cause="budget")

@@ -24,9 +24,10 @@ def run_trial(
     known: list[Difference] | None,
     counts: bool = True,
 ) -> Trial:
-    """`known` are the probe's cases that have differed, or None if there is no probe.
+    """Build, check, probe and compare a candidate. `rule` gives the verdict on the pairs.
 
-    No later comparison starts from the runs of one that does not count.
+    `known` are the probe's cases that have differed, or None if there is no probe. Unless the trial
+    `counts`, its artifacts are not kept and no later comparison reuses its runs.
     """
 
     def ended(status: Status, reason: str, seed: int | None = None, **more: Any) -> Trial:
@@ -71,6 +72,7 @@ def run_trial(
 
 
 def _require_build(bench: ProbingBench, base: str, candidate: str) -> None:
+    """Build the base, and stop the campaign if that fails, so that no change is blamed for it."""
     try:
         bench.hold(base, beside=candidate)
     except CommandFailed as failure:

@@ -26,17 +26,20 @@ RELEASE = "__import__('importlib.metadata').metadata.version('autoresearch-nb')"
 
 
 class Cluster(Measurer):
+    """A measurer that sends its work to Dask workers."""
+
     def __init__(self, project: Project, journal: Journal, client: Any) -> None:
         super().__init__(project, journal)
         self.settings, self._given = project.config.parallel, client
         self.wait_s = self.settings.wait_s if self.settings else 120
         self._stack, self._packing = ExitStack(), threading.Lock()
-        self._files: Any = None
-        self._start = self._base = ""
+        self._files: Any = None  # the future that holds the campaign's packed files
+        self._base = ""  # the commit that they were packed for
+        self._start = ""  # its snapshot, from which all others descend
 
     @cached_property
     def client(self) -> Any:
-        """Connected only once there is something to measure."""
+        """The Dask client. It connects only once there is something to measure."""
         require_extra("distributed", "dask")
         client = self._given or self._stack.enter_context(self._connect(self._stack))
         self._await_workers(client)
@@ -107,13 +110,20 @@ class Cluster(Measurer):
             trees = [repository.tree_of(commit) for commit in commits]
             snapshots = [repository.commit(tree, self._start, "snapshot", time=0) for tree in trees]
             job = worker.Job(work, snapshots, known, self._bundle(snapshots, self._start))
-        import distributed  # which `client` has found to be there
+        result: T
+        result, waited_s = worker.unpack(self._run(job))
+        self.journal.clock.waited(waited_s, alone=False)
+        return result
+
+    def _run(self, job: worker.Job) -> bytes:
+        """Submit a job, and wait for the worker's packed answer."""
+        import distributed  # an optional extra, which `client` checks for
 
         try:
             future = self.client.submit(worker.serve, self._files, job.packed(), pure=False)
             while True:
                 try:
-                    answer = future.result(timeout=1)
+                    answer: bytes = future.result(timeout=1)
                     break
                 except TimeoutError:
                     self.journal.progress("measuring on a worker")
@@ -121,12 +131,10 @@ class Cluster(Measurer):
         except (distributed.KilledWorker, distributed.CancelledError, OSError) as error:
             raise Paused(f"The Dask cluster failed ({error!r}). Run again to resume.") from None
         future.release()  # or Dask would compute it again when its worker dies
-        result: T
-        result, waited_s = worker.unpack(answer)
-        self.journal.clock.waited(waited_s, alone=False)
-        return result
+        return answer
 
     def _pack(self, base: str) -> None:
+        """Send the cluster what every job needs: the base, the campaign's files and fixtures."""
         project, repository, folder = self.project, self.project.repository, self.project.folder
         self._base = base
         self._start = repository.commit(repository.tree_of(base), None, "snapshot", time=0)
@@ -153,10 +161,12 @@ class Cluster(Measurer):
         self._files = self.client.submit(bytes, shipment.packed(), pure=False)
 
     def _bundle(self, commits: list[str], without: str | None) -> bytes:
+        """A git bundle of these commits, less what the commit `without` holds."""
         git = self.project.repository.git
         refs = {f"refs/autoresearch-nb/{self.project.branches.name}/{c}": c for c in commits}
         for commit in refs.values():
             self.project.branches.keep(commit)
+        excluded = [f"^{without}"] if without else []
         with tempfile.TemporaryDirectory() as scratch:
-            git("bundle", "create", "-q", f"{scratch}/b", *refs, *[f"^{without}"] * bool(without))
+            git("bundle", "create", "-q", f"{scratch}/b", *refs, *excluded)
             return Path(scratch, "b").read_bytes()

@@ -16,7 +16,7 @@ from ..proposing import hand_edits
 
 
 def request_stop(folder: Folder) -> bool:
-    """False if nothing is running."""
+    """Ask a running campaign to stop. Returns False if nothing is running."""
     if running := is_running(folder):
         write_file(folder.stop_request, "")
     return running
@@ -29,20 +29,25 @@ def leave_former_places(project: Project) -> list[str]:
         said += hand_edits.set_aside(project, place)
         remove_trees_of(place, repository)
         said.append(f"The trees that it had as {place.path} are removed.")
-        (own := Backup.of(project.folder, repository)).begin(project.folder)
+        own = Backup.of(project.folder, repository)
+        own.begin(project.folder)
         if backup.path != own.path:
             backup.remove()
     return said
 
 
 def settle(folder: Folder) -> list[str]:
-    """No campaign can use the trees of a former name, so they go without a question."""
+    """Remove the trees of the folder's former names. Returns what to tell the user.
+
+    No campaign can use them, so they go without a question.
+    """
     with campaign_lock(folder, "write"):
         return leave_former_places(project) if (project := _project(folder)) else []
 
 
 def has_untried_edits(folder: Folder) -> bool:
-    return bool((project := _project(folder)) and hand_edits.untried_edits(project, folder))
+    project = _project(folder)
+    return bool(project and hand_edits.untried_edits(project, folder))
 
 
 def require_no_untried_edits(folder: Folder) -> None:
@@ -53,6 +58,7 @@ def require_no_untried_edits(folder: Folder) -> None:
 
 
 def remove_trees(folder: Folder) -> list[str]:
+    """Remove the campaign's trees, after saving untried edits. Returns what to tell the user."""
     said = []
     if project := _project(folder):
         said = [*leave_former_places(project), *hand_edits.set_aside(project, folder)]
@@ -63,7 +69,10 @@ def remove_trees(folder: Folder) -> list[str]:
 
 
 def clear(folder: Folder) -> list[str]:
-    """The config, the documents and the branches stay."""
+    """Remove the ledger, the trees and what was made from them. Returns what to tell the user.
+
+    The config, the documents and the branches stay.
+    """
     folder.require_unused()
     with campaign_lock(folder, "run"), campaign_lock(folder, "write"):
         said = remove_trees(folder)
@@ -74,13 +83,14 @@ def clear(folder: Folder) -> list[str]:
             (folder.path / name).unlink(missing_ok=True)
         write_file(folder.cleared, "")
         if project := _project(folder):
-            (backup := Backup.of(folder, project.repository)).remove()
+            backup = Backup.of(folder, project.repository)
+            backup.remove()
             backup.begin(folder)
     return said
 
 
 def _project(folder: Folder) -> Project | None:
-    """By the config in force or, if that cannot be read, the last on record."""
+    """The folder's project, by campaign.toml or, if that cannot be read, by the ledger's config."""
     history = History.read(folder.ledger)
     config = history.config
     with suppress(InputError):

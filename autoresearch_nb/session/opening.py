@@ -61,7 +61,7 @@ class Session:
 
             cluster, watched = Cluster(self.project, self.journal, client), None
             self.measurer = stack.enter_context(closing(cluster))
-        stack.callback(self.journal.close)  # before the cluster goes
+        stack.callback(self.journal.close)  # again, so that it closes before the cluster does
         self._proposing = Proposing(self.project, self.journal, self.measurer, watched)
 
     def plan(self, new_segment: bool = False, afresh: bool = False, follow: bool = False) -> None:
@@ -91,15 +91,20 @@ class Session:
         distill(self.project, self.journal, self.measurer, self._proposing, proposer)
 
     def _take_tree(self) -> None:
+        """Set a person's untried edits aside, so that a proposer can use their tree."""
         for line in hand_edits.set_aside(self.project, self.project.folder):
             self.journal.say(line)
 
 
 def _as_measured_so_far(config: Config, history: History) -> Config:
-    """Where the config is silent, a segment with experiments keeps its direction and its seal."""
+    """The config, with the direction and the sandbox that the segment's experiments had.
+
+    What campaign.toml states itself is left as it is.
+    """
     if not (history.config and history.planned and history.now.experiments):
         return config
     if config.benchmark.direction == history.planned.direction:
+        # The value stays, but now counts as stated, so the user is not asked for it.
         config = config.but(benchmark=config.benchmark.but(direction=history.planned.direction))
     if "sandbox" not in config.model_fields_set and history.config.sandbox.mode == "off":
         config = config.but(sandbox=history.config.sandbox)
@@ -114,6 +119,7 @@ def open_session(
     overrides: Overrides | None = None,
     new_segment: bool = False,
 ) -> Iterator[Session]:
+    """Open a campaign for writing, and turn the system's errors into messages for the user."""
     existed = folder.config.exists()
     try:
         with ExitStack() as stack:

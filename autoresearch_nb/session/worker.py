@@ -27,7 +27,7 @@ from ..setup.preflight import preflight
 
 
 class Parcel:
-    """Sent as bytes, so that the scheduler needs none of our code."""
+    """Something that is sent to a worker as bytes, so that the scheduler needs none of our code."""
 
     def packed(self) -> bytes:
         return pickle.dumps(self)
@@ -35,30 +35,36 @@ class Parcel:
 
 @dataclass
 class CampaignFiles(Parcel):
+    """What a worker needs for every job of one campaign."""
+
     name: str
-    stamp: str
+    stamp: str  # changes with anything that is sent here
     recipe: Recipe
     origin: Path
     prefix: str
-    start: str
+    start: str  # the snapshot of the base, which `bundle` holds
     bundle: bytes
-    files: dict[str, tuple[bytes, int]]
+    files: dict[str, tuple[bytes, int]]  # by name: the content and the mode
     editable: list[str]
 
 
 @dataclass
 class Job(Parcel):
+    """One call of `work(bench, *commits)`. `bundle` holds the commits."""
+
     work: Callable[..., Any]
     commits: list[str]
     known: Priors | None
     bundle: bytes
 
 
-# By campaign. Only one task a host runs at a time, so workers in one process share a bench.
+# Each campaign's bench, with the stamp of its files. A host runs only one task at a time, so the
+# workers in one process can share it.
 _benches: dict[str, tuple[str, ProbingBench]] = {}
 
 
 def serve(packed_sent: bytes, packed_job: bytes) -> bytes:
+    """Do one job with the host to itself. Returns the result or the error, for `unpack`."""
     sent, job = pickle.loads(packed_sent), pickle.loads(packed_job)
     try:
         with host_lock(silent) as waited_s:
@@ -69,7 +75,7 @@ def serve(packed_sent: bytes, packed_job: bytes) -> bytes:
 
 
 def unpack(answer: bytes) -> Any:
-    """The result, and how long the worker waited for its host."""
+    """Return the result and how long the worker waited for its host, or raise its error."""
     result = pickle.loads(answer)
     if isinstance(result, CampaignError):
         raise result
@@ -77,6 +83,7 @@ def unpack(answer: bytes) -> Any:
 
 
 def _work(sent: CampaignFiles, job: Job) -> Any:
+    """Bring this host's bench up to date, and run the job on it."""
     home = user_cache_path("autoresearch-nb").resolve() / sent.name / f"host-{platform.node()}"
     stamp, bench = _benches.get(sent.name, ("", None))
     fresh = bench is None or stamp != sent.stamp or not home.is_dir()
@@ -103,6 +110,7 @@ def _work(sent: CampaignFiles, job: Job) -> Any:
 
 
 def _unload(sent: CampaignFiles, home: Path) -> ProbingBench:
+    """Unpack the campaign's files into `home`, unless they are there, and make a bench on them."""
     stamp, top = home / "stamp", home / "repository"
     if not stamp.exists() or stamp.read_text() != sent.stamp:
         shutil.rmtree(home, ignore_errors=True)
