@@ -17,15 +17,13 @@ Notebook = dict[str, Any]
 Cell = dict[str, Any]
 FORMAT = "py:percent"
 KINDS = ("code", "markdown", "raw")
-TRACES = ("execution", "papermill", "ExecuteTime", "executionInfo", "outputId")  # of a run
+TRACES = ("execution", "papermill", "ExecuteTime", "executionInfo", "outputId")  # left by a run
 CELL_START = re.compile(r"(?m)^(?=[ \t]*# %%(?: |$))")
 # A line of a cell that looks like the start of another gets a backslash, as in `# \%% step`.
 MARKER = r"\\*(?:%%+(?:\s|$)|In\[[0-9 ]*\]|<codecell>)"
-MARKER_LIKE, ESCAPED_MARKER = (
-    re.compile(rf"^([\s#]*)({MARKER})"),
-    re.compile(rf"^([\s#]*)\\({MARKER})"),
-)
-MOVED_AND_EDITED = 0.6  # the share of its words that such a cell has kept
+MARKER_LIKE = re.compile(rf"^([\s#]*)({MARKER})")
+ESCAPED_MARKER = re.compile(rf"^([\s#]*)\\({MARKER})")
+MOVED_AND_EDITED = 0.6  # a cell that shares more of its words with an old one may be that one
 PYTHON = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
@@ -34,12 +32,16 @@ def is_notebook(name: str) -> bool:
 
 
 def parse(content: bytes) -> Notebook | None:
-    """Not by nbformat, which gives cells random ids. None unless it is of format 4."""
+    """Read a notebook's JSON. None unless it is a sound notebook of format 4.
+
+    It does without nbformat, which gives cells random ids.
+    """
     try:
         notebook: Notebook = json.loads(content)
         for cell in notebook["cells"]:
             cell["source"] = "".join(cell["source"])
-            "".join(cell.setdefault("metadata", {}).get("tags", []))
+            tags = cell.setdefault("metadata", {}).get("tags", [])
+            "".join(tags)  # raises TypeError unless they are all text
         sound = all(cell["cell_type"] in KINDS for cell in notebook["cells"])
         return notebook if sound and notebook["nbformat"] == 4 else None
     except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
@@ -48,16 +50,17 @@ def parse(content: bytes) -> Notebook | None:
 
 @lru_cache(maxsize=16)
 def as_text(content: bytes) -> bytes:
-    """What is no notebook stays as it is."""
+    """A notebook's cells as text. Content that is no notebook is returned as it is."""
     if not (notebook := parse(content)):
         return content
     return "\n".join(map(_text_of, notebook["cells"])).encode(errors="replace")
 
 
 def from_text(text: bytes, like: bytes, written: bytes = b"") -> bytes:
-    """`like` lends all but the cells' sources and tags. If those differ, its outputs go.
+    """Turn the text of cells back into a notebook.
 
-    `written` is the notebook that the text was made of, if there is one.
+    All but the cells' sources and tags comes from the notebook `like`. Its outputs are dropped if
+    any cell differs. `written` is the notebook that the text was made from, if any.
     """
     if like and text == as_text(like):
         return like
@@ -71,7 +74,10 @@ def from_text(text: bytes, like: bytes, written: bytes = b"") -> bytes:
     new: list[Cell] = []
     for part in parts:
         same = known.get(part.rstrip("\n"))
-        new += [same] if same else _read(part)
+        if same:
+            new.append(same)
+        else:
+            new += _read(part)
     earlier = _earlier_forms(old, new)
     cells = [_carried(cell, earlier.get(index), old) for index, cell in enumerate(new)]
     if notebook.get("nbformat_minor", 0) >= 5:
@@ -97,7 +103,7 @@ def without_outputs(content: bytes) -> bytes:
 
 
 def with_outputs(content: bytes, executed: bytes) -> bytes | None:
-    """Nothing else is taken from the executed copy. None if that has other cells."""
+    """The notebook with the outputs of its executed copy. None if their cells differ."""
     notebook, ran = parse(content), parse(executed)
     if not (notebook and ran and [*map(_key, notebook["cells"])] == [*map(_key, ran["cells"])]):
         return None
@@ -123,7 +129,7 @@ def _text_of(cell: Cell) -> str:
 
 @lru_cache(maxsize=4096)
 def _rendered(kind: str, source: str, tags: tuple[str, ...]) -> str:
-    """One cell at a time, so that nothing in it can reach into another."""
+    """One cell as text. Cells are rendered apart, so that nothing in one reaches into another."""
     lines = source.replace("\r\n", "\n").splitlines(keepends=True)
     escaped = "".join(MARKER_LIKE.sub(r"\1\\\2", line) for line in lines)
     cell = _blank(kind) | {
@@ -150,27 +156,27 @@ def _read(text: str) -> list[Cell]:
 def _earlier_forms(old: list[Cell], new: list[Cell]) -> dict[int, Cell]:
     """For each new cell, by position, the old one that it is: unchanged, moved or edited."""
     steps = SequenceMatcher(None, [*map(_text_of, old)], [*map(_text_of, new)], False).get_opcodes()
-    found, candidates = dict[int, int](), []
-    for how, start, end, first, last in steps:
+    # Here `n` is the position of a new cell, and `o` that of an old one.
+    found: dict[int, int] = {}
+    in_its_place: set[tuple[int, int]] = set()
+    for how, old_start, old_end, new_start, new_end in steps:
+        news, olds = range(new_start, new_end), range(old_start, old_end)
         if how == "equal":
-            found |= dict(zip(range(first, last), range(start, end), strict=True))
-    in_its_place = {
-        (n, o)
-        for _, a, b, c, d in steps
-        for n in range(c, d)
-        if n not in found
-        for o in range(a, b)
-    }
-    for n, o in product(
-        set(range(len(new))) - found.keys(), set(range(len(old))) - set(found.values())
-    ):
+            found.update(zip(news, olds, strict=True))
+        else:
+            in_its_place.update(product(news, olds))
+    unmatched_new = set(range(len(new))) - found.keys()
+    unmatched_old = set(range(len(old))) - set(found.values())
+    candidates = []
+    for n, o in product(unmatched_new, unmatched_old):
         if new[n]["cell_type"] == old[o]["cell_type"]:
             same = _text_of(new[n]) == _text_of(old[o])
             alike = likeness(new[n]["source"], old[o]["source"])
             shows_its_picture = bool(_pictures(new[n], old[o]))
             if same or shows_its_picture or alike > MOVED_AND_EDITED or (n, o) in in_its_place:
-                candidates.append((not same, not shows_its_picture, -alike, n, o))
-    for *_, n, o in sorted(candidates):
+                rank = (not same, not shows_its_picture, -alike)  # the best match sorts first
+                candidates.append((rank, n, o))
+    for _, n, o in sorted(candidates):
         if n not in found and o not in found.values():
             found[n] = o
     return {n: old[o] for n, o in found.items()}
@@ -195,7 +201,7 @@ def _tags(cell: Cell) -> dict[str, list[str]]:
 
 
 def _carried(cell: Cell, earlier: Cell | None, old: list[Cell]) -> Cell:
-    """Its source and tags, with all else from its earlier form."""
+    """A cell with its own source and tags, and all else from its earlier form."""
     if earlier and _text_of(earlier) == _text_of(cell):
         return earlier
     earlier = earlier or _blank(cell["cell_type"])
@@ -218,6 +224,7 @@ def _empty() -> Notebook:
 
 
 def _cleared(notebook: Notebook) -> Notebook:
+    """Remove the outputs and other traces of a run, in place, and return the notebook."""
     for cell in notebook["cells"]:
         cell |= _blank(cell["cell_type"]) | {
             "metadata": {key: value for key, value in cell["metadata"].items() if key not in TRACES}
@@ -228,7 +235,7 @@ def _cleared(notebook: Notebook) -> Notebook:
 
 
 def _written(notebook: Notebook) -> bytes:
-    """As Jupyter saves it."""
+    """A notebook's JSON, laid out as Jupyter saves it."""
     cells = [cell | {"source": cell["source"].splitlines(True)} for cell in notebook["cells"]]
     text = json.dumps(notebook | {"cells": cells}, indent=1, sort_keys=True, ensure_ascii=False)
     return f"{text}\n".encode(errors="replace")

@@ -4,6 +4,7 @@ import re
 import shlex
 from pathlib import Path, PurePosixPath
 
+# A path that starts a command, unless it is in a `bin/`, or one that follows an interpreter.
 SCRIPT = re.compile(
     r"(?:(?:^|[;&|])\s*(?:\w+=\S*\s+)*(?=[\w.-]*/[\w./-]+(?:\s|$))(?!\S*bin/)"
     r"|(?<![\w.])(?:python[\d.]*|sh|bash|node|php|ruby|perl)\s+(?:-[^mc\s]\S*\s+)*)([\w./-]+)"
@@ -28,6 +29,7 @@ def scripts_of(command: str) -> set[str]:
 
 def files_named(command: str, campaign: Path) -> set[Path]:
     """The small files outside the trees that a command names, as in the campaign's folder."""
+    # A placeholder stands for the folder until the words are split, as its path may hold spaces.
     command = re.sub(r"\$\{?AUTORESEARCH_CAMPAIGN\}?", "/\0", command)
     words = [word.replace("/\0", str(campaign)) for word in command_words(command)]
     named = {path for path in map(Path, words) if path.is_absolute() and path.is_file()}

@@ -43,7 +43,7 @@ class ConfigError(InputError):
 
 
 class Unnoticed(InputError):
-    """The benchmark does not run the files that were broken."""
+    """A canary went unnoticed: the benchmark does not run the files that were broken on purpose."""
 
     def __init__(self, finding: str) -> None:
         self.finding = finding

@@ -33,7 +33,7 @@ def read_text(path: Path, limit: int = 2**20) -> str:
 
 @contextmanager
 def drafting(path: Path) -> Iterator[Path]:
-    """Gives a place to write to, which takes this file's place if all goes well."""
+    """Yield a temporary path to write to, which replaces `path` if all goes well."""
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f"{DRAFT}{os.getpid()}-{threading.get_ident()}{path.suffix}")
     try:
@@ -49,13 +49,13 @@ def write_file(path: Path, content: str | bytes) -> None:
 
 
 def copy_file(source: Path | str, target: Path | str) -> None:
-    """With its mode and its times."""
+    """Copy a file, whole or not at all, with its mode and its times."""
     with drafting(Path(target)) as draft:
         shutil.copy2(source, draft)
 
 
 def copy_folder(source: Path, target: Path, without: Sequence[str] = ()) -> None:
-    """`without` are names to leave out, at any depth."""
+    """Copy a folder. `without` are names to leave out, at any depth."""
     skipped = shutil.ignore_patterns(f"{DRAFT}*", "__pycache__", *without)
     shutil.copytree(source, target, ignore=skipped, copy_function=copy_file, dirs_exist_ok=True)
 

@@ -8,7 +8,7 @@ GRAMMAR = "rfc3987_syntax"
 
 
 def import_for_notebooks(name: str) -> Any:
-    """Without the grammar for IRIs, on which jsonschema would spend seconds."""
+    """Import a module, but not the grammar for IRIs, on which jsonschema would spend seconds."""
     blocked = GRAMMAR not in sys.modules
     if blocked:
         sys.modules[GRAMMAR] = None  # type: ignore[assignment]

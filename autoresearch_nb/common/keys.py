@@ -15,6 +15,7 @@ SURELY_SECRET = re.compile(
     r"(?i)API|ACCESS|PRIVATE|AUTH|MASTER|TOKEN|SECRET|PASS|CREDENTIAL|JWT|_PAT$"
 )
 PASSWORD_NAME = re.compile(r"(?i)PASS|SECRET")
+# Ordinary words and short numbers, as in `my-project.v2` or `sortOrder`.
 WORDS = re.compile(
     r"(?:(?:[A-Za-z][a-z]*|[A-Z]+|v?\d{1,4})(?:[-_.:/ ]|$)|[A-Za-z][a-z]+(?=[A-Z\d]))++"
 )
@@ -40,7 +41,10 @@ def remember_keys(keys: Iterable[str]) -> None:
 
 
 def secrets(env: Mapping[str, str] = os.environ) -> list[str]:
-    """The keys in these variables and in the project's files. A longer one may hold a shorter."""
+    """The keys in these variables and in the project's files.
+
+    The longest come first, because a longer one may hold a shorter one.
+    """
     found = {value for name, value in env.items() if _stands_out_as_key(name, value)}
     found |= {
         key
@@ -105,7 +109,7 @@ def _passwords(text: str) -> list[str]:
 
 
 def _is_path(value: str) -> bool:
-    """A key in base64 can start with a slash too."""
+    """Whether a value is a path. A leading slash is not enough: a key in base64 can have one."""
     return value.startswith(("/", "~/", "./")) and (
         bool(WORDS.fullmatch(value.lstrip("~./"))) or os.path.exists(value)
     )

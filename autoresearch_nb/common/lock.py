@@ -17,7 +17,10 @@ def lock_file() -> str:
 
 @contextmanager
 def host_lock(waiting: Progress, say: Callable[[str], None] = silent) -> Iterator[float]:
-    """Gives the seconds that it waited. `say` is told once, and `waiting` as it goes on."""
+    """Hold this host's lock, and yield the seconds spent waiting for it.
+
+    A wait is announced once through `say`, and every second through `waiting`.
+    """
     lock = FileLock(lock_file())
     waited_s, asked = 0.0, time.monotonic()
     while not lock.is_locked:
@@ -29,6 +32,7 @@ def host_lock(waiting: Progress, say: Callable[[str], None] = silent) -> Iterato
             waiting("waiting for another measurement on this host")
             waited_s += 1
     try:
-        yield min(time.monotonic() - asked, waited_s + 1)  # less any sleep
+        # The count of timeouts caps it, so that time in which the machine slept is left out.
+        yield min(time.monotonic() - asked, waited_s + 1)
     finally:
         lock.release()

@@ -5,7 +5,7 @@ from typing import Protocol
 
 class Progress(Protocol):
     def __call__(self, text: str, fleeting: bool = False) -> None:
-        """What is fleeting may be skipped, since the like follows at once."""
+        """Report what is going on. A `fleeting` text may be skipped, as another follows at once."""
 
 
 def silent(text: str, fleeting: bool = False) -> None:

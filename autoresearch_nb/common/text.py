@@ -12,12 +12,15 @@ OTHER_HOME = r"/(?:home|Users)/[\w.-]+(?=/\.\w|/[\w./-]{0,200}(?:site-packages|n
 
 
 def plain(text: str) -> str:
-    """Without colour codes or other control characters."""
+    """Remove colour codes and other control characters."""
     return CONTROL.sub("", re.sub(r"\r\n?", "\n", ESCAPE_SEQUENCE.sub("", text)))
 
 
 def visible(text: str) -> str:
-    """With a mark for each control character, for text that must not be altered unseen."""
+    """Show each control character as a mark, for text that must not be altered unseen.
+
+    Keys and the home folder are hidden, each behind a mark too.
+    """
     marked = CONTROL.sub(
         lambda m: "".join(f"[U+{ord(c):04X}]" for c in m[0]), text.replace("\r\n", "\n")
     )
@@ -41,7 +44,7 @@ def last_part(text: str, size: int) -> str:
 
 
 def slug(text: str, size: int = 40) -> str:
-    """A part of a file or branch name."""
+    """Turn text into a part of a file or branch name."""
     letters = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()
     return re.sub(r"[^a-z0-9]+", "-", letters)[:size].strip("-") or "change"
 
@@ -61,6 +64,7 @@ def gain(pct: float | None, low: float | None = None, high: float | None = None)
     if pct is None:
         return "—"
     digits = 2 if 0 < abs(pct) < 0.5 else 1
+    # Adding 0.0 turns a negative zero into a plain one.
     shown = f"{pct + 0.0:+.{digits}f}%"
     if low is None or high is None or low == high:
         return shown
@@ -70,7 +74,12 @@ def gain(pct: float | None, low: float | None = None, high: float | None = None)
 def value(number: float | None, unit: str = "") -> str:
     if number is None:
         return "—"
-    digits = ".0f" if abs(number) >= 1e5 else ".6g" if abs(number) < 1 else ".5g"
+    if abs(number) >= 1e5:
+        digits = ".0f"
+    elif abs(number) < 1:
+        digits = ".6g"
+    else:
+        digits = ".5g"
     return f"{number:{digits}} {unit}".strip()
 
 
@@ -100,19 +109,24 @@ def markdown(text: str) -> str:
 def markdown_with_code(text: str) -> str:
     """As `markdown`, but what stands between backticks is code."""
     parts = re.split(r"(`[^`|\\<]+`)", one_line(text, 2000))
+    # Every second part is code. The dots keep `markdown` from stripping the others' spaces.
     return "".join(
-        part if index % 2 else markdown(f".{part}.")[1:-1] for index, part in enumerate(parts)
+        part if index % 2 == 1 else markdown(f".{part}.")[1:-1] for index, part in enumerate(parts)
     )
 
 
 def fenced(text: str, language: str = "") -> str:
     """A code block that the text cannot close."""
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    longest = max(map(len, re.findall("`+", text)), default=0)
+    fence = "`" * max(3, longest + 1)
     return f"{fence}{language}\n{text.rstrip()}\n{fence}"
 
 
 def without_home(text: str, mark: str = "~") -> str:
-    """Hides this user's home folder, and what is plainly another's. `/home/feed` is a route."""
+    """Replace this user's home folder with `mark`, and any path that is plainly another's.
+
+    A path such as `/home/feed` stays, since it may be a web route.
+    """
     home = re.escape(str(Path.home()).rstrip("/") or "/root")
     return re.sub(rf"(?<![\w.~])(?:{home}(?![\w-]|\.\w)|{OTHER_HOME})", mark, text)
 

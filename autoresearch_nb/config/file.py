@@ -60,6 +60,7 @@ def validate(settings: Mapping[str, Any]) -> Config:
 
 
 def checked(model: type[Model], settings: Mapping[str, Any]) -> Model:
+    """Build a model from settings, or raise an error that names each wrong key."""
     try:
         return model.model_validate(settings)
     except ValidationError as error:
@@ -67,6 +68,7 @@ def checked(model: type[Model], settings: Mapping[str, Any]) -> Model:
 
 
 def _problem(details: ErrorDetails) -> tuple[str, str]:
+    """One of pydantic's errors, as the dotted key and what to tell the user about it."""
     names = [one_line(part, 60) for part in details["loc"] if isinstance(part, str)]
     key, kind = ".".join(names), details["type"]
     if kind == "extra_forbidden":
@@ -84,6 +86,7 @@ def _problem(details: ErrorDetails) -> tuple[str, str]:
 
 
 def _suggestion(section: str, key: str) -> str:
+    """Guess what the user meant by an unknown key."""
     tables = _sections(Config)
     here = list(tables.get(section, ProposerSettings).model_fields)
     typed = key.lower().replace("-", "_")
@@ -98,7 +101,11 @@ def _suggestion(section: str, key: str) -> str:
 def save_settings(
     path: Path, changes: Mapping[str, Any], source: Path | None = None, complete: bool = True
 ) -> None:
-    """Set dotted keys, or remove those set to None. Comments and other keys stay."""
+    """Set dotted keys, or remove those set to None. Comments and other keys stay.
+
+    The other keys come from `source`, by default the file itself. If `complete`, the result must be
+    a valid config.
+    """
     import tomlkit
 
     source = source or path
@@ -132,6 +139,7 @@ def merged_list(before: list[Any], ours: list[Any], theirs: list[Any]) -> list[A
 
 
 def assign(table: MutableMapping[str, Any], names: list[str], value: Any) -> None:
+    """Set the key at the path `names`, or remove it if `value` is None. Emptied tables go."""
     name, *rest = names
     if rest:
         if name not in table and value is not None:
@@ -144,24 +152,28 @@ def assign(table: MutableMapping[str, Any], names: list[str], value: Any) -> Non
                 del table[name]
     elif value is None:
         table.pop(name, None)
-    elif (
-        isinstance(old := table.get(name), list) and isinstance(value, list) and _alike(old, value)
-    ):
-        _edit_list(old, value)
-    elif old != value:
-        table[name] = value
+    else:
+        old = table.get(name)
+        if isinstance(old, list) and isinstance(value, list) and _alike(old, value):
+            _edit_list(old, value)
+        elif old != value:
+            table[name] = value
 
 
 def _alike(old: list[Any], new: list[Any]) -> bool:
+    """Whether both lists have entries, and either all of them are tables or none is."""
     return bool(old and new) and len({isinstance(item, dict) for item in (*old, *new)}) == 1
 
 
 def _edit_list(old: list[Any], new: list[Any]) -> None:
-    """Entry by entry, so that the comments between them stay."""
+    """Turn `old` into `new` entry by entry, so that the comments between entries stay."""
     plain = getattr(old, "unwrap", old.copy)()
     before, after = ([repr(item) for item in side] for side in (plain, new))
     steps = SequenceMatcher(None, before, after, False).get_opcodes()
-    for _, start, end, first, last in (step for step in steps[::-1] if step[0] != "equal"):
+    # From the end, so that no edit moves the positions of the next.
+    for how, start, end, first, last in reversed(steps):
+        if how == "equal":
+            continue
         shared = min(end - start, last - first)
         for index in reversed(range(start + shared, end)):
             del old[index]

@@ -9,6 +9,10 @@ from .settings import Config
 
 
 def _with_helpers(folder: Folder, config: Config, named: set[Path]) -> set[Path]:
+    """These files, and those in the campaign's folder that they mention by name.
+
+    A helper has the suffix of a named file, and is not used by the proposer or a check.
+    """
     suffixes = {path.suffix for path in named if path.parent == folder.path}
     others = " ".join([config.proposer.model_dump_json(), *config.checks])
     beside = {p for p in folder.support_files() if p.parent == folder.path and p.suffix in suffixes}
@@ -22,7 +26,7 @@ def benchmark_files(folder: Folder, config: Config) -> list[Path]:
 
 
 def script_files(folder: Folder, config: Config) -> list[Path]:
-    """Those of the benchmark and the probe, with their helpers' helpers."""
+    """The scripts of the benchmark and the probe, with their helpers and those of the helpers."""
     found = files_named(config.benchmark.command, folder.path)
     found |= files_named(config.behaviour.command, folder.path) if config.behaviour else set()
     while (more := _with_helpers(folder, config, found)) != found:
@@ -36,11 +40,13 @@ def probe_files(folder: Folder, config: Config) -> list[Path]:
 
 
 def scripts_stamp(folder: Folder, config: Config) -> str:
+    """A hash that changes with the benchmark's and the probe's files, and with [behaviour]."""
     contents = [(path.name, digest(path.read_bytes())) for path in probe_files(folder, config)]
     return digest(repr((config.behaviour, contents)))[:16]
 
 
 def fingerprint(folder: Folder, config: Config) -> dict[str, str]:
+    """A hash of each setting and file that decides what the benchmark measures."""
     ignored = {"unit", "timeout_s", "profile", "canary", "fresh_input", "artifacts_mb"}
     if config.benchmark.notebook:
         ignored.add("command")

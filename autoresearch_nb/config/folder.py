@@ -43,7 +43,7 @@ class Folder:
         self.log = self.state / "run.log"
         self.ending = self.state / "ending"
         self.reported = self.state / "reported"  # the ledger's last hash, as the report saw it
-        self.unreset = self.state / "unreset"  # the last try left the tree as it was
+        self.unreset = self.state / "unreset"  # marks that the last try did not reset the tree
         self.cleared = self.state / "cleared"
 
     @classmethod
@@ -60,7 +60,7 @@ class Folder:
         return folder
 
     def require_unused(self) -> None:
-        """A new campaign must not write over, or later clear, files that are not its own."""
+        """Refuse a new campaign that would write over, or later clear, files not its own."""
         if self.path.is_file():
             raise InputError(f"{self.path} is a file. Name a folder, and quote any pattern.")
         if self.has_begun or self.cleared.exists():
@@ -84,17 +84,18 @@ class Folder:
         return ""
 
     def locate(self, written: str) -> Path:
+        """Resolve a path from campaign.toml, which is relative to this folder."""
         return (self.path / Path(written).expanduser()).resolve()
 
     @property
     def trees(self) -> Path:
-        """Outside the repository, where no test runner or module lookup finds them."""
+        """Where its trees are: outside the repository, so no test runner or import finds them."""
         name = f"{slug(self.path.name, 24)}-{digest(os.fsencode(self.path))[:10]}"
         return user_cache_path("autoresearch-nb").resolve() / name
 
     @property
     def by_hand(self) -> Path:
-        """Marks the first proposer's tree as one that a person edits."""
+        """The file that marks the first proposer's tree as one that a person edits."""
         return self.trees / "by-hand"
 
     def support_files(self) -> Iterator[Path]:

@@ -18,23 +18,30 @@ EXAMPLE = "budget.max_iterations=4"
 
 
 def overrides_from(given: object) -> Overrides:
-    """A mapping, dotted or nested. From `papermill -p`, it is JSON or one KEY=VALUE."""
+    """Flatten a mapping, dotted or nested, to dotted keys.
+
+    From `papermill -p` it comes as text: JSON, or one KEY=VALUE.
+    """
     if isinstance(given, str) and given.strip():
         if not given.lstrip().startswith("{"):
             return parse_assignments([given])
         with suppress(ValueError):
             given = json.loads(given)
-    if given and not isinstance(given, Mapping):
+    if not given:
+        return {}
+    if not isinstance(given, Mapping):
         raise InputError('settings must be a mapping such as {"budget.max_iterations": 4}.')
     flat: Overrides = {}
-    for key, value in given.items() if isinstance(given, Mapping) else ():
-        inner = overrides_from(value) if isinstance(value, Mapping) and value else None
-        flat |= {f"{key}.{k}": v for k, v in inner.items()} if inner else {str(key): value}
+    for key, value in given.items():
+        if isinstance(value, Mapping) and value:
+            flat |= {f"{key}.{name}": inner for name, inner in overrides_from(value).items()}
+        else:
+            flat[str(key)] = value
     return flat
 
 
 def parse_assignments(assignments: Iterable[str]) -> Overrides:
-    """A value is TOML, or else text. An empty one removes the key."""
+    """Read KEY=VALUE texts. A value is TOML, or else text. An empty one removes the key."""
     found: Overrides = {}
     for assignment in assignments:
         key, equals, written = (part.strip() for part in assignment.partition("="))
@@ -47,14 +54,16 @@ def parse_assignments(assignments: Iterable[str]) -> Overrides:
 
 
 def load_with(folder: Folder, overrides: Overrides) -> Config:
+    """Load campaign.toml with the overrides applied."""
     settings = {"name": folder.name, **read_settings(folder.config)}
     for key, value in overrides.items():
         assign(settings, key.split("."), deepcopy(value))
     try:
         return validate(settings)
     except ConfigError as error:
-        if not (wrong := overrides.keys() & error.problems.keys() or overrides):
+        if not overrides:
             raise
+        wrong = (overrides.keys() & error.problems.keys()) or overrides.keys()
         lines = [f"{key}: {problem}" for key, problem in error.problems.items()]
         head = f"With {described({key: overrides[key] for key in wrong})}:"
         raise InputError("\n  ".join([head, *lines, f"Keys are dotted, as in {EXAMPLE}"])) from None

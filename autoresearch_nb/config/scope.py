@@ -43,6 +43,7 @@ class Scope:
         self.benchmark |= scripts_of(config.behaviour.command) if config.behaviour else set()
         checks = [*config.checks, *config.final_checks]
         self.checks = {path for command in checks for path in scripts_of(command)}
+        # Files that Python would run in place of a tool, as `pytest.py` for `-m pytest`.
         self.modules = {
             f"{name.partition('.')[0]}{ending}"
             for command in (config.benchmark.command, *checks)
@@ -55,7 +56,8 @@ class Scope:
         inside = campaign != root and campaign.is_relative_to(root)
         scope = cls(config, f"{campaign.relative_to(root)}/" if inside else None)
         if not any(scope.objection(path) is None for path in files):
-            scope.explicit = set(files)  # a program that measures itself, and nothing else to edit
+            # Nothing could be edited, so this is a program that measures itself. Allow it.
+            scope.explicit = set(files)
         return scope
 
     def objection(self, path: str) -> Objection | None:

@@ -23,6 +23,7 @@ def _guard(text: str) -> str:
 
 
 def _scope(pattern: str) -> str:
+    """Check a path pattern, and write `.` and `./name` as a .gitignore would."""
     if re.search(r"\w\\[\w*]", pattern):
         raise ValueError(f"`{pattern}` has a backslash. Separate folders with /")
     return re.sub(r"^(!?)\./", r"\1/", "**" if pattern in (".", "./") else pattern)
@@ -39,6 +40,8 @@ Count = Annotated[int, Field(gt=0)]
 
 
 class Parameter(Section):
+    """A constant in a file, and the values that a search may give it."""
+
     file: Text
     name: Text
     low: int | float | None = None
@@ -87,6 +90,7 @@ class ProposerSettings(Section):
 
     @property
     def members(self) -> list["ProposerSettings"]:
+        """The proposers that do the work: a routed one's team, or else this one."""
         team = [self.planner, self.trivial, self.focused, self.complex]
         return [member for member in team if member] if self.kind == "routed" else [self]
 
@@ -112,7 +116,7 @@ class Thresholds(Section):
 
 
 class Budget(Section):
-    """A limit of None is off, or has a default that depends on the proposer."""
+    """When to stop. A limit of None is off, or has a default that depends on the proposer."""
 
     max_iterations: Count | None = None
     max_misses: Count | None = None
