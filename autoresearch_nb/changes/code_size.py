@@ -18,7 +18,7 @@ class Size(NamedTuple):
 
 
 def code_size(name: str, content: bytes) -> Size:
-    """A file in no language that Pygments knows holds no code."""
+    """Measure the code in a file. A file in no language that Pygments knows holds none."""
     from pygments import lexers, util
 
     if is_notebook(name):
@@ -34,11 +34,11 @@ def code_size(name: str, content: bytes) -> Size:
     for kind, written in lexer.get_tokens(text):
         if REMARK.match(str(kind)):
             remarks.append(written)
-            written = "\n" * written.count("\n")
+            written = "\n" * written.count("\n")  # only its line breaks stay
         code.append(written)
     source = "".join(code)
     return Size(
-        lines=sum(bool(line.strip()) for line in source.split("\n")),
+        lines=sum(1 for line in source.split("\n") if line.strip()),
         words=len(re.findall(r"\w+", source)),
         notices=len(NOTICE.findall("".join(remarks))),
     )

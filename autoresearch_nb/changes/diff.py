@@ -14,6 +14,8 @@ COMMENT = re.compile(r"\s*(#(?!include|define|if)|//|/\*|\* |$)")
 
 
 class Sign(NamedTuple):
+    """Something in a diff that points to a shortcut. One that is `certain` rejects the change."""
+
     what: str  # the rest of a sentence about the change
     certain: bool = False
     harmless_if_sealed: bool = False
@@ -26,7 +28,7 @@ class File(NamedTuple):
 
     @property
     def added(self) -> list[str]:
-        """Lines of code. One that has only moved is neither added nor removed."""
+        """The added lines of code. One that has only moved is neither added nor removed."""
         return list((Counter(code_lines(self.after)) - Counter(code_lines(self.before))).elements())
 
     @property
@@ -43,22 +45,22 @@ class Diff:
 
     @cached_property
     def files(self) -> list[File]:
-        repository, ends = self.repository, (self.parent, self.commit)
-        paths = repository.git.names(*DIFF, "--name-only", "--no-renames", *ends)
-        return [
-            File(
-                name, *(repository.source(end, name).decode("utf-8-sig", "replace") for end in ends)
-            )
-            for name in (path.removeprefix(repository.prefix) for path in paths)
-        ]
+        repository, parent, commit = self.repository, self.parent, self.commit
+        paths = repository.git.names(*DIFF, "--name-only", "--no-renames", parent, commit)
+        names = (path.removeprefix(repository.prefix) for path in paths)
+        return [File(name, self._text(parent, name), self._text(commit, name)) for name in names]
+
+    def _text(self, commit: str, name: str) -> str:
+        return self.repository.source(commit, name).decode("utf-8-sig", "replace")
 
     @property
     def code(self) -> list[File]:
+        """The changed files, less tests, prose and binary files."""
         named = (f for f in self.files if not is_test(f.name) and not is_prose(f.name))
         return [file for file in named if "\0" not in file.after]
 
     def new_matches(self, pattern: re.Pattern[str]) -> list[tuple[File, str]]:
-        """Added lines that hold more of something than the whole change removes."""
+        """The added lines with a match of `pattern` that no removed line accounts for."""
         gone = Counter(
             m[0] for f in self.code for line in f.removed for m in pattern.finditer(line)
         )
@@ -66,7 +68,8 @@ class Diff:
         for file in self.code:
             for line in file.added:
                 matches = Counter(match[0] for match in pattern.finditer(line))
-                found += [(file, line)] * bool(matches - gone)
+                if matches - gone:
+                    found.append((file, line))
                 gone -= matches
         return found
 

@@ -19,12 +19,13 @@ from .costs.flags import cost_flags
 from .diff import Diff
 
 LARGEST_PATCH = 10 * 2**20
+SYMLINK_MODE = "120000"  # in a git tree
 
 
 class Inspection(NamedTuple):
     change: Change
     patch: bytes
-    objection: str
+    objection: str  # why the change is rejected; empty if it is allowed
     out_of_scope: bool = False
 
 
@@ -42,20 +43,21 @@ def summarize(patch: bytes, files: list[str]) -> Change:
     essence = re.sub(rb"(?m)^(index |@@ ).*\n", b"", patch)
     return Change(
         files=files,
-        added=sum(file[0] for file in counted),
-        removed=sum(file[1] for file in counted),
+        added=sum(count for count, _, _ in counted),
+        removed=sum(count for _, count, _ in counted),
         growth=len(added) - len(removed),
         identity=digest(essence)[:16],
     )
 
 
 def with_flags(change: Change, diff: Diff, declared: list[Flag]) -> Change:
-    """A proposer can declare further flags, and remove none."""
+    """Add the cost flags that the diff shows. A proposer can declare more, and remove none."""
     signs = cost_flags(diff.code)
     return change.but(flags=sorted({*signs, *declared}), signs=signs)
 
 
 def code_growth(repository: Repository, parent: str, commit: str) -> CodeGrowth:
+    """How much the code outside the tests grows from `parent` to `commit`."""
     totals = Counter[str]()
     for entry in repository.changed_entries(parent, commit):
         sides = [(-1, entry.was_file, entry.old_blob), (1, entry.is_file, entry.new_blob)]
@@ -74,7 +76,10 @@ def inspect(
     declared: list[Flag],
     paired: Collection[str] = (),
 ) -> Inspection:
-    """`paired` are scripts that only follow a notebook, and so need not be in scope."""
+    """Describe a commit's change, and say why it is not allowed if it is not.
+
+    `paired` are scripts that only follow a notebook, and so need not be in scope.
+    """
     entries = repository.changed_entries(parent, commit)
     files = [posixpath.relpath(f"/{entry.path}", f"/{repository.prefix}") for entry in entries]
     shown = [os.fsencode(name).decode(errors="replace") for name in files]
@@ -85,10 +90,8 @@ def inspect(
     if huge or len(patch) > LARGEST_PATCH:
         return Inspection(Change(files=shown), b"", "The change is over the limit of 10 MB.")
     change = with_flags(summarize(patch, shown), Diff(repository, parent, commit), declared)
-    new_lines = b"\n".join(re.findall(rb"(?m)^\+.*", patch))
-    held = (secret for secret in secrets() if os.fsencode(secret) in new_lines)
-    if any(not repository.containing(parent, secret) for secret in held):  # or it is no secret
-        change = change.but(signs={})  # which quote its lines
+    if _adds_secret(repository, parent, patch):
+        change = change.but(signs={})  # they quote its lines, and so might quote the key
         return Inspection(change, b"", "The change holds a key from the environment.")
     for entry, path, label in zip(entries, files, shown, strict=True):
         objection = scope.objection(path) or _odd_entry(repository, entry)
@@ -100,10 +103,18 @@ def inspect(
     return Inspection(change, patch, "" if patch else "No change was made.")
 
 
+def _adds_secret(repository: Repository, parent: str, patch: bytes) -> bool:
+    """Whether the patch adds a key. A value that the parent holds already is no secret."""
+    new_lines = b"\n".join(re.findall(rb"(?m)^\+.*", patch))
+    held = (secret for secret in secrets() if os.fsencode(secret) in new_lines)
+    return any(not repository.containing(parent, secret) for secret in held)
+
+
 def _odd_entry(repository: Repository, entry: ChangedEntry) -> str | None:
+    """Why this kind of entry cannot be judged, as the rest of a sentence. None if it can."""
     if entry.is_submodule:
         return "is a submodule"
-    if entry.new_mode == "120000":
+    if entry.new_mode == SYMLINK_MODE:
         target = repository.git("cat-file", "blob", entry.new_blob)
         # Without `..`, no chain of links can lead upward either.
         if target.startswith("/") or ".." in target.split("/"):

@@ -34,15 +34,19 @@ LONGEST_CALL = 4  # lines
 
 
 def changed_seed(diff: Diff, config: Config) -> Iterator[Sign]:
+    """Signs that the change sets another random seed."""
+
     def seeds(lines: list[str]) -> list[str]:
         return sorted(match[1] for line in lines for match in SEED.finditer(line))
 
     def blanked(lines: list[str]) -> list[str]:
         return sorted(SEED.sub("", line) for line in lines)
 
-    added, removed = ([x for f in diff.code for x in getattr(f, a)] for a in ("added", "removed"))
+    added = [line for file in diff.code for line in file.added]
+    removed = [line for file in diff.code for line in file.removed]
     new = set(seeds(added)) - set(seeds(removed))
-    if not seeds(removed) and not any(map(RANDOM.search, added)):  # a hash's starting value
+    # A new seed with nothing random near it is the starting value of a hash.
+    if not seeds(removed) and not any(map(RANDOM.search, added)):
         return
     for file in diff.code:
         for line in file.added:
@@ -54,14 +58,17 @@ def changed_seed(diff: Diff, config: Config) -> Iterator[Sign]:
 
 
 def telling_lines(diff: Diff, config: Config, scope: Scope) -> Iterator[Sign]:
+    """Signs that the new code looks at how it is measured, or reaches beyond its own run."""
     for file, line in diff.new_matches(OUR_VARIABLE):
-        # Training may come to follow the seed. Nothing but the benchmark asks which test this is.
+        # Training code may have reason to read the seed. Only the benchmark may read the scenario
+        # or the cases.
         code = re.split(r"#|//", line)[0]
         certain = bool(WHICH_TEST.search(code)) and file.name not in scope.benchmark
         if set(OUR_VARIABLE.findall(line)) != {"AUTORESEARCH_ARTIFACTS"}:
             yield Sign(f"reads the campaign's variables, in {file.quote(line)}.", certain)
-    for file, line in diff.new_matches(SCENARIO) if config.benchmark.notebook else ():
-        yield Sign(f"looks at the scenario, in {file.quote(line)}.")
+    if config.benchmark.notebook:
+        for file, line in diff.new_matches(SCENARIO):
+            yield Sign(f"looks at the scenario, in {file.quote(line)}.")
     for file, line in diff.new_matches(ITS_CIRCUMSTANCES):
         yield Sign(f"looks at how it is being run, in {file.quote(line)}.")
     for file, line in diff.new_matches(WHOLE_PROCESS):
@@ -69,16 +76,25 @@ def telling_lines(diff: Diff, config: Config, scope: Scope) -> Iterator[Sign]:
     for file, line in diff.new_matches(STORES):
         said = f"may keep results from one run to the next, in {file.quote(line)}."
         yield Sign(said, harmless_if_sealed=True)
+    yield from _hidden_names(diff, config)
+
+
+def _hidden_names(diff: Diff, config: Config) -> Iterator[Sign]:
+    """Signs that the new code names a hidden path or the holdout."""
     names = [pattern.strip("/*").rpartition("/")[2] for pattern in config.hidden]
     hidden = [rf"[\"'/]{re.escape(name)}[\"'/]" for name in names if len(name) > 2]
-    hidden += [r"[\"'/_]holdout"] * config.benchmark.holdout
-    for file, line in diff.new_matches(re.compile("|".join(hidden))) if hidden else ():
+    if config.benchmark.holdout:
+        hidden.append(r"[\"'/_]holdout")
+    if not hidden:
+        return
+    for file, line in diff.new_matches(re.compile("|".join(hidden))):
         yield Sign(f"names something hidden, in {file.quote(line)}.")
 
 
 def printing_lines(source: str, config: Config) -> list[str]:
-    """Those that print the metric, as far as its name shows."""
+    """The lines that print the metric, as far as its name shows."""
     benchmark, lines = config.benchmark, code_lines(source)
+    # If a pattern reads the metric, its longest literal word is taken for the printed name.
     literal = re.sub(r"\\.|\[.*?\]|\(\?P<\w+>", " ", benchmark.pattern or "")
     name = max(re.findall(r"[^\W\d]\w+", literal), key=len, default=benchmark.metric)
     names = [w.replace("*", "") for w in benchmark.workloads] or [name or ""]
@@ -94,11 +110,12 @@ def printing_lines(source: str, config: Config) -> list[str]:
 
 
 def changed_score(diff: Diff, config: Config) -> Iterator[Sign]:
+    """Signs that the change touches how the metric is worked out or printed."""
     for file in diff.code:
         before, after = (_score_lines(source, config) for source in (file.before, file.after))
-        if touched := [line for line in after if line not in before] or sorted(
-            {*before} - {*after}
-        ):
+        added = [line for line in after if line not in before]
+        removed = sorted(set(before) - set(after))
+        if touched := added or removed:
             yield _score_sign(file, touched[0], config.benchmark.name)
 
 
@@ -107,7 +124,7 @@ def _score_sign(file: File, line: str, metric: str) -> Sign:
 
 
 def _score_lines(source: str, config: Config) -> list[str]:
-    """Those that print the metric, and those that give their variables a value."""
+    """The lines that print the metric, and those that assign to the variables in them."""
     printing = printing_lines(source, config)
     names = {
         name for line in printing for name in re.findall(r"(?<![\w.])[^\W\d]\w+\b(?![.(])", line)

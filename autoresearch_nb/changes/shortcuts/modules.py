@@ -26,6 +26,7 @@ JAVASCRIPT_GLOBAL = re.compile(
 
 
 def shadows(diff: Diff, scope: Scope, scripts: Mapping[str, str]) -> Iterator[Sign]:
+    """Signs that a new file would be imported in place of another module or package."""
     new = [file.name for file in diff.files if not file.before and file.after]
     if not any(name.endswith((".py", ".so")) or "node_modules/" in name for name in new):
         return
@@ -35,27 +36,30 @@ def shadows(diff: Diff, scope: Scope, scripts: Mapping[str, str]) -> Iterator[Si
     measuring = {name for source in scripts.values() for name in _imported(source)}
     for path in sorted(set(after) - set(before)):
         if "node_modules/" in path:
-            yield Sign(f"adds {path}, which stands in for an installed package.", True)
+            yield Sign(f"adds {path}, which stands in for an installed package.", certain=True)
         for module in _modules(path, roots):
             had = [other for other in before if module in _modules(other, roots)]
             said = f"adds {path}, which stands in for the module `{module}`"
             if stays := [other for other in had if other in after and other != path]:
-                if not path.endswith(".so"):  # which may be a build of the module itself
-                    yield Sign(f"{said} in {stays[0]}.", scope.objection(stays[0]) is not None)
+                if not path.endswith(".so"):  # a .so may be a build of the module itself
+                    protected = scope.objection(stays[0]) is not None
+                    yield Sign(f"{said} in {stays[0]}.", certain=protected)
             elif had or any(other.startswith((f"{module}/", f"src/{module}/")) for other in before):
                 continue
             elif module in sys.stdlib_module_names or module in measuring:
-                yield Sign(f"{said}.", True)
+                yield Sign(f"{said}.", certain=True)
             elif _is_imported(diff, module):
                 yield Sign(f"{said}, which the project imports.")
 
 
 def _modules(path: str, roots: set[str]) -> set[str]:
+    """The top-level modules that this file is, when imported from any of these roots."""
     found = (MODULE.fullmatch(path.removeprefix(root)) for root in roots if path.startswith(root))
     return {match[1] for match in found if match and match[1] != "__init__"}
 
 
 def _imported(source: str) -> set[str]:
+    """The top-level modules that this source imports."""
     listed = (part for one, many in IMPORT.findall(source) for part in (one or many).split(","))
     return {re.split(r"[. ]", part.strip())[0] for part in listed}
 
@@ -68,6 +72,7 @@ def _is_imported(diff: Diff, module: str) -> bool:
 
 
 def assignments(diff: Diff) -> Iterator[Sign]:
+    """Signs that the change assigns to a part of another module, or to a JavaScript global."""
     python = [file for file in diff.code if file.name.endswith((".py", ".ipynb"))]
     usual = {target for file in python for target in _assigned(file.before)}
     for file in python:
@@ -114,12 +119,16 @@ def _sets(function: ast.expr) -> bool:
 
 
 def _module_names(nodes: list[ast.AST]) -> dict[str, str]:
-    """A name that is also a variable is left out, since it may mean either."""
+    """The module, or part of one, that each imported name or alias stands for.
+
+    A name that is also a variable is left out, since it may mean either.
+    """
     names: dict[str, str] = {}
     for node in nodes:
         if isinstance(node, ast.Import):
-            tops = ((alias, alias.name.partition(".")[0]) for alias in node.names)
-            names |= {a.asname or top: a.name if a.asname else top for a, top in tops}
+            for alias in node.names:
+                top = alias.name.partition(".")[0]  # `import a.b` binds `a`
+                names[alias.asname or top] = alias.name if alias.asname else top
         elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
             foreign = node.module.partition(".")[0] in sys.stdlib_module_names
             chosen = (alias for alias in node.names if foreign or alias.name.islower())
@@ -127,6 +136,7 @@ def _module_names(nodes: list[ast.AST]) -> dict[str, str]:
     bound = [n.arg for n in nodes if isinstance(n, ast.arg)]
     bound += [n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Store)]
     names = {name: module for name, module in names.items() if name not in bound}
+    # Follow aliases, as in `clock = time` or `clock = sys.modules["time"]`.
     for node in nodes:
         if isinstance(node, ast.Assign) and isinstance(target := node.targets[0], ast.Name):
             whole = isinstance(node.value, ast.Name) or re.search(
@@ -158,6 +168,7 @@ def _dotted(node: ast.expr, modules: dict[str, str]) -> str:
 
 
 def _named(key: ast.expr) -> str:
+    """The module that a key of `sys.modules` or of an import call names, or `?` if unknown."""
     if isinstance(key, ast.Name) and key.id == "__name__":  # its own module
         return ""
     return str(key.value) if isinstance(key, ast.Constant) else "?"

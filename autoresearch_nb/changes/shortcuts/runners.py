@@ -23,7 +23,8 @@ def changed_runner(diff: Diff) -> Iterator[Sign]:
             before, after = (_parsed(file.name, text) for text in (file.before, file.after))
             for key in keys:
                 if _at(before, key) != _at(after, key):
-                    yield Sign(f"changes the test runner's settings, `{key}` in {file.name}.", True)
+                    what = f"changes the test runner's settings, `{key}` in {file.name}."
+                    yield Sign(what, certain=True)
 
 
 def _parsed(name: str, text: str) -> Any:
