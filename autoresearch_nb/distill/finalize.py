@@ -15,6 +15,7 @@ Group = list[Fate]
 def finalize(
     project: Project, journal: Journal, accept_holdout_regression: bool = False
 ) -> Finalized | None:
+    """Make the final branch. None if no change survived, or if the holdout is worse."""
     history, branches = journal.history, project.branches
     distilled, now = require_distilled(project, history), history.now
     blocked = distilled.blocked and not (accept_holdout_regression or now.finalized)
@@ -24,12 +25,7 @@ def finalize(
             f"autoresearch-nb finalize {project.folder.path} --accept-holdout-regression"
         )
     if blocked or not distilled.survivors:
-        # An earlier distill's branches no longer stand; those of an earlier segment do.
-        ours = history.our_commits - {now.segment.base_commit}
-        outdated = [
-            b for b, head in branches.existing().items() if b != branches.main and head in ours
-        ]
-        branches.move(dict.fromkeys(b for b in outdated if not branches.checked_out(b)), ours)
+        _delete_outdated_branches(project, history)
         return None
     final = now.finalized or Finalized(
         branch=branches.final, commit=final_commit(project, now, distilled)
@@ -37,6 +33,19 @@ def finalize(
     branches.keep(final.commit)
     branches.move({final.branch: final.commit}, history.our_commits)
     return now.finalized or journal.record(final)
+
+
+def _delete_outdated_branches(project: Project, history: History) -> None:
+    """Delete the branches of an earlier distill, unless the user has them checked out."""
+    branches = project.branches
+    # A branch at this segment's base is the result of an earlier segment, which still stands.
+    ours = history.our_commits - {history.now.segment.base_commit}
+    outdated = [
+        name
+        for name, head in branches.existing().items()
+        if name != branches.main and head in ours and not branches.checked_out(name)
+    ]
+    branches.move(dict.fromkeys(outdated), ours)
 
 
 def require_distilled(project: Project, history: History) -> Distilled:
@@ -54,7 +63,10 @@ def final_commit(project: Project, now: SegmentHistory, distilled: Distilled) ->
 
 
 def commits_for(project: Project, now: SegmentHistory, fates: Group, tree: str) -> str:
-    """One commit for each change if that gives this tree, and otherwise one for all."""
+    """Commit `tree` on the base, and return the last commit.
+
+    Each change gets a commit of its own if together they give this tree. Otherwise one holds all.
+    """
     repository = project.repository
     assert now.distilled
     base, time = now.segment.base_commit, now.distilled.time
@@ -64,7 +76,8 @@ def commits_for(project: Project, now: SegmentHistory, fates: Group, tree: str) 
         commit = commit and repository.replay(
             fate.parent, fate.commit, commit, message, time, closely=True
         )
-    if commit and not repository.diff(commit, tree):  # the last one brings notebooks' outputs
+    if commit and not repository.diff(commit, tree):
+        # The last commit is made again from `tree`, which also holds the notebooks' outputs.
         return repository.commit(tree, parent, message, time)
     title = project.config.goal.partition("\n")[0] or count(len(fates), "measured change")
     body = "\n\n".join(f"* {fate.description}\n{_contribution(now, fate)}" for fate in fates)
@@ -72,6 +85,7 @@ def commits_for(project: Project, now: SegmentHistory, fates: Group, tree: str) 
 
 
 def _contribution(now: SegmentHistory, fate: Fate) -> str:
+    """The body of a change's commit message: what it gains, and why it stays."""
     finding, metric = fate.finding, now.segment.metric
     found = {"main": finding.main, "the holdout": finding.holdout}
     lines = [f"Gain in {metric} on {where}: {c.gain}" for where, c in found.items() if c]

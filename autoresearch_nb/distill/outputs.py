@@ -19,6 +19,7 @@ from ..ledger.records import Distilled
 def with_fresh_outputs(
     project: Project, journal: Journal, measurer: Measurer, distilled: Distilled
 ) -> Distilled:
+    """Add to the result a commit whose changed and measured notebooks have been executed."""
     if not distilled.survivors:
         return distilled
     repository, origin, final = project.repository, journal.history.origin, distilled.commit
@@ -34,8 +35,10 @@ def with_fresh_outputs(
             executed, problem = measurer.measure(_execute, final, name=name)
             fresh = cells.with_outputs(contents[name], executed)
             contents[name] = fresh or cells.without_outputs(contents[name])
-            said = f"{name} has no outputs on the final branch. Run as it stands, it {problem}."
-            warnings += [said] * (not fresh)
+            if not fresh:
+                warnings.append(
+                    f"{name} has no outputs on the final branch. Run as it stands, it {problem}."
+                )
     if not contents:
         return distilled
     commit = repository.commit(repository.rewritten(final, contents), final, "Outputs", time=0)
@@ -44,7 +47,10 @@ def with_fresh_outputs(
 
 
 def _execute(bench: Bench, commit: str, name: str) -> tuple[bytes, str]:
-    """The executed notebook, or else what went wrong."""
+    """Run a notebook. Returns the executed copy, and what to blame if that is of no use.
+
+    The copy is empty if the run failed. Otherwise it is of no use only if its cells have changed.
+    """
     bench.progress("executing it afresh")
     tree = bench.hold(commit)
     with tempfile.TemporaryDirectory() as scratch:

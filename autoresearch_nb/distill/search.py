@@ -1,7 +1,7 @@
 """A parameter search's result as one change, less the parameters that do not matter."""
 
 import os
-from itertools import takewhile
+from itertools import pairwise, takewhile
 
 from ..campaign.project import Project
 from ..changes.inspection import inspect
@@ -27,19 +27,22 @@ def with_search_as_one(project: Project, now: SegmentHistory, examiner: Asks) ->
 def _searched(line: list[Experiment]) -> list[Experiment]:
     """The latest changes, as far back as a search made them, one on the other."""
     found = list(takewhile(lambda e: e.reply.parameters, reversed(line)))[::-1]
-    return (
-        found if all(a.commit == b.parent for a, b in zip(found, found[1:], strict=False)) else []
-    )
+    unbroken = all(earlier.commit == later.parent for earlier, later in pairwise(found))
+    return found if unbroken else []
 
 
 def _as_one_change(project: Project, steps: list[Experiment], examiner: Asks) -> Experiment:
-    """Put each parameter back as it was, and leave it so if its new value earns nothing."""
+    """Merge a search's steps into one experiment.
+
+    Each parameter in turn is put back as it was, and stays so if its new value earns nothing.
+    """
     repository, start, last = project.repository, steps[0].parent, steps[-1]
     known, commit = labelled(project.config.proposer.parameters), last.commit
     point = dict(last.reply.parameters)
     for label in [label for label in point if label in known]:
         tree = _reset(repository, known[label], start, commit)
-        if tree == repository.tree_of(start):  # the last one is judged as any change is
+        # This is the only parameter still changed. Distill judges it later, like any change.
+        if tree == repository.tree_of(start):
             continue
         without = repository.commit(tree, start, "distill", time=0)
         if tree != repository.tree_of(commit):
@@ -55,13 +58,14 @@ def _as_one_change(project: Project, steps: list[Experiment], examiner: Asks) ->
     change = inspect(repository, project.scope, start, commit, []).change
     whole = Proposal(number=last.number, parent=start, commit=commit, reply=reply)
     patch, _ = save_patch(project.folder.patches, repository, f"search{last.number:03}-all", whole)
-    strongest = max(steps, key=lambda e: e.status == "keep").trial
+    strongest = next((e for e in steps if e.status == "keep"), steps[0]).trial
     return last.but(
         parent=start, commit=commit, change=change, reply=reply, patch=patch, trial=strongest
     )
 
 
 def _reset(repository: Repository, parameter: Parameter, start: str, commit: str) -> str:
+    """The tree of `commit`, with one parameter put back to its value in `start`."""
     name = os.path.normpath(parameter.file)
     old, new = (
         repository.source(c, name).decode(errors="surrogateescape") for c in (start, commit)

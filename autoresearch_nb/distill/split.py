@@ -23,7 +23,7 @@ from .questions.soundness import AllChecks, SameResults
 
 
 def propose_groups(survivors: Group, together: Sequence[Sequence[int]] = ()) -> list[Group]:
-    """Changes that share a file, or that the user names together, form one group."""
+    """Group the changes that share a file, or that the user names together."""
     if unknown := {n for numbers in together for n in numbers} - {f.number for f in survivors}:
         raise InputError(f"Experiment {min(unknown)} is not among the survivors. Check --group.")
 
@@ -40,6 +40,7 @@ def propose_groups(survivors: Group, together: Sequence[Sequence[int]] = ()) -> 
 
 
 def _merge(groups: list[Group], chosen: list[Group], order: Group) -> list[Group]:
+    """Make one group of the chosen ones. Changes and groups follow `order`."""
     merged = sorted((fate for group in chosen for fate in group), key=order.index)
     rest = [group for group in groups if group not in chosen]
     return sorted([*rest, merged], key=lambda group: order.index(group[0]))
@@ -52,8 +53,34 @@ def split(
     final: Finalized,
     together: Sequence[Sequence[int]] = (),
 ) -> Finalized:
+    """Make and measure a branch for each group of changes that works without the others."""
     history, now = journal.history, journal.now
-    base, order = now.segment.base_commit, require_distilled(project, history).survivors
+    base = now.segment.base_commit
+    groups = _working_groups(project, journal, measurer, final, together)
+    parts = []
+    for index, group in enumerate(groups, 1):
+        commit = _part_commit(project, now, group, final.commit)
+        branch = f"{project.branches.main}-part-{index}-{slug(group[0].description)}"
+        comparison, runs = measurer.measure(_measure_alone, base, commit, config=project.config)
+        numbers = [fate.number for fate in group]
+        parts.append(
+            Part(branch=branch, commit=commit, numbers=numbers, comparison=comparison, runs=runs)
+        )
+    _require_whole(project.repository, base, parts, final.commit)
+    _replace_part_branches(project, parts, history.our_commits)
+    return journal.record(Finalized(branch=final.branch, commit=final.commit, parts=parts))
+
+
+def _working_groups(
+    project: Project,
+    journal: Journal,
+    measurer: Measurer,
+    final: Finalized,
+    together: Sequence[Sequence[int]],
+) -> list[Group]:
+    """Group the survivors, and merge groups until each passes the checks and the probe alone."""
+    now = journal.now
+    base, order = now.segment.base_commit, require_distilled(project, journal.history).survivors
     passed: dict[str, bool] = {}
     seeds = fresh_seeds(project.config, now)
     context = Context(project.config.criteria, now.differences, seeds, passed=[])
@@ -74,30 +101,24 @@ def split(
         others = [group for group in groups if group != broken]
         helps = (g for g in others if passes(sorted(broken + g, key=order.index)))
         groups = _merge(groups, [broken, next(helps, others[0])], order)
-    parts = []
-    for index, group in enumerate(groups, 1):
-        commit = _part_commit(project, now, group, final.commit)
-        branch = f"{project.branches.main}-part-{index}-{slug(group[0].description)}"
-        comparison, runs = measurer.measure(_measure_alone, base, commit, config=project.config)
-        numbers = [fate.number for fate in group]
-        parts.append(
-            Part(branch=branch, commit=commit, numbers=numbers, comparison=comparison, runs=runs)
-        )
-    _require_whole(project.repository, base, parts, final.commit)
-    branches, ours = project.branches, history.our_commits
+    return groups
+
+
+def _replace_part_branches(project: Project, parts: list[Part], ours: set[str]) -> None:
+    """Point a branch at each part, and delete those of an earlier split."""
+    branches = project.branches
     old = {
-        b: None
-        for b, head in branches.existing().items()
-        if "-part-" in b.removeprefix(branches.main) and head in ours
+        name: None
+        for name, head in branches.existing().items()
+        if "-part-" in name.removeprefix(branches.main) and head in ours
     }
     for part in parts:
         branches.keep(part.commit)
     branches.move({**old, **{part.branch: part.commit for part in parts}}, ours)
-    return journal.record(Finalized(branch=final.branch, commit=final.commit, parts=parts))
 
 
 def _part_commit(project: Project, now: SegmentHistory, group: Group, final: str) -> str:
-    """The group's files as they are in the final tree."""
+    """A commit on the base that has the group's files as they are in the final tree."""
     repository, base = project.repository, now.segment.base_commit
     paths = {repository.prefix + file for fate in group for file in fate.change.files}
     tree = repository.apply(repository.diff(base, final, sorted(paths)), base)

@@ -9,6 +9,7 @@ from .rulings import overrule
 
 
 def carry_over(experimenter: Experimenter) -> None:
+    """Judge each change that is yet to be carried. One that the user accepted is accepted again."""
     project, journal, now = experimenter.project, experimenter.journal, experimenter.journal.now
     for change in now.uncarried:
         number = experimenter.scheduler.next_number()
@@ -17,47 +18,72 @@ def carry_over(experimenter: Experimenter) -> None:
         landed = experimenter.finish(number)
         earlier = journal.history.segments[-2].rulings.get(change.number)
         if earlier and earlier.accepted and (landed.kept or landed.status == "discard"):
-            overrule(project, journal, number, True, earlier.why)
+            overrule(project, journal, number, accepted=True, why=earlier.why)
 
 
 def _propose(experimenter: Experimenter, number: int, change: Carried) -> None:
-    project, now, proposing = experimenter.project, experimenter.journal.now, experimenter.proposing
-    repository, first = project.repository, _first_form(experimenter, change)
+    """Record a proposal for the change: replayed by git, repaired by the proposer, or rejected."""
+    draft = _draft(experimenter, number, change)
+    if replayed := _replayed(experimenter, draft, change):
+        experimenter.proposing.record(replayed)
+    elif not _ask_for_repair(experimenter, draft, change):
+        experimenter.proposing.record(_rejected_for_conflict(experimenter, draft, change))
+
+
+def _draft(experimenter: Experimenter, number: int, change: Carried) -> Proposal:
+    """A proposal on the tip, with what was said of the change when it was first made."""
+    first, tip = _first_form(experimenter, change), experimenter.journal.now.tip
     kept = first.reply.model_dump(include={"hypothesis", "flags", "parameters"}) if first else {}
     reply = Reply(description=change.description, **kept)
     lineage = Lineage(carries=change)
     # No proposer has a hand in it, unless it conflicts.
-    draft = Proposal(
-        number=number, parent=now.tip, reply=reply, lineage=lineage, unsealed=False, exposure=""
+    return Proposal(
+        number=number, parent=tip, reply=reply, lineage=lineage, unsealed=False, exposure=""
     )
-    for stone, start in [(0, now.tip), *each_on(repository, now.stones, now.tip)]:
-        if moved := repository.replay(change.parent, change.commit, start, "", closely=True):
-            commit = repository.commit(repository.tree_of(moved), now.tip, change.description)
-            if stone:
-                draft = draft.but(lineage=lineage.but(move="stone", builds_on=[stone]))
-            made = proposing.intake.inspected(draft, reply, commit)
-            if not made.commit:
-                made = made.but(
-                    reply=reply.but(
-                        rejection="The new base holds it already.", rejected_for="upstream"
-                    )
-                )
-            proposing.record(made)
-            return
-    proposer, diff = experimenter.proposals.proposer, repository.diff(change.parent, change.commit)
-    if proposer and proposer.takes_brief and not proposing.out_of_money:
-        brief = conflict_brief(project.config, now, change.description, diff)
-        if proposing.ask(proposer, draft.but(repairs=1), 0, brief, "repair"):
-            return
+
+
+def _replayed(experimenter: Experimenter, draft: Proposal, change: Carried) -> Proposal | None:
+    """The change on the tip, or else on a stepping stone. None if it conflicts with them all."""
+    repository, now = experimenter.project.repository, experimenter.journal.now
+    for stone, start in [(None, now.tip), *each_on(repository, now.stones, now.tip)]:
+        moved = repository.replay(change.parent, change.commit, start, "", closely=True)
+        if not moved:
+            continue
+        commit = repository.commit(repository.tree_of(moved), now.tip, change.description)
+        if stone:
+            draft = draft.but(lineage=draft.lineage.but(move="stone", builds_on=[stone]))
+        made = experimenter.proposing.intake.inspected(draft, draft.reply, commit)
+        if made.commit:
+            return made
+        reason = "The new base holds it already."
+        return made.but(reply=draft.reply.but(rejection=reason, rejected_for="upstream"))
+    return None
+
+
+def _ask_for_repair(experimenter: Experimenter, draft: Proposal, change: Carried) -> bool:
+    """Ask the proposer to resolve the conflict. Returns whether that gave a proposal."""
+    project, now, proposing = experimenter.project, experimenter.journal.now, experimenter.proposing
+    proposer = experimenter.proposals.proposer
+    if not (proposer and proposer.takes_brief) or proposing.out_of_money:
+        return False
+    diff = project.repository.diff(change.parent, change.commit)
+    brief = conflict_brief(project.config, now, change.description, diff)
+    return bool(proposing.ask(proposer, draft.but(repairs=1), 0, brief, "repair"))
+
+
+def _rejected_for_conflict(
+    experimenter: Experimenter, draft: Proposal, change: Carried
+) -> Proposal:
+    repository, tip = experimenter.project.repository, experimenter.journal.now.tip
     files = set(repository.changed(change.parent, change.commit))
-    where = one_line(
-        ", ".join(sorted(files & {*repository.changed(change.parent, now.tip)} or files))
-    )
+    changed_by_both = files & set(repository.changed(change.parent, tip))
+    where = one_line(", ".join(sorted(changed_by_both or files)))
     reason = f"It conflicts with the new base in {where}."
-    proposing.record(draft.but(reply=reply.but(rejection=reason, rejected_for="conflict")))
+    return draft.but(reply=draft.reply.but(rejection=reason, rejected_for="conflict"))
 
 
 def _first_form(experimenter: Experimenter, change: Carried) -> Experiment | None:
+    """The experiment that this change was before the rebase."""
     return next(
         (e for e in experimenter.journal.history.experiments if e.number == change.number), None
     )

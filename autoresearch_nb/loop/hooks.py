@@ -17,7 +17,7 @@ from ..ledger.records import Experiment, Hook
 
 TIMEOUT_S = 30
 LARGEST_OUTPUT = 8 * 1024
-STATUSES = {"tentative": "keep", "rejected": "discard"}  # pi has neither
+STATUSES = {"tentative": "keep", "rejected": "discard"}  # pi-autoresearch has neither status
 
 
 def before(project: Project, journal: Journal, number: int, tree: Workspace) -> None:
@@ -32,6 +32,7 @@ def after(project: Project, journal: Journal, experiment: Experiment, tree: Work
 
 
 def _row(history: History, experiment: Experiment) -> dict[str, object]:
+    """An experiment as a row of pi-autoresearch's log."""
     notes = {"hypothesis": experiment.reply.hypothesis, "reason": experiment.reason}
     return {
         "run": experiment.number,
@@ -50,6 +51,7 @@ def _fire(
     tree: Workspace,
     fields: Mapping[str, object],
 ) -> None:
+    """Run the event's hook, if the user has one, in a tree at the tip, and record its output."""
     script, now = project.folder.hooks / f"{event}.sh", journal.now
     if not (script.is_file() and os.access(script, os.X_OK)):
         return

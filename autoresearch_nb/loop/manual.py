@@ -20,6 +20,8 @@ from .experiment import Experimenter
 
 
 class ByHand:
+    """The loop's steps, one call at a time: open the tree, read the brief, measure, try."""
+
     def __init__(
         self, project: Project, journal: Journal, proposing: Proposing, experimenter: Experimenter
     ) -> None:
@@ -44,6 +46,12 @@ class ByHand:
                 f"The tree was made anew. Your edits {where}, and are saved as {patch}"
             )
         write_file(folder.by_hand, os.fsencode(folder.path))
+        self._link_tree()
+        return tree.root
+
+    def _link_tree(self) -> None:
+        """Make the tree reachable as `tree` in the campaign's folder."""
+        tree, folder = self.tree, self.project.folder
         link = folder.path / "tree"
         if not link.exists() or link.resolve() != tree.root:
             link.unlink(missing_ok=True)
@@ -51,7 +59,6 @@ class ByHand:
         guard = folder.path / "conftest.py"
         if not guard.exists():  # or the user's own pytest would collect the tree's tests as well
             write_file(guard, 'collect_ignore = ["tree"]\n')
-        return tree.root
 
     def next_brief(self) -> str:
         number = self.experimenter.scheduler.next_number()
@@ -64,11 +71,13 @@ class ByHand:
         return redact(brief)
 
     def measure(self, profile: bool = False) -> Glance:
+        """Take a quick look at the edits in the tree, without making an experiment of them."""
         self.open_tree()
         draft = Proposal(number=0, parent=self.tree.open() or self.now.tip, reply=Reply())
         return self.proposing.glance(self.tree, draft, profile)
 
     def try_change(self, reply: Reply) -> Experiment:
+        """Judge the edits in the tree as an experiment, after finishing any interrupted one."""
         self.open_tree()
         for interrupted in sorted(self.now.pending):
             experiment, newer_edits = self._judge(self.now.pending[interrupted])
@@ -82,10 +91,15 @@ class ByHand:
         proposal = self.proposing.intake.committed(self.tree, draft, reply)
         if proposal.reply.rejected_for == "stone":
             raise InputError(f"{proposal.reply.rejection} Your edits are still in the tree.")
-        return self._judge(self.proposing.record(proposal), edited)[0]
+        experiment, _ = self._judge(self.proposing.record(proposal), edited)
+        return experiment
 
     def _judge(self, proposal: Proposal, edited: str | None = None) -> tuple[Experiment, bool]:
-        """The tree goes back to the tip, unless it holds edits that were not part of this one."""
+        """Judge and land a proposal. Returns the experiment, and whether the tree has newer edits.
+
+        Without newer edits, the tree goes back to the tip. `edited` is the snapshot of the tree
+        that the proposal was made from.
+        """
         snapshot = partial(self.tree.snapshot, self.tree.open() or proposal.parent)
         commit = proposal.commit
         judged = edited or (self.project.repository.tree_of(commit) if commit else snapshot())
@@ -101,7 +115,7 @@ class ByHand:
             if experiment.patch and not experiment.kept:
                 saved = self.project.folder.patches / experiment.patch
                 self.journal.say(f"The tree was reset. Your edit is saved as {saved}")
-        self.experimenter.follow_up(experiment, 1)
+        self.experimenter.follow_up(experiment, slot=1)
         if stop := self.stop():
             self.journal.record(stop)
         return experiment, newer_edits

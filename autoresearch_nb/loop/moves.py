@@ -11,6 +11,8 @@ from .parents import Move, Node, choose, nodes_of
 
 
 class Opening(NamedTuple):
+    """Where an experiment begins: `start` is its parent with its stepping stones applied."""
+
     draft: Proposal
     start: str
     stones: list[Experiment]
@@ -19,10 +21,11 @@ class Opening(NamedTuple):
 class Moves:
     def __init__(self, project: Project, journal: Journal) -> None:
         self.project, self.journal, self.now = project, journal, journal.now
-        self._claimed: dict[int, Move] = {}
+        self._claimed: dict[int, Move] = {}  # by experiment
         self._impossible: dict[str, set[Move]] = {}  # by tip
 
     def kinds(self, can_ask: bool, takes_brief: bool) -> list[MoveKind]:
+        """The kinds of move that are open, given the policy and what the proposer can do."""
         kinds: list[MoveKind] = ["tip"] if can_ask else []
         if self.project.config.explore.policy == "tree":
             kinds.append("combination")
@@ -43,9 +46,10 @@ class Moves:
     def has_any(self, kinds: Collection[MoveKind]) -> bool:
         """Whether a move of these kinds is left. It claims nothing."""
         with self.journal.lock:
-            return self._best(0, kinds) is not None
+            return self._best(number=0, kinds=kinds) is not None  # no experiment has number 0
 
     def _best(self, number: int, kinds: Collection[MoveKind]) -> tuple[Move, Opening] | None:
+        """The best move that can be made. Moves of experiments in flight count as tried."""
         impossible = self._impossible.setdefault(self.now.tip, set())
         nodes = nodes_of(self.now, self.project.config.thresholds.min_gain_pct)
         landed = {number, *(node.number for node in nodes)}
@@ -63,6 +67,7 @@ class Moves:
         )
 
     def _opening(self, number: int, move: Move) -> Opening | None:
+        """Prepare a move. None if its stones conflict, or if a fresh start would be on the tip."""
         now, fresh = self.now, move.kind == "fresh"
         parent = now.segment.base_commit if fresh else now.tip
         stones = list(filter(None, map(now.experiment, move.stones)))

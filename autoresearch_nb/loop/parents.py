@@ -19,10 +19,13 @@ PRICES: dict[MoveKind, tuple[float, float]] = {
     "fresh": (12, 0.4),
     "stone": (14, 4),
 }
-LONGEST_DROUGHT = 10  # of pairs, once the proposer has no ideas left
-NEAR, MOST_NEAR = -5, 12  # a near miss loses less than so many required gains
+LONGEST_DROUGHT = 10  # fruitless combinations in a row, once the proposer has no ideas left
+NEAR = -5  # a near miss gains more than this, in required gains
+MOST_NEAR = 12  # only so many near misses, the best, are combined
 PATIENCE = 0.5  # what a fruitless child costs its parent, in required gains
-MOST_PREPARED = 3
+MOST_PREPARED = 3  # changes in one chain that only prepare for another
+RECENT = 8  # experiments among which a preparation is followed up, as others may have landed since
+BASE = 0  # stands for the base among the numbers of experiments
 
 
 class Move(NamedTuple):
@@ -45,25 +48,24 @@ class Node(NamedTuple):
 
 def nodes_of(now: SegmentHistory, min_gain_pct: float) -> list[Node]:
     values, base, unit = now.comparable_values(), now.segment.baseline, min_gain_pct or 1
-    sign, usable = 1 if now.segment.direction == "lower" else -1, {e.number for e in now.stones}
+    sign = 1 if now.segment.direction == "lower" else -1
+    usable = {e.number for e in now.stones}
 
     def level(value: float | None) -> float | None:
-        return (
-            None
-            if value is None or base is None
-            else sign * 100 * (base - value) / abs(base or 100) / unit
-        )
+        if value is None or base is None:
+            return None
+        return sign * 100 * (base - value) / abs(base or 100) / unit
 
     return [
         Node(
-            e.number,
-            Move(e.lineage.move, tuple(e.lineage.builds_on)),
-            None if e.gain_pct is None else e.gain_pct / unit,
-            level(values[e.number]),
-            e.is_progress,
-            e.number in usable,
-            e.reply.prepares,
-            frozenset(e.change.files),
+            number=e.number,
+            move=Move(e.lineage.move, tuple(e.lineage.builds_on)),
+            gain=None if e.gain_pct is None else e.gain_pct / unit,
+            level=level(values[e.number]),
+            won=e.is_progress,
+            usable=e.number in usable,
+            prepares=e.reply.prepares,
+            files=frozenset(e.change.files),
         )
         for e in now.experiments
     ]
@@ -72,7 +74,10 @@ def nodes_of(now: SegmentHistory, min_gain_pct: float) -> list[Node]:
 def choose(
     nodes: Sequence[Node], kinds: Collection[MoveKind], impossible: Collection[Move] = ()
 ) -> Move | None:
-    """`nodes` are in the order of their landing, with those in flight last."""
+    """The next move, of the cheapest kind that has one. None if there is none left.
+
+    `nodes` are in the order of their landing, with those in flight last.
+    """
     if "tip" in kinds and (move := _after_preparation(nodes)) and move not in impossible:
         return move
     droughts = _droughts(nodes)
@@ -92,19 +97,23 @@ def choose(
 
 
 def _after_preparation(nodes: Sequence[Node]) -> Move | None:
+    """The move that builds on a recent change which only prepared for one, if none has yet."""
     by_number, children = {node.number: node for node in nodes}, _children(nodes)
-    for node in reversed(nodes[-8:]):  # others may have landed since
+    for node in reversed(nodes[-RECENT:]):
         chain = [node]
         while chain[-1].move.stones and chain[-1].move.stones[0] in by_number:
             chain.append(by_number[chain[-1].move.stones[0]])
-        short = sum(each.prepares for each in chain) <= MOST_PREPARED
+        short = sum(1 for each in chain if each.prepares) <= MOST_PREPARED
         if node.prepares and node.usable and short and not children[node.number]:
             return Move("fresh" if node.move.kind == "fresh" else "stone", (node.number,))
     return None
 
 
 def _droughts(nodes: Sequence[Node]) -> Counter[MoveKind]:
-    """Tries since each kind paid. A fresh line pays while it climbs, though below the tip."""
+    """Count the tries of each kind since it last paid.
+
+    A fresh line pays as long as it climbs, even while it is below the tip.
+    """
     droughts: Counter[MoveKind] = Counter()
     levels = {node.number: node.level for node in nodes}
     for node in nodes:
@@ -118,13 +127,18 @@ def _droughts(nodes: Sequence[Node]) -> Counter[MoveKind]:
 
 
 def _children(nodes: Sequence[Node]) -> Counter[int]:
-    """By parent. Those of the base are under 0."""
-    return Counter(
-        n for node in nodes for n in node.move.stones or [0] * (node.move.kind == "fresh")
-    )
+    """Count the experiments that build on each one. Fresh starts count for BASE."""
+    children: Counter[int] = Counter()
+    for node in nodes:
+        if node.move.stones:
+            children.update(node.move.stones)
+        elif node.move.kind == "fresh":
+            children[BASE] += 1
+    return children
 
 
 def _near_misses(nodes: Sequence[Node]) -> list[Node]:
+    """The usable stepping stones that lost little or nothing, the best first."""
     near = [
         n
         for n in nodes
@@ -134,6 +148,7 @@ def _near_misses(nodes: Sequence[Node]) -> list[Node]:
 
 
 def _stones(nodes: Sequence[Node]) -> Iterator[Move]:
+    """Moves that build on one near miss, the most promising first."""
     children = _children(nodes)
     ranked = sorted(
         _near_misses(nodes), key=lambda n: PATIENCE * children[n.number] - (n.gain or 0)
@@ -142,13 +157,17 @@ def _stones(nodes: Sequence[Node]) -> Iterator[Move]:
 
 
 def _combinations(nodes: Sequence[Node]) -> Iterator[Move]:
-    """First, alone, the changes that a fresh start has displaced."""
+    """Untried combinations of two near misses, the most promising first.
+
+    Before them, each alone, come the kept changes that a fresh start has displaced.
+    """
     near, children = _near_misses(nodes), _children(nodes)
     single = [node for node in near if not (node.move.stones or node.won)][:MOST_NEAR]
 
-    def promise(pair: tuple[Node, Node]) -> float:
-        related = bool(pair[0].files & pair[1].files)
-        return related + sum((n.gain or 0) - PATIENCE / 2 * children[n.number] for n in pair)
+    def promise(combination: tuple[Node, Node]) -> float:
+        one, other = combination
+        bonus = 1 if one.files & other.files else 0
+        return bonus + sum((n.gain or 0) - PATIENCE / 2 * children[n.number] for n in combination)
 
     groups = [
         *([node] for node in near if node.won),
@@ -160,11 +179,12 @@ def _combinations(nodes: Sequence[Node]) -> Iterator[Move]:
 
 
 def _lines(nodes: Sequence[Node]) -> Iterator[Move]:
+    """Moves that start a fresh line on the base or extend one, the most promising first."""
     if not any(node.won for node in nodes):  # the tip is the base
         return iter(())
-    levels = {0: 0.0} | {
+    levels = {BASE: 0.0} | {
         n.number: n.level or 0 for n in nodes if n.usable and n.move.kind == "fresh"
     }
     children = _children(nodes)
     ranked = sorted(levels, key=lambda number: PATIENCE * children[number] - levels[number])
-    return (Move("fresh", (number,) if number else ()) for number in ranked)
+    return (Move("fresh", () if number == BASE else (number,)) for number in ranked)

@@ -9,6 +9,7 @@ from ..ledger.segment import SegmentHistory
 
 
 def overrule(project: Project, journal: Journal, number: int, accepted: bool, why: str) -> Ruling:
+    """Accept or drop an experiment, record the ruling, and move the branch."""
     now = journal.now if journal.history.planned else None
     if not (now and (e := now.experiment(number))):
         later = [
@@ -31,6 +32,7 @@ def overrule(project: Project, journal: Journal, number: int, accepted: bool, wh
 
 
 def _with(project: Project, now: SegmentHistory, e: Experiment) -> str:
+    """The commit that is the tip with this experiment's change."""
     if (holder := now.ratchet.holder(e.number)) and holder.number != e.number:
         raise InputError(f"Experiment {holder.number} holds it already. Accept that one.")
     if holder:
@@ -50,6 +52,7 @@ def _with(project: Project, now: SegmentHistory, e: Experiment) -> str:
 
 
 def _without(project: Project, now: SegmentHistory, e: Experiment) -> str:
+    """The commit that is the tip without this experiment's change."""
     if not (held := now.ratchet.holder(e.number)):
         raise InputError(
             f"The tip does not hold experiment {e.number}, so there is nothing to drop."
@@ -66,5 +69,6 @@ def _without(project: Project, now: SegmentHistory, e: Experiment) -> str:
 
 
 def _sharing(others: list[Experiment], e: Experiment) -> str:
+    """Name the latest of the others that changes one of the same files."""
     numbers = [other.number for other in others if {*other.change.files} & {*e.change.files}]
     return f"experiment {numbers[-1]}" if numbers else "a later change"

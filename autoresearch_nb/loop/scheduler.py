@@ -13,7 +13,8 @@ from ..campaign.journal import Journal
 class Scheduler:
     def __init__(self, journal: Journal, width: int = 1) -> None:
         self._journal, self._width = journal, width
-        self._numbers: dict[int, int] = {}  # by slot, each of which has a proposer's tree
+        # The experiment that runs in each slot. A slot has a proposer's tree of its own.
+        self._numbers: dict[int, int] = {}
         self._ended: queue.Queue[tuple[int, BaseException | None]] = queue.Queue()
         self._landing = threading.Condition()
 
@@ -27,11 +28,12 @@ class Scheduler:
 
     @property
     def in_flight(self) -> set[int]:
+        """The numbers of the experiments that have started on a thread and not yet landed."""
         with self._journal.lock:
             return {*self._numbers.values()} - {e.number for e in self._journal.now.experiments}
 
     def next_number(self) -> int:
-        """That of a proposal on record, if one is waiting."""
+        """The next experiment's number: that of a waiting proposal, or else the first unused."""
         with self._journal.lock:
             waiting = self._journal.now.pending.keys() - self.in_flight
             taken = self.in_flight | {e.number for e in self._journal.history.experiments}
@@ -52,6 +54,7 @@ class Scheduler:
             threading.Thread(target=run, daemon=True).start()
 
     def wait(self) -> None:
+        """Wait until an experiment ends, and free its slot or raise its error."""
         slot, error = self._ended.get()
         if error:  # it stays in flight, so that none that must follow it can land
             raise error
@@ -60,7 +63,7 @@ class Scheduler:
 
     @contextmanager
     def turn(self, number: int, in_order: bool) -> Iterator[None]:
-        """The tip moves only in a turn. `in_order` waits for all lower numbers."""
+        """Hold the right to move the tip. With `in_order`, all lower numbers land first."""
         with self._landing:
             while in_order and number > min(self.in_flight, default=number):
                 self._journal.progress("waiting for its turn")
@@ -68,6 +71,7 @@ class Scheduler:
             yield
 
     def abandon(self) -> None:
+        """End the experiments that are still running, without recording them."""
         if self.busy:
             self._journal.close()
             process.end_running()
