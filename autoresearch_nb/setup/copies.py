@@ -37,12 +37,15 @@ def require_empty(into: Folder) -> None:
 
 
 def name_of_copy(into: Folder, config: Config) -> str:
-    """It names the branches, so it must differ from the original's."""
+    """Choose the copy's name. It names the branches, so it must differ from the original's."""
     return f"{into.name}-again" if into.name == config.name else into.name
 
 
 def make_variant(source: Folder, into: Folder, overrides: Overrides) -> None:
-    """A fresh campaign with other settings. Called again, it keeps what that has done."""
+    """Copy a campaign, with other settings and no ledger.
+
+    If the copy exists already, only its settings are updated, so that it resumes.
+    """
     config, mark = load_with(source, overrides), into.state / "variant-of"
     origin = os.fsencode(os.path.relpath(source.path, into.path))
     if into.config.exists() and mark.exists() and mark.read_bytes() == origin:

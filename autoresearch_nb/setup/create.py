@@ -20,7 +20,7 @@ from ..config.folder import Folder
 from ..config.settings import Config
 from ..git.repository import Repository, is_lfs_pointer
 
-# The file, what runs it, and the counter that it prints.
+# By language: the template's file, the program that runs it, and the counter that it prints.
 BENCHMARKS = {
     "python": ("bench.py", "python", None),
     "node": ("bench.mjs", "node", None),
@@ -28,7 +28,7 @@ BENCHMARKS = {
     "shell": ("bench.sh", "bash", None),
     "laravel": ("bench-laravel.php", "php", "query_count"),
 }
-# Their results are times under any name, which preflight sees.
+# These tools report times, whatever the metric is called, so preflight can tell the direction.
 BENCHMARK_TOOL = re.compile(r"hyperfine|pyperf|jmh|--benchmark| -bench\b|(cargo|vitest) bench")
 SCORE_THRESHOLDS = {"thresholds.min_gain_pct": 0.1, "thresholds.complex_min_gain_pct": 0.25}
 
@@ -38,7 +38,7 @@ def default_folder(repository: Repository, name: str) -> Folder:
 
 
 def template_settings(language: str, guards: Sequence[str] = ()) -> dict[str, Any]:
-    """`guards` are the user's own."""
+    """The settings that go with a template, by dotted key. The user's own `guards` are kept."""
     if language not in BENCHMARKS:
         raise InputError(
             f"There is no template `{language}`. Choose from: {', '.join(BENCHMARKS)}."
@@ -54,14 +54,18 @@ def template_settings(language: str, guards: Sequence[str] = ()) -> dict[str, An
         "benchmark.unit": "ms",
         "benchmark.cold_metric": "cold_ms",
         "benchmark.holdout": True,
-        "benchmark.fresh_input": language != "laravel" or None,
+        "benchmark.fresh_input": None if language == "laravel" else True,
         "benchmark.counter": counter,
     }
 
 
 def copy_template(language: str, folder: Folder) -> Path:
-    """One that is there already is the user's, and stays."""
-    target = folder.path / BENCHMARKS[language][0]
+    """Copy a template and its kit into the folder, and return the file that the user edits.
+
+    A file that is there already is the user's, and stays.
+    """
+    file, _, _ = BENCHMARKS[language]
+    target = folder.path / file
     folder.path.mkdir(parents=True, exist_ok=True)
     for source in (TEMPLATES / target.name, *_kit(target.name)):
         if not (folder.path / source.name).exists():
@@ -70,11 +74,12 @@ def copy_template(language: str, folder: Folder) -> Path:
 
 
 def _kit(file: str) -> list[Path]:
-    """What times and probes for a template, so that the file to edit stays short."""
+    """The files that do a template's timing and probing, so that the file to edit stays short."""
     return sorted(INSIDE.glob(f"autoresearch_*{Path(file).suffix}"))
 
 
 def committed_notebook(repository: Repository, path: Path) -> str:
+    """Return the notebook's name in the project. Raise unless HEAD holds it in readable form."""
     name = os.path.relpath(path.resolve(), repository.root)
     if not (content := repository.read(repository.resolve("HEAD"), name)):
         remedy = "Commit it first" if path.is_file() else "Check the path"

@@ -14,15 +14,20 @@ from ..git.repository import Repository
 
 
 def free_place() -> Path:
-    names = (f"autoresearch-demo{f'-{n}' * (n > 1)}" for n in count(1))
-    return Path(next(name for name in names if not Path(name).exists()))
+    """The first of autoresearch-demo, autoresearch-demo-2 and so on that does not exist."""
+    place, numbers = Path("autoresearch-demo"), count(2)
+    while place.exists():
+        place = Path(f"autoresearch-demo-{next(numbers)}")
+    return place
 
 
 def create_example(name: str, place: Path) -> Folder:
-    """One that was created here before is left as it is, so that it resumes."""
-    if name not in (
-        names := sorted(p.name for p in EXAMPLE_PROJECTS.iterdir() if (p / "project").is_dir())
-    ):
+    """Create a sample repository with its campaign, and return the campaign's folder.
+
+    One that was created here before is left as it is, so that it resumes.
+    """
+    names = sorted(p.name for p in EXAMPLE_PROJECTS.iterdir() if (p / "project").is_dir())
+    if name not in names:
         raise InputError(f"There is no example `{name}`. Choose from: {', '.join(names)}.")
     folder = Folder(place / "autoresearch" / name)
     if folder.config.exists():
@@ -31,7 +36,8 @@ def create_example(name: str, place: Path) -> Folder:
         raise InputError(f"{place} is not empty. Name a new folder.")
     copy_folder(EXAMPLE_PROJECTS / name / "project", place)
     write_file(place / ".gitignore", ".venv\n__pycache__/\n")
-    python = place / ".venv" / "bin" / "python"  # ours, whatever is first on PATH
+    # The sample runs on the Python of this tool, whichever one is first on PATH.
+    python = place / ".venv" / "bin" / "python"
     write_file(python, f'#!/bin/sh\nexec {shlex.quote(sys.executable)} "$@"\n')
     python.chmod(0o755)
     git = Git(place.resolve())

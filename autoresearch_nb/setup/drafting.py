@@ -29,7 +29,10 @@ Do not make the project faster.
 def draft_benchmark(
     repository: Repository, agent: str, goal: str, name: str, source: str, hidden: list[str]
 ) -> str:
-    """The agent works in a tree of its own, which is then thrown away."""
+    """Return the template `source` as the agent has filled it in.
+
+    The agent works in a tree of its own, which is then thrown away.
+    """
     name = f"draft-{name}"
     settings = {"scope": [name], "hidden": hidden, "benchmark": {"command": "true"}}
     config = validate(settings | {"name": "draft", "proposer": {"kind": "agent", "agent": agent}})

@@ -1,4 +1,4 @@
-"""Whether the holdout is other input than main. A benchmark that ignores the scenario has none."""
+"""Whether the holdout's input differs from main's. A benchmark may ignore the scenario."""
 
 from contextlib import suppress
 
@@ -9,6 +9,7 @@ from ..core.stats.runs import Calibration, Run, Scenario
 
 
 def holdout_differs(bench: Bench, base: str, main: Calibration, holdout: Calibration) -> bool:
+    """Whether it can be shown on the base that the two scenarios give different results."""
     if _plainly_apart(bench.benchmark.name, main, holdout):
         return True
     bench.progress("telling the holdout from main")
@@ -31,7 +32,7 @@ def holdout_differs(bench: Bench, base: str, main: Calibration, holdout: Calibra
 
 
 def _plainly_apart(metric: str, main: Calibration, holdout: Calibration) -> bool:
-    """From the calibration's own runs. Drift can move a short timing, but not threefold."""
+    """Whether the calibration's own runs already show that the two scenarios differ."""
     if main.examples.keys() != holdout.examples.keys():
         return True
     lower, upper = sorted(
@@ -40,5 +41,5 @@ def _plainly_apart(metric: str, main: Calibration, holdout: Calibration) -> bool
     )
     gap, spread = upper[0] - lower[-1], max(values[-1] - values[0] for values in (lower, upper))
     if main.method.clocked and spread and not main.method.noise:
-        return gap > 2 * abs(lower[-1])
+        return gap > 2 * abs(lower[-1])  # drift can move a short timing, but not threefold
     return gap > spread

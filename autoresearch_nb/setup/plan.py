@@ -26,11 +26,12 @@ from ..proposers.agent import PRESETS
 from .create import require_readable_notebooks
 from .preflight import preflight, rehearse, try_again, units_of
 from .programs import changed_pythons
-from .scripts import ProbeTrial, read_scripts, try_probe
+from .scripts import ProbeTryout, read_scripts, try_probe
 from .sealing import reconsider_sealing, record_sealing, sealed_if_possible
 from .seeds import fixed_seed
 from .warnings import preflight_warnings
 
+# The settings that preflight tries out.
 SET_UP = "scope hidden edit_tests checks guards trees sandbox behaviour benchmark".split()
 
 
@@ -42,80 +43,113 @@ def ensure_planned(
     afresh: bool = False,
     follow: bool = False,
 ) -> None:
-    """`afresh` repeats preflight if its settings have changed. A run does not wait for that.
+    """Begin a segment if one is due, and record that the campaign starts.
 
-    With either that or `follow`, a campaign with no experiment moves to the latest commit.
+    `afresh` repeats preflight if its settings have changed, which a plain run does not wait for.
+    With `afresh` or `follow`, a campaign that has no experiment moves to the latest commit.
     """
     config, history = project.config, journal.history
     _require_prices(config)
-    resumed = history.planned and not new_segment
+    resumed = False
     if not history.planned:
         for name in project.branches.claim(may_rename=project.folder.cleared.exists()):
             journal.say(f"An earlier campaign's branch now stands as {name}.")
         begin_segment(project, journal, measurer, project.repository.resolve(config.base))
     elif base := _base_to_start_over(project, history, afresh, follow):
         begin_segment(project, journal, measurer, base, history.now.segment.onto, replaces=True)
-        resumed = False
     else:
-        now = history.now
-        project.repository.resolve(now.tip)
-        changed = changed_parts(now.segment.fingerprint, project.folder, config)
-        if changed and not new_segment:
-            raise InputError(
-                f"The benchmark has changed since its baseline was taken ({', '.join(changed)}), "
-                "so new figures would not compare with old ones. Undo that, or start a new "
-                f"segment: autoresearch-nb run {project.folder.path} --new-segment"
-            )
-        if new_segment and (changed or now.distilled):
-            begin_segment(project, journal, measurer, _next_base(project, now))
-            if now.line and not now.distilled:
-                journal.warn(
-                    "The base of this segment holds changes that the one before kept but did "
-                    "not distill. They will be in the final branch, unjudged."
-                )
-        elif not (project.folder.trees / "fixtures").is_dir():
-            project.gather_fixtures()
+        _continue_campaign(project, journal, measurer, new_segment)
+        resumed = not new_segment
     _mention_what_is_fixed(project, journal)
     reconsider_sealing(config, journal, measurer)
     base, units = history.now.segment.base_commit, None
     if history.now.units is None:
         units = measurer.measure(units_of, base)
-    scripts = history.now.scripts
-    if not scripts or scripts.stamp != scripts_stamp(project.folder, config):
-        trial = ProbeTrial()
-        if config.behaviour:
-            trial = measurer.measure(try_probe, base, editable=project.editable(base))
-        journal.record(read_scripts(project, base, trial))
+    _record_changed_scripts(project, journal, measurer, base)
     started = Started(config=config, machine=Machine.here(), units=units)
     started = started.but(overrides=described(project.overrides))
-    if resumed and (found := history.now.segment.preflight):
-        if afresh and not _same_set_up(config, history.now):
-            journal.say(f"Preflight on {base[:12]}: checks and canary.")
-            found = measurer.measure(try_again, base, found=found, editable=project.editable(base))
-            started = started.but(preflight=found)
-        warnings = preflight_warnings(project, found, base)
-        for warning in warnings:
-            if warning not in history.now.warnings:
-                journal.say(f"Warning: {warning}")
-        started = started.but(warnings=None if warnings == history.now.warnings else warnings)
+    if resumed:
+        started = _with_preflight_reviewed(project, journal, measurer, started, afresh)
     journal.record(started)
     journal.move_branch_to_tip(project.branches)
-    if (found := history.now.segment.preflight) and resumed and found.host == platform.node():
-        for warning in changed_pythons(
-            found.programs, project.repository.root, project.folder.path
-        ):
-            journal.warn(warning)
+    if resumed:
+        _warn_of_changed_pythons(project, journal)
     if not history.now.profiles:
         profile(config.benchmark, journal, measurer, "baseline")
 
 
+def _continue_campaign(
+    project: Project, journal: Journal, measurer: Measurer, new_segment: bool
+) -> None:
+    """Stay in the current segment, or begin the next if that is asked for and has a reason."""
+    now = journal.history.now
+    project.repository.resolve(now.tip)  # raises if the commit is gone
+    changed = changed_parts(now.segment.fingerprint, project.folder, project.config)
+    if changed and not new_segment:
+        raise InputError(
+            f"The benchmark has changed since its baseline was taken ({', '.join(changed)}), "
+            "so new figures would not compare with old ones. Undo that, or start a new "
+            f"segment: autoresearch-nb run {project.folder.path} --new-segment"
+        )
+    if new_segment and (changed or now.distilled):
+        begin_segment(project, journal, measurer, _next_base(project, now))
+        if now.line and not now.distilled:
+            journal.warn(
+                "The base of this segment holds changes that the one before kept but did "
+                "not distill. They will be in the final branch, unjudged."
+            )
+    elif not (project.folder.trees / "fixtures").is_dir():
+        project.gather_fixtures()
+
+
+def _record_changed_scripts(
+    project: Project, journal: Journal, measurer: Measurer, base: str
+) -> None:
+    """Unless the ledger has the scripts as they are now, try the probe and record them."""
+    scripts = journal.history.now.scripts
+    if scripts and scripts.stamp == scripts_stamp(project.folder, project.config):
+        return
+    tryout = ProbeTryout()
+    if project.config.behaviour:
+        tryout = measurer.measure(try_probe, base, editable=project.editable(base))
+    journal.record(read_scripts(project, base, tryout))
+
+
+def _with_preflight_reviewed(
+    project: Project, journal: Journal, measurer: Measurer, started: Started, afresh: bool
+) -> Started:
+    """Add to `started` what the present settings change in preflight's findings and warnings."""
+    history = journal.history
+    base, found = history.now.segment.base_commit, history.now.segment.preflight
+    if not found:
+        return started
+    if afresh and not _same_set_up(project.config, history.now):
+        journal.say(f"Preflight on {base[:12]}: checks and canary.")
+        found = measurer.measure(try_again, base, found=found, editable=project.editable(base))
+        started = started.but(preflight=found)
+    warnings = preflight_warnings(project, found, base)
+    for warning in warnings:
+        if warning not in history.now.warnings:
+            journal.say(f"Warning: {warning}")
+    return started.but(warnings=None if warnings == history.now.warnings else warnings)
+
+
+def _warn_of_changed_pythons(project: Project, journal: Journal) -> None:
+    found = journal.history.now.segment.preflight
+    if found and found.host == platform.node():
+        checkout, campaign = project.repository.root, project.folder.path
+        for warning in changed_pythons(found.programs, checkout, campaign):
+            journal.warn(warning)
+
+
 def _same_set_up(config: Config, now: SegmentHistory) -> bool:
+    """Whether preflight last ran with the same settings as those in `config`."""
     tried = now.tried_config
     return tried is not None and all(getattr(tried, key) == getattr(config, key) for key in SET_UP)
 
 
 def has_passed_preflight(folder: Folder, config: Config, history: History) -> bool:
-    """With these very settings and scripts."""
+    """Whether preflight has passed with these very settings and scripts."""
     if not (history.planned and (scripts := history.now.scripts)):
         return False
     changed = changed_parts(history.planned.fingerprint, folder, config)
@@ -124,7 +158,10 @@ def has_passed_preflight(folder: Folder, config: Config, history: History) -> bo
 
 
 def _base_to_start_over(project: Project, history: History, afresh: bool, follow: bool) -> str:
-    """With no experiment on record, nothing is lost by a new baseline. Empty if none is due."""
+    """The commit on which to take the segment's baseline again. Empty if none is due.
+
+    That is only done while no experiment is on record, since nothing is then lost by it.
+    """
     now, config = history.now, project.config
     if now.experiments or now.pending or now.segment.carries:
         return ""
@@ -137,7 +174,7 @@ def _base_to_start_over(project: Project, history: History, afresh: bool, follow
 
 
 def _next_base(project: Project, now: SegmentHistory) -> str:
-    """What distill dropped or held back does not come in again through a new segment."""
+    """The base of the next segment. What distill dropped or held back does not come in again."""
     if now.finalized:
         return now.finalized.commit
     if not now.distilled:
@@ -147,6 +184,7 @@ def _next_base(project: Project, now: SegmentHistory) -> str:
 
 
 def _mention_what_is_fixed(project: Project, journal: Journal) -> None:
+    """Tell the user if the base or the name has changed, since the campaign keeps the first."""
     first, config = journal.history.segments[0].segment, project.config
     if first.imported:
         return
@@ -168,28 +206,26 @@ def begin_segment(
     carries: Sequence[Carried] = (),
     replaces: bool = False,
 ) -> None:
+    """Run preflight on `base`, and record the segment that starts there.
+
+    `onto` and `carries` are for a rebase: the user's commit, and the changes to bring along. With
+    `replaces`, the new segment takes the place of the current one.
+    """
     config, repository = project.config, project.repository
     journal.say(f"Preflight on {base[:12]}: checks, calibration and canary.")
-    files = repository.files(base)
-    editable = project.scope.editable(files)
-    matching = list(project.scope.allowed.match_files(files))
-    if matching and not editable:
-        raise InputError(
-            f"Nothing may be edited: {matching[0]} {project.scope.objection(matching[0])}. "
-            "Widen `scope`, or set edit_tests = true."
-        )
+    editable = _editable_files(project, base)
     require_readable_notebooks(repository, base, [*editable, config.benchmark.notebook or ""])
     fixtures = project.gather_fixtures()
     write_file(project.folder.trees / BASE_FILE, base)
     work = partial(_try_everything, editable=editable)
-    (found, trial), obstacle = measurer.measure(sealed_if_possible, base, work=work)
+    (found, tryout), obstacle = measurer.measure(sealed_if_possible, base, work=work)
     found = found.but(
         fixed_seed=fixed_seed(project, base, found.calibration["main"].method),
         editable=editable[:500],
         copied=fixtures.copied[:200],
         left_out=fixtures.left_out[:200],
     )
-    scripts = read_scripts(project, base, trial)
+    scripts = read_scripts(project, base, tryout)
     if scripts.probed:
         found = found.but(experiment_s=found.experiment_s + scripts.probed.seconds)
     main, patches = found.calibration["main"], project.folder.locate(config.proposer.path)
@@ -221,24 +257,39 @@ def begin_segment(
     project.folder.cleared.unlink(missing_ok=True)
 
 
+def _editable_files(project: Project, base: str) -> list[str]:
+    """The files that a proposer may edit. Raise if the scope matches only forbidden ones."""
+    files = project.repository.files(base)
+    editable = project.scope.editable(files)
+    matching = list(project.scope.allowed.match_files(files))
+    if matching and not editable:
+        raise InputError(
+            f"Nothing may be edited: {matching[0]} {project.scope.objection(matching[0])}. "
+            "Widen `scope`, or set edit_tests = true."
+        )
+    return editable
+
+
 def _unit(config: Config, main: Calibration) -> str:
+    """The unit in which the metric is shown. Empty if its workloads have different ones."""
     names, known = main.method.workloads or [config.benchmark.name], main.units or {}
     of_a_suite = "_suite" in main.serial.base and config.benchmark.direction == "lower"
-    usual = config.benchmark.shown_unit or "ms" * bool(of_a_suite and main.method.workloads)
+    usual = config.benchmark.shown_unit or ("ms" if of_a_suite and main.method.workloads else "")
     units = {known.get(name) or usual for name in names}
     return units.pop() if len(units) == 1 else ""
 
 
 def _try_everything(
     bench: ProbingBench, base: str, editable: list[str]
-) -> tuple[Preflight, ProbeTrial]:
-    """Whatever can fail comes before calibration, which takes longest."""
+) -> tuple[Preflight, ProbeTryout]:
+    """Run the checks, the probe and preflight. Calibration takes longest, so it comes late."""
     rehearsal = rehearse(bench, base)
-    trial = try_probe(bench, base, editable)
-    return preflight(bench, base, editable, rehearsal), trial
+    tryout = try_probe(bench, base, editable)
+    return preflight(bench, base, editable, rehearsal), tryout
 
 
 def _require_prices(config: Config) -> None:
+    """Raise if there is a budget in dollars, but a proposer's cost in dollars cannot be known."""
     for member in config.proposer.members:
         silent = member.kind == "agent" and not PRESETS[member.agent or ""].reports_dollars
         unpriced = (silent or (member.kind == "llm" and member.base_url)) and not member.prices

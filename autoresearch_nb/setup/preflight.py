@@ -4,7 +4,6 @@ import platform
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import islice
 from typing import NamedTuple
 
 from ..behaviour.probing import ProbingBench
@@ -24,7 +23,7 @@ from .holdout import holdout_differs
 from .programs import borrowed_warnings, find_programs
 
 MEND = "Mend it and commit; if it needs ignored files, see trees.link and trees.setup."
-# As dash, bash and hyperfine say it, of a path in the tree.
+# How dash, bash and hyperfine say that a program, given by its path in the tree, does not exist.
 MISSING_PROGRAM = re.compile(
     r"(?m)(?:^|[: '])((?:[\w.-]+/)+[\w-]+)"
     r"(?::\s(?:not found|No such file or directory)$|[^'\n]*': No such file)"
@@ -38,7 +37,11 @@ class Rehearsal(NamedTuple):
 
 
 def rehearse(bench: ProbingBench, base: str) -> Rehearsal:
-    """The checks and, where calibration would be slow to reach it, each scenario once."""
+    """Find out quickly whether the base works, and raise InputError if it does not.
+
+    It runs the checks. Where calibration would be slow to reach a failure, it also runs each
+    scenario once.
+    """
     bench.units, programs = {}, list[Program]()
     with _on_the_base(bench, programs):
         programs += find_programs(bench.recipe, bench.hold(base))
@@ -52,7 +55,8 @@ def rehearse(bench: ProbingBench, base: str) -> Rehearsal:
         if check:
             raise InputError(
                 f"The check `{check.command}` fails on the base. "
-                f"{_if_unbuilt(bench, check.output) or MEND}\n{check.output}" + _on_what(programs)
+                f"{_missing_program_remedy(bench, check.output) or MEND}\n{check.output}"
+                + _programs_note(programs)
             )
     if bench.benchmark.effort == "normal" and (bench.benchmark.holdout or bench.differ):
         for scenario in bench.scenarios:
@@ -62,7 +66,7 @@ def rehearse(bench: ProbingBench, base: str) -> Rehearsal:
 
 
 def _run_once(bench: ProbingBench, base: str, scenario: Scenario) -> None:
-    """A benchmark that fails only now and then is left to calibration."""
+    """Run a scenario until it passes once. One that fails now and then is left to calibration."""
     side = bench.sides(base, base)[0]
     for tries_left in reversed(range(ATTEMPTS)):
         try:
@@ -79,21 +83,27 @@ def _run_once(bench: ProbingBench, base: str, scenario: Scenario) -> None:
 def _on_the_base(
     bench: ProbingBench, programs: list[Program], scenario: str = "main"
 ) -> Iterator[None]:
+    """Turn a command's failure on the base into an InputError that names a remedy."""
     try:
         yield
     except (CommandFailed, RunFailed) as failure:
         where = "the holdout of the base" if scenario == "holdout" else "the base"
         named = (p for p in bench.repository.uncommitted() if p.strip("/") in failure.output)
-        hint = "".join(f" {path} has uncommitted work." for path in islice(named, 1))
+        uncommitted = next(named, None)
+        hint = "" if uncommitted is None else f" {uncommitted} has uncommitted work."
         what = "the command" if isinstance(failure, CommandFailed) else "the benchmark"
-        remedy = _if_unbuilt(bench, failure.output) or f"Correct {what}, or commit what it needs."
+        remedy = (
+            _missing_program_remedy(bench, failure.output)
+            or f"Correct {what}, or commit what it needs."
+        )
         raise InputError(
             f"{failure} This is {where}, as committed. {remedy}{hint}\n"
-            f"{failure.output}{_on_what(programs)}"
+            f"{failure.output}{_programs_note(programs)}"
         ) from None
 
 
-def _if_unbuilt(bench: ProbingBench, output: str) -> str:
+def _missing_program_remedy(bench: ProbingBench, output: str) -> str:
+    """What to do if the output says that a program is not in the tree. Otherwise empty."""
     if not (missing := MISSING_PROGRAM.search(output)):
         return ""
     if bench.recipe.trees.build:
@@ -107,6 +117,7 @@ def _if_unbuilt(bench: ProbingBench, output: str) -> str:
 def preflight(
     bench: ProbingBench, base: str, editable: list[str], rehearsal: Rehearsal | None = None
 ) -> Preflight:
+    """Calibrate each scenario on the base, try the canaries, and return all that was found."""
     programs, checks = rehearsal or rehearse(bench, base)
     calibration: dict[Scenario, Calibration] = {}
     for scenario in bench.scenarios:
@@ -119,8 +130,7 @@ def preflight(
             bench.units = dict(runner.units.known)
             miss_report = next(iter(runner.miss_reports.values()), "")
     main = calibration["main"]
-    exact = bench.benchmark.name in main.method.exact
-    runs = RUNS_PER_EXPERIMENT["exact" if exact else "frugal" if main.method.noise else "gate"]
+    runs = _runs_per_experiment(bench.benchmark.name, main)
     holdout = calibration.get("holdout")
     return Preflight(
         checks=checks,
@@ -134,8 +144,14 @@ def preflight(
     )
 
 
+def _runs_per_experiment(metric: str, main: Calibration) -> float:
+    if metric in main.method.exact:
+        return RUNS_PER_EXPERIMENT["exact"]
+    return RUNS_PER_EXPERIMENT["frugal" if main.method.noise else "gate"]
+
+
 def try_again(bench: ProbingBench, base: str, found: Preflight, editable: list[str]) -> Preflight:
-    """All but the calibration, on which the segment's experiments rest."""
+    """Repeat preflight, but keep the calibration, on which the segment's experiments rest."""
     programs, checks = rehearse(bench, base)
     with _on_the_base(bench, programs):
         _run_once(bench, base, "main")
@@ -149,8 +165,11 @@ def _canaries(bench: ProbingBench, base: str, editable: list[str]) -> list[Canar
     return found
 
 
-def _on_what(programs: list[Program]) -> str:
-    """A command that fails on the base often runs on another Python than its author's."""
+def _programs_note(programs: list[Program]) -> str:
+    """Lines for an error message that say which programs the commands ran on.
+
+    A command that fails on the base often runs on another Python than its author's.
+    """
     return "".join(f"\n{line}" for line in borrowed_warnings(programs) or map(str, programs))
 
 
@@ -158,7 +177,7 @@ def units_of(bench: ProbingBench, base: str) -> dict[str, str] | None:
     """The units that the base prints, for a segment whose preflight did not record them."""
     runner = bench.runner()
     runner.units = Units(as_printed=True)
-    with suppress(CommandFailed, RunFailed):  # an experiment will say what is wrong
+    with suppress(CommandFailed, RunFailed):  # the next experiment will report the failure
         tree = bench.hold(base)
         runner.run([Side(tree.executor)], new_seed())
         tree.tidy()

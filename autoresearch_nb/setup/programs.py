@@ -17,6 +17,7 @@ from ..ledger.records import Program
 
 PYTHON = re.compile(r"(?:[\w./~-]*/)?(?:python|pypy)[\d.]*")
 WORD = re.compile(r"(?<![\w./~$=-])(?<!-m )[\w./~-]+(?![\w./~=-])")
+# Suffixes of the files whose lines may be commands.
 SHELL_LIKE = ("", ".sh", ".bash", ".mk", ".json")
 ASK = "import platform, sys; print(platform.python_version(), sys.executable)"
 
@@ -31,6 +32,10 @@ def commands_of(recipe: Recipe) -> list[str]:
 
 
 def find_programs(recipe: Recipe, tree: Workspace) -> list[Program]:
+    """The Pythons that the commands run, and the programs that they borrow.
+
+    A program is borrowed if it is not on the user's PATH, and is found only beside this tool.
+    """
     users_path = tree.executor.env["PATH"].rpartition(os.pathsep)[0]  # without our own folder
     texts = [t for command in commands_of(recipe) for t in (command, *_scripts(command, tree))]
     found = []
@@ -45,7 +50,7 @@ def find_programs(recipe: Recipe, tree: Workspace) -> list[Program]:
 
 
 def _ask(name: str, executor: Executor) -> Program | None:
-    """Python itself, since a shim or a link hides which one it is."""
+    """Ask a Python for its version and path, which a shim or a link hides. None if that fails."""
     asked = executor.run(Role.CHECK, f"{name} -I -c '{ASK}'", 60)
     version, _, path = asked.stdout.strip().rpartition("\n")[2].partition(" ")
     path = path.removeprefix(f"{executor.root}/")
@@ -53,10 +58,11 @@ def _ask(name: str, executor: Executor) -> Program | None:
 
 
 def changed_pythons(programs: Sequence[Program], checkout: Path, campaign: Path) -> list[str]:
-    """A campaign that is resumed from another shell may find another Python."""
+    """Warn of each Python that is not the one that preflight saw, as in another shell."""
     executor, warnings = Executor(checkout, tree_environment(checkout, campaign, campaign)), []
     for before in programs:
-        if before.version and before.path.startswith("/"):  # and not one that each tree has
+        # A relative path is that of a Python inside the tree, which no shell can change.
+        if before.version and before.path.startswith("/"):
             after = _ask(before.name, executor)
             if after and (after.path, after.version) != (before.path, before.version):
                 warnings.append(f"At preflight, {before} In a later run, {after}")
@@ -64,7 +70,8 @@ def changed_pythons(programs: Sequence[Program], checkout: Path, campaign: Path)
 
 
 def _scripts(command: str, tree: Workspace) -> Iterator[str]:
-    """What the shell scripts and make files that a command runs go on to run."""
+    """The lines that may start programs, from the scripts and make files that a command runs."""
+    # A NUL stands in for the campaign's folder, whose path could be split at a space.
     words = command_words(re.sub(r"\$\{?AUTORESEARCH_CAMPAIGN\}?", "\0", command))
     beside = {word.replace("\0", str(tree.campaign)) for word in words if "\0" in word}
     for name in sorted(scripts_of(command) | beside):

@@ -10,7 +10,11 @@ from .plan import begin_segment
 
 
 def begin_rebase(project: Project, journal: Journal, measurer: Measurer, ref: str) -> None:
-    """If it is on that commit already, nothing begins, so that an interrupted rebase resumes."""
+    """Begin a segment on `ref`, and note the changes that are to be carried there.
+
+    If the campaign is on that commit already, nothing begins, so that an interrupted rebase
+    resumes.
+    """
     history, repository = journal.history, project.repository
     if not history.planned:
         raise InputError("Nothing has been measured yet, so there is nothing to rebase.")
@@ -23,9 +27,8 @@ def begin_rebase(project: Project, journal: Journal, measurer: Measurer, ref: st
     if onto == history.origin and not (unmended and now.distilled):
         journal.say(f"It stands on {onto[:12]} already.")
         return
-    if onto != history.origin and onto in history.our_commits - {
-        s.segment.onto or s.segment.base_commit for s in history.segments
-    }:
+    starting_points = {s.segment.onto or s.segment.base_commit for s in history.segments}
+    if onto != history.origin and onto in history.our_commits - starting_points:
         raise InputError(f"{ref} is at the campaign's own work. Name your branch with --onto.")
     if now.pending:
         raise InputError(
@@ -43,7 +46,10 @@ def begin_rebase(project: Project, journal: Journal, measurer: Measurer, ref: st
 
 
 def _with_earlier_segments(project: Project, history: History, onto: str) -> str:
-    """Their changes were judged by another benchmark, so they stay part of the base."""
+    """Replay the changes of earlier segments on `onto`, and return the resulting commit.
+
+    They were judged by another benchmark, so they stay part of the base.
+    """
     repository = project.repository
     for commit in repository.commits_between(history.origin, history.now.segment.base_commit):
         message = repository.git("log", "-1", "--no-show-signature", "--format=%B", commit).strip()
@@ -53,5 +59,6 @@ def _with_earlier_segments(project: Project, history: History, onto: str) -> str
                 f'"{message.splitlines()[0]}" of an earlier segment conflicts with the new base. '
                 "Merge the final branch by hand, and start a new campaign."
             )
-        onto = onto if repository.tree_of(moved) == repository.tree_of(onto) else moved
+        if repository.tree_of(moved) != repository.tree_of(onto):  # else it is there already
+            onto = moved
     return onto

@@ -16,7 +16,7 @@ SOURCE_PATCHES = "patches-replayed"
 
 
 def derive(source: Folder, into: Folder, base: str, patches: Mapping[str, bytes]) -> None:
-    """Make a campaign whose proposer is these patches. Called again, it leaves that to resume."""
+    """Make a campaign whose proposer is these patches. If it exists, it is left to resume."""
     marker = into.path / SOURCE_PATCHES
     same = marker.is_dir() and {path.name for path in marker.iterdir()} == {*patches}
     if same and into.config.exists() and load_config(into.config).base == base:
@@ -41,7 +41,10 @@ def derive(source: Folder, into: Folder, base: str, patches: Mapping[str, bytes]
 
 
 def find_repository(source: Folder, commits: list[str]) -> Repository:
-    """The campaign's own or, for a folder copied from another machine, the current one."""
+    """Find a repository that has one of the commits.
+
+    That is the campaign's own or, for a folder copied from another machine, the current one.
+    """
     found = []
     with suppress(InputError):
         found.append(open_repository(source, load_config(source.config)))

@@ -1,4 +1,4 @@
-"""The benchmark's and the probe's source for the record, and a trial of the probe on the base."""
+"""Reading the benchmark's and the probe's source for the ledger, and trying out the probe."""
 
 from typing import NamedTuple
 
@@ -18,13 +18,15 @@ LARGEST_SOURCE, LARGEST_SAMPLE = 40_000, 1500
 FORM = '`{"input": …, "result": …}`, one on each line of its standard output'
 
 
-class ProbeTrial(NamedTuple):
+class ProbeTryout(NamedTuple):
+    """What came of running the probe on the base."""
+
     probed: Probed | None = None
-    doubt: str = ""
-    sample: str = ""
+    doubt: str = ""  # why the probe may show little, in words for the user
+    sample: str = ""  # some of its input, for briefs
 
 
-def read_scripts(project: Project, base: str, trial: ProbeTrial) -> Scripts:
+def read_scripts(project: Project, base: str, tryout: ProbeTryout) -> Scripts:
     folder, config, repository = project.folder, project.config, project.repository
     commands = [config.benchmark.command, config.behaviour.command if config.behaviour else ""]
     committed = {name for c in commands for name in scripts_of(c)} & {*repository.files(base)}
@@ -37,18 +39,19 @@ def read_scripts(project: Project, base: str, trial: ProbeTrial) -> Scripts:
         for name, source in sources.items()
         if b"\0" not in source
     }
-    return Scripts(stamp=scripts_stamp(folder, config), sources=shown, **trial._asdict())
+    return Scripts(stamp=scripts_stamp(folder, config), sources=shown, **tryout._asdict())
 
 
-def try_probe(bench: ProbingBench, base: str, editable: list[str]) -> ProbeTrial:
+def try_probe(bench: ProbingBench, base: str, editable: list[str]) -> ProbeTryout:
+    """Run the probe twice on the base, and leave out the cases whose results do not repeat."""
     if not (differ := bench.differ):
-        return ProbeTrial()
+        return ProbeTryout()
     tree = bench.hold(base)
     bench.progress("trying the probe")
     first = differ.explore(tree, differ.usual)
     if not first.lines and "METRIC " in first.output and not first.failure:
         said = "The probe ran the benchmark and printed no case, so behaviour is not compared."
-        return ProbeTrial(doubt=said)
+        return ProbeTryout(doubt=said)
     if first.failure or not first.lines:
         form = f"It must print cases as {FORM}, and exit with 0."
         raise InputError(
@@ -78,11 +81,14 @@ def try_probe(bench: ProbingBench, base: str, editable: list[str]) -> ProbeTrial
         seconds=round(second.seconds, 3),
     )
     doubt = _doubt(probed, {first.result(key) for key in steady})
-    return ProbeTrial(probed, doubt, _sample(differ.probe.command, tree, first.inputs))
+    return ProbeTryout(probed, doubt, _sample(differ.probe.command, tree, first.inputs))
 
 
 def _sample(command: str, tree: Workspace, inputs: list[str]) -> str:
-    """A template describes a whole input. Any other probe has only its cases to show."""
+    """Show what the probe's input looks like.
+
+    A template can describe a whole input. Of any other probe, a few cases are shown.
+    """
     if any("$sample" in written for written in inputs):
         env = {"AUTORESEARCH_SCENARIO": "main", "AUTORESEARCH_SEED": "1"}
         result = tree.executor.run(Role.PROBE, f"{command} --sample", 60, env)
@@ -93,6 +99,7 @@ def _sample(command: str, tree: Workspace, inputs: list[str]) -> str:
 
 
 def _doubt(probed: Probed, results: set[str]) -> str:
+    """Say why a probe that works may still miss a change of behaviour. Empty if all is well."""
     if probed.left_out > probed.cases:
         return (
             f"The base does not repeat its result for {probed.left_out:,} of the probe's "

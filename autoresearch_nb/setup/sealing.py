@@ -31,6 +31,7 @@ TRIED_WITH = {"sandbox", "trees", "checks", "behaviour"}
 
 
 def sealing_stamp(config: Config) -> str:
+    """A digest of what decides whether the base works sealed. Empty if no seal is wanted."""
     if not config.recipe.wants_seal:
         return ""
     return digest(config.model_dump_json(include=TRIED_WITH) + bubblewrap.obstacle())[:16]
@@ -39,7 +40,11 @@ def sealing_stamp(config: Config) -> str:
 def sealed_if_possible(
     bench: ProbingBench, base: str, work: Callable[[ProbingBench, str], T]
 ) -> tuple[T, str]:
-    """Does the work, which raises InputError if the base fails. Says why it went unsealed."""
+    """Do the work sealed, or unsealed if it fails only under the seal.
+
+    `work` raises InputError if the base fails. Returns its result, and the obstacle to sealing, if
+    there is one.
+    """
     obstacle = bench.seal(bench.recipe.wants_seal)
     try:
         return work(bench, base), obstacle
@@ -74,7 +79,7 @@ def _remedy(failure: str, settings: Sandbox) -> str:
 
 
 def _gist(error: str) -> str:
-    """Its first sentence, and the last that the command printed."""
+    """Shorten an error to its first sentence and the last line that the command printed."""
     first, *rest = error.splitlines()
     printed = [
         line for line in rest if line.strip() and not line.startswith(("`", "(", "It must print"))
@@ -90,7 +95,7 @@ def record_sealing(config: Config, journal: Journal, obstacle: str) -> None:
 
 
 def reconsider_sealing(config: Config, journal: Journal, measurer: Measurer) -> None:
-    """The settings or the machine may have changed since preflight."""
+    """Try the seal again if the settings or the machine have changed since it was last tried."""
     earlier, base, obstacle = journal.now.sealing, journal.now.segment.base_commit, ""
     if (earlier.stamp if earlier else "") != sealing_stamp(config):
         if config.recipe.wants_seal:

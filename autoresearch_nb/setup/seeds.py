@@ -11,11 +11,11 @@ from ..config.fingerprint import script_files
 from ..core.stats.runs import Method
 
 VARIABLE = "AUTORESEARCH_SEED"
-# These fix every later draw of a generator that the whole program shares.
+# These calls seed a generator that the whole program shares.
 SHARED_SEED = re.compile(
     r"\b(?:random\.seed|manual_seed|set_seed|seed_everything|srand)\(\s*\d+\s*\)"
 )
-DRAWS = re.compile(r"(?i)rand|rng|shuffle|seed|dropout")
+RANDOMNESS = re.compile(r"(?i)rand|rng|shuffle|seed|dropout")
 MOST_READ = 500
 
 
@@ -29,8 +29,8 @@ def fixed_seed(project: Project, base: str, method: Method) -> str:
         return repository.source(base, name).decode(errors="replace")
 
     editable = {name: text_of(name) for name in project.editable(base)[:MOST_READ]}
-    if not any(map(DRAWS.search, editable.values())):  # so no change can shift a draw
-        return ""
+    if not any(map(RANDOMNESS.search, editable.values())):
+        return ""  # the code in scope uses no random numbers, so a change does not shift them
     scripts = {
         p.name: p.read_text(errors="replace") for p in script_files(project.folder, project.config)
     }
@@ -42,7 +42,9 @@ def fixed_seed(project: Project, base: str, method: Method) -> str:
     )
     pattern, sources = (SHARED_SEED, editable) if follows_ours else (SEED, editable | scripts)
     for name, text in sources.items():
-        for line in code_lines(text) if VARIABLE not in text else []:
+        if VARIABLE in text:
+            continue
+        for line in code_lines(text):
             if pattern.search(line):
                 return f"{one_line(name, 80)}: `{one_line(line, 100)}`"
     return ""

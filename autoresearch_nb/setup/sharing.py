@@ -24,7 +24,10 @@ class Shared(NamedTuple):
 
 
 def share(source: Folder, into: Folder) -> Shared:
-    """No key is copied. The proposer's settings stay behind too, since they may name one."""
+    """Copy the config and the files that its commands use, and say what to beware of.
+
+    No secret key is copied. The proposer's settings stay behind too, since they may name one.
+    """
     config = load_config(source.config)
     repository, needed = open_repository(source, config), probe_files(source, config)
     if not into.path.is_relative_to(repository.top) or into.path.is_relative_to(source.path):

@@ -27,25 +27,11 @@ def suggest(root: Path) -> Suggestions:
     def text(name: str) -> str:
         return _text(root / name)
 
-    def scripts(name: str) -> list[str]:
-        with suppress(ValueError, AttributeError, TypeError):
-            found = json.loads(text(name)).get("scripts", {})
-            return [task for task, line in found.items() if "no test specified" not in str(line)]
-        return []
-
-    def recipes(name: str) -> list[str]:
-        return re.findall(r"(?m)^@?([\w-]+)(?: [^:=\n]*)?:(?!=)", text(name))
-
-    tasks = {
-        "make": recipes("Makefile"),
-        "just": recipes("justfile"),
-        "npm run": scripts("package.json"),
-        "composer run": scripts("composer.json"),
-    }
-    named = [(f"{runner} {task}", task) for runner, each in tasks.items() for task in each]
+    tasks = _tasks(root)
+    tests = [c for c, task in tasks if re.fullmatch(r"tests?|check|lint|typecheck", task)]
     found = Suggestions(
-        checks=[c for c, task in named if re.fullmatch(r"tests?|check|lint|typecheck", task)],
-        benchmarks=[c for c, task in named if re.fullmatch(r"(bench|perf)[\w:-]*", task)],
+        checks=[*_python_runner(root), *tests],
+        benchmarks=[c for c, task in tasks if re.fullmatch(r"(bench|perf)[\w:-]*", task)],
         notebooks=[
             str(path.relative_to(root))
             for pattern in ("*.ipynb", "[!.]*/*.ipynb")
@@ -53,7 +39,6 @@ def suggest(root: Path) -> Suggestions:
             if path.parent.name != "autoresearch"
         ],
     )
-    found.checks[:0] = _python_runner(root)
     if "pytest-benchmark" in text("pyproject.toml"):
         found.benchmarks.append(
             'python -m pytest -q --benchmark-only --benchmark-json "$AUTORESEARCH_OUTPUT"'
@@ -72,6 +57,27 @@ def suggest(root: Path) -> Suggestions:
     return found
 
 
+def _tasks(root: Path) -> list[tuple[str, str]]:
+    """The command and the name of each task that make, just, npm or composer can run."""
+
+    def scripts(name: str) -> list[str]:
+        with suppress(ValueError, AttributeError, TypeError):
+            found = json.loads(_text(root / name)).get("scripts", {})
+            return [task for task, line in found.items() if "no test specified" not in str(line)]
+        return []
+
+    def recipes(name: str) -> list[str]:
+        return re.findall(r"(?m)^@?([\w-]+)(?: [^:=\n]*)?:(?!=)", _text(root / name))
+
+    tasks = {
+        "make": recipes("Makefile"),
+        "just": recipes("justfile"),
+        "npm run": scripts("package.json"),
+        "composer run": scripts("composer.json"),
+    }
+    return [(f"{runner} {task}", task) for runner, each in tasks.items() for task in each]
+
+
 def _text(path: Path) -> str:
     with suppress(InputError):
         return read_text(path)
@@ -79,7 +85,7 @@ def _text(path: Path) -> str:
 
 
 def _python_runner(root: Path) -> list[str]:
-    """unittest finds only its own classes, and only in packages."""
+    """The command that runs the project's Python tests, as a list of one or none."""
     patterns = [place + name for place in PLACES for name in ("test*.py", "*_test.py")]
     paths = (path for pattern in patterns for path in sorted(root.glob(pattern)))
     sources = {path: _text(path) for path in islice(paths, MOST_READ)}
@@ -90,6 +96,7 @@ def _python_runner(root: Path) -> list[str]:
         return ["python -m pytest -q -x"]
     if (root / "manage.py").is_file():
         return ["python manage.py test"]
+    # unittest finds only subclasses of TestCase, and by itself it looks only in packages.
     folders = [path.parent for path, source in sources.items() if "TestCase" in source]
     if not folders:
         return []

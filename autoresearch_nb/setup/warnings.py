@@ -11,6 +11,7 @@ from ..changes.shortcuts.lines import printing_lines
 from ..common import cells
 from ..common.text import count
 from ..config.scope import Objection
+from ..config.settings import Config
 from ..core.stats.guards import base_breaches, parse_guard
 from ..core.stats.runs import Calibration
 from ..ledger.records import Preflight
@@ -24,9 +25,30 @@ BUILDS = re.compile(r"\b(?:cargo (?:run|bench)|go (?:run|test)|make|mvn|gradlew?
 
 def preflight_warnings(project: Project, found: Preflight, base: str) -> list[str]:
     config, main = project.config, found.calibration["main"]
-    warnings = [*borrowed_warnings(found.programs), *main.warnings]
+    return [
+        *borrowed_warnings(found.programs),
+        *_calibration_warnings(found),
+        *_tree_warnings(project, found, base),
+        *_notebook_warnings(project, base),
+        *_check_warnings(project, found),
+        *_tolerance_warnings(config),
+        *_guard_warnings(config.guards, main),
+        *_benchmark_warnings(config, found),
+        *_trust_warnings(project, base),
+    ]
+
+
+def _calibration_warnings(found: Preflight) -> list[str]:
+    main = found.calibration["main"]
+    warnings = list(main.warnings)
     if holdout := found.calibration.get("holdout"):
         warnings += [f"Holdout: {text}" for text in holdout.warnings if text not in main.warnings]
+    return warnings
+
+
+def _tree_warnings(project: Project, found: Preflight, base: str) -> list[str]:
+    """Warn of what a tree holds, what may be edited in it, and how it is set up."""
+    config, warnings = project.config, []
     if dirty := [p for p in project.repository.uncommitted() if "autoresearch/" not in p]:
         warnings.append(
             f"The checkout has uncommitted work in {count(len(dirty), 'path')}, such as "
@@ -45,7 +67,12 @@ def preflight_warnings(project: Project, found: Preflight, base: str) -> list[st
         )
     if re.search(r"pip3? install", setup := config.trees.setup or "") and "venv" not in setup:
         warnings.append("trees.setup installs into your own environment. Make a .venv in it first.")
-    warnings += _notebook_warnings(project, base)
+    return warnings
+
+
+def _check_warnings(project: Project, found: Preflight) -> list[str]:
+    """Warn if there are no checks, and of each that does not test the code in scope."""
+    config, warnings = project.config, []
     if not (config.checks or config.benchmark.notebook):
         warnings.append("There are no checks, so a change that breaks the code can be kept.")
     idle = [
@@ -60,16 +87,25 @@ def preflight_warnings(project: Project, found: Preflight, base: str) -> list[st
         f"{canary.subject} still passed with the files in scope broken, so it does not test them."
         for canary in found.canaries
         if canary.of_check and not canary.noticed and canary.subject not in idle
-        if canary.subject[1:-1] in config.checks
+        if canary.subject[1:-1] in config.checks  # the subject is the command in backticks
     ]
-    if config.behaviour and config.behaviour.tolerance:
-        warnings += [
-            f"The guard `{guard}` allows no rounding, whatever behaviour.tolerance says. Remove "
-            "the guard, or the tolerance."
-            for guard in config.guards
-            if is_checksum(parse_guard(guard).metric)
-        ]
-    warnings += _guard_warnings(config.guards, main)
+    return warnings
+
+
+def _tolerance_warnings(config: Config) -> list[str]:
+    if not (config.behaviour and config.behaviour.tolerance):
+        return []
+    return [
+        f"The guard `{guard}` allows no rounding, whatever behaviour.tolerance says. Remove "
+        "the guard, or the tolerance."
+        for guard in config.guards
+        if is_checksum(parse_guard(guard).metric)
+    ]
+
+
+def _benchmark_warnings(config: Config, found: Preflight) -> list[str]:
+    """Warn where the benchmark may not measure what the user takes it to."""
+    main, warnings = found.calibration["main"], []
     if "query_ms" in main.serial.base and config.benchmark.is_time and main.value > 0:
         share = median(main.serial.base["query_ms"]) / main.value
         if share < SMALL_QUERY_SHARE:
@@ -99,10 +135,11 @@ def preflight_warnings(project: Project, found: Preflight, base: str) -> list[st
             "The metric ignores AUTORESEARCH_SEED, so a lucky seed would pass for a gain. "
             "Seed the benchmark from that variable."
         )
-    return warnings + _trust_warnings(project, base)
+    return warnings
 
 
 def _notebook_warnings(project: Project, base: str) -> list[str]:
+    """Warn if the notebook sets a parameter itself, and so overwrites what it is given."""
     benchmark = project.config.benchmark
     notebook = benchmark.notebook and cells.parse(project.repository.read(base, benchmark.notebook))
     if not notebook:
@@ -124,6 +161,7 @@ def _notebook_warnings(project: Project, base: str) -> list[str]:
 
 
 def _trust_warnings(project: Project, base: str) -> list[str]:
+    """Warn of what the seal and the scope fail to protect, and of settings that ill fit them."""
     config, repository, warnings = project.config, project.repository, []
     confined = config.recipe.wants_seal and not bubblewrap.obstacle()
     for proposer in config.proposer.members:
@@ -168,6 +206,7 @@ def _trust_warnings(project: Project, base: str) -> list[str]:
 
 
 def _guard_warnings(guards: list[str], calibration: Calibration) -> list[str]:
+    """Warn of each guard that the base breaks when it is compared with itself."""
     pairs = calibration.identical_pairs()
     found = (
         base_breaches(guard, pairs)
