@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from importlib.resources import files
+from itertools import islice
 from pathlib import Path
 from statistics import median
 
@@ -17,15 +18,16 @@ from ..ledger.patch_files import DIVIDER
 from ..ledger.records import Experiment, Proposal
 from ..ledger.segment import SegmentHistory
 from ..proposers.reply import FORMAT
-from .memory import recall
+from .memory import Recalled, recall
 from .problem import timed_code
 from .profiling import profile_text
 from .steering import Passage, from_the_user, promising
 from .store import Memo
-from .strategy import ADVICE, choose_strategy, near_misses
+from .strategy import ADVICE, Strategy, choose_strategy, near_misses
 
 LARGEST_BRIEF = 30_000  # leaves room for what a routed proposer adds
 LARGEST_TASK = 5000
+RECENT = 8  # this many of the latest experiments are told in full
 GROUND_RULES = """\
 Make one focused change, by editing files in the current folder. The campaign commits it,
 runs the checks, measures it and decides. Do not use git. Do not game the benchmark: no cache that
@@ -53,33 +55,27 @@ def write_brief(
     in_flight: Collection[int] = (),
     shell: bool = False,
 ) -> tuple[str, str]:
-    """The brief, and the name of its strategy. `shell`: the proposer can run commands."""
+    """Return the brief and the name of its strategy. `shell`: the proposer can run commands."""
     config, folder, history, now = project.config, project.folder, journal.history, journal.now
     number, scripts = draft.number, now.scripts
     with journal.lock:
-        done, stuck = now.experiments, is_stuck(config.budget, now.experiments)
-        strategy = choose_strategy(done, stuck)
-        advice = f"{strategy.name}, because {strategy.reason}. {ADVICE[strategy.name]}"
+        stuck = is_stuck(config.budget, now.experiments)
+        strategy = choose_strategy(now.experiments, stuck)
         elsewhere = recall(project, journal)
-        near = sorted(near_misses(now.stones), key=lambda e: -(e.gain_pct or 0))[:2]
-        held = now.ratchet.held
-        past = [e for e in done[:-8] if e.number not in held]
-        older = [e for e in past if e.status == "discard" and not e.undecided]
-        unsettled = [e for e in past if e.undecided or e.status == "checks_failed"]
-        hooks = [h for h in history.hooks if h.number == number - (h.event == "after")]
-        said = {hook.event: f"{hook.output}\n{hook.problem}".strip() for hook in hooks}
         profile = profile_text(now.profiles[-1], project.hiding) if now.profiles else ""
-        recent = project.hiding.masked(_results(history, reversed(done[-8:])))
+        recent = project.hiding.masked(_results(history, reversed(now.experiments[-RECENT:])))
         rulings = (f"Experiment {n}: {ruling}" for n, ruling in now.rulings.items())
+        workbench = WORKBENCH + PROFILING if profile else WORKBENCH
+        to_combine = _best_near_misses(now) if strategy.name == "combine" else []
         sections: list[Passage] = [
             ("Where you start", _start(now, draft), 1200),
-            ("Strategy", advice + f"\n{UNSTICK}" * stuck, 600),
+            ("Strategy", _advice(strategy, stuck), 600),
             *from_the_user(folder, journal),
             ("Decided by the user", _list(rulings), 1000),
-            ("Your workbench", (WORKBENCH + PROFILING * bool(profile)) * shell, 1000),
+            ("Your workbench", workbench if shell else "", 1000),
             ("Being tried by others now", _others(now, number, in_flight), 1200),
             ("Recent results, newest first", recent, 4000),
-            ("Hook output", _data("\n".join(said.values()).strip(), 8300), 8500),
+            ("Hook output", _data(_hook_output(history, number), 8300), 8500),
             (
                 "The code that is timed",
                 _data(timed_code(project, scripts.sources) if scripts else "", 3000),
@@ -89,14 +85,10 @@ def write_brief(
             ("Profile", _data(profile, 3400), 3500),
             ("Examples that the tip gets wrong", _failing(now), 2700),
             ("Latest miss report", _data(_miss_report(now), 2000), 2200),
-            ("Near misses", _patches(folder.patches, near) * (strategy.name == "combine"), 5000),
+            ("Near misses", _patches(folder.patches, to_combine), 5000),
             ("Ideas of earlier proposals", _list(promising(folder.ideas, ours=True)[::-1]), 2000),
-            ("Dead ends: do not repeat these", _short(reversed(older)), 2500),
-            ("Still open: never shown to gain or to lose", _short(reversed(unsettled)), 1200),
-            ("Kept earlier", _short(reversed([e for e in now.line if e not in done[-8:]])), 1200),
-            ("Dead ends of other campaigns", _list(map(_memo, elsewhere.dead_ends)), 1200),
-            ("Left open by other campaigns", _list(map(_memo, elsewhere.open)), 1200),
-            ("Wins of other campaigns", _list(map(_memo, elsewhere.wins)), 1200),
+            *_older_results(now),
+            *_other_campaigns(elsewhere),
             *((f"Playbook: {name}", _playbook(name), 2200) for name in config.playbooks),
         ]
     if len(_task(config, now).encode()) > LARGEST_TASK:
@@ -104,12 +96,54 @@ def write_brief(
     return _assemble(config, now, f"Experiment {number}", sections), strategy.name
 
 
+def _advice(strategy: Strategy, stuck: bool) -> str:
+    advice = f"{strategy.name}, because {strategy.reason}. {ADVICE[strategy.name]}"
+    return f"{advice}\n{UNSTICK}" if stuck else advice
+
+
+def _best_near_misses(now: SegmentHistory) -> list[Experiment]:
+    return sorted(near_misses(now.stones), key=lambda e: -(e.gain_pct or 0))[:2]
+
+
+def _hook_output(history: History, number: int) -> str:
+    """What the hooks printed after the previous experiment and before this one."""
+    wanted = {"after": number - 1, "before": number}
+    hooks = [hook for hook in history.hooks if hook.number == wanted[hook.event]]
+    latest = {hook.event: f"{hook.output}\n{hook.problem}".strip() for hook in hooks}
+    return "\n".join(latest.values()).strip()
+
+
+def _older_results(now: SegmentHistory) -> list[Passage]:
+    """The experiments before the recent ones, a line for each, grouped by how they ended."""
+    held, recent = now.ratchet.held, now.experiments[-RECENT:]
+    not_held = [e for e in now.experiments[:-RECENT] if e.number not in held]
+    dead_ends = [e for e in not_held if e.status == "discard" and not e.undecided]
+    unsettled = [e for e in not_held if e.undecided or e.status == "checks_failed"]
+    kept = [e for e in now.line if e not in recent]
+    return [
+        ("Dead ends: do not repeat these", _short(reversed(dead_ends)), 2500),
+        ("Still open: never shown to gain or to lose", _short(reversed(unsettled)), 1200),
+        ("Kept earlier", _short(reversed(kept)), 1200),
+    ]
+
+
+def _other_campaigns(elsewhere: Recalled) -> list[Passage]:
+    return [
+        ("Dead ends of other campaigns", _list(map(_memo, elsewhere.dead_ends)), 1200),
+        ("Left open by other campaigns", _list(map(_memo, elsewhere.open)), 1200),
+        ("Wins of other campaigns", _list(map(_memo, elsewhere.wins)), 1200),
+    ]
+
+
 def _start(now: SegmentHistory, draft: Proposal) -> str:
+    """Say what the proposer's tree holds. Empty if that is just the tip."""
     under = list(filter(None, map(now.experiment, draft.lineage.builds_on)))
     stones = _short(each for e in under for each in (*now.stones_of(e), e))
+    if not stones:
+        return FRESH_START if draft.lineage.against else ""
     if draft.lineage.against:
-        return FRESH_START + f" It also holds these steps of the new line:\n{stones}" * bool(stones)
-    return f"{ON_STONES}\n{stones}" * bool(stones)
+        return f"{FRESH_START} It also holds these steps of the new line:\n{stones}"
+    return f"{ON_STONES}\n{stones}"
 
 
 def repair_brief(
@@ -119,7 +153,7 @@ def repair_brief(
         f'Your change "{faulty.reply.description}" is in the tree, and it fails as shown below. '
         f"Mend it and keep its idea.\n{_data(project.hiding.masked(evidence), 8000)}"
     )
-    sections = [("Repair", task, 9000), ("Your workbench", WORKBENCH * shell, 1000)]
+    sections = [("Repair", task, 9000), ("Your workbench", WORKBENCH if shell else "", 1000)]
     sections += from_the_user(project.folder, journal, ideas=False)
     return _assemble(project.config, journal.now, f"Repair of experiment {faulty.number}", sections)
 
@@ -148,7 +182,10 @@ def simplify_brief(config: Config, now: SegmentHistory, diff: bytes, failed: lis
 
 
 def _assemble(config: Config, now: SegmentHistory, title: str, sections: list[Passage]) -> str:
-    """Sections come in order of importance. One that no longer fits is left out."""
+    """Join the sections into a brief, each cut to its limit.
+
+    They come in order of importance. One that is empty, or no longer fits, is left out.
+    """
     task = text.first_part(_task(config, now), LARGEST_TASK)
     parts = [f"# {title}\n\n{GROUND_RULES}\n\n## Task\n{task}"]
     ending = f"## Reply\n{FORMAT}\n"
@@ -162,39 +199,40 @@ def _assemble(config: Config, now: SegmentHistory, title: str, sections: list[Pa
 
 
 def _task(config: Config, now: SegmentHistory) -> str:
-    segment, limits = now.segment, config.thresholds
-    values = (text.value(value, segment.unit) for value in (segment.baseline, now.best))
-    editable = segment.preflight.editable if segment.preflight else []
+    """The goal, the metric, and the rules by which a change is judged."""
+    segment, limits, benchmark = now.segment, config.thresholds, config.benchmark
+    was, best = (text.value(value, segment.unit) for value in (segment.baseline, now.best))
+    metric = f"{segment.metric}, {segment.direction} is better. It was {was} and is now {best}."
+    if now.drifts:
+        metric += " The machine's speed sways these, so go by the gains."
     lines = [
         f"Goal: {config.goal or 'improve the metric'}",
-        f"Metric: {segment.metric}, {segment.direction} is better. "
-        + "It was {} and is now {}.".format(*values)
-        + " The machine's speed sways these, so go by the gains." * now.drifts,
-        f"Benchmark: {text.one_line(config.benchmark.shown_command, 300)}",
+        f"Metric: {metric}",
+        f"Benchmark: {text.one_line(benchmark.shown_command, 300)}",
         *_workloads(config, now),
         *_sensitivity(now),
         f"A change must gain {limits.min_gain_pct:g}%, or {limits.complex_min_gain_pct:g}% if it "
         f"adds over {limits.complex_lines} lines or a cost flag. Less code at no loss is kept; "
         "fewer comments are not.",
         f"Scope, the only paths that you may change: {', '.join(config.scope)}",
-        *([] if config.edit_tests else ["Tests and the benchmark are off limits."]),
-        *([f"{config.benchmark.counter} must not rise."] if config.benchmark.counter else []),
-        *(
-            f"Secondary: {name}, {way} is better, may not lose 20%."
-            for name, way in config.benchmark.secondary.items()
-        ),
-        *(
-            [f"{config.benchmark.cold_metric} is the first call, which a cache must not slow."]
-            if config.benchmark.cold_metric
-            else []
-        ),
-        *([SAME_RESULTS] if now.known_cases is not None else []),
-        *(f"Constraint: {constraint}" for constraint in config.constraints),
-        *(f"Guard: {guard}" for guard in config.guards),
-        *(f"Check: {check}" for check in config.checks),
-        f"Files: {text.one_line(', '.join(editable), 800)}",
-        *([NOTEBOOKS] if any(map(is_notebook, editable)) else []),
     ]
+    if not config.edit_tests:
+        lines.append("Tests and the benchmark are off limits.")
+    if benchmark.counter:
+        lines.append(f"{benchmark.counter} must not rise.")
+    for name, direction in benchmark.secondary.items():
+        lines.append(f"Secondary: {name}, {direction} is better, may not lose 20%.")
+    if benchmark.cold_metric:
+        lines.append(f"{benchmark.cold_metric} is the first call, which a cache must not slow.")
+    if now.known_cases is not None:
+        lines.append(SAME_RESULTS)
+    lines += [f"Constraint: {constraint}" for constraint in config.constraints]
+    lines += [f"Guard: {guard}" for guard in config.guards]
+    lines += [f"Check: {check}" for check in config.checks]
+    editable = segment.preflight.editable if segment.preflight else []
+    lines.append(f"Files: {text.one_line(', '.join(editable), 800)}")
+    if any(map(is_notebook, editable)):
+        lines.append(NOTEBOOKS)
     return "\n".join(lines)
 
 
@@ -218,6 +256,7 @@ def _sensitivity(now: SegmentHistory) -> list[str]:
 
 
 def _data(output: str, size: int) -> str:
+    """Put a program's output in a block marked `data`, of about `size` bytes at most."""
     kept = text.first_part(text.plain(output), size - 100).replace("````", "")
     return text.fenced(kept, "data") if output else ""
 
@@ -227,13 +266,15 @@ def _list(lines: Iterable[str]) -> str:
 
 
 def _short(experiments: Iterable[Experiment]) -> str:
-    latest = (e for e, _ in zip(experiments, range(60), strict=False))
+    """List the first 60 experiments, each in one line with its gain."""
+    latest = islice(experiments, 60)
     return _list(
         f"{e.number}. {text.one_line(e.description, 100)} ({text.gain(e.gain_pct)})" for e in latest
     )
 
 
 def _results(history: History, experiments: Iterable[Experiment]) -> str:
+    """List how the experiments ended. The output of a failure is shown only for the first."""
     lines = []
     for index, e in enumerate(experiments):
         gain = f" {e.comparison.gain}" if e.comparison else ""
@@ -242,7 +283,8 @@ def _results(history: History, experiments: Iterable[Experiment]) -> str:
             line += f" Changed: {e.comparison.moved}."
         if e.lineage.builds_on:
             line += f" It built on {', '.join(map(str, e.lineage.builds_on))}."
-        line += " It was a fresh start." * bool(e.lineage.against)
+        if e.lineage.against:
+            line += " It was a fresh start."
         if e.repeats:
             line += f" It repeated the hypothesis of {e.repeats}."
         if lesson := history.lessons.get(e.number):
@@ -256,6 +298,7 @@ def _results(history: History, experiments: Iterable[Experiment]) -> str:
 
 
 def _others(now: SegmentHistory, number: int, in_flight: Collection[int]) -> str:
+    """List what the other proposers are trying, so that this one tries something else."""
     pending, others = now.pending, sorted(set(in_flight) - {number})
     lines = [pending[n].reply.description for n in others if n in pending]
     if thinking := len(others) - len(lines):
@@ -267,17 +310,26 @@ def _others(now: SegmentHistory, number: int, in_flight: Collection[int]) -> str
 
 
 def _failing(now: SegmentHistory) -> str:
+    """List the examples that the tip fails or, of graded ones, that score under its best."""
     if not (scores := now.tip_scores):
         return ""
-    sign, binary = 1 if now.segment.direction == "lower" else -1, is_pass_or_fail(scores)
-    best = min(0, sign) if binary else min(sign * score for score in scores.values())
-    wrong = sorted((n for n in scores if sign * scores[n] > best), key=lambda n: -sign * scores[n])
-    lines = [text.one_line(name) + f": {scores[name]:g}" * (not binary) for name in wrong[:200]]
+    lower_is_better, binary = now.segment.direction == "lower", is_pass_or_fail(scores)
+    # A higher loss is worse, whichever the metric's direction.
+    losses = {name: score if lower_is_better else -score for name, score in scores.items()}
+    loss_of_a_pass = 0 if lower_is_better else -1
+    least = loss_of_a_pass if binary else min(losses.values())
+    wrong = sorted((name for name in losses if losses[name] > least), key=lambda n: -losses[n])
+    if not wrong:
+        return ""
+    lines = [
+        text.one_line(name) if binary else f"{text.one_line(name)}: {scores[name]:g}"
+        for name in wrong[:200]
+    ]
     listed = _data("\n".join(lines), 2400)
     return (
         f"{len(wrong):,} of {len(scores):,}, the worst first. Find what they share: a rule for "
         f"single examples is not kept.\n{listed}"
-    ) * bool(wrong)
+    )
 
 
 def _miss_report(now: SegmentHistory) -> str:

@@ -23,7 +23,10 @@ def user_notes(research: Path) -> str:
 
 
 class IdeaList:
-    """Edited line by line, so that whatever else is in the file stays. No heading: promising."""
+    """The ideas in ideas.md, under their headings. One above every heading counts as promising.
+
+    The file is edited line by line, so that whatever else is in it stays.
+    """
 
     def __init__(self, text: str) -> None:
         self.lines = (text or "# Ideas").split("\n")
@@ -39,10 +42,12 @@ class IdeaList:
         write_file(path, "\n".join(self.lines) + "\n")
 
     def _start(self, heading: str) -> int | None:
+        """The index of the heading's line. None if there is no such heading."""
         found = (HEADING.fullmatch(line) for line in self.lines)
         return next((i for i, m in enumerate(found) if m and m[1].title() == heading), None)
 
     def _entries(self) -> list[tuple[int, str, str]]:
+        """For each idea: the index of its line, its heading, and its text."""
         entries, heading = [], "Promising"
         for index, line in enumerate(self.lines):
             if match := HEADING.fullmatch(line):

@@ -9,9 +9,10 @@ from ..common.text import likeness, words
 from ..ledger.records import Experiment
 from .documents import IdeaList
 
+# The ending that marks a line as written by the campaign, as in "(from experiment 7)".
 OURS = re.compile(r" \((?:from )?experiment (\d+)[^()]*\)$")
 STALE_AFTER = 25  # experiments
-MOST_DECIDED = 40
+MOST_DECIDED = 40  # lines of ours under each of Tried and Rejected
 
 
 def update(path: Path, journal: Journal, experiment: Experiment) -> None:
@@ -24,6 +25,7 @@ def update(path: Path, journal: Journal, experiment: Experiment) -> None:
 
 
 def _update(ideas: IdeaList, experiment: Experiment) -> None:
+    """Move the ideas that the experiment tried, add those that it suggests, and prune old ones."""
     reply, number = experiment.reply, experiment.number
     fresh = list(reply.ideas)
     if reply.rejected_for == "conflict":
@@ -40,6 +42,11 @@ def _update(ideas: IdeaList, experiment: Experiment) -> None:
     for idea in fresh:
         if all(likeness(idea, OURS.sub("", known)) < 0.8 for known in ideas.everything()):
             ideas.add("Promising", f"{idea} (from experiment {number})")
+    _prune(ideas, number)
+
+
+def _prune(ideas: IdeaList, number: int) -> None:
+    """Remove the campaign's own lines that are stale by experiment `number`, or too many."""
     for idea in ideas.under("Promising"):
         if (source := OURS.search(idea)) and number - int(source[1]) > STALE_AFTER:
             ideas.remove(idea)
@@ -49,5 +56,6 @@ def _update(ideas: IdeaList, experiment: Experiment) -> None:
 
 
 def _matches(idea: str, said: tuple[str, ...]) -> bool:
+    """Whether one of the proposer's texts has all the idea's words, or is much like it."""
     quoted = len(words(idea)) >= 2 and any(words(idea) <= words(text) for text in said)
     return quoted or any(likeness(idea, text) >= 0.6 for text in said)

@@ -22,21 +22,21 @@ class Recalled(NamedTuple):
 
 
 def _identity(folder: Folder, history: History) -> str:
+    """Name a campaign by its folder and its start, since a folder can be used again."""
     return f"{folder.path}@{history.segments[0].segment.time:.0f}"
 
 
 def remember(project: Project, journal: Journal, experiment: Experiment) -> None:
+    """Save an experiment in the shared memory, with the stepping stones that it brought along."""
     config, reply = project.config, experiment.reply
     if config.memory.share == "off" or experiment.status == "rejected" or reply.failure:
         return
     stones = journal.now.stones_of(experiment) if experiment.kept else []
-    brought = f" (with {one_line('; '.join(e.description for e in stones))})" * bool(stones)
     memo = _memo(project, journal, experiment)
-    memos = [
-        memo._replace(
-            description=memo.description + brought * (experiment.lineage.move != "combination")
-        )
-    ]
+    if stones and experiment.lineage.move != "combination":
+        brought = one_line("; ".join(e.description for e in stones))
+        memo = memo._replace(description=f"{memo.description} (with {brought})")
+    memos = [memo]
     memos += [_memo(project, journal, e)._replace(status="stone") for e in stones if not e.kept]
     try:
         for memo in memos:
@@ -75,11 +75,12 @@ def recall(project: Project, journal: Journal) -> Recalled:
     except CampaignError as error:
         journal.warn(str(error))
         return Recalled()
-    spots = [spot.name for p in journal.now.profiles[-1:] for spot in p.hotspots]
+    profiles = journal.now.profiles
+    spots = [spot.name for spot in profiles[-1].hotspots] if profiles else []
     topic = " ".join([config.goal, *config.scope, *spots])
 
     def relevance(memo: store.Memo) -> float:
-        kin = (memo.repository == here) + (memo.task_type == config.task_type)
+        kin = [memo.repository == here, memo.task_type == config.task_type].count(True)
         size = min(abs(memo.gain_pct or 0), 50) / 100
         return kin + size + 5 * likeness(topic, f"{memo.description} {memo.hypothesis}")
 

@@ -14,6 +14,10 @@ SCRIPT_FUNCTION = re.compile(
 
 
 def timed_code(project: Project, sources: Mapping[str, str]) -> str:
+    """The part of the benchmark's scripts that a proposer may be shown.
+
+    Of a script that could give the holdout or a hidden file away, that is at most its `target`.
+    """
     config, shown = project.config, []
     for name, source in sources.items():
         if name.startswith("autoresearch_") or name == config.benchmark.notebook:
@@ -26,13 +30,12 @@ def timed_code(project: Project, sources: Mapping[str, str]) -> str:
 
 
 def _target(name: str, source: str) -> str:
-    """A template's `target`, with the imports that it uses."""
+    """The source of a template's `target` function, with the imports that it uses."""
     if not name.endswith(".py"):
-        found = SCRIPT_FUNCTION.search(source)
+        if not (found := SCRIPT_FUNCTION.search(source)):
+            return ""
         loads = re.findall(r"(?m)^(?:import |.*\bawait load\().*", source)
-        return (
-            "\n".join([*(x for x in loads if "autoresearch_" not in x), found[0]]) if found else ""
-        )
+        return "\n".join([*(line for line in loads if "autoresearch_" not in line), found[0]])
     with suppress(SyntaxError, ValueError):
         body = ast.parse(source).body
         functions = (n for n in body if isinstance(n, ast.FunctionDef | ast.AsyncFunctionDef))
@@ -48,7 +51,7 @@ def _names(tree: ast.AST) -> set[str]:
 
 
 def _provides(node: ast.stmt) -> set[str]:
-    """Imports, and objects made by one call with plain arguments, such as a parser."""
+    """The names that a statement defines, if it imports them or makes them by one short call."""
     if isinstance(node, ast.Import | ast.ImportFrom):
         return {(alias.asname or alias.name).partition(".")[0] for alias in node.names}
     if (

@@ -1,7 +1,6 @@
 """What the user writes for a brief: steer.md, brief.md, ideas.md and the notes of research.md."""
 
 from collections.abc import Callable
-from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from ..campaign.journal import Journal
@@ -16,25 +15,24 @@ Passage = tuple[str, str, int]  # heading, body, limit in bytes
 
 
 def from_the_user(folder: Folder, journal: Journal, ideas: bool = True) -> list[Passage]:
-    """The files share one allowance. Of one that does not fit, the newest lines are kept."""
+    """Read what the user has written, as sections of a brief.
+
+    The files share one allowance. Of one that does not fit, the last lines are kept.
+    """
     sources: list[tuple[str, Path, Callable[[Path], str]]] = [
         ("Steering from the user", folder.steer, optional_text),
         ("The user's notes", folder.research, user_notes),
         ("More from the user", folder.extra_brief, optional_text),
     ]
-    sources += [
-        (
-            "The user's ideas",
-            folder.ideas,
-            lambda path: "\n".join(f"- {i}" for i in promising(path)),
-        )
-    ] * ideas
+    if ideas:
+        sources.append(("The user's ideas", folder.ideas, _users_ideas))
     bodies = {}
     for heading, path, read in sources:
         try:
             bodies[heading, path] = read(path)
         except InputError as error:
             journal.warn(str(error))
+    # Each file gets an equal share of the room that is left, so a large one gains from a small.
     room, smallest_first = USERS_ROOM, sorted(bodies, key=lambda key: len(bodies[key].encode()))
     for index, (heading, path) in enumerate(smallest_first):
         body, share = bodies[heading, path], room // (len(bodies) - index)
@@ -48,8 +46,16 @@ def from_the_user(folder: Folder, journal: Journal, ideas: bool = True) -> list[
     return [(heading, body, USERS_ROOM) for (heading, _), body in bodies.items()]
 
 
+def _users_ideas(path: Path) -> str:
+    return "\n".join(f"- {idea}" for idea in promising(path))
+
+
 def promising(path: Path, ours: bool = False) -> list[str]:
-    with suppress(InputError) if ours else nullcontext():
+    """The untried ideas that the user wrote or, with `ours`, those that the campaign added."""
+    try:
         listed = IdeaList.read(path).under("Promising")
-        return [idea for idea in listed if bool(OURS.search(idea)) == ours]
-    return []
+    except InputError:
+        if ours:
+            return []  # the file's fault is reported when the user's ideas are read
+        raise
+    return [idea for idea in listed if bool(OURS.search(idea)) == ours]

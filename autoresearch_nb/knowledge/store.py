@@ -58,12 +58,16 @@ def _connection() -> Iterator[sqlite3.Connection]:
 
 
 def save(memo: Memo) -> None:
+    placeholders = ", ".join("?" for _ in memo)
     with _connection() as connection:
-        connection.execute(f"REPLACE INTO memos VALUES ({', '.join('?' * len(memo))})", memo)
+        connection.execute(f"REPLACE INTO memos VALUES ({placeholders})", memo)
 
 
 def load(repository: str | None, but_not: str = "", most: int = -1) -> list[Memo]:
-    """The newest first. With no repository, those of all."""
+    """Load the memos of a repository, or of all if it is None, the newest first.
+
+    `but_not` is a campaign to leave out. A negative `most` sets no limit.
+    """
     query = "SELECT * FROM memos WHERE repository = coalesce(?, repository) AND campaign != ?"
     with _connection() as connection:
         rows = connection.execute(
@@ -73,12 +77,13 @@ def load(repository: str | None, but_not: str = "", most: int = -1) -> list[Memo
 
 
 def _upgraded(memo: Memo) -> Memo:
-    """The first release said only in words that it could not tell."""
+    """Mark as unresolved a memo from the first release, which said so only in its reason."""
     undecided = memo.status == "discard" and memo.reason == "Could not tell it from noise."
     return memo._replace(status="unresolved") if undecided else memo
 
 
 def erase(repository: str | None) -> int:
+    """Delete the memos of a repository, or of all if it is None. Returns how many there were."""
     with _connection() as connection:
         connection.execute("PRAGMA secure_delete = ON")
         query = "DELETE FROM memos WHERE repository = coalesce(?, repository)"

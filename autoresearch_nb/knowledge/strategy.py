@@ -20,6 +20,7 @@ class Strategy(NamedTuple):
 
 
 def near_misses(experiments: Sequence[Experiment]) -> list[Experiment]:
+    """The discards that seemed to gain something, apart from fresh starts."""
     discards = (e for e in experiments if e.status == "discard" and not e.lineage.against)
     return [e for e in discards if (e.gain_pct or 0) > 0]
 

@@ -23,6 +23,13 @@ from .watch import Watch
 from .workbench import serving
 
 
+def _label(draft: Proposal) -> str:
+    """The name of its brief, also shown as progress: a distill step, `007` or `007-repair-1`."""
+    if draft.step:
+        return draft.step
+    return f"{draft.number:03}-repair-{draft.repairs}" if draft.repairs else f"{draft.number:03}"
+
+
 class Proposing:
     def __init__(
         self, project: Project, journal: Journal, measurer: Measurer, bench: Bench | None
@@ -31,19 +38,21 @@ class Proposing:
         self.project, self.journal, self._bench = project, journal, bench
         self.measurer, self.intake = measurer, Intake(project, journal)
         self._trees: dict[int, ProposerTree] = {}
-        self.halted: Stopped | None = None  # the budget ended while a proposer was asked
+        self.halted: Stopped | None = None  # set if the budget ends while a proposer is asked
 
     def tree(self, slot: int = 0) -> ProposerTree:
         if slot not in self._trees:
             path = self.project.folder.trees / (f"proposer-{slot}" if slot else "proposer")
             self._trees[slot] = ProposerTree(self.project, path)
-        self._trees[slot].sealed = self.journal.now.sealed  # for its setup
+        self._trees[slot].sealed = self.journal.now.sealed  # decides how trees.setup runs in it
         return self._trees[slot]
 
     @property
     def dollars_left(self) -> float | None:
-        most, spent = self.project.config.budget.max_cost_usd, self.journal.history.cost
-        return most and most - ((spent and spent.usd) or 0)
+        """What is left of `max_cost_usd`. None if that is not set."""
+        most, cost = self.project.config.budget.max_cost_usd, self.journal.history.cost
+        spent = cost.usd if cost and cost.usd else 0
+        return most - spent if most else most
 
     @property
     def out_of_money(self) -> bool:
@@ -59,12 +68,14 @@ class Proposing:
         start: str = "",
         again: Reply | None = None,
     ) -> Proposal | None:
-        """Let it edit a tree of `start`, or else of the parent. None if nothing came of it."""
+        """Let the proposer edit a tree, and record its change.
+
+        The tree holds `start`, or else the draft's parent. Returns None if the proposer has no
+        ideas left, or if the budget ended first, which sets `halted`.
+        """
         start = start or draft.parent
         project, config, tree = self.project, self.project.config, self.tree(slot)
-        label = draft.step or f"{draft.number:03}" + f"-repair-{draft.repairs}" * bool(
-            draft.repairs
-        )
+        label = _label(draft)
         request = Request(
             tree=tree,
             parent=draft.parent,
@@ -103,6 +114,7 @@ class Proposing:
         label: str,
         tree: ProposerTree,
     ) -> Proposal | None:
+        """Ask once, in a fresh checkout. None if it has no ideas left and made no edit."""
         journal, started = self.journal, self.journal.clock.at_work()
         journal.doing(label)
         journal.progress("proposing")
@@ -131,6 +143,7 @@ class Proposing:
         return proposal
 
     def glance(self, tree: ProposerTree, draft: Proposal, profile: bool) -> Glance:
+        """Answer `autoresearch-nb measure` for the edits that are in the tree now."""
         if not (edited := tree.snapshot(draft.parent)):
             return Glance(False, "Git cannot read the edited tree.")
         commit = self.project.repository.commit(edited, draft.parent, "Measure")
@@ -139,11 +152,12 @@ class Proposing:
         return found._replace(text=redact(found.text))
 
     def record(self, proposal: Proposal) -> Proposal:
-        """Returns it as the history has it, with the cost of earlier attempts."""
+        """Record a proposal. Returns it as the history has it, with earlier attempts' cost."""
         stored = self.journal.record(proposal)
         return stored if stored.step else self.journal.now.pending[stored.number]
 
     def _tried(self) -> list[Tried]:
+        """The changes that a proposer should not make again, with their values where known."""
         with self.journal.lock:
             now, values = self.journal.now, self.journal.now.comparable_values()
             tried = [
@@ -156,6 +170,6 @@ class Proposing:
             return tried + [Tried(each.reply, None) for each in others]
 
     def _now_allowed(self, e: Experiment) -> bool:
-        """It was rejected for a scope that the user has since corrected."""
+        """Whether the experiment was rejected for a scope that the user has since corrected."""
         refused = e.reply.rejected_for == "scope" and bool(e.change.files)
         return refused and not any(map(self.project.scope.objection, e.change.files))

@@ -27,6 +27,7 @@ class Glance(NamedTuple):
 def look_at(
     project: Project, journal: Journal, measurer: Measurer, edits: Proposal, profile: bool
 ) -> Glance:
+    """Check the edits and compare them quickly with the tip or, with `profile`, profile them."""
     if edits.reply.rejection and (edits.change.files or not profile):
         return Glance(False, f"It would be rejected. {edits.reply.rejection}")
     if profile:
@@ -34,7 +35,8 @@ def look_at(
         said = profile_text(found, project.hiding) or NO_PROFILE
         return Glance(bool(found.hotspots or found.output), said)
     cases = journal.now.known_cases
-    cases = cases and [case for case in cases if case.scenario == "main"]
+    if cases:  # the holdout's cases are not for a proposer to see
+        cases = [case for case in cases if case.scenario == "main"]
     rule = partial(glance, project.config.criteria)
     trial = measurer.measure(
         run_trial,

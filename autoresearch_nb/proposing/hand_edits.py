@@ -16,7 +16,10 @@ def is_by_hand(folder: Folder) -> bool:
 
 
 def untried_edits(project: Project, place: Folder) -> bytes:
-    """`place` is the campaign's folder, or where that was before it moved."""
+    """The diff of the edits made by hand since the tree was checked out. Empty if there are none.
+
+    `place` is the campaign's folder, or where that was before it moved.
+    """
     tree = ProposerTree(project, place.trees / "proposer")
     if not (is_by_hand(place) and tree.root.is_dir() and (commit := tree.reopen())):
         return b""
@@ -32,7 +35,7 @@ def save_edits(project: Project, edits: bytes) -> Path:
 
 
 def set_aside(project: Project, place: Folder) -> list[str]:
-    """Take the tree from the person. Returns what to tell them."""
+    """Save any untried edits, and end the user's hold on the tree. Returns what to tell them."""
     patch = save_edits(project, edits) if (edits := untried_edits(project, place)) else None
     place.by_hand.unlink(missing_ok=True)
     if (link := project.folder.path / "tree").is_symlink():

@@ -20,9 +20,10 @@ class Intake:
     def committed(
         self, tree: ProposerTree, draft: Proposal, reply: Reply, whole: bool = False
     ) -> Proposal:
-        """Whatever the proposer did with git, its change is the difference in the files.
+        """Commit what is in the tree, and return the draft with that commit or with a rejection.
 
-        `whole` says that the tree holds any stepping stone that the reply names.
+        Whatever the proposer did with git, its change is the difference in the files. `whole` says
+        that the tree already holds any stepping stone that the reply names.
         """
         first, now = draft.reply, self.journal.now
         reply = reply.but(flags=sorted({*reply.flags, *first.flags}))
@@ -44,25 +45,25 @@ class Intake:
         return draft.but(reply=reply, commit="", change=Change())
 
     def _on_its_stone(self, draft: Proposal, reply: Reply, commit: str, whole: bool) -> Proposal:
+        """Add the stepping stone that the reply builds on to the commit, unless it is there."""
         now, repository, number = self.journal.now, self.project.repository, reply.builds_on
         under = list(filter(None, map(now.experiment, draft.lineage.builds_on)))
         held = [each.number for e in (*under, *now.line) for each in (e, *now.stones_of(e))]
         stone = next((e for e in now.stones if e.number == number), None)
-        if number in held and not (stone and draft.lineage.against and stone not in under):
+        # A fresh start begins on the base, so it lacks a stone that only the tip holds.
+        lacks_it = stone and draft.lineage.against and stone not in under
+        if number in held and not lacks_it:
             return self.inspected(draft, reply, commit)
-        tree = stone and (
-            repository.tree_of(commit) if whole else together_with(repository, stone, commit)
-        )
+        tree = None
+        if stone:
+            tree = repository.tree_of(commit) if whole else together_with(repository, stone, commit)
         if not (stone and tree):
             why = (
                 "conflicts with that" if stone else "no experiment of that number passed the checks"
             )
+            rejection = f"It builds on {number}, but {why}."
             made = self.inspected(draft, reply, commit)
-            return made.but(
-                reply=reply.but(
-                    rejection=f"It builds on {number}, but {why}.", rejected_for="stone"
-                )
-            )
+            return made.but(reply=reply.but(rejection=rejection, rejected_for="stone"))
         move = "fresh" if draft.lineage.against else "stone"
         lineage = draft.lineage.but(move=move, builds_on=[*draft.lineage.builds_on, stone.number])
         reply = reply.but(flags=sorted({*reply.flags, *stone.reply.flags}))
@@ -70,6 +71,7 @@ class Intake:
         return self.inspected(draft.but(lineage=lineage), reply, commit)
 
     def inspected(self, draft: Proposal, reply: Reply, commit: str) -> Proposal:
+        """Return the draft with its commit and what that changes, rejected if it breaks a rule."""
         project, repository = self.project, self.project.repository
         try:
             tree, paired = with_scripts_in_step(repository, draft.parent, commit)
@@ -88,7 +90,8 @@ class Intake:
         if found.patch:
             self.project.branches.keep(commit)
         if found.objection:
-            reply = reply.but(rejection=found.objection, rejected_for="scope" * found.out_of_scope)
+            cause = "scope" if found.out_of_scope else ""
+            reply = reply.but(rejection=found.objection, rejected_for=cause)
         return draft.but(reply=reply, commit=commit if found.patch else "", change=found.change)
 
 

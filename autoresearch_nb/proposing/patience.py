@@ -16,14 +16,18 @@ from ..proposers.trouble import Refused, Unavailable
 T = TypeVar("T")
 LONGEST_WAIT_S = 24 * 3600
 AFTER_RESET_S = 2
-FAR_RESET_S = 5  # a nearer one may come again at once, and so counts among the waits
+# A limit that is lifted sooner than this may be hit again at once, so it uses up one of `waits_s`.
+FAR_RESET_S = 5
 FRUITLESS_TRIES = 3
 
 
 def patiently(
     ask: Callable[[], T], config: Config, folder: Folder, journal: Journal
 ) -> T | Stopped:
-    """Gives the stop if the budget ends first."""
+    """Call `ask` until it answers, and wait between tries.
+
+    Returns Stopped if the budget ends first. Raises Paused once more waiting seems of no use.
+    """
     waits, fruitless, resets = iter(config.proposer.waits_s), 0, 0
     while True:
         try:
@@ -35,7 +39,8 @@ def patiently(
             trouble = error
         if stop := out_of_money(config.budget, journal.history.cost):
             return stop
-        fruitless += trouble.fruitless
+        if trouble.fruitless:
+            fruitless += 1
         if fruitless == FRUITLESS_TRIES:
             raise Paused(f"{trouble}\nGive it a narrower goal or a higher limit, and run again.")
         to_reset = trouble.reset - time.time() + AFTER_RESET_S if trouble.reset else 0
@@ -58,7 +63,7 @@ def patiently(
 
 
 def _wait(until: float, when: str, folder: Folder, journal: Journal) -> None:
-    """By the calendar, which also moves while the machine sleeps."""
+    """Sleep until a time on the wall clock, which moves on while the machine is suspended."""
     while (left := until - time.time()) > 0:
         if folder.stop_request.exists():
             raise Paused("Stopped by the user while the proposer was unavailable.")

@@ -18,12 +18,14 @@ from ..git.key_files import keys_of
 from .view import proposers_view
 from .workbench import PROGRAM, mailbox
 
+SUBMODULE_MODE = "16"  # how the mode of a submodule begins in git's listing of a tree
+
 
 class ProposerTree(Workspace):
     def __init__(self, project: Project, path: Path) -> None:
         super().__init__(project.repository, path, project.config.recipe, project.folder.path)
         self.project, self.hiding, self._own_git = project, project.hiding, path.with_suffix(".git")
-        # Also where measured code is not, because the base needs more than a seal allows.
+        # The proposer is sealed even if measured code is not, as when the base fails sealed.
         self.confines = self.recipe.wants_seal and not bubblewrap.obstacle()
         self.is_for_repair = False
 
@@ -31,11 +33,12 @@ class ProposerTree(Workspace):
         try:
             super()._set_up()
         except CommandFailed as failure:
-            if not self.is_for_repair:  # the failure may be just what it is to mend
+            if not self.is_for_repair:  # a repair may be meant to mend this very failure
                 raise InputError(f"{failure} Correct it.\n{failure.output}") from None
 
     @property
     def workbench(self) -> tuple[Path, Path]:
+        """The proposer's scratch folder, and the mailbox through which it asks for `measure`."""
         return self.project.folder.trees / "scratch", mailbox(self.path)
 
     def proposers_executor(self) -> Executor:
@@ -60,7 +63,7 @@ class ProposerTree(Workspace):
             self._give_own_git(commit)
 
     def _clear_outputs(self) -> None:
-        """They would swamp a proposer, and are of older code."""
+        """Clear the notebooks in scope of outputs, which are stale and would swamp a proposer."""
         for name in self.project.scope.editable(self.project.notebooks):
             path = self.root / name
             if path.is_file() and not path.is_symlink() and cells.has_outputs(path.read_bytes()):
@@ -68,37 +71,41 @@ class ProposerTree(Workspace):
                 self.worktree.git("add", "-f", "--", f":(literal){path.relative_to(self.path)}")
 
     def _take_out_keys(self) -> None:
-        """A file such as `.env` stays, so that the project starts, but without its keys."""
+        """Redact the keys in copied files such as `.env`. The files stay, so the project starts."""
         for path in (self.path / name for name in self.fixtures):
             if not path.is_symlink() and keys_of(path):
                 write_file(path, redact(path.read_text(encoding="utf-8")))
 
     def snapshot(self, parent: str) -> str | None:
-        """The files as they are, with the parent's hidden ones, which nobody has deleted."""
+        """Write the files as a git tree, and return it. None if git cannot read them.
+
+        The parent's hidden files are put back, since the proposer has not deleted them.
+        """
         tree = self.worktree.snapshot()
-        if tree and (
-            absent := [e for e, path in self._hidden(parent) if not os.path.lexists(path)]
-        ):
+        hidden = self._hidden(parent) if tree else []
+        if absent := [entry for entry, path in hidden if not os.path.lexists(path)]:
             self.worktree.git("update-index", "-z", "--index-info", stdin=_listed(absent))
             tree = self.worktree.git("write-tree")
         return tree and self.project.repository.only_cells_changed(tree, parent)
 
     def _hidden(self, commit: str) -> list[tuple[str, Path]]:
-        """Each as git lists it, and its place in this tree."""
+        """For each hidden file of a commit: its line from `git ls-tree`, and its path here."""
         repository = self.project.repository
         entries = repository.git.names("ls-tree", "-r", commit) if self.hiding.patterns else []
-        named = ((entry, entry.split("\t", 1)[1]) for entry in entries)
-        return [
-            (entry, self.path / name)
-            for entry, name in named
-            if name.startswith(repository.prefix)
-            and self.hiding.hides(
-                name.removeprefix(repository.prefix) + "/" * entry.startswith("16")
-            )
-        ]
+        hidden = []
+        for entry in entries:
+            _, name = entry.split("\t", 1)
+            if not name.startswith(repository.prefix):
+                continue
+            in_project = name.removeprefix(repository.prefix)
+            if entry.startswith(SUBMODULE_MODE):
+                in_project += "/"  # so that a pattern for a folder matches it
+            if self.hiding.hides(in_project):
+                hidden.append((entry, self.path / name))
+        return hidden
 
     def _relink(self, name: str) -> None:
-        """A linked folder that holds something hidden becomes a folder of links to the rest."""
+        """Link a folder anew. One that holds something hidden becomes links to the rest of it."""
         target, name = self.project.repository.root / name, os.path.normpath(name)
         hidden = set(self.hiding.under(target, name, follow=True))
         opened = {parent for path in hidden for parent in path.parents}
@@ -116,8 +123,12 @@ class ProposerTree(Workspace):
         mirror(target, self.root / name)
 
     def _give_own_git(self, commit: str) -> None:
-        """With one commit, of what it may see. It is made anew, since the proposer can alter it."""
+        """Give the tree a repository of its own, whose one commit holds what the proposer may see.
+
+        It is made anew at each checkout, since the proposer can alter it.
+        """
         repository, git = self.project.repository, self.worktree.git
+        # An entry with the mode 0 takes its file out of the index.
         gone = ["0 " + entry.split(" ", 2)[2] for entry, _ in self._hidden(commit)]
         git("update-index", "-z", "--index-info", stdin=_listed(gone))
         seen = repository.commit(git("write-tree"), None, "The tip")

@@ -10,7 +10,7 @@ MOST_SEARCHED = 20
 
 
 def stacked(repository: Repository, stones: Sequence[Experiment], onto: str) -> str | None:
-    """None if one of them conflicts, or adds nothing."""
+    """Commit the stones in order on `onto`. None if one of them conflicts, or adds nothing."""
     for e in stones:
         commit: str | None = e.commit
         if e.parent != onto:
@@ -24,17 +24,19 @@ def stacked(repository: Repository, stones: Sequence[Experiment], onto: str) -> 
 def each_on(
     repository: Repository, stones: Sequence[Experiment], onto: str
 ) -> Iterator[tuple[int, str]]:
-    """The newest first, each with its commit."""
+    """Put each of the latest stones alone on `onto`, the newest first. Yields number and commit."""
     for e in stones[::-1][:MOST_SEARCHED]:
         if commit := stacked(repository, [e], onto):
             yield e.number, commit
 
 
 def together_with(repository: Repository, stone: Experiment, edited: str) -> str | None:
-    """The tree of both. A proposer may have made the stone's change again itself, and gone on."""
+    """The tree with both the stone's change and the edited commit's. None if they conflict."""
     patch = repository.diff(stone.parent, stone.commit)
     if tree := repository.apply(patch, edited, "--3way"):
         return tree
+    # The proposer may have made the stone's change again itself, and gone on from there. That is
+    # assumed if at least half of the lines that the stone adds are present.
     added = {line.strip() for line in re.findall(rb"(?m)^\+(?!\+\+ )(.*\w.*)", patch)}
     present = {
         line.strip()

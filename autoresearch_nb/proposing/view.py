@@ -13,18 +13,22 @@ from ..config.fingerprint import script_files
 from ..config.folder import DOCUMENTS, GENERATED
 from ..proposers.agent import PRESETS
 
-MOST_COVERED = 300  # each is a mount
+MOST_COVERED = 300  # each hidden path takes a mount, so beyond this their folders are hidden
 
 
 def proposers_view(project: Project, own: list[Path]) -> Mounts:
+    """What a sealed proposer cannot see, may read and may write. `own` are its own folders."""
     folder, repository, hiding = project.folder, project.repository, project.hiding
     listing = repository.worktree_listing()
-    checkouts = [Path(line[9:]) for line in listing if line.startswith("worktree ")]
+    worktrees = [
+        Path(line.removeprefix("worktree ")) for line in listing if line.startswith("worktree ")
+    ]
     checkouts = [
         repository.top,
-        *(p for p in checkouts if not p.is_relative_to(folder.trees.parent)),
+        *(p for p in worktrees if not p.is_relative_to(folder.trees.parent)),
     ]
     unseen = [*checkouts, repository.common, folder.path, folder.trees.parent]
+    # What it may read all the same, each with the name by which `hidden` would match it.
     lent = {repository.root / name: name for name in (*project.config.trees.link, ".venv")}
     lent |= {p: os.path.relpath(p, repository.root) for p in _programs(project, checkouts)}
     lent |= {path: path.name for path in _for_its_command(project)}
@@ -42,7 +46,7 @@ def proposers_view(project: Project, own: list[Path]) -> Mounts:
 
 
 def _programs(project: Project, checkouts: list[Path]) -> Iterator[Path]:
-    """In a checkout: environments that are on PATH, and files that its command names."""
+    """What a proposer needs from a checkout: environments on PATH, files that its command names."""
     commands = [member.command or "" for member in project.config.proposer.members]
     named = [Path(word) for command in commands for word in command_words(command)]
     for path in (*map(Path, os.environ.get("PATH", "").split(os.pathsep)), *named):
@@ -53,12 +57,17 @@ def _programs(project: Project, checkouts: list[Path]) -> Iterator[Path]:
 
 
 def _for_its_command(project: Project) -> Iterator[Path]:
-    """What the user put in the campaign's folder, apart from what may tell of the holdout."""
+    """The user's files in the campaign's folder, which a proposer's command may need.
+
+    Those that may give the holdout away are left out.
+    """
     folder, config = project.folder, project.config
     commands = " ".join(member.command or "" for member in config.proposer.members)
     scripts = script_files(folder, config) if config.benchmark.holdout else []
     sources = " ".join(path.read_text(errors="replace") for path in scripts)
-    for path in folder.path.iterdir() if commands.strip() else ():
+    if not commands.strip():
+        return
+    for path in folder.path.iterdir():
         ours = GENERATED.fullmatch(path.name) or path.name in (*DOCUMENTS, "__pycache__", ".git")
         used = re.search(rf"\b{re.escape(path.name)}\b", sources) and path.name not in commands
         if not (ours or used or HOLDOUT_NAME.search(path.name)):
@@ -66,9 +75,12 @@ def _for_its_command(project: Project) -> Iterator[Path]:
 
 
 def _logins(project: Project) -> Iterator[Path]:
-    """An agent renews its login as it works. A command of the user's may start any of them."""
+    """Where the agents keep their logins, which they renew as they work."""
     for member in project.config.proposer.members:
-        agents = PRESETS if member.kind == "command" else [member.agent] if member.agent else []
+        if member.kind == "command":
+            agents = list(PRESETS)  # a command of the user's may start any of them
+        else:
+            agents = [member.agent] if member.agent else []
         for place in (place for agent in agents for place in PRESETS[agent].state.split()):
             if (path := Path(os.path.expandvars(place)).expanduser()).is_absolute():
                 yield path

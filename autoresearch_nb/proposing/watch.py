@@ -16,6 +16,7 @@ from ..proposers.trouble import Unavailable
 
 
 def _stamps(folder: str, skip: set[str], found: dict[str, object]) -> None:
+    """Add to `found` the time of the last change of each file under a folder."""
     with suppress(OSError), os.scandir(folder) as entries:
         for entry in entries:
             if entry.path in skip:
@@ -27,6 +28,7 @@ def _stamps(folder: str, skip: set[str], found: dict[str, object]) -> None:
 
 
 def _state(project: Project, bench: Bench | None) -> dict[str, object]:
+    """For each thing that a proposer must leave alone, a value that changes when it does."""
     folder = project.folder
     files = [folder.config, *probe_files(folder, project.config), *folder.hooks.glob("*.sh")]
     state: dict[str, object] = {
@@ -35,10 +37,10 @@ def _state(project: Project, bench: Bench | None) -> dict[str, object]:
         if path.is_file()
     }
     _stamps(str(folder.trees / "fixtures"), set(), state)
-    if bench:  # otherwise the measured trees are the workers', and in use
+    if bench:  # without one, the measured trees belong to workers, which are using them
         state[project.branches.main] = project.branches.head(project.branches.main)
         for tree in bench.trees:
-            if tree.commit:  # any other is checked out afresh before use
+            if tree.commit:  # a tree without a commit is checked out afresh before use
                 _stamps(str(tree.path), {str(tree.path / name) for name in tree.provided}, state)
     return state
 
@@ -50,6 +52,7 @@ class Watch:
 
     @contextmanager
     def on(self) -> Iterator[None]:
+        """Watch during the block, and raise CampaignError afterwards if something has changed."""
         self._before = _state(self.project, self.bench)
         try:
             yield
@@ -60,15 +63,15 @@ class Watch:
 
     @contextmanager
     def measuring(self) -> Iterator[None]:
-        """Meanwhile the measured trees change by our own hand."""
+        """Let the trees change during the block, in which the campaign itself measures in them."""
         self._require_same()
         yield
-        trees = self.project.folder.trees
+        trees, after = self.project.folder.trees, _state(self.project, self.bench)
 
         def part(state: dict[str, object], inside: bool) -> dict[str, object]:
             return {k: v for k, v in state.items() if Path(k).is_relative_to(trees) == inside}
 
-        self._before = part(self._before, False) | part(_state(self.project, self.bench), True)
+        self._before = part(self._before, inside=False) | part(after, inside=True)
 
     def _require_same(self) -> None:
         project, before = self.project, self._before

@@ -1,4 +1,8 @@
-"""`measure` for a proposer at work. Sealed, it cannot see the benchmark, so it asks us by file."""
+"""`autoresearch-nb measure` for a proposer at work.
+
+A sealed proposer cannot see the benchmark. So it leaves a file in a mailbox folder, and the
+campaign measures and writes the answer beside that file.
+"""
 
 import os
 import shlex
@@ -25,7 +29,10 @@ def mailbox(tree: Path) -> Path:
 
 @contextmanager
 def serving(tree: Path, answer: Callable[[bool], Glance]) -> Iterator[None]:
-    """`answer` is told whether a profile is wanted. Its failure ends the campaign afterwards."""
+    """Answer the proposer's requests from a thread while the block runs.
+
+    `answer` is told whether a profile is wanted. If it raises, that is raised after the block.
+    """
     box, closed, failures = mailbox(tree), threading.Event(), list[BaseException]()
     shutil.rmtree(box, ignore_errors=True)
     script = (INSIDE / "measure.sh").read_text()
@@ -36,11 +43,10 @@ def serving(tree: Path, answer: Callable[[bool], Glance]) -> Iterator[None]:
         while not closed.wait(POLL_S):
             for ask in (*box.glob("compare-????????"), *box.glob("profile-????????")):
                 try:
-                    said = (
-                        Glance(False, "The campaign has stopped.")
-                        if failures or closed.is_set()
-                        else answer(ask.name[0] == "p")
-                    )
+                    if failures or closed.is_set():
+                        said = Glance(False, "The campaign has stopped.")
+                    else:
+                        said = answer(ask.name.startswith("profile-"))
                 except Exception as error:
                     failures.append(error)
                     said = Glance(False, "The campaign cannot measure, and will stop.")
@@ -62,9 +68,12 @@ def serving(tree: Path, answer: Callable[[bool], Glance]) -> Iterator[None]:
 
 
 def _reply(ask: Path, said: Glance) -> None:
-    """Through a new file, so that no link that the proposer left there is followed."""
+    """Write the answer to a request: the exit code on the first line, and then the text.
+
+    It goes through a new file, so that no link that the proposer left there is followed.
+    """
     handle, draft = tempfile.mkstemp(dir=ask.parent)
     with os.fdopen(handle, "w", errors="replace") as file:
-        file.write(f"{int(not said.ok)}\n{said.text}\n")
+        file.write(f"{0 if said.ok else 1}\n{said.text}\n")
     os.replace(draft, f"{ask}.answer")
     ask.unlink(missing_ok=True)

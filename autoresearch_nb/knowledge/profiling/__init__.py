@@ -16,16 +16,19 @@ from ...ledger.records import Hotspot, Profile
 from .profilers import PROFILERS, Profiler
 from .stacks import SHOWN, hot_lines, hotspots
 
+# A line such as "12.5% name" or "name 12.5%".
 SHARE = re.compile(r"(?m)^[ \t]*(?:([\d.]*\d)[ \t]*%[ \t]+(\S.*)|(\S.*?)[ \t]+([\d.]*\d)[ \t]*%)$")
 
 
 def profile(benchmark: Benchmark, journal: Journal, measurer: Measurer, why: str) -> None:
+    """Profile the tip and record the result, if this benchmark is one that gets profiled."""
     if benchmark.profile or (benchmark.effort == "normal" and _profiler(benchmark)):
         tip = journal.now.tip
         journal.record(measurer.measure(take_profile, tip).but(commit=tip, why=why))
 
 
 def _profiler(benchmark: Benchmark) -> Profiler | None:
+    """The built-in profiler for this benchmark. None if none fits, or the user has their own."""
     fitting = (each for each in PROFILERS if each.fits(benchmark.command))
     usual = benchmark.is_clocked and not (benchmark.profile or benchmark.notebook)
     return next(fitting, None) if usual else None
@@ -56,29 +59,36 @@ def take_profile(bench: Bench, commit: str) -> Profile:
         if profiler:
             try:
                 stacks = profiler.read(scratch, tree.root, benchmark)
-            except (OSError, ValueError, LookupError, TypeError):  # it left in its own way
-                return empty
+            except (OSError, ValueError, LookupError, TypeError):
+                return empty  # the program ended without leaving stacks that can be read
             return empty.but(
                 hotspots=hotspots(stacks, tree.root), lines=hot_lines(stacks, tree.root)
             )
     text = plain(result.stdout + result.stderr)
-    shares = [(a or d, b or c) for a, b, c, d in SHARE.findall(text) if (a or d).count(".") < 2]
-    found = [Hotspot(name=one_line(name, 100), share_pct=float(pct)) for pct, name in shares]
-    ranked = sorted(found, key=lambda spot: -spot.share_pct)
-    return empty.but(hotspots=ranked[:SHOWN], output=first_part(text, 3000))
+    return empty.but(hotspots=_printed_hotspots(text), output=first_part(text, 3000))
+
+
+def _printed_hotspots(output: str) -> list[Hotspot]:
+    """Read the largest shares of time from what the user's profile command printed."""
+    found = []
+    for leading_pct, trailing_name, leading_name, trailing_pct in SHARE.findall(output):
+        pct, name = leading_pct or trailing_pct, trailing_name or leading_name
+        if pct.count(".") < 2:
+            found.append(Hotspot(name=one_line(name, 100), share_pct=float(pct)))
+    return sorted(found, key=lambda spot: -spot.share_pct)[:SHOWN]
 
 
 def profile_text(found: Profile, hiding: Hiding) -> str:
-    """For a proposer."""
-    rows = [
-        f"{spot.share_pct:5.1f}%  {spot.name}"
-        + f", called by {', '.join(spot.callers)}" * bool(spot.callers)
-        for spot in found.hotspots
-    ]
+    """Write a profile out for a proposer, without what is hidden from it."""
+    rows = []
+    for spot in found.hotspots:
+        callers = f", called by {', '.join(spot.callers)}" if spot.callers else ""
+        rows.append(f"{spot.share_pct:5.1f}%  {spot.name}{callers}")
     lines = [
         f"{hot.share_pct:5.1f}%  {hot.file}:{hot.line}  {hot.code}"
         for hot in found.lines
         if not hiding.hides(hot.file)
     ]
-    heading = ["Hot lines, each with the library code that it calls:"] * bool(lines)
-    return hiding.masked("\n".join([*rows, *heading, *lines]) or found.output)
+    if lines:
+        rows += ["Hot lines, each with the library code that it calls:", *lines]
+    return hiding.masked("\n".join(rows) or found.output)

@@ -23,9 +23,12 @@ UNTIMED = ("makeInput", "Module._load", "Function._load", "compileSourceTextModu
 
 
 class Profiler(NamedTuple):
+    # Given the benchmark's command: whether this profiler can run it.
     fits: Callable[[str], object]
-    line: Callable[[str, Path], str]  # from the command and a folder to write to
-    read: Callable[[Path, Path, Benchmark], list[Stack]]  # from that folder and the tree
+    # Given that command and a scratch folder: the command line that profiles it.
+    line: Callable[[str, Path], str]
+    # Given that folder and the tree's root: the stacks that were sampled.
+    read: Callable[[Path, Path, Benchmark], list[Stack]]
 
 
 def python_line(command: str, scratch: Path) -> str:
@@ -36,13 +39,17 @@ def python_line(command: str, scratch: Path) -> str:
 
 
 def read_python(scratch: Path, root: Path, benchmark: Benchmark) -> list[Stack]:
-    """Where no clock was seen, a printed time is taken to leave out imports and the benchmark."""
+    """Read the sampler's stacks, for the part of the run that is timed.
+
+    If the sampler saw no clock being read, a time that the benchmark prints is taken to leave
+    out imports and the benchmark's own code.
+    """
     found = json.loads((scratch / "stacks").read_text())
-    stacks = [(weight, [Frame(*f) for f in frames]) for weight, frames in found["stacks"]]
+    stacks = [Stack(weight, [Frame(*f) for f in frames]) for weight, frames in found["stacks"]]
     if found["timed"] or benchmark.name == OWN_TIME:
         return stacks
-    running = [s for s in stacks if not any("importlib._bootstrap" in f.file for f in s[1])]
-    return [s for s in running if any(frame.place(root) for frame in s[1])] or running
+    running = [s for s in stacks if not any("importlib._bootstrap" in f.file for f in s.frames)]
+    return [s for s in running if any(frame.place(root) for frame in s.frames)] or running
 
 
 def node_line(command: str, scratch: Path) -> str:
@@ -51,7 +58,10 @@ def node_line(command: str, scratch: Path) -> str:
 
 
 def read_node(scratch: Path, root: Path, benchmark: Benchmark) -> list[Stack]:
-    """The timed part is what runs under `target` or, failing that, in the project's functions."""
+    """Read Node's CPU profile, for the part of the run that is timed.
+
+    That is what runs under `target` or, failing that, in the project's functions.
+    """
     largest = max(scratch.glob("*.cpuprofile"), key=lambda path: path.stat().st_size)
     nodes = json.loads(largest.read_text())["nodes"]
     above: dict[int, list[Frame]] = {}
@@ -62,15 +72,15 @@ def read_node(scratch: Path, root: Path, benchmark: Benchmark) -> list[Stack]:
         frame = Frame(call["functionName"] or "(anonymous)", file, call["lineNumber"] + 1)
         above |= dict.fromkeys(node.get("children", []), [frame, *outer])
         ticks = node.get("positionTicks") or [{"line": 0, "ticks": node.get("hitCount", 0)}]
-        stacks += [(t["ticks"], [frame._replace(line=t["line"]), *outer]) for t in ticks]
-    stacks = [stack for stack in stacks if stack[0] and stack[1][0].function != "(idle)"]
+        stacks += [Stack(t["ticks"], [frame._replace(line=t["line"]), *outer]) for t in ticks]
+    stacks = [stack for stack in stacks if stack.weight and stack.frames[0].function != "(idle)"]
     if benchmark.name == OWN_TIME:
         return stacks
 
     def under(stack: Stack, names: tuple[str, ...]) -> bool:
-        return any(frame.function in names for frame in stack[1])
+        return any(frame.function in names for frame in stack.frames)
 
-    own = [s for s in stacks if any(f.place(root) for f in s[1]) and not under(s, UNTIMED)]
+    own = [s for s in stacks if any(f.place(root) for f in s.frames) and not under(s, UNTIMED)]
     return [stack for stack in stacks if under(stack, ("target",))] or own
 
 
@@ -82,10 +92,10 @@ def native_line(command: str, scratch: Path) -> str:
 
 
 def read_native(scratch: Path, root: Path, benchmark: Benchmark) -> list[Stack]:
-    """Of the whole run. Callers need frame pointers."""
+    """Read perf's stacks, which cover the whole run. Callers show only with frame pointers."""
     samples = (scratch / "stacks").read_text(errors="replace").split("\n\n")
     found = (re.findall(r"(?m)^\s*[0-9a-f]+ (.+) \((.*)\)$", sample) for sample in samples)
-    return [(1, [Frame(*frame) for frame in frames]) for frames in found if frames]
+    return [Stack(1, [Frame(*frame) for frame in frames]) for frames in found if frames]
 
 
 PROFILERS = [

@@ -14,7 +14,7 @@ LIBRARIES = {"site-packages", "node_modules"}
 class Frame(NamedTuple):
     function: str
     file: str
-    start: int = 0  # the function's line
+    start: int = 0  # the line on which the function is defined
     line: int = 0
 
     def place(self, root: Path) -> str:
@@ -25,20 +25,27 @@ class Frame(NamedTuple):
         return str(path.relative_to(root)) if own and not is_library else ""
 
 
-Stack = tuple[float, list[Frame]]  # a weight, and frames from the innermost out
+class Stack(NamedTuple):
+    weight: float
+    frames: list[Frame]  # from the innermost out
 
 
 def hotspots(stacks: list[Stack], root: Path) -> list[Hotspot]:
-    """By time in the function itself. A library's caller is the nearest of the project's own."""
+    """Rank functions by the time spent in their own code, each with its usual callers.
+
+    The caller is the nearest other function on the stack that belongs to the project.
+    """
     own, callers = Counter[str](), defaultdict[str, Counter[str]](Counter)
     for weight, frames in stacks:
         if frames:
             inner, *outer = frames
             place = inner.place(root) or Path(inner.file).name
-            place += f":{inner.start}" * bool(inner.start)
+            if inner.start:
+                place += f":{inner.start}"
             name = f"{inner.function} ({place})" if place else inner.function
             own[name] += round(weight * 1e6)
-            others = (f.function for f in outer if f.place(root) and f[:2] != inner[:2])
+            itself = (inner.function, inner.file)
+            others = (f.function for f in outer if f.place(root) and (f.function, f.file) != itself)
             if caller := next(others, None):
                 callers[name][one_line(caller, 40)] += round(weight * 1e6)
     return [
@@ -47,18 +54,20 @@ def hotspots(stacks: list[Stack], root: Path) -> list[Hotspot]:
             share_pct=round(100 * weight / own.total(), 1),
             callers=[caller for caller, _ in callers[name].most_common(2)],
         )
-        for name, weight in (+own).most_common(SHOWN)
+        for name, weight in (+own).most_common(SHOWN)  # `+` drops the counts of zero
     ]
 
 
 def hot_lines(stacks: list[Stack], root: Path) -> list[HotLine]:
+    """Rank the project's lines by their time, which includes the library code that they call."""
     weights, found = Counter[tuple[str, int]](), list[HotLine]()
     for weight, frames in stacks:
         own = next((frame for frame in frames if frame.place(root)), None)
         weights[(own.place(root), own.line) if own else ("", 0)] += round(weight * 1e6)
     for (file, line), weight in (+weights).most_common():
         if line and len(found) < SHOWN and (root / file).is_file():
-            code = "".join((root / file).read_text(errors="replace").split("\n")[line - 1 : line])
+            source = (root / file).read_text(errors="replace").split("\n")
+            code = source[line - 1] if 0 < line <= len(source) else ""
             share = round(100 * weight / weights.total(), 1)
             found.append(HotLine(file=file, line=line, code=one_line(code, 110), share_pct=share))
     return found
