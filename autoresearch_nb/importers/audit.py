@@ -17,7 +17,10 @@ from ..setup.replay import derive, find_repository
 
 
 def _with_its_files(repository: Repository, stale: Proposal, tip: str) -> str | None:
-    """A real gain that was built on a false one brings along the files that it needs."""
+    """Commit a conflicting change on the tip, by taking the files that it touches as it has them.
+
+    So a real gain that was built on a false one brings along what it needs of that.
+    """
     paths = [repository.prefix + file for file in stale.change.files]
     tree = repository.apply(repository.diff(tip, stale.commit, paths), tip)
     return tree and repository.commit(tree, tip, commit_message(stale.reply))
@@ -30,9 +33,9 @@ def audit(source: Folder, into: Folder, listener: Listener) -> None:
             f"{source.path} holds no imported log. Run `autoresearch-nb import` first."
         )
     standing = [e for e in history.now.experiments if e.kept or e.status == "baseline"]
-    claims = list({e.commit: e for e in reversed(standing[1:]) if e.kept and e.commit}.values())[
-        ::-1
-    ]
+    # The first is the baseline. Of several keeps that name one commit, the earliest counts.
+    by_commit = {e.commit: e for e in reversed(standing[1:]) if e.kept and e.commit}
+    claims = list(reversed(by_commit.values()))
     repository = find_repository(source, [f"{claim.commit}^" for claim in claims])
     present = [
         c for c in claims if repository.find(f"{c.commit}^") and c.commit != standing[0].commit
@@ -60,10 +63,14 @@ def audit(source: Folder, into: Folder, listener: Listener) -> None:
 
 
 def _proposal(project: Project, now: SegmentHistory, number: int, claim: Experiment) -> Proposal:
-    """The commit and its parent, with only their changes in scope: a tool commits its log too."""
+    """Make a proposal from a claimed commit and its parent, with only their changes in scope.
+
+    The rest is left out because a tool commits its log too.
+    """
     repository, base = project.repository, now.segment.base_commit
 
     def in_scope(commit: str, parent: str, message: str) -> str:
+        """Commit on `parent` the base with those changes of `commit` that are in scope."""
         changed = repository.git(*DIFF, "-z", "--name-only", base, commit).split("\0")
         paths = [
             p

@@ -34,10 +34,13 @@ class Claim:
     @property
     def status(self) -> Status | None:
         words = re.findall("[a-z]+", unicodedata.normalize("NFKC", self.said).lower())
-        return STATUSES.get("_".join(words[:2])) or STATUSES.get("".join(words[:1]))
+        if not words:
+            return None
+        return STATUSES.get("_".join(words[:2])) or STATUSES.get(words[0])
 
     @property
     def measured(self) -> float | None:
+        """The value, if it is a real one. Tools log a failure as 0."""
         failed = self.status in ("crash", "checks_failed", "rejected")
         unusable = self.value is None or not math.isfinite(self.value)
         return None if unusable or (failed and self.value == 0) else self.value
@@ -53,6 +56,7 @@ class LogSegment:
 
     @property
     def standing(self) -> list[float]:
+        """The values of the baseline and of the keeps, in order."""
         kept = (c.measured for c in self.claims if c.status in ("keep", "tentative", "baseline"))
         return [value for value in kept if value is not None]
 
@@ -61,11 +65,11 @@ class LogSegment:
 class Log:
     format: str
     segments: list[LogSegment] = field(default_factory=list)
-    skipped: list[tuple[int, str]] = field(default_factory=list)
+    skipped: list[tuple[int, str]] = field(default_factory=list)  # each line's number and text
 
 
 def key(name: object) -> str:
-    """A column or field name, whatever its case and punctuation."""
+    """Reduce a column's or field's name to lower case letters and digits, for comparing."""
     return re.sub(r"[\W_]+", "", str(name).lower())
 
 
@@ -77,7 +81,7 @@ def read_direction(written: object) -> Direction | None:
 
 
 def evident_direction(series: LogSegment) -> Direction:
-    """Only where the metric's name settles it, and the keeps do not say otherwise."""
+    """The direction that the metric's name implies. Raise if it has none, or the keeps disagree."""
     named, values = direction_of(series.metric, series.unit), series.standing
     steps = [after - before for before, after in zip(values, values[1:], strict=False)]
     down, up = sum(step < 0 for step in steps), sum(step > 0 for step in steps)
@@ -90,9 +94,12 @@ def evident_direction(series: LogSegment) -> Direction:
 
 
 def choose_metric(candidates: list[str], wanted: str | None) -> str:
+    """Pick the candidate that the user wants, or the only one. Otherwise raise, and list them."""
     named = [name for name in candidates if wanted and key(name) == key(wanted)]
-    if named or (len(candidates) == 1 and not wanted):
-        return wanted if wanted in named else (named or candidates)[0]
+    if named:
+        return wanted if wanted in named else named[0]
+    if len(candidates) == 1 and not wanted:
+        return candidates[0]
     if not candidates:
         raise InputError("The log has no column of numbers. Check the file.")
     problem = f"has no metric `{wanted}`" if wanted else "does not say which is the metric"

@@ -14,7 +14,8 @@ def recognizes(text: str) -> bool:
 
 
 def read(text: str, metric: str | None) -> Log:
-    log, marker = Log("JSON Lines log"), None
+    log = Log("JSON Lines log")
+    marker = None  # the latest `segment` field; a change in it starts a new segment
     lines = text.split("\n")
     if text.lstrip().startswith("["):  # saved as one array
         with suppress(ValueError, RecursionError):
@@ -38,16 +39,17 @@ def read(text: str, metric: str | None) -> Log:
         elif line.strip():
             log.skipped.append((number, line))
     for series in log.segments:
-        if metric and key(metric) != key(series.metric):  # what the log states is for another
-            series.unit, series.direction = (
-                "",
-                series.direction if series.metric == "metric" else None,
-            )
-            series.metric = metric
+        if metric and key(metric) != key(series.metric):
+            # The log's unit and direction are those of another metric. But if that is only
+            # called `metric`, the user may just be naming it, so its direction stays.
+            if series.metric != "metric":
+                series.direction = None
+            series.metric, series.unit = metric, ""
     return log
 
 
 def _fields(line: str) -> dict[str, Any]:
+    """The fields of the line's JSON object, by their `key`. Empty if it holds none."""
     try:
         found = json.loads(line.strip().rstrip(","))
     except (ValueError, RecursionError):
@@ -56,12 +58,17 @@ def _fields(line: str) -> dict[str, Any]:
 
 
 def _opened(row: dict[str, Any]) -> LogSegment:
-    direction = read_direction(row.get("bestdirection") or row.get("direction"))
-    texts = (str(row.get(name) or "") for name in ("metricname", "name", "metricunit"))
-    return LogSegment(next(texts), next(texts), next(texts), direction)
+    """The segment that a config line begins."""
+    return LogSegment(
+        metric=str(row.get("metricname") or ""),
+        name=str(row.get("name") or ""),
+        unit=str(row.get("metricunit") or ""),
+        direction=read_direction(row.get("bestdirection") or row.get("direction")),
+    )
 
 
-def _claim(row: dict[str, Any], said: str, series: LogSegment, wanted: str | None) -> Claim:
+def _value(row: dict[str, Any], series: LogSegment, wanted: str | None) -> object:
+    """The row's value for the metric, as written. It also names the metric of a nameless series."""
     others = row.get("metrics") or row.get("secondarymetrics")
     others = others if isinstance(others, dict) else {}
     own = [row[name] for name in ("metric", "metricvalue", "value") if name in row]
@@ -71,13 +78,16 @@ def _claim(row: dict[str, Any], said: str, series: LogSegment, wanted: str | Non
         series.metric = "metric" if own else choose_metric(list(others), wanted)
     value = own[0] if own else others.get(series.metric, row.get(key(series.metric)))
     if wanted and series.metric != "metric" and key(wanted) != key(series.metric):
-        if others:
-            choose_metric(
-                [series.metric, *others], wanted if series.claims == [] else series.metric
-            )
+        if others and not series.claims:
+            choose_metric([series.metric, *others], wanted)  # raises if the first row lacks it
         value = next((v for name, v in others.items() if key(name) == key(wanted)), None)
     elif wanted in others:
         value = others[wanted]
+    return value
+
+
+def _claim(row: dict[str, Any], said: str, series: LogSegment, wanted: str | None) -> Claim:
+    value = _value(row, series, wanted)
     notes = row["asi"] if isinstance(row.get("asi"), dict) else {}
     usable = isinstance(value, int | float | str) and not isinstance(value, bool)
     return Claim(

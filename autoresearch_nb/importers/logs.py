@@ -14,7 +14,7 @@ from ..core.verdict import Verdict
 from ..ledger.file import Ledger
 from ..ledger.records import AnyRecord, Cost, Experiment, Lesson, Reply, Segment, Trial
 from . import jsonl, table
-from .claims import Claim, Log, evident_direction
+from .claims import Claim, Log, LogSegment, evident_direction
 
 LARGEST_LOG = 100 * 2**20
 FORMATS = [jsonl, table]
@@ -48,14 +48,7 @@ def import_log(path: Path, into: Folder, metric: str | None, direction: Directio
     warnings, number = _warnings(log), 0
     for series in log.segments:
         series.metric = one_line(series.metric, 80) or "metric"
-        if (
-            series.claims
-            and all(claim.measured is None for claim in series.claims)
-            and series.claims[0].status == "keep"
-        ):
-            raise InputError(
-                f"No row has a value for `{series.metric}`. Name another with --metric."
-            )
+        _require_values(series)
         if not (direction or series.direction):
             series.direction = evident_direction(series)
             warnings.append(
@@ -73,7 +66,8 @@ def import_log(path: Path, into: Folder, metric: str | None, direction: Directio
         )
         records.append(segment)
         for claim in series.claims:
-            records.append(_experiment(number := number + 1, claim))
+            number += 1
+            records.append(_experiment(number, claim))
             if claim.learned.strip(" —-"):
                 records.append(Lesson(number=number, text=one_line(claim.learned, 400)))
     into.path.mkdir(parents=True, exist_ok=True)
@@ -82,6 +76,12 @@ def import_log(path: Path, into: Folder, metric: str | None, direction: Directio
         write_file(into.config, SKELETON)
         stated = {"benchmark.metric": segment.metric, "benchmark.direction": segment.direction}
         save_settings(into.config, stated, complete=False)
+
+
+def _require_values(series: LogSegment) -> None:
+    begins_with_keep = series.claims and series.claims[0].status == "keep"
+    if begins_with_keep and all(claim.measured is None for claim in series.claims):
+        raise InputError(f"No row has a value for `{series.metric}`. Name another with --metric.")
 
 
 def _experiment(number: int, claim: Claim) -> Experiment:

@@ -27,7 +27,7 @@ NOT_METRICS |= {"time", "guard", "memorygb", *STATUS, *DESCRIPTION, *COMMIT}
 SEPARATORS = ("\t", "|", ";", ",", "  ", " ")
 HEADER_WITHIN = 300  # lines
 
-Row = tuple[int, list[str]]
+Row = tuple[int, list[str]]  # the number of its line, and its cells
 
 
 def recognizes(text: str) -> bool:
@@ -50,6 +50,7 @@ def _split(line: str, separator: str) -> list[str]:
 
 
 def _header(lines: list[str]) -> tuple[int, str] | None:
+    """Find the heading row. Returns the index of its line and its separator, or None."""
     for separator in SEPARATORS:
         for index, line in enumerate(lines):
             names = [key(cell) for cell in _split(line, separator)]
@@ -62,7 +63,7 @@ def _header(lines: list[str]) -> tuple[int, str] | None:
 
 
 def _rows(lines: list[str], start: int, separator: str) -> Iterator[Row]:
-    """A spreadsheet quotes a cell that holds a line break."""
+    """Split the lines from `start` into rows. A quoted cell may run over several lines."""
     opens, index = re.compile(rf'(?:^|{re.escape(separator)})"(?:[^"]|"")*$'), start
     closes = re.compile(rf'(?:[^"]|"")*"(?:$|{re.escape(separator)})')
     while index < len(lines):
@@ -96,10 +97,10 @@ def read(text: str, metric: str | None) -> Log:
                 f"On line {number}, the cells are not under their headings. Correct it."
             )
         if len(cells) > len(names) and keys[-1] in DESCRIPTION:  # separators inside the last cell
-            cells[len(names) - 1 :] = [
-                f"{separator.strip()} ".join(filter(None, cells[len(names) - 1 :]))
-            ]
-        cells += [""] * (len(names) - len(cells))
+            last = len(names) - 1
+            cells[last:] = [f"{separator.strip()} ".join(filter(None, cells[last:]))]
+        while len(cells) < len(names):
+            cells.append("")
         said = cells[status]
         comment = cells[0].startswith("#") and not cells[0][1:].isdigit()
         repeated = [key(cell) for cell in cells] == keys
@@ -115,50 +116,71 @@ def read(text: str, metric: str | None) -> Log:
 def _series(
     text: str, names: list[str], rows: list[list[str]], status: int, wanted: str | None
 ) -> LogSegment:
+    """Turn the rows into claims. `status` is the index of the status column."""
     keys = [key(name) for name in names]
 
     def column(*choices: str) -> list[str]:
+        """The cells of the first of these columns that exists, or else empty ones."""
         index = next((keys.index(name) for name in choices if name in keys), None)
         return ["" if index is None else row[index] for row in rows]
 
+    heading, renames = _metric_column(names, rows, wanted)
+    values = read_column(heading, [row[names.index(heading)] for row in rows])
+    fields = zip(
+        rows,
+        values,
+        column(*DESCRIPTION),
+        column(*COMMIT),
+        column("learned"),
+        column("cost"),
+        strict=True,
+    )
+    claims = [
+        Claim(
+            said=row[status],
+            value=value,
+            description=description,
+            commit=commit.strip("`'"),
+            learned=learned,
+            cost_usd=_dollars(cost),
+        )
+        for row, value, description, commit, learned, cost in fields
+    ]
+    stated = re.search(r"(?im)^\W*(?:metric[_ ])?direction\W+(\w+)", text)
+    name, unit = heading, ""
+    if bracketed := re.search(r"\((.{1,8})\)$", heading):  # as in "time (ms)"
+        name, unit = heading[: bracketed.start()].strip(), bracketed[1]
+    return LogSegment(
+        metric=wanted if wanted and renames else name,
+        unit=unit,
+        direction=read_direction(stated and stated[1]),
+        claims=claims,
+    )
+
+
+def _metric_column(names: list[str], rows: list[list[str]], wanted: str | None) -> tuple[str, bool]:
+    """The heading of the metric's column, and whether `wanted` is to be a new name for it."""
     numeric = [
         name
         for index, name in enumerate(names)
-        if not rows
-        or 2 * sum(bool(parts(row[index])) for row in rows)
-        >= sum(bool(re.search(r"\w", row[index].replace("N/A", ""))) for row in rows)
-        > 0
+        if not rows or _mostly_numbers([row[index] for row in rows])
     ]
     likely = [name for name in numeric if key(name) not in NOT_METRICS]
     likely = [name for name in likely if key(name) == "metric"] or likely
     likely = likely or [name for name in numeric if key(name) in ("time", "cost", "memorygb")]
     # --metric also gives a name to a column that is only called `metric`.
-    renames = [key(name) for name in likely] == ["metric"] and key(wanted) not in keys
-    heading = choose_metric(
-        numeric if wanted and not renames else likely, None if renames else wanted
-    )
-    values = read_column(heading, [row[names.index(heading)] for row in rows])
-    costs = [
-        match and match[1] for match in (re.fullmatch(r"\$(\d+\.?\d*)", c) for c in column("cost"))
-    ]
-    fields = zip(
-        rows, values, column(*DESCRIPTION), column(*COMMIT), column("learned"), costs, strict=True
-    )
-    claims = [
-        Claim(
-            row[status],
-            value,
-            description,
-            commit.strip("`'"),
-            "",
-            learned,
-            float(cost) if cost else None,
-        )
-        for row, value, description, commit, learned, cost in fields
-    ]
-    stated = re.search(r"(?im)^\W*(?:metric[_ ])?direction\W+(\w+)", text)
-    unit = re.search(r"\((.{1,8})\)$", heading)
-    name = wanted if wanted and renames else heading[: unit.start()].strip() if unit else heading
-    return LogSegment(
-        name, "", unit[1] if unit else "", read_direction(stated and stated[1]), claims
-    )
+    if [key(name) for name in likely] == ["metric"] and key(wanted) not in map(key, names):
+        return choose_metric(likely, None), True
+    return choose_metric(numeric if wanted else likely, wanted), False
+
+
+def _mostly_numbers(cells: list[str]) -> bool:
+    """Whether some cells are filled in, and at least half as many hold numbers."""
+    numbers = [cell for cell in cells if parts(cell)]
+    filled = [cell for cell in cells if re.search(r"\w", cell.replace("N/A", ""))]
+    return 0 < len(filled) <= 2 * len(numbers)
+
+
+def _dollars(cell: str) -> float | None:
+    match = re.fullmatch(r"\$(\d+\.?\d*)", cell)
+    return float(match[1]) if match else None

@@ -43,23 +43,24 @@ GRACE_S = 5  # after a timeout's interrupt, in which an agent can say what it ha
 def interpret(
     preset: Preset, result: process.Result, prices: Prices | None = None, edited: bool = True
 ) -> Reply:
+    """Turn an agent's output into a reply. Raise Refused or Unavailable if there is none to use."""
     try:
         said = preset.read(result.stdout, result.stderr)
         if (recovered := preset.recover_usage(result.stdout)) and said.trouble:
             said = replace(said, usage=recovered)
-    except (LookupError, TypeError, AttributeError):  # a newer format
+    except (LookupError, TypeError, AttributeError):  # it prints a format that we do not know
         said = Said(trouble=None if result.ok else last_complaint(result.stderr))
     if said.usage == Usage() and not said.usd and (result.ok and not said.trouble):
         said = replace(said, usage=None)  # no answer is free, so its counts were not read
     trouble, cost = said.trouble, cost_of(said.usage, said.usd, prices)
     if result.ok and not trouble:
         return read_reply(said.text, cost).but(refused=[one_line(name) for name in said.refused])
-    # One that gave up by itself and shows no sign of work has spent nothing.
+    # An agent that failed without a cost, a timeout or any sign of work has spent nothing.
     known = cost.usd or cost.tokens
     worked = cost.usd is None and (edited or result.timed_out or bool(result.stdout.strip()))
     paid = cost if known or worked else None
     if trouble:
-        trouble.raise_unless_its_own(preset.title, paid)
+        trouble.raise_if_external(preset.title, paid)
     failure = f"{preset.title} {'failed' if result.ok else result.ending}. {trouble or ''}".strip()
     if not edited:
         ran_out = bool(trouble and trouble.cause == Cause.EXHAUSTED)
@@ -82,6 +83,7 @@ class Agent(Proposer):
         return self.preset.shell == "always" or (sealed and self.preset.shell == "sealed")
 
     def check(self, repository: Repository, commit: str, scope: Scope) -> None:
+        """Raise if the agent is older than the tested version and lacks a flag that we pass."""
         preset = self.preset
         with tempfile.TemporaryDirectory() as empty:
             place, env = Path(empty), process.user_environment()
@@ -105,13 +107,19 @@ class Agent(Proposer):
     def propose(self, request: Request) -> Reply:
         preset, settings, tree = self.preset, self.settings, request.tree
         with tempfile.TemporaryDirectory() as private:
-            links = [tree.root / name for name in (".venv", *tree.settings.link)] * request.sealed
-            folders = [
-                *request.workbench,
-                *(p.resolve() for p in links if p.is_symlink() and p.is_dir()),
-            ]
-            places = (tree.root, tree.worktree.repository.root, Path(private))
-            extras = preset.prepare(Call(*places, bool(settings.prices), request.sealed, folders))
+            folders = list(request.workbench)
+            if request.sealed:
+                links = [tree.root / name for name in (".venv", *tree.settings.link)]
+                folders += [link.resolve() for link in links if link.is_symlink() and link.is_dir()]
+            call = Call(
+                tree=tree.root,
+                checkout=tree.worktree.repository.root,
+                private=Path(private),
+                metered=bool(settings.prices),
+                sealed=request.sealed,
+                folders=folders,
+            )
+            extras = preset.prepare(call)
             words = [*extras.words, *(["--model", settings.model] if settings.model else [])]
             if preset.budget_flag and request.dollars_left is not None:
                 words += [preset.budget_flag, f"{max(request.dollars_left, 0.01):.2f}"]
@@ -121,7 +129,8 @@ class Agent(Proposer):
             line = f"exec {preset.line} {shlex.join(words)} {preset.last}"
             options = {"scratch": [Path(private)], "grace_s": GRACE_S}
             result = run_in_tree(line, request, settings.timeout_s, extras.env, **options)
-        for key in secrets(extras.env):  # from its own settings, which nothing else knows of
+        # These keys come from the agent's own settings, so the usual redaction does not know them.
+        for key in secrets(extras.env):
             stdout, stderr = (s.replace(key, REDACTED) for s in (result.stdout, result.stderr))
             result = replace(result, stdout=stdout, stderr=stderr)
         try:

@@ -32,7 +32,7 @@ def run_in_tree(
     result = request.tree.proposers_executor().run(
         Role.PROPOSER, line, timeout_s, env, stdin=request.brief, keep=KEPT_OUTPUT, **options
     )
-    if result.exit_code in (126, 127):
+    if result.exit_code in (126, 127):  # the shell's "not executable" and "not found"
         raise InputError(f"The proposer could not be started. Install it.\n{result.tail(500)}")
     return result
 
@@ -48,7 +48,8 @@ class UsersCommand(Proposer):
 
     def check(self, repository: Repository, commit: str, scope: Scope) -> None:
         program = (self.settings.command or "").split()[0]
-        if re.fullmatch(r"\w[\w.+-]*", program):  # and not a path, which setup may yet make
+        # Only a plain name is looked up. A path may not exist until trees.setup has run.
+        if re.fullmatch(r"\w[\w.+-]*", program):
             env = tree_environment(repository.root, self.campaign, self.campaign)
             if not process.run(process.Command(f"command -v {program}", Path("/"), env, 30)).ok:
                 raise InputError(

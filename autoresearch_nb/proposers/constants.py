@@ -15,7 +15,7 @@ LITERAL = r"""[-+]?(?:\d[\d_]*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|"[^"\n]*"|'[^'\n]*'
 
 
 def labelled(parameters: list[Parameter]) -> dict[str, Parameter]:
-    """By name, with the file where two share one."""
+    """Label each parameter with its name, or with `file:name` where two share a name."""
     names = [p.name for p in parameters]
     return {f"{p.file}:{p.name}" if names.count(p.name) > 1 else p.name: p for p in parameters}
 
@@ -25,7 +25,7 @@ def describe(point: dict[str, Value]) -> str:
 
 
 def find_constant(text: str, parameter: Parameter) -> slice:
-    """Where its value stands. A notebook's text is that of its cells."""
+    """Find where the parameter's value stands in the text. For a notebook, pass its cells' text."""
     suffix = PurePosixPath(parameter.file).suffix.lower()
     if suffix in FINDERS and (place := FINDERS[suffix](text, parameter.name)):
         return place
@@ -35,7 +35,7 @@ def find_constant(text: str, parameter: Parameter) -> slice:
     if not found and suffix in FINDERS and (error := syntax_error(text, suffix)):
         raise InputError(f"{parameter.file} cannot be read: {error}")
     if len(found) != 1:
-        nested = ", or name a nested key in full, as in encoder.lr" * (suffix in FINDERS)
+        nested = ", or name a nested key in full, as in encoder.lr" if suffix in FINDERS else ""
         raise InputError(
             f"{parameter.file} must set {parameter.name} to a plain value exactly once, and does "
             f"so {len(found)} times. Give the constant a line and a name of its own{nested}."
@@ -44,7 +44,7 @@ def find_constant(text: str, parameter: Parameter) -> slice:
 
 
 def _assignments(text: str, name: str, start: int, end: int) -> list[re.Match[str]]:
-    """`NAME = literal`, `"name": literal` or `#define NAME literal`."""
+    """Find each `NAME = literal`, `"name": literal` or `#define NAME literal` in a range."""
     name = re.escape(name)
     declared = rf"""^[ \t]*(?:[\w<>]+[ \t]+)*\$?{name}(?:[ \t]*:[ \t]*\w+)?[ \t]*=(?!=)"""
     keyed = rf"""(?:^[ \t]*{name}|["']{name}["'])[ \t]*(?::|=>)|^#define[ \t]+{name}\b"""
@@ -54,6 +54,7 @@ def _assignments(text: str, name: str, start: int, end: int) -> list[re.Match[st
 
 
 def set_constant(root: Path, parameter: Parameter, value: Value) -> bool:
+    """Write the value into the parameter's file. False if it has that value already."""
     path = root / parameter.file
     text = read_source(path).decode(errors="surrogateescape") if path.is_file() else ""
     place, new = find_constant(text, parameter), json.dumps(value)

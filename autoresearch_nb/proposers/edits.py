@@ -22,27 +22,44 @@ class BadEdit(Exception):
 
 
 def apply_edits(answer: str, style: str, root: Path, scope: Scope, files: Sequence[str]) -> None:
-    written: dict[Path, str] = {}
-    name = files[0] if len(files) == 1 else None
-    if style == "whole":
-        # A small model often goes on to show how the code is used, so only the first block counts.
-        if fence := next((m for m in FENCE.finditer(answer) if m[2].strip() != "json"), None):
-            name = _named_before(answer[: fence.start()], files) or name
-            written[_target(name, root, scope)] = fence[3]
-    else:
-        end = 0
-        for block in BLOCK.finditer(answer):
-            name, end = _named_before(answer[end : block.start()], files) or name, block.end()
-            path = _target(name, root, scope)
-            text = written.get(path) or (source_text(path) if path.exists() else "")
-            text += "\n" if text and not text.endswith("\n") else ""
-            if (found := text.count(block[1])) != 1:
-                raise BadEdit(f"A SEARCH text occurs {found} times in {name}, and must occur once.")
-            written[path] = text.replace(block[1], block[2])
-    for path, text in written.items():
+    read_edits = _whole_file if style == "whole" else _replacements
+    for path, text in read_edits(answer, root, scope, files).items():
         windows = path.exists() and b"\r\n" in read_source(path)
         path.parent.mkdir(parents=True, exist_ok=True)
         write_source(path, (text.replace("\n", "\r\n") if windows else text).encode())
+
+
+def _whole_file(answer: str, root: Path, scope: Scope, files: Sequence[str]) -> dict[Path, str]:
+    """The new text by path, from an answer that gives a whole file in a code block."""
+    # A small model often goes on to show how the code is used, so only the first block counts.
+    for fence in FENCE.finditer(answer):
+        _, language, code = fence.groups()
+        if language.strip() != "json":
+            name = _named_before(answer[: fence.start()], files) or _only_one(files)
+            return {_target(name, root, scope): code}
+    return {}
+
+
+def _replacements(answer: str, root: Path, scope: Scope, files: Sequence[str]) -> dict[Path, str]:
+    """The new texts by path, from an answer that gives SEARCH and REPLACE blocks."""
+    written: dict[Path, str] = {}
+    name, end = _only_one(files), 0
+    for block in BLOCK.finditer(answer):
+        old, new = block.groups()
+        # A block that names no file is for the same one as the block before it.
+        name, end = _named_before(answer[end : block.start()], files) or name, block.end()
+        path = _target(name, root, scope)
+        text = written.get(path) or (source_text(path) if path.exists() else "")
+        if text and not text.endswith("\n"):
+            text += "\n"
+        if (found := text.count(old)) != 1:
+            raise BadEdit(f"A SEARCH text occurs {found} times in {name}, and must occur once.")
+        written[path] = text.replace(old, new)
+    return written
+
+
+def _only_one(files: Sequence[str]) -> str | None:
+    return files[0] if len(files) == 1 else None
 
 
 def source_text(path: Path) -> str:
@@ -50,6 +67,7 @@ def source_text(path: Path) -> str:
 
 
 def _named_before(text: str, files: Sequence[str]) -> str | None:
+    """The file that the text's last line names, if any. The text is what precedes an edit."""
     lines = [line.strip("`*#: ") for line in text.splitlines() if not line.startswith("```")]
     last = next((line for line in reversed(lines) if line), "")
     if last in files or re.fullmatch(r"[\w./-]*\w\.\w+", last):
@@ -58,6 +76,7 @@ def _named_before(text: str, files: Sequence[str]) -> str | None:
 
 
 def _target(name: str | None, root: Path, scope: Scope) -> Path:
+    """The path of the file to edit. Raise BadEdit unless it is in the tree and in scope."""
     if name is None:
         raise BadEdit("The answer does not say which file to edit.")
     path = (root / posixpath.normpath(name)).resolve()

@@ -12,7 +12,10 @@ Propose = Callable[[Path, str], str | Mapping[str, object] | None]
 
 
 class Function(Proposer):
-    """It gets the tree and the brief, and returns a description, a reply, or None when done."""
+    """Calls the user's function with the tree and the brief.
+
+    That returns a description, the fields of a reply, or None when it has no ideas left.
+    """
 
     def __init__(self, function: Propose) -> None:
         self.function = function

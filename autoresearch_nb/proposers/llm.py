@@ -95,7 +95,7 @@ class Model(Proposer):
             with suppress(AttributeError, KeyError, TypeError, ValueError):
                 delay = float(error.headers["retry-after"])  # type: ignore[attr-defined]
                 trouble = replace(trouble, reset=time.time() + delay)
-            trouble.raise_unless_its_own(who, None)
+            trouble.raise_if_external(who, None)
             raise InputError(
                 f"{who}: {trouble}\nCheck its name and the size of the scope."
             ) from None
@@ -117,7 +117,7 @@ class Model(Proposer):
 
 
 def _sources(request: Request) -> str:
-    """Those that the brief mentions come first, in case not all fit."""
+    """The editable files, as many as fit. Those that the brief mentions come first."""
     shown, room = [], LARGEST_SOURCE
     for name in sorted(request.files, key=lambda name: name not in request.brief):
         path = request.tree.root / name

@@ -14,7 +14,10 @@ ANCHOR_OR_TAG = re.compile(r"(?:[&!]\S*\s+)*")
 
 
 def _holder(node: Any, name: str, children: Callable[[Any], Mapping[str, Any]]) -> Any:
-    """The node that holds it, with its key. A key may have dots of its own."""
+    """Find the node that holds a dotted name. Returns it and its key there, or None.
+
+    A key may have dots of its own.
+    """
     inner = children(node)
     if name in inner:
         return node, name
@@ -33,30 +36,38 @@ def _yaml_children(node: yaml.Node) -> Mapping[str, Any]:
 
 
 def _listed(items: object) -> Mapping[str, Any]:
+    """A list's items by their index, as text. Empty for anything but a list."""
     return {str(index): item for index, item in enumerate(items)} if isinstance(items, list) else {}
 
 
 def in_yaml(text: str, name: str) -> slice | None:
     with suppress(yaml.YAMLError):
-        for document in yaml.compose_all(text.replace("\t", " "), yaml.SafeLoader):  # JSON's tabs
-            found = _holder(document, name, _yaml_children)
-            node = found and _yaml_children(found[0])[found[1]]
+        # JSON is read as YAML too, which does not allow its tabs.
+        for document in yaml.compose_all(text.replace("\t", " "), yaml.SafeLoader):
+            if not (found := _holder(document, name, _yaml_children)):
+                continue
+            holder, key = found
+            node = _yaml_children(holder)[key]
             if isinstance(node, yaml.ScalarNode) and node.value and node.style not in ("|", ">"):
                 start = ANCHOR_OR_TAG.match(text, node.start_mark.index)
                 return slice(start and start.end(), node.end_mark.index)
     return None
 
 
+def _toml_children(node: object) -> Mapping[str, Any]:
+    return node if isinstance(node, dict) else _listed(node)
+
+
 def in_toml(text: str, name: str) -> slice | None:
-    """tomlkit keeps every byte, so a mark in the value's place shows where that is."""
+    """Find the value by putting a mark in its place: tomlkit keeps every other byte as it is."""
     body = text.removeprefix("\ufeff")
     with suppress(TOMLKitError):
         document = tomlkit.parse(body)
-        if not (
-            found := _holder(document, name, lambda n: n if isinstance(n, dict) else _listed(n))
-        ):
+        if not (found := _holder(document, name, _toml_children)):
             return None
-        table, key = found[0], found[1] if isinstance(found[0], dict) else int(found[1])
+        table, key = found
+        if not isinstance(table, dict):
+            key = int(key)
         if not isinstance(table[key], dict | list):
             table[key] = MARK
             before, _, after = tomlkit.dumps(document).partition(f'"{MARK}"')
@@ -66,7 +77,7 @@ def in_toml(text: str, name: str) -> slice | None:
 
 
 def syntax_error(text: str, suffix: str) -> str:
-    """Empty if there is none."""
+    """Say why the text cannot be parsed. Empty if it can."""
     try:
         if suffix == ".toml":
             tomlkit.parse(text.removeprefix("\ufeff"))

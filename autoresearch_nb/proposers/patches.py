@@ -35,10 +35,14 @@ class Patches(Proposer):
         patches = [n for n in files if re.fullmatch(r"(?i)[^.].*\.(patch|diff)(\.txt)?", n)]
         return sorted(patches, key=natural)
 
-    def propose(self, request: Request) -> Reply:
+    def _next_name(self, request: Request) -> str | None:
+        if request.again:
+            return request.again.source
         taken = {tried.reply.source for tried in request.tried}
-        waiting = [request.again.source] if request.again else self.names()
-        name = next((name for name in waiting if request.again or name not in taken), None)
+        return next((name for name in self.names() if name not in taken), None)
+
+    def propose(self, request: Request) -> Reply:
+        name = self._next_name(request)
         if name is None:
             return Reply(complete=True)
         reply = Reply(description=re.sub(r"[-_]+", " ", Path(name).stem), source=name)
@@ -50,6 +54,7 @@ class Patches(Proposer):
             patch = patch.replace(b"\r", b"\n")
         reply, repository = reply.but(**_headers(patch)), request.tree.worktree.repository
         fresh = FRESH_START.encode() in patch.partition(DIVIDER)[0]
+        # A patch that does not fit the parent may have been made on a stepping stone.
         places = (
             [(None, request.base)] if fresh else chain([(None, request.parent)], request.stones())
         )
@@ -62,13 +67,17 @@ class Patches(Proposer):
 
 
 def _through_the_base(repository: Repository, patch: bytes, base: str, onto: str) -> str | None:
-    """A patch of a notebook's JSON fits only the outputs that it was made with."""
+    """Apply a notebook's patch to the base, and move the resulting change to `onto`.
+
+    A patch of a notebook's JSON fits only the outputs that it was made with.
+    """
     if b".ipynb" not in patch or not (tree := _apply(repository, patch, base)):
         return None
     return repository.apply(repository.diff(base, tree), onto, "--3way")
 
 
 def _why_not(repository: Repository, patch: bytes, onto: str) -> str:
+    """Say why the patch does not apply, in words that can follow "The patch"."""
     if not patch.strip():
         return "is an empty file. Save it again."
     if b"\0" in patch[:200]:
@@ -86,6 +95,7 @@ def _why_not(repository: Repository, patch: bytes, onto: str) -> str:
 
 
 def _headers(patch: bytes) -> dict[str, object]:
+    """The reply's fields from the mail headers of `git format-patch`, if the patch has any."""
     if not re.match(rb"From[ :]|Subject:", patch):
         return {}
     text = patch[:8000].decode(errors="replace")
@@ -96,7 +106,10 @@ def _headers(patch: bytes) -> dict[str, object]:
 
 
 def _places(repository: Repository, patch: bytes) -> list[list[str]]:
-    """Its paths may start at the project or at the repository. The likelier comes first."""
+    """Options for `git apply`, one list for each folder that the patch's paths may start at.
+
+    That is the project or the repository. The likelier comes first.
+    """
     places = [[f"--directory={repository.prefix}"], []] if repository.prefix else [[]]
     return places[::-1] if f"/{repository.prefix}".encode() in patch else places
 

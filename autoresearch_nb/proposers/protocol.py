@@ -44,7 +44,8 @@ class Request:
     edited: Callable[[], bool] = lambda: True
     base: str = ""
     start: str = ""  # what its tree holds: the parent, with any stepping stones
-    stones: Callable[[], Iterable[tuple[int, str]]] = tuple  # by number, each on the parent
+    # Gives the number of each stepping stone, and a commit of it on the parent.
+    stones: Callable[[], Iterable[tuple[int, str]]] = tuple
     workbench: Sequence[Path] = ()  # what a proposer with a shell writes to, beside its tree
     sealed: bool = False
 
@@ -60,7 +61,7 @@ class Proposer(ABC):
         return False
 
     def check(self, repository: Repository, commit: str, scope: Scope) -> None:  # noqa: B027
-        """Raise InputError if it is plain, before anything is measured, that it cannot work."""
+        """Raise InputError if it is clear, before anything is measured, that this cannot work."""
 
     @abstractmethod
     def propose(self, request: Request) -> Reply: ...

@@ -32,6 +32,7 @@ KEYS = {
 
 
 def last_object(text: str) -> dict[str, Any]:
+    """The last JSON object in the text that has one of a reply's keys. Empty if there is none."""
     for start in reversed(list(re.finditer(r'\{\s*"', text))[-200:]):
         with suppress(ValueError, RecursionError):
             found: dict[str, Any] = json.JSONDecoder().raw_decode(text, start.start())[0]
@@ -77,6 +78,8 @@ def _first_sentence(text: str) -> str:
 
 
 def _own_cost(fields: dict[str, Any]) -> Cost:
+    """The cost that the proposer states in its reply."""
+
     def amount(key: str) -> Any:
         value = fields.get(key)
         return value if type(value) in (int, float) and 0 <= value < 1e15 else None  # type: ignore[operator]

@@ -64,6 +64,10 @@ class Routed(Proposer):
 
 
 def _size(said: str) -> str:
-    if lines := re.fullmatch(r"\D{0,6}(\d+)( lines)?", said):
-        return "trivial" if int(lines[1]) < 20 else "focused" if int(lines[1]) < 100 else "complex"
+    """Read the planner's estimate, which may be a word or a number of lines."""
+    if stated := re.fullmatch(r"\D{0,6}(\d+)( lines)?", said):
+        lines = int(stated[1])
+        if lines < 20:
+            return "trivial"
+        return "focused" if lines < 100 else "complex"
     return next((size for size in ("trivial", "complex") if size in said.lower()), "focused")

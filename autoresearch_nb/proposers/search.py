@@ -17,7 +17,7 @@ require_extra("optuna", "search")
 import optuna  # noqa: E402
 from optuna import distributions  # noqa: E402
 
-ASKS = 50
+ASKS = 50  # the search is complete once this many points in a row are not new
 
 
 class Search(Proposer):
@@ -55,6 +55,7 @@ class Search(Proposer):
         return Reply(complete=True)
 
     def _study(self, request: Request) -> optuna.Study:
+        """Make a study that knows every point measured so far."""
         sampler = optuna.samplers.TPESampler(n_startup_trials=6, seed=len(request.tried))
         lower = request.direction == "lower"
         study = optuna.create_study(direction="minimize" if lower else "maximize", sampler=sampler)
@@ -70,6 +71,7 @@ class Search(Proposer):
         return study
 
     def _write(self, point: dict[str, Value], root: Path) -> bool:
+        """Set the constants to the point's values. False if that changes nothing."""
         changed = [set_constant(root, self.parameters[name], v) for name, v in point.items()]
         return any(changed)
 

@@ -16,7 +16,7 @@ from ..ledger.records import Cost
 
 class Cause(Enum):
     OUTAGE = auto()
-    EXHAUSTED = auto()  # its own turns, context or dollars
+    EXHAUSTED = auto()  # the agent used up its own turns, context or dollars
     UNKNOWN = auto()
     LOGIN = auto()
     QUOTA = auto()
@@ -31,7 +31,7 @@ REMEDIES = {
     Cause.FLAG: "Check proposer.args, or upgrade the agent",
 }
 BY_STATUS = {401: Cause.LOGIN, 402: Cause.QUOTA, 403: Cause.LOGIN, 404: Cause.MODEL}
-# For the one message that ended a run, where no field tells. The first that matches holds.
+# The cause by the words of the error that ended a run. The first that matches holds.
 BY_WORDS = {
     Cause.QUOTA: r"quota exceeded\. check|insufficient[_ ](quota|credit|balance|funds)"
     r"|exceeded your current quota(?!.*retry in)|credit balance|out of credits",
@@ -52,6 +52,7 @@ RESET = re.compile(
     r"(?: \((?P<zone>[\w/+-]+)\))?"
 )
 DELAY = re.compile(r"(?i)(?:try again|retry|resets) in ((?:[\d.]+ ?[dhms][a-z]*,? ?)+)")
+MONTHS = "janfebmaraprmayjunjulaugsepoctnovdec"  # three letters each
 SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1, "ms": 0.001}
 
 
@@ -63,7 +64,10 @@ class Trouble:
 
     @classmethod
     def of(cls, message: str, status: int | None = None) -> "Trouble":
-        """`message` is one error, never a transcript, in which any number can turn up."""
+        """Work out the cause from an error's words and its HTTP status.
+
+        `message` must be one error. In a transcript, any number could be taken for a status.
+        """
         message = " ".join(message.split())
         if status is None and (stated := STATUS.search(message)):
             status = int(stated[1])
@@ -80,8 +84,11 @@ class Trouble:
     def __str__(self) -> str:
         return one_line(redact(self.message), 300)
 
-    def raise_unless_its_own(self, who: str, cost: Cost | None) -> None:
-        """A bad login or an outage says nothing about an idea, whatever was edited before it."""
+    def raise_if_external(self, who: str, cost: Cost | None) -> None:
+        """Raise Refused or Unavailable if the cause lies outside the proposer's own work.
+
+        A bad login or an outage says nothing about an idea, whatever was edited before it.
+        """
         if self.cause in REMEDIES:
             raise Refused(f"{who} refused: {self}\n{REMEDIES[self.cause]}, then run again.", cost)
         if self.cause == Cause.OUTAGE:
@@ -89,7 +96,10 @@ class Trouble:
 
 
 class Unavailable(Exception):
-    """Worth another try. `fruitless`: it worked, and ran out before it made an edit."""
+    """The proposer gave no answer, and is worth another try.
+
+    `fruitless` says that it did work, but reached a limit of its own before it made an edit.
+    """
 
     def __init__(
         self,
@@ -103,26 +113,34 @@ class Unavailable(Exception):
 
 
 class Refused(InputError):
+    """The proposer cannot work until the user acts, as by logging in."""
+
     def __init__(self, message: str, cost: Cost | None = None) -> None:
         super().__init__(message)
         self.cost = cost
 
 
 def stated_reset(message: str, now: float) -> float | None:
-    """A time of day is local unless it names a zone, and means the end of that minute."""
+    """The time at which the message says that a limit is lifted. None if it does not say.
+
+    A time of day is local unless it names a zone, and means the end of that minute.
+    """
     if delay := DELAY.search(message):
         parts = re.findall(r"(\d+(?:\.\d+)?) ?(ms|[dhms])", delay[1].lower())
         return now + sum(float(number) * SECONDS[unit] for number, unit in parts)
     if found := RESET.search(message):
         with suppress(ValueError, KeyError, OSError):
             today = datetime.fromtimestamp(now, ZoneInfo(found["zone"]) if found["zone"] else None)
-            hour = int(found["hour"]) % 12 + 12 * (found["half"].lower() == "pm")
+            hour = int(found["hour"]) % 12
+            if found["half"].lower() == "pm":
+                hour += 12
             then = today.replace(hour=hour, minute=int(found["minute"] or 0), second=59)
             if found["month"]:
-                month = "janfebmaraprmayjunjulaugsepoctnovdec".index(found["month"].lower()) // 3
-                year = today.year + (month + 1 < today.month)
-                then = then.replace(year, month + 1, int(found["day"]))
-            elif then < today - timedelta(minutes=10):  # one just past is a clock that is off
+                month = MONTHS.index(found["month"].lower()) // 3 + 1
+                year = today.year + 1 if month < today.month else today.year
+                then = then.replace(year, month, int(found["day"]))
+            elif then < today - timedelta(minutes=10):
+                # A time long past means tomorrow. One just past means that a clock is off.
                 then += timedelta(days=1)
             return then.timestamp()
     return None

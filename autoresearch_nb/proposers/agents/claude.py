@@ -12,7 +12,8 @@ from ..trouble import Cause, Trouble
 from ..usage import Usage
 from .preset import Call, Event, Extras, Preset, Said, events, last_complaint, of_type
 
-# --restricted drops all of the user's settings, to be rid of hooks and permissions. These go back.
+# We pass --restricted to be rid of the user's hooks and permissions, but it drops all of their
+# settings. These are given back.
 HONOURED = """
 env model fallbackModel modelOverrides availableModels effortLevel alwaysThinkingEnabled
 apiKeyHelper awsAuthRefresh awsCredentialExport gcpAuthRefresh forceLoginMethod forceLoginOrgUUID
@@ -35,7 +36,7 @@ def prepare(call: Call) -> Extras:
     # As an added folder, the tree has its CLAUDE.md, imports and rules read despite --restricted.
     env = {name: str(value) for name, value in settings["env"].items() if name != "PATH"}
     env["CLAUDE_CODE_ADDITIONAL_DIRECTORIES_CLAUDE_MD"] = "1"
-    words = ["--tools", TOOLS + ",Bash" * call.sealed, "--add-dir", str(call.tree)]
+    words = ["--tools", f"{TOOLS},Bash" if call.sealed else TOOLS, "--add-dir", str(call.tree)]
     if call.sealed:
         words += [*map(str, call.folders), "--allowedTools", "Bash"]
         env = {"BASH_DEFAULT_TIMEOUT_MS": "600000"} | env
@@ -43,7 +44,10 @@ def prepare(call: Call) -> Extras:
 
 
 def users_settings(checkout: Path) -> dict[str, Any]:
-    """From the user's checkout, since a proposer could change those in its own tree."""
+    """Merge the settings that are honoured, from the user's home folder and their checkout.
+
+    They are not read from the proposer's tree, where it could change them.
+    """
     home = Path(os.environ.get("CLAUDE_CONFIG_DIR") or Path.home() / ".claude")
     files = [
         home / "settings.json",
@@ -65,7 +69,11 @@ def users_settings(checkout: Path) -> dict[str, Any]:
 
 
 def read(stdout: str, stderr: str) -> Said:
-    """Cursor prints the same last object, without the cost and with other names for tokens."""
+    """Read the stream of events that Claude Code prints.
+
+    This reads Cursor too. It prints the same last object, without the cost and with other names for
+    tokens.
+    """
     stream = events(stdout)
     if not stream:
         return Said(trouble=last_complaint(stderr or stdout))
@@ -86,6 +94,7 @@ def _edits(denial: Event) -> bool:
 
 
 def _trouble(final: Event, stream: list[Event]) -> Trouble:
+    """Work out why a run failed, from its `final` event and those before it."""
     talk = [e for e in stream if e.get("type") == "assistant" or e.get("subtype") == "api_retry"]
     last, ending = talk[-1] if talk else {}, final.get("terminal_reason")
     message = final.get("result") or " ".join(final.get("errors", []))
@@ -114,15 +123,20 @@ def _usage(fields: Event) -> Usage | None:
 
 
 def _streamed_usage(stream: list[Event]) -> Usage | None:
-    """A message states its usage when it starts, and has it corrected when it ends."""
+    """Add up the messages' usage, for a run that printed no total.
+
+    A message states its usage when it starts, and has it corrected when it ends.
+    """
     by_message: dict[str, Event] = {}
     current = ""
     for event in stream:
         inner = event.get("event", {}) if event.get("type") == "stream_event" else {}
-        if message := inner.get("message") or (
-            event.get("type") == "assistant" and event["message"]
-        ):
-            by_message.setdefault(current := message["id"], dict(message.get("usage") or {}))
+        message = inner.get("message")
+        if not message and event.get("type") == "assistant":
+            message = event["message"]
+        if message:
+            current = message["id"]
+            by_message.setdefault(current, dict(message.get("usage") or {}))
         elif inner.get("type") == "message_delta" and current:
             by_message[current] |= {k: v for k, v in inner["usage"].items() if v}
     began = any(event.get("subtype") == "init" for event in stream)

@@ -12,7 +12,7 @@ from ..trouble import Cause, Trouble
 from ..usage import Usage
 from .preset import Call, Event, Extras, Preset, Said, events, last_complaint, of_type
 
-# A login shell would replace the tree's PATH.
+# No login shell is allowed, because it would replace the tree's PATH.
 SETTINGS = """
 allow_login_shell=false web_search="disabled" features.apps=false features.plugins=false
 """.split()
@@ -32,11 +32,15 @@ def prepare(call: Call) -> Extras:
     # Where its own sandbox cannot start, ours alone confines it.
     confined_by_us = call.sealed and not bubblewrap.can_nest()
     words += ["--sandbox", "danger-full-access" if confined_by_us else "workspace-write"]
+    # --ephemeral writes no session file, which `recover_usage` needs if tokens have prices.
     return Extras(words if call.metered else [*words, "--ephemeral"])
 
 
 def recover_usage(stdout: str) -> Usage | None:
-    """Only its session file counts tokens before a turn ends. That file is ours, and is removed."""
+    """Read the usage from Codex's session file, the only count of a turn that did not end.
+
+    The file is then removed, since it was written only for us.
+    """
     usage = None
     for started in of_type(events(stdout), "thread.started"):
         if re.fullmatch(r"[0-9a-f-]{36}", thread := started.get("thread_id", "")):
@@ -58,8 +62,8 @@ def read(stdout: str, stderr: str) -> Said:
     failed = [item for item in of_type(items, "file_change") if item.get("status") == "failed"]
     refused = [change["path"] for item in failed for change in item["changes"]]
     if turns := [_usage(event["usage"]) for event in of_type(stream, "turn.completed")]:
-        texts = ["", *(item["text"] for item in of_type(items, "agent_message"))]
-        return Said(texts[-1], None, None, Usage.total(turns), refused)
+        texts = [item["text"] for item in of_type(items, "agent_message")]
+        return Said(texts[-1] if texts else "", usage=Usage.total(turns), refused=refused)
     if not stream:
         return Said(trouble=last_complaint(stderr))
     last = stream[-1]  # `error` events are only retries, unless nothing came after them

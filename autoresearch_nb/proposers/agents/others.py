@@ -13,13 +13,20 @@ GEMINI_EXITS = {41: Cause.LOGIN, 42: Cause.FLAG, 52: Cause.FLAG, 53: Cause.EXHAU
 
 
 def prepare_opencode(call: Call) -> Extras:
-    allowed = dict.fromkeys(["edit", *["bash", "external_directory"] * call.sealed], "allow")
+    tools = ["edit", "bash", "external_directory"] if call.sealed else ["edit"]
+    allowed = dict.fromkeys(tools, "allow")
     config = {"permission": DENIED | allowed, "snapshot": False}
     return Extras(env={"OPENCODE_CONFIG_CONTENT": json.dumps(config)})
 
 
+def prepare_pi(call: Call) -> Extras:
+    tools = "read,edit,write,grep,find,ls"
+    return Extras(["--tools", f"{tools},bash" if call.sealed else tools])
+
+
 def read_gemini(stdout: str, stderr: str) -> Said:
-    final = [{}, *events(stdout)][-1]
+    stream = events(stdout)
+    final = stream[-1] if stream else {}
     if "response" not in final:
         return Said(trouble=_gemini_trouble(f"{stdout}\n{stderr}"))
     models = [model["tokens"] for model in final.get("stats", {}).get("models", {}).values()]
@@ -42,7 +49,7 @@ def _gemini_trouble(output: str) -> Trouble:
 def read_opencode(stdout: str, stderr: str) -> Said:
     stream = events(stdout)
     steps = [event["part"] for event in of_type(stream, "step_finish")]
-    texts = ["", *(event["part"]["text"] for event in of_type(stream, "text"))]
+    texts = [event["part"]["text"] for event in of_type(stream, "text")]
     errors = [event["error"].get("data", {}) for event in of_type(stream, "error")]
     trouble = None
     if errors:
@@ -53,7 +60,7 @@ def read_opencode(stdout: str, stderr: str) -> Said:
         Usage(t["input"], t["output"] + t["reasoning"], t["cache"]["read"], t["cache"]["write"])
         for t in (step["tokens"] for step in steps)
     )
-    return Said(texts[-1], trouble, sum(step["cost"] for step in steps), usage)
+    return Said(texts[-1] if texts else "", trouble, sum(step["cost"] for step in steps), usage)
 
 
 def read_pi(stdout: str, stderr: str) -> Said:
@@ -86,7 +93,7 @@ def read_aider(stdout: str, stderr: str) -> Said:
     dollars = re.findall(r"\$([\d.]+) session", flat)
     text = re.split(r"(?m)^(?:Added .* to the chat\.|Repo-map: .*)$", stdout)[-1]
     usd = float(dollars[-1]) if dollars else None
-    return Said(text.partition("\nTokens: ")[0].strip(), None, usd, usage)
+    return Said(text.partition("\nTokens: ")[0].strip(), usd=usd, usage=usage)
 
 
 CURSOR = Preset(
@@ -94,7 +101,7 @@ CURSOR = Preset(
     "agent -p --trust --output-format json",
     claude.read,
     "~/.cursor ~/.config/cursor $XDG_CONFIG_HOME/cursor $CURSOR_CONFIG_DIR",
-    lambda call: Extras(["--force"] * call.sealed),
+    lambda call: Extras(["--force"] if call.sealed else []),
     reports_dollars=False,
 )
 GEMINI = Preset(
@@ -123,7 +130,7 @@ PI = Preset(
     "pi -p --mode json --no-session --no-extensions --no-mcp --no-approve --offline",
     read_pi,
     "~/.pi $PI_CODING_AGENT_DIR",
-    lambda call: Extras(["--tools", "read,edit,write,grep,find,ls" + ",bash" * call.sealed]),
+    prepare_pi,
     confined=False,
     tested=(1, 10, 0),
     needs="--no-mcp --no-approve --offline",

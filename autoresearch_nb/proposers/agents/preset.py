@@ -17,6 +17,8 @@ Event = dict[str, Any]
 
 @dataclass(frozen=True)
 class Said:
+    """What was read from an agent's output."""
+
     text: str = ""
     trouble: Trouble | None = None
     usd: float | None = None
@@ -36,6 +38,8 @@ class Call(NamedTuple):
 
 
 class Extras(NamedTuple):
+    """What one start adds to an agent's command line and environment."""
+
     words: list[str] = []
     env: dict[str, str] = {}
 
@@ -43,20 +47,20 @@ class Extras(NamedTuple):
 @dataclass(frozen=True)
 class Preset:
     title: str
-    line: str  # the brief arrives on standard input
-    read: Callable[[str, str], Said]
+    line: str  # the start of its command line; the brief arrives on standard input
+    read: Callable[[str, str], Said]  # given its standard output and standard error
     state: str  # where it may keep its login, with $VARIABLES
     prepare: Callable[[Call], Extras] = lambda _: Extras()
     recover_usage: Callable[[str], Usage | None] = lambda _: None  # of a run that printed none
-    last: str = ""
-    budget_flag: str = ""
-    names_files: bool = False
+    last: str = ""  # the end of its command line
+    budget_flag: str = ""  # the option that limits what it spends, in dollars
+    names_files: bool = False  # the files to edit go on its command line
     reports_dollars: bool = True
     confined: bool = True  # it refuses to write outside its tree
     shell: Literal["never", "sealed", "always"] = "sealed"
     has_own_sandbox: bool = False
-    tested: tuple[int, ...] = ()  # an older version must list the flags that it `needs`
-    needs: str = ""
+    tested: tuple[int, ...] = ()  # a version that is known to work
+    needs: str = ""  # the flags that an older version must list in its help
 
     @property
     def program(self) -> str:
@@ -82,7 +86,7 @@ def of_type(all_events: list[Event], kind: str) -> list[Event]:
 
 
 def last_complaint(output: str) -> Trouble:
-    """Of an agent that printed nothing in its format."""
+    """Take the last error line, or else the last line, of output that is not in a known format."""
     lines = [line.strip() for line in output.splitlines() if re.search(r"\w", line)]
     lines = [line for line in lines if not line.startswith("at ")] or ["It printed nothing."]
     errors = [line for line in lines if re.match(r"(?i)\W*error\b", line)]
