@@ -4,6 +4,7 @@ Only whole words count, so `sentiment_loss` is no time. Words that disagree give
 """
 
 import re
+from itertools import pairwise
 from typing import Literal
 
 Direction = Literal["lower", "higher"]
@@ -28,7 +29,22 @@ MERIT_RATES = {"pass", "win", "hit", "success"}  # as in `pass_rate`
 REVERSING = {
     *"neg negative minus inverse inv non not no free remaining left saved saving savings".split(),
     *"reduction improvement gain drop gap delta diff change ratio uptime".split(),
+    *"between until life lifetime survival".split(),
 }
+SPREADS = set("std stdev stddev sd var variance spread range".split())  # of a merit, less is better
+# What more of in a second is plainly better. Pauses or allocations in a second are not.
+WORK = {
+    *"ops op operations tok token tokens req reqs requests items rows records lines words".split(),
+    *"samples examples images img frames events messages msgs docs documents files pages".split(),
+    *"calls transactions steps iterations iters it elements elem batches packets nodes".split(),
+    *"b bytes kb mb gb kib mib gib bits mbit gbit chars flops".split(),
+}
+# A word such as `dropped` or `caught` says what became of the things counted. These change nothing.
+HARMLESS_PARTICIPLES = {
+    *"processed generated parsed served completed handled decoded encoded rendered".split(),
+    *"used elapsed passed solved weighted normalized squared allocated speed".split(),
+}
+IRREGULAR_PARTICIPLES = {"caught", "found", "lost", "kept", "seen"}
 WORD = re.compile(r"[Ff]1(?!\d)|[A-Z]+(?![a-zµμ])|[A-Z]?[a-zµμ]+|/")
 # Go names a benchmark after what it runs, and its result is a time whatever that is.
 GO_BENCHMARK = re.compile(r"Benchmark[A-Z_][^:]*(?::|$)")
@@ -41,9 +57,15 @@ def direction_of(name: str, unit: str = "") -> Direction | None:
     if found & REVERSING:
         return None
     if _is_rate(words):
-        return None if found & PENALTIES else "higher"
+        return "higher" if _is_rate_of_work(words) else None
+    if "per" in words:  # what it is divided by says nothing: more `tokens_per_mb` may be better
+        found = set(words[: words.index("per")]) | (found & TIMES)
+    if found & PENALTIES and not found & TIMES and _says_what_became_of_them(words):
+        return None
     lower = bool(found & (TIMES | SIZES | PENALTIES))
     higher = bool(found & MERITS or ("rate" in found and found & MERIT_RATES))
+    if higher and found & SPREADS:
+        return None
     if lower == higher:
         return None
     return "lower" if lower else "higher"
@@ -76,3 +98,16 @@ def _is_rate(words: list[str]) -> bool:
         if word in TIME_UNITS and before in ("per", "tok", "tokens", "ops", "req", "items"):
             return True
     return bool(RATES & set(words)) and not TIMES & set(words)
+
+
+def _is_rate_of_work(words: list[str]) -> bool:
+    if set(words) & PENALTIES or _says_what_became_of_them(words):
+        return False
+    plain = [word for word in words if word not in HARMLESS_PARTICIPLES and word != "per"]
+    counted = [before for before, word in pairwise(plain) if word in TIME_UNITS]
+    return bool(RATES & set(words) or WORK & set(counted))
+
+
+def _says_what_became_of_them(words: list[str]) -> bool:
+    participles = {word for word in words if word.endswith("ed") or word in IRREGULAR_PARTICIPLES}
+    return bool(participles - HARMLESS_PARTICIPLES)

@@ -5,11 +5,14 @@ from hypothesis import strategies as st
 from autoresearch_nb.core.meaning import direction_of, is_clocked, is_time
 
 LOWER = """time_ms loss cost val_bpb sentiment_loss p99Latency wall_s ms_per_token ns/op memory_mb
-error_rate cost_usd BenchmarkAccuracy BenchmarkSort:allocs/op total_µs query_count rmse"""
+error_rate cost_usd BenchmarkAccuracy BenchmarkSort:allocs/op total_µs query_count rmse
+weighted_loss cached_lookup_ms memory_used_mb latency_std cost_per_query time_to_first_token"""
 HIGHER = """accuracy recall tokens_per_second tok/s tok_s val_acc macroF1 top5_accuracy MB/s
-bytes_per_sec speedup BenchmarkCopy:MB/s pass_rate requestsPerSecond"""
+bytes_per_sec speedup BenchmarkCopy:MB/s pass_rate requestsPerSecond rows_processed_per_s"""
 UNCLEAR = """score value metric steps accuracy_loss accuracy_drop time_saved_ms neg_loss lossless
-recall_at_10ms errors_per_second free_memory_mb sentiment costume uptime_s"""
+recall_at_10ms errors_per_second free_memory_mb sentiment costume uptime_s
+dropped_frames_per_second errors_caught errors_detected accuracy_std allocs_per_second tokens_per_mb
+gc_pauses_per_second tokens_per_cost time_between_failures battery_life_hours failed_requests/s"""
 
 
 @pytest.mark.parametrize(
