@@ -3,16 +3,17 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
+from itertools import product
 from pathlib import PurePosixPath
 
 REDACTED = "[redacted]"
 SECRET_NAME = re.compile(
-    r"(?i)(?:KEY|TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIALS?)(?:_|$)"
+    r"(?i)(?:KEY|API_KEYS|TOKEN|SECRETS?|PASSWORD|PASSWD|_PWD|PASSPHRASE|CREDENTIALS?)(?:_|$)"
     r"|(?:^|_)(?:AUTH|PASS|PAT|JWT)(?:_|$)"
 )
 # A bare `_KEY` also names projects, caches and sort orders, whose values are words.
 SURELY_SECRET = re.compile(
-    r"(?i)API|ACCESS|PRIVATE|AUTH|MASTER|TOKEN|SECRET|PASS|CREDENTIAL|JWT|_PAT$"
+    r"(?i)API|ACCESS|PRIVATE|AUTH|MASTER|TOKEN|SECRET|PASS|_PWD|CREDENTIAL|JWT|_PAT$"
 )
 PASSWORD_NAME = re.compile(r"(?i)PASS|SECRET")
 # Ordinary words and short numbers, as in `my-project.v2` or `sortOrder`.
@@ -24,11 +25,16 @@ SECRET_SHAPE = re.compile(
     r"\bsk-(?=[\w-]*\d)[\w-]{16,}|\bAIza[\w-]{30,}|\bgh[pousr]_\w{30,}"
     r"|(?<=API_KEY=)(?![$\"'])\S{8,}"
 )
-PASSWORD_IN_ADDRESS = re.compile(r"(://[^/\s:@]{0,200}):([^/\s@]{1,500})(?=@)")
+PASSWORD_IN_ADDRESS = re.compile(r"(://[^/\s:@]{0,200}):([^/\s]{1,500})(?=@)")
 # As in `NAME=value`, `name: "value"` and `'name' => 'value'`.
 ASSIGNMENT = re.compile(
     r"""(?<![\w.-])([\w.-]{1,100})["']?[ \t]*(?:=>|[:=])[ \t]*"""
     r"""(?:"([^"\n]*)"|'([^'\n]*)'|([^\s{\[]\S*))"""
+)
+PIECE = re.compile(r"[\w+/.~-]+")
+# No word or version has this many letters of both cases and digits in a row.
+RANDOM_RUN = re.compile(
+    r"(?<![A-Za-z\d])(?=[A-Za-z]*\d)(?=[A-Z\d]*[a-z])(?=[a-z\d]*[A-Z])[A-Za-z\d]{12,}"
 )
 PRIVATE_KEY = re.compile(r"PRIVATE KEY-----\s([A-Za-z0-9+/=\s]+)")
 SHORTEST, SHORTEST_PASSWORD, LONG_ENOUGH_FOR_ANY = 8, 6, 20
@@ -59,6 +65,13 @@ def redact(text: str, known: list[str] | None = None) -> str:
     for secret in secrets() if known is None else known:
         text = text.replace(secret, REDACTED)
     return SECRET_SHAPE.sub(REDACTED, text)
+
+
+def redact_file(content: bytes) -> bytes:
+    """Take the keys out of a file, and leave it in the encoding that its readers expect."""
+    for secret, encoding in product(secrets(), ("utf-8", "utf-16-le", "utf-16-be")):
+        content = content.replace(secret.encode(encoding, "replace"), REDACTED.encode(encoding))
+    return redact(content.decode(errors="surrogateescape"), []).encode(errors="surrogateescape")
 
 
 def may_be_key(name: str, value: str) -> bool:
@@ -99,7 +112,14 @@ def keys_in(file: str, text: str) -> set[str]:
             or (named_surely and _stands_out_as_key(name, value))
         ):
             found.add(value)
+    if is_env:  # whatever its name, and however it is quoted or joined with others
+        found |= set(filter(_looks_random, PIECE.findall(text)))
     return found
+
+
+def _looks_random(piece: str) -> bool:
+    runs = RANDOM_RUN.findall(piece)
+    return not _is_path(piece) and not all(map(WORDS.fullmatch, runs))
 
 
 def _passwords(text: str) -> list[str]:

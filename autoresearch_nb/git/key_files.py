@@ -1,5 +1,6 @@
 """Learning the secret keys in a project's uncommitted files, so that no output shows them."""
 
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice
@@ -8,14 +9,17 @@ from pathlib import Path
 from ..common.keys import keys_in, remember_keys
 from .repository import Repository
 
+BINARY = re.compile(r"[\x01-\x08\x0e-\x1a]")
 LARGEST_FILE, MOST_FILES = 2**16, 3000
 
 
 def keys_of(path: Path) -> set[str]:
     """The keys in a file. Empty for anything but a small text file."""
-    with suppress(OSError, UnicodeDecodeError):
+    with suppress(OSError):
         if path.is_file() and path.stat().st_size <= LARGEST_FILE:
-            return keys_in(path.name, path.read_text(encoding="utf-8-sig"))
+            # Keys are ASCII, which reads the same in any encoding once UTF-16's zeros are gone.
+            text = path.read_text(encoding="utf-8-sig", errors="ignore").replace("\0", "")
+            return set() if BINARY.search(text) else keys_in(path.name, text)
     return set()
 
 

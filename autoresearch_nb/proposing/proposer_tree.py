@@ -12,7 +12,7 @@ from ..campaign.project import Project
 from ..common import cells
 from ..common.errors import InputError
 from ..common.files import write_file
-from ..common.keys import redact
+from ..common.keys import redact_file
 from ..git.command import Git
 from ..git.key_files import keys_of
 from .view import proposers_view
@@ -74,7 +74,7 @@ class ProposerTree(Workspace):
         """Redact the keys in copied files such as `.env`. The files stay, so the project starts."""
         for path in (self.path / name for name in self.fixtures):
             if not path.is_symlink() and keys_of(path):
-                write_file(path, redact(path.read_text(encoding="utf-8")))
+                write_file(path, redact_file(path.read_bytes()))
 
     def snapshot(self, parent: str) -> str | None:
         """Write the files as a git tree, and return it. None if git cannot read them.

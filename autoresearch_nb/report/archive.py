@@ -27,7 +27,9 @@ def archive(folder: Folder, history: History, shelf: Path) -> Path:
         repository = Repository(next(filter(Path.is_dir, target.resolve().parents)))
         for ours in (target, shelf / "INDEX.md"):
             repository.hide(ours.resolve())
-    copy_folder(folder.path, target, without=[".state", "tree", ".ipynb_checkpoints"])
+    copy_folder(
+        folder.path, target, without=[".state", "tree", ".ipynb_checkpoints", ".env*", "*.env"]
+    )
     write_file(target / "learnings.md", learnings(history))
     _write_index(shelf)
     return target

@@ -2,7 +2,8 @@
 
 import pytest
 
-from autoresearch_nb.common.keys import keys_in
+from autoresearch_nb.common.keys import keys_in, redact
+from autoresearch_nb.git.key_files import keys_of
 
 TOKEN, PASSWORD = "madeUp7Qx41ZkLm90Tt", "correcthorse"
 ENV = f"export SHOP_TOKEN='{TOKEN}'\nDATABASE_URL=postgres://shop:{PASSWORD}@db.invalid/shop\nMODE=fast\n"
@@ -22,6 +23,26 @@ ENV = f"export SHOP_TOKEN='{TOKEN}'\nDATABASE_URL=postgres://shop:{PASSWORD}@db.
 )
 def test_a_key_is_found_in_each_usual_kind_of_file(name, text):
     assert keys_in(name, text) == {TOKEN}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "latin-1"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        f"CONN=Server=db.invalid;User Id=sa;Password={TOKEN};",
+        f"API_KEYS={TOKEN[::-1]},{TOKEN}",
+        f"DB_PWD={PASSWORD}",
+        f"MONGO=mongodb://shop:p@{PASSWORD}@db.invalid/shop",
+        f'SIGNING_KEY="{TOKEN[::-1]}\n{TOKEN}"',
+        f'JWT_SECRET="ab\\"{TOKEN}"',
+        f"STRIPE={TOKEN}",
+    ],
+)
+def test_no_part_of_a_key_is_left_however_the_file_was_typed_and_saved(tmp_path, line, encoding):
+    (tmp_path / ".env").write_text(f"# clé\n{line}\nMODEL=gpt-4o-2024-08-06\n", encoding)
+    known = sorted(keys_of(tmp_path / ".env"), key=len, reverse=True)
+    shown = redact(f"{line} {line!r} gpt-4o-2024-08-06", known)
+    assert not holds_key(shown) and shown.endswith("gpt-4o-2024-08-06")
 
 
 def test_ordinary_settings_and_data_hold_none():
