@@ -137,12 +137,15 @@ def _rendered(kind: str, source: str, tags: tuple[str, ...]) -> str:
         "id": "0",
         "metadata": {"tags": [*tags]} if tags else {},
     }
+    # Jupytext would write a first cell that holds front matter as a header, with no marker.
+    first = _blank("code") | {"source": "pass", "id": "first"}
     bare = _empty() | {
-        "cells": [cell],
+        "cells": [first, cell],
         "metadata": {"jupytext": {"notebook_metadata_filter": "-all"}},
     }
     node = import_for_notebooks("nbformat").from_dict(bare)
-    return str(import_for_notebooks("jupytext").writes(node, FORMAT))
+    both = str(import_for_notebooks("jupytext").writes(node, FORMAT))
+    return both.removeprefix("# %%\npass").lstrip("\n")
 
 
 def _read(text: str) -> list[Cell]:

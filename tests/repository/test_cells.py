@@ -34,9 +34,9 @@ def test_editing_one_cell_leaves_the_others_as_they_were(others):
     assert not cells.has_outputs(edited) and b"iopub" not in edited and b"parameters" in edited
 
 
-ANY_CELL = st.tuples(
-    st.sampled_from(cells.KINDS), st.lists(st.sampled_from(LINES), max_size=4).map("\n".join)
-)
+ANY_SOURCE = st.lists(st.sampled_from(LINES), max_size=4).map("\n".join)
+FRONT_MATTER = "---\ntitle: x\n---"  # which jupytext takes for a notebook's header
+ANY_CELL = st.tuples(st.sampled_from(cells.KINDS), ANY_SOURCE | st.just(FRONT_MATTER))
 PICTURE = {"a.png": {"image/png": "iVBORw0KGgo="}}
 
 
@@ -107,3 +107,12 @@ def test_changes_to_different_cells_merge_and_revert_whatever_their_outputs(proj
     assert sources(repository.read(both, "n.ipynb")) == ["a = 2", middle, "b = 2"]
     assert not repository.diff(repository.replay(ours, base, both, "Revert"), theirs)
     assert repository.merged(ours, theirs, base) is None  # as `git merge` would find
+
+
+@pytest.mark.parametrize("place", [0, 1])
+def test_front_matter_is_a_cell_like_any_other(place):
+    listed = [cell_of(0, "code", "x = 1"), cell_of(1, "code", "rate = 1")]
+    listed.insert(place, cell_of(2, "raw", FRONT_MATTER))
+    content = saved(listed)
+    edited = cells.from_text(cells.as_text(content).replace(b"rate = 1", b"rate = 2"), content)
+    assert sources(edited) == [cell["source"].replace("rate = 1", "rate = 2") for cell in listed]
