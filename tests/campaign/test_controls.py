@@ -7,6 +7,11 @@ from helpers import needs
 from scripts import JITTER, RANDOM
 
 from autoresearch_nb import InputError
+from autoresearch_nb.campaign.journal import Listener
+from autoresearch_nb.config.folder import Folder
+from autoresearch_nb.core.stats.runs import Method
+from autoresearch_nb.session.opening import open_session
+from autoresearch_nb.setup.seeds import fixed_seed
 
 ON_HOLDOUT = '[ "$AUTORESEARCH_SCENARIO" = holdout ]'
 
@@ -177,3 +182,29 @@ def test_the_canary_accuses_a_scored_text_only_on_evidence(project, noise, outco
     else:
         project.campaign.plan()
         assert ("could not tell" in warnings(project)) == (outcome == "unclear")
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"src/train.py": "import common\nrandom.random()", "common.py": "random.seed(42)"},
+        {"src/train.py": "Random(load('run.json')).random()", "run.json": '{"seed": 42}'},
+        {"src/train.py": "add_argument('--seed', type=int, default=42)"},
+        {"src/train.py": "random.seed(int(os.environ.get('SEED', 42)))"},
+    ],
+)
+def test_a_fixed_seed_is_found_wherever_the_code_takes_it_from(project, files):
+    project.commit(files | {"unrelated.py": "random.seed(7)"})
+    assert "42" in seed_found_in(project, exact=[])
+
+
+def test_random_code_whose_score_never_varies_has_a_fixed_seed_somewhere(project):
+    project.commit({"src/train.py": "rng.shuffle(rows)", "unrelated.py": "random.seed(7)"})
+    assert "rng.shuffle" in seed_found_in(project, exact=["loss"])
+    assert not seed_found_in(project, exact=[])
+
+
+def seed_found_in(project, exact):
+    project.set(benchmark__metric="loss")
+    with open_session(Folder(project.folder), Listener()) as session:
+        return fixed_seed(session.project, project.git("rev-parse", "HEAD"), Method(exact=exact))
