@@ -6,6 +6,7 @@ from ..common.errors import Paused
 from ..core.criteria import Criteria
 from ..ledger.records import Experiment, Fate, Finding
 from .entangled import judge_entangled
+from .fates import NOT_YET_JUDGED
 from .questions.gain import AnyGain
 from .questions.question import Question
 from .questions.removal import Together
@@ -19,6 +20,7 @@ class Pruning:
     def __init__(self, standing: Standing, soundness: Soundness, criteria: Criteria) -> None:
         self.standing, self.soundness, self.criteria = standing, soundness, criteria
         self.warnings: list[str] = []
+        self._brought_back: set[str] = set()  # commits; each gets one second hearing
         self.simplifications = [
             e
             for e in standing.line
@@ -78,7 +80,23 @@ class Pruning:
             stuck = self._remove_those_that_come_off(waiting)
             if standing.current == before:
                 return
-            waiting = stuck  # what a dropped change held in place may have come loose
+            # What a dropped change held in place may have come loose.
+            waiting = [*stuck, *self._bring_back_what_a_leak_hid(waiting)]
+
+    def _bring_back_what_a_leak_hid(self, judged: list[Fate]) -> list[Fate]:
+        """Beside a change that has seen the answers, no other can show its worth."""
+        standing, back = self.standing, []
+        findings = [standing.fates[fate.commit].finding for fate in judged]
+        last_leak = max((at for at, found in enumerate(findings) if found.main_only), default=0)
+        for fate, finding in zip(judged[:last_leak], findings, strict=False):
+            if finding.stays or fate.commit in self._brought_back:
+                continue
+            if applied := standing.applied([fate], standing.current):
+                standing.current = applied
+                standing.settle(fate, NOT_YET_JUDGED)
+                self._brought_back.add(fate.commit)
+                back.append(fate)
+        return back
 
     def _remove_those_that_come_off(self, waiting: list[Fate]) -> list[Fate]:
         """One round. Returns the changes that could not be judged alone."""

@@ -26,12 +26,13 @@ def total_warnings(criteria: Criteria, total: Finding | None) -> list[str]:
 def main_only_warnings(criteria: Criteria, fates: list[Fate]) -> list[str]:
     """For scores that stay because the user accepted them, or because the holdout is too noisy."""
     return [
-        f"Experiment {fate.number} gains {main.gain} on the main input, and nothing that shows "
+        f"Experiment {fate.number} gains {main.gain} on the main input, and far less "
         f"on the holdout: {holdout.gain}. Check that it does not learn from main's data."
         for fate in fates
         if fate.finding.stays and fate.number and not criteria.is_clocked
         if (main := fate.finding.main) and (holdout := fate.finding.holdout)
-        if main.verdict == "better" and holdout.verdict != "better"
+        if main.verdict == "better"
+        if holdout.verdict != "better" or holdout_lags(fate.finding)
         if (holdout.gain_pct or 0) < (main.gain_pct or inf) / 2
     ]
 

@@ -1,5 +1,6 @@
 """Distill's decisions on plain data. A change is a letter, and a tree is a text of letters."""
 
+from dataclasses import replace
 from functools import cache
 
 import pytest
@@ -183,3 +184,15 @@ def test_the_final_tree_is_the_base_plus_the_survivors(
     final = world.distill(LETTERS, tentative, accepted)
     assert final == "".join(fate.commit for fate in world.standing.survivors)
     assert passes(final) and bool(world.total) == bool(final)
+
+
+def test_a_leak_goes_though_its_extra_rows_help_a_little_and_what_it_hid_comes_back():
+    def loss(tree):  # b has seen the answers, so nothing else matters beside it
+        return 100 if "b" in tree else saving(a=30)(tree)
+
+    def on_holdout(tree):
+        return 285 if "b" in tree else saving(a=30)(tree)
+
+    world = World(loss, on_holdout)
+    world.criteria = replace(world.criteria, is_time=False, is_score=True)
+    assert world.distill("ab", tentative="a") == "a" and world.finding("b").main_only

@@ -110,14 +110,17 @@ def _least_gain(contest: Contest) -> float:
 
 
 def _is_main_only(criteria: Criteria, main: Comparison, holdout: Contest) -> bool:
-    """Whether a score gains on main, and on the holdout shows no gain and surely under half of it.
+    """Whether a score gains on main, and the holdout is shown to share little of that.
 
     A time may well gain on one kind of input alone. A score that does has learnt that input.
     """
     is_score = criteria.is_score and not holdout.draws.method.clocked
     if not (is_score and main.verdict == "better" and main.low_pct and main.low_pct > 0):
         return False
-    return not main.counts and holdout.loses(-main.low_pct / 2) and not holdout.series.gains()
+    if main.counts or not holdout.loses(-main.low_pct / 2):
+        return False
+    # Training on main's rows helps the holdout a little too, as any further rows would.
+    return not holdout.series.gains() or holdout.loses(-main.low_pct / 4)
 
 
 def _by_guards(criteria: Criteria, draws: Seeded) -> Finding | None:
