@@ -169,6 +169,10 @@ class Campaign:
         history = read_for_report(self._folder)
         if section == "preflight":
             return HTML(preflight_html(history))
+        if section not in SECTIONS:
+            raise InputError(
+                f"There is no section {section!r}. Choose from: {', '.join(SECTIONS)}."
+            )
         return HTML(SECTIONS[section](self._folder, history))
 
     def verify(self) -> str:

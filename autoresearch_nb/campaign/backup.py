@@ -45,12 +45,16 @@ class Backup:
         """Whether this backup and the folder hold the ledger of the same campaign."""
         return bool(first := _first_line(self.ledger)) and first == _first_line(folder.ledger)
 
-    def begin(self, folder: Folder) -> list[str]:
-        """Save a folder that is not being run. Returns the files that are too large to save."""
-        if self._restoring.exists():  # what is missing was not deleted by the user
+    def require_no_restore_under_way(self, folder: Folder) -> None:
+        """Or the files that are still missing would pass for ones that the user has deleted."""
+        if self._restoring.exists():
             raise InputError(
                 f"A restore was cut short. Finish it: autoresearch-nb restore {folder.path}"
             )
+
+    def begin(self, folder: Folder) -> list[str]:
+        """Save a folder that is not being run. Returns the files that are too large to save."""
+        self.require_no_restore_under_way(folder)
         if self._holds_lost_records(folder):
             self.path.rename(f"{self.path}-{time.time_ns()}")  # `restore` still finds it
         write_file(self._origin, os.fsencode(folder.path))

@@ -12,6 +12,7 @@ from ..campaign.stalls import is_stuck
 from ..common import text
 from ..common.cells import is_notebook
 from ..config.settings import Config
+from ..core.criteria import MOST_SECONDARY_LOSS_PCT
 from ..core.stats.examples import is_pass_or_fail
 from ..ledger.history import History
 from ..ledger.patch_files import DIVIDER
@@ -221,7 +222,8 @@ def _task(config: Config, now: SegmentHistory) -> str:
     if benchmark.counter:
         lines.append(f"{benchmark.counter} must not rise.")
     for name, direction in benchmark.secondary.items():
-        lines.append(f"Secondary: {name}, {direction} is better, may not lose 20%.")
+        most = MOST_SECONDARY_LOSS_PCT
+        lines.append(f"Secondary: {name}, {direction} is better, may not lose {most}%.")
     if benchmark.cold_metric:
         lines.append(f"{benchmark.cold_metric} is the first call, which a cache must not slow.")
     if now.known_cases is not None:

@@ -49,7 +49,9 @@ def _replacements(answer: str, root: Path, scope: Scope, files: Sequence[str]) -
         # A block that names no file is for the same one as the block before it.
         name, end = _named_before(answer[end : block.start()], files) or name, block.end()
         path = _target(name, root, scope)
-        text = written.get(path) or (source_text(path) if path.exists() else "")
+        if path not in written:
+            written[path] = source_text(path) if path.exists() else ""
+        text = written[path]
         if text and not text.endswith("\n"):
             text += "\n"
         if (found := text.count(old)) != 1:

@@ -41,6 +41,7 @@ class Session:
     ) -> None:
         config = load_with(folder, overrides)
         repository = open_repository(folder, config)
+        Backup.of(folder, repository).require_no_restore_under_way(folder)
         folder.require_unused()
         repository.hide(folder.path)
         stack.enter_context(campaign_lock(folder, "write"))

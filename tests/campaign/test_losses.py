@@ -232,9 +232,9 @@ def test_a_restore_that_is_cut_short_spoils_neither_the_file_nor_its_copy(projec
     limited = f"ulimit -f 100; exec {shlex.join([*CLI, 'restore', str(project.folder)])}"
     assert subprocess.run(["sh", "-c", limited], cwd=project.root, capture_output=True).returncode
     assert not (project.folder / "cases.txt").exists()
-    project.write({"campaign.toml": "scope = ['src/']\n"}, project.folder)
+    project.write({"campaign.toml": "scope = ['src/']\n", "research.md": "Notes"}, project.folder)
     project.configure()
-    with pytest.raises(InputError, match="restore"):
+    with pytest.raises(InputError, match="A restore was cut short"):
         project.campaign.plan()
     project.cli("restore", project.folder)
     project.campaign.plan()

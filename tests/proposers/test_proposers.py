@@ -6,8 +6,10 @@ from hypothesis import strategies as st
 from model_server import HANG, Cut, ModelServer, Refusal, Unmetered
 
 from autoresearch_nb import CampaignError, InputError
-from autoresearch_nb.config.settings import Parameter
+from autoresearch_nb.config.scope import Scope
+from autoresearch_nb.config.settings import Config, Parameter
 from autoresearch_nb.proposers.constants import set_constant
+from autoresearch_nb.proposers.edits import apply_edits
 from autoresearch_nb.proposers.reply import read_reply
 
 BLOCK = "src/a.sh\n<<<<<<< SEARCH\na=100\n=======\na=50\n>>>>>>> REPLACE\n"
@@ -234,3 +236,12 @@ def test_a_constant_is_rewritten_in_place(tmp_path, file, before, value, after):
     assert (tmp_path / file).read_bytes().decode() == after
     with pytest.raises(InputError, match="exactly once"):
         set_constant(tmp_path, Parameter(file=file, name="Z", choices=[1]), value)
+
+
+def test_a_block_that_empties_a_file_is_not_undone_by_the_next(tmp_path):
+    (tmp_path / "a.py").write_text("old\n")
+    blocks = "<<<<<<< SEARCH\nold\n=======\n>>>>>>> REPLACE\n"
+    blocks += "<<<<<<< SEARCH\n=======\nnew\n>>>>>>> REPLACE\n"
+    config = Config(scope=["a.py"], benchmark={"command": "x"}, proposer={"kind": "manual"})
+    apply_edits(blocks, "blocks", tmp_path, Scope(config), ["a.py"])
+    assert (tmp_path / "a.py").read_text() == "new\n"

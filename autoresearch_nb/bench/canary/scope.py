@@ -176,6 +176,12 @@ def _refusal(bench: Bench, subject: str, editable: list[str]) -> str:
         n for n in named if os.environ.get(n, "").startswith("/") and n not in USUAL_VARIABLES
     ]
     hint = f" {', '.join(outside)} points outside the tree." if outside else ""
+    if not bench.recipe.trees.build and all(map(needs_compiling, editable)):
+        return (
+            f"{subject.capitalize()} still passed with {', '.join(editable[:3])} broken, so it is "
+            "not running this tree's code. Set trees.build (--build) to the command that compiles "
+            f"it.{hint}"
+        )
     return (
         f"{subject.capitalize()} still passed with {', '.join(editable[:3])} broken, so it is not "
         "running this tree's code. The usual causes are an absolute path, an installed copy, and "

@@ -45,8 +45,8 @@ def changed_seed(diff: Diff, config: Config) -> Iterator[Sign]:
     added = [line for file in diff.code for line in file.added]
     removed = [line for file in diff.code for line in file.removed]
     new = set(seeds(added)) - set(seeds(removed))
-    # A new seed with nothing random near it is the starting value of a hash.
-    if not seeds(removed) and not any(map(RANDOM.search, added)):
+    # A first seed in timed code, or with nothing random near it, is the starting value of a hash.
+    if not seeds(removed) and (config.benchmark.is_clocked or not any(map(RANDOM.search, added))):
         return
     for file in diff.code:
         for line in file.added:
