@@ -230,9 +230,9 @@ class Campaign:
             overrule(session.project, session.journal, number, accepted, why)
 
     def dashboard(self) -> "Widget":
-        from .widgets.dashboard import Dashboard
+        from .widgets.dashboard import dashboard_of
 
-        return Dashboard(self._folder).widget
+        return dashboard_of(self._folder)
 
     def _history(self) -> History:
         return History.read(self._folder.ledger)

@@ -15,15 +15,20 @@ __all__ = ["plan_form"]
 def plan_form(project: str | Path | None = None) -> Widget:
     """The form for the project in this folder. By default, the one that holds the notebook."""
     here = Path.cwd()
+    root = Path(project or (here.parent if here.name == "autoresearch" else here)).resolve()
     try:
-        return _form_of(
-            Path(project or (here.parent if here.name == "autoresearch" else here)).resolve()
-        ).renew()
+        return _form_of(root).renew()
     except InputError as error:
-        return Message().show(str(error), bad=True)
+        return _message_of(root).show(str(error), bad=True)
 
 
 @cache
 def _form_of(root: Path) -> PlanForm:
-    """One for the kernel's life, so that running the cell again loses no typing."""
+    """The project's form. It lasts as long as the kernel, so a new run loses no typing."""
     return PlanForm(root)
+
+
+@cache
+def _message_of(root: Path) -> Message:
+    """What stands in for a form that cannot be shown. It too is made only once."""
+    return Message()

@@ -9,6 +9,7 @@ import ipywidgets as w
 from ..common.errors import InputError
 from .controls import row, shown
 from .fields import INDENT, Field, as_number
+from .lifetime import discard
 
 DECIMAL, LOGARITHMIC = "Any number in a range", "A range, on a log scale"
 WHOLE, CHOICES = "Whole numbers in a range", "A list of choices"
@@ -84,13 +85,17 @@ class Constants(Field):
         self._changed: Callable[..., None] = lambda: None
         self._more = w.Button(description="Add a constant")
         self._more.on_click(lambda _: self._show([*self.rows, self._row({})]))
-        super().__init__(w.VBox(layout=INDENT), label, help)
+        super().__init__(w.VBox([self._more], layout=INDENT), label, help)
 
     def _row(self, given: dict[str, Any]) -> Constant:
         return Constant(given, lambda: self._changed())
 
     def _show(self, rows: list[Constant]) -> None:
-        self.rows, self.control.children = rows, [*(each.widget for each in rows), self._more]
+        replaced = [each for each in self.rows if each not in rows]
+        self.rows = rows
+        self.control.children = [*(each.widget for each in rows), self._more]
+        for each in replaced:
+            discard(each.widget)
 
     def watch(self, changed: Callable[..., None]) -> None:
         self._changed = changed

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 
 import ipywidgets as w
 
@@ -25,8 +26,21 @@ from ..report.status import merge_commands
 from ..session.lifecycle import has_untried_edits, request_stop
 from .controls import Message, link, row, shown
 from .fields import LOOK, WIDE
+from .lifetime import discard
 
 POLL_S, MERGE_POLL_S = 1, 10
+_standalone: dict[Path, "Dashboard"] = {}  # those outside the form, by campaign
+
+
+def dashboard_of(folder: Folder) -> w.Widget:
+    """The campaign's dashboard, without the form. Every cell that asks for it shows the same."""
+    if known := _standalone.get(folder.path):
+        if known.widget.comm:
+            known.message.guard(known.refresh)()
+            return known.widget
+        discard(known.widget)  # The user has closed it, which left its parts open.
+    _standalone[folder.path] = Dashboard(folder)
+    return _standalone[folder.path].widget
 
 
 class Dashboard:

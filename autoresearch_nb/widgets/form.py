@@ -10,6 +10,7 @@ from ..report.status import campaigns_in
 from ..setup.suggestions import suggest
 from .controls import Message
 from .fields import LOOK, WIDE
+from .lifetime import discarded_on_error
 from .page import Page
 
 
@@ -22,7 +23,8 @@ class PlanForm:
         self.which = w.Dropdown(description="Campaign", layout=WIDE, **LOOK)
         self.message, self.body = Message().show(""), w.VBox()
         self.widget = w.VBox([self.which, self.message, self.body])
-        self.renew()
+        with discarded_on_error(self.widget):
+            self.renew()
         self.which.observe(self.message.guard(self._show), "value")
 
     def renew(self) -> w.Widget:
@@ -32,9 +34,10 @@ class PlanForm:
         open_already = {folder.path: folder for folder in self.pages if folder}
         folders = [*(open_already.get(folder.path, folder) for folder in known), None]
         shown = self.which.value
+        self.body.children = []  # A page must be out of its parent before it is discarded.
         for folder, page in [*self.pages.items()]:
             if folder not in folders or not page.has_typing:
-                self.pages.pop(folder).close()
+                self.pages.pop(folder).discard()
         chosen = shown if shown in self.pages else folders[0]
         self.which.options = [(f.name if f else "A new campaign", f) for f in folders]
         self.which.index = folders.index(chosen)

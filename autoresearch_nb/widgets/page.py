@@ -22,6 +22,7 @@ from .controls import Message, heading, row, shown
 from .dashboard import Dashboard
 from .fields import LOOK, WIDE
 from .form_fields import USED_BY, first_fields, folded_fields
+from .lifetime import discard, discarded_on_error
 from .script import Script
 
 MOST_OFFERED = 3000
@@ -39,6 +40,7 @@ class Page:
         on_started: Callable[[], None],
     ) -> None:
         """With no folder, it is for a new campaign."""
+        offered = _offered_paths(repository)  # This can fail, so it comes before any widget.
         self.repository, self.folder = repository, folder
         self._on_created, self._on_started = on_created, on_started
         self.dashboard: Dashboard | None = None
@@ -50,10 +52,11 @@ class Page:
         changed = self.message.guard(self._changed)
         self.script = Script(changed)
         self.tools = BenchmarkTools(repository, self.fields, self.script, self._save_script)
-        self._lay_out([*first])
+        self._lay_out([*first], offered)
         self.fields["benchmark.notebook"].visible(offers.notebooks)
         new = {"checks": offers.checks[:1] or None}
-        self._load(read_settings(folder.config) if folder else new)
+        with discarded_on_error(self.widget):
+            self._load(read_settings(folder.config) if folder else new)
         self.tools.watch()
         for field in self.fields.values():
             field.watch(changed)
@@ -61,11 +64,11 @@ class Page:
             self.dashboard = Dashboard(folder, self._reflect)
             self.plan.selected_index = None if self.dashboard.has_begun else 0
 
-    def _lay_out(self, first: list[str]) -> None:
+    def _lay_out(self, first: list[str], offered: list[str]) -> None:
         before = {
             "benchmark.command": [heading("How is it measured?"), self.script.widget],
             "benchmark.metric": [self.tools.widget],
-            "scope": [heading("What may change?"), self._picker()],
+            "scope": [heading("What may change?"), self._picker(offered)],
         }
         fields = [part for key in first for part in (*before.get(key, []), self.fields[key].widget)]
         folds = [w.VBox([f.widget for f in fold.values()]) for fold in self._folds.values()]
@@ -88,11 +91,7 @@ class Page:
         )
         self.widget = w.VBox([self.plan])
 
-    def _picker(self) -> w.Widget:
-        tracked = self.repository.files(self.repository.resolve("HEAD"))
-        files = [name for name in tracked if not is_test(name) and not name.startswith(".")]
-        folders = sorted({f"{parent}/" for name in files for parent in Path(name).parents[:-1]})
-        options = sorted([*folders[:MOST_OFFERED], *files[:MOST_OFFERED]])
+    def _picker(self, options: list[str]) -> w.Widget:
         picker = w.SelectMultiple(
             description="Tracked files", options=options, rows=6, layout=WIDE, **LOOK
         )
@@ -127,9 +126,10 @@ class Page:
             return self._values() != self._untouched or not self.script.is_saved
         return True
 
-    def close(self) -> None:
-        if self.dashboard:
-            self.dashboard.widget.close()  # which ends its polling
+    def discard(self) -> None:
+        discard(self.widget)
+        if self.dashboard:  # It is no child of the page until the campaign has begun.
+            discard(self.dashboard.widget)
 
     def _fit_proposer(self) -> None:
         for key, kinds in USED_BY.items():
@@ -266,6 +266,14 @@ class Page:
         dashboard.launch("run")
         self.plan.selected_index = None
         self._on_started()
+
+
+def _offered_paths(repository: Repository) -> list[str]:
+    """The tracked files and folders from which a scope can be picked."""
+    tracked = repository.files(repository.resolve("HEAD"))
+    files = [name for name in tracked if not is_test(name) and not name.startswith(".")]
+    folders = sorted({f"{parent}/" for name in files for parent in Path(name).parents[:-1]})
+    return sorted([*folders[:MOST_OFFERED], *files[:MOST_OFFERED]])
 
 
 def _is_tried(key: str) -> bool:

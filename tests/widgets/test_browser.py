@@ -177,6 +177,11 @@ def test_plan_start_stop_reattach_resume_and_report_in_jupyterlab(lab, page, tmp
     expect(stopping).to_have_count(0)
     run_the_notebook(page)
     expect(stopping).to_be_visible()
+    page.reload()  # The kernel lives on, and must now send the state of all its widgets.
+    run_the_notebook(page)
+    expect(stopping).to_be_visible()
+    expect(page.get_by_role("button", name="Stop", exact=True)).to_be_visible()
+    photograph(page, f"reloaded-{theme}")
     (tmp_path / "hold").write_text("")
     expect(page.get_by_text("Stopped by the user.")).to_be_visible()
     assert project.column("status") == ["keep", "keep"]

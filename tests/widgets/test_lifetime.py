@@ -1,0 +1,62 @@
+"""The kernel holds the widgets that can still be shown, and no others."""
+
+import pytest
+from ipywidgets import Widget
+
+from autoresearch_nb import widgets
+from autoresearch_nb.widgets import plan_form
+
+
+def live_widgets():
+    """Asks for every widget's state, as a reloaded browser does, and returns how many there are."""
+    return len(Widget.get_manager_state()["state"])
+
+
+def assert_leaves_no_widgets(action):
+    action()
+    before = live_widgets()
+    action()
+    action()
+    assert live_widgets() == before
+
+
+@pytest.fixture(autouse=True)
+def no_widgets_of_other_tests():
+    Widget.close_all()
+
+
+def test_running_the_cell_again_or_refreshing_leaves_no_widgets(project):
+    project.patch(a=50).loop()
+    assert_leaves_no_widgets(lambda: plan_form(project.root))
+    dashboard = widgets._form_of(project.root).page.dashboard
+    before = live_widgets()
+    project.patch(b=50).loop()
+    dashboard.refresh()
+    assert "Change 2" in dashboard.overview.value and live_widgets() == before
+
+
+def test_a_dashboard_that_is_not_shown_yet_goes_with_its_page(project):
+    assert_leaves_no_widgets(lambda: plan_form(project.root))
+
+
+@pytest.mark.parametrize("settings", ["not TOML", "goal = 5"])
+def test_a_page_that_cannot_be_shown_leaves_no_widgets(project, settings):
+    project.write({"campaign.toml": settings}, project.folder)
+    assert_leaves_no_widgets(lambda: plan_form(project.root))
+    assert widgets._form_of(project.root).message.value
+
+
+def test_a_form_that_cannot_be_shown_leaves_no_widgets(tmp_path):
+    assert_leaves_no_widgets(lambda: plan_form(tmp_path))
+
+
+def test_rows_of_constants_that_are_replaced_leave_no_widgets(project):
+    plan_form(project.root)
+    field = widgets._form_of(project.root).page.fields["proposer.parameters"]
+    assert_leaves_no_widgets(lambda: field.set([{"file": "src/a.sh", "name": "a"}]))
+
+
+def test_asking_for_a_campaigns_dashboard_again_leaves_no_widgets(project):
+    assert_leaves_no_widgets(lambda: project.campaign.dashboard())
+    project.campaign.dashboard().close()
+    assert project.campaign.dashboard().comm
