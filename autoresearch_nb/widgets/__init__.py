@@ -13,9 +13,10 @@ __all__ = ["plan_form"]
 
 
 def plan_form(project: str | Path | None = None) -> Widget:
-    """The form for the project in this folder. By default, the one that holds the notebook."""
+    """The form for the project in this folder, by default the project that holds the notebook."""
     here = Path.cwd()
-    root = Path(project or (here.parent if here.name == "autoresearch" else here)).resolve()
+    default = here.parent if here.name == "autoresearch" else here
+    root = Path(project or default).resolve()
     try:
         return _form_of(root).renew()
     except InputError as error:

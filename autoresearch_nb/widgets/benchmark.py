@@ -21,7 +21,7 @@ from .fields import INDENT, LOOK, WIDE, Field
 from .form_fields import installed_agents
 from .script import Script
 
-OWN = (OWN_TIME, "cpu_ms", "memory_mb")
+OWN = (OWN_TIME, "cpu_ms", "memory_mb")  # what we measure of any run, whatever it prints
 
 
 class BenchmarkTools:
@@ -30,10 +30,11 @@ class BenchmarkTools:
         repository: Repository,
         fields: dict[str, Field],
         script: Script,
-        saved: Callable[[], Folder | None],
+        save_script: Callable[[], Folder | None],
     ) -> None:
-        """`saved` saves the script, and gives the campaign's folder if there is one yet."""
-        self.repository, self.fields, self.script, self._saved = repository, fields, script, saved
+        """`save_script` returns the campaign's folder, or None if there is none yet."""
+        self.repository, self.fields, self.script = repository, fields, script
+        self._save_script = save_script
         self.message = Message().show("")
         self.trying = self.message.button("Try it", self._try)
         self.drafting = self.message.button("Have the agent draft it", self._draft)
@@ -45,7 +46,7 @@ class BenchmarkTools:
         self.widget = w.VBox([tools, self.metrics])
 
     def watch(self) -> None:
-        """From now on, a change is the user's."""
+        """Begin to react to changes. Call it once the fields are loaded, as that changes them."""
         self.script.template.observe(self.message.guard(self._use_template), "value")
         self.metrics.observe(self._take_metric, "value")
         self.fields["benchmark.workloads"].watch(self._take_workloads)
@@ -66,6 +67,8 @@ class BenchmarkTools:
             self.fields["benchmark.metric"].set(None)
 
     def _once_at_a_time(self, button: w.Button, doing: str, work: Callable[[], str]) -> None:
+        """Do the work in the background with the button disabled, and show what it returns."""
+
         def run() -> None:
             try:
                 self.message.show(work())
@@ -83,9 +86,8 @@ class BenchmarkTools:
         if not self.script.name:
             raise InputError("Choose a template first, in the project's language.")
         installed, hidden = installed_agents(), self.fields["hidden"].get() or []
-        agent = (
-            chosen if (chosen := self.fields["proposer.agent"].get()) in installed else installed[0]
-        )
+        chosen = self.fields["proposer.agent"].get()
+        agent = chosen if chosen in installed else installed[0]
         task = (agent, goal, self.script.name, self.script.text.value, hidden)
 
         def work() -> str:
@@ -98,7 +100,7 @@ class BenchmarkTools:
         if not any(self.fields[f"benchmark.{key}"].get() for key in ("command", "notebook")):
             raise InputError("Enter a command or a notebook, or choose a template.")
         self.script.require_approval()
-        folder = self._saved()
+        folder = self._save_script()
         saved = read_settings(folder.config) if folder else {}
         settings = {section: saved.get(section, {}) for section in ("benchmark", "trees")}
         for key, field in self.fields.items():
@@ -115,7 +117,9 @@ class BenchmarkTools:
         self._once_at_a_time(self.trying, "Running it once, on the last commit…", work)
 
     def _offer(self, found: Run, recipe: Recipe) -> str:
-        names, benchmark = sorted(found, key=lambda name: name in OWN), recipe.benchmark
+        """Offer the run's metrics to choose from, and return what to tell the user."""
+        benchmark = recipe.benchmark
+        names = sorted(found, key=lambda name: name in OWN)  # The printed ones come first.
         options = [(f"{text.one_line(n, 60)} = {text.value(found[n])}", n) for n in names]
         self.metrics.options = [("Choose the metric", ""), *options]
         self.metrics.value = ""

@@ -16,13 +16,13 @@ WHOLE, CHOICES = "Whole numbers in a range", "A list of choices"
 
 
 class Constant:
+    """One row: where a constant is, and which values to try for it."""
+
     def __init__(self, given: dict[str, Any], changed: Callable[[], None]) -> None:
         def box(label: str, value: object, width: str = "14em") -> w.Text:
             look = {"layout": {"width": width}, "style": {"description_width": "5em"}}
             return w.Text("" if value is None else str(value), description=label, **look)
 
-        whole = isinstance(given.get("low"), int) and isinstance(given.get("high"), int)
-        kind = CHOICES if given.get("choices") else LOGARITHMIC if given.get("log") else DECIMAL
         listed = ", ".join(
             c if isinstance(c, str) else json.dumps(c) for c in given.get("choices", [])
         )
@@ -30,16 +30,15 @@ class Constant:
         self.kind = w.Dropdown(
             description="Values",
             options=[DECIMAL, LOGARITHMIC, WHOLE, CHOICES],
-            value=WHOLE if whole and kind == DECIMAL else kind,
+            value=_kind_of(given),
             style={"description_width": "5em"},
         )
-        self.low, self.high = (
-            box("From", given.get("low"), "11em"),
-            box("To", given.get("high"), "11em"),
-        )
+        self.low = box("From", given.get("low"), "11em")
+        self.high = box("To", given.get("high"), "11em")
         self.choices = box("Choices", listed, "22em")
         self.controls = [self.file, self.name, self.kind, self.low, self.high, self.choices]
-        self.widget, self._given, self._shown = row(*self.controls), given, self._typed()
+        self._given, self._untouched = given, self._typed()
+        self.widget = row(*self.controls)
         self.widget.layout.margin = "0 0 .6em"
         for control in self.controls:
             control.observe(lambda _: changed(), "value")
@@ -50,14 +49,19 @@ class Constant:
         return [control.value.strip() for control in self.controls]
 
     def _fit(self) -> None:
-        for control in (self.low, self.high, self.choices):
-            shown(control, (control is self.choices) == (self.kind.value == CHOICES))
+        """Show either the ends of a range or the choices."""
+        is_range = self.kind.value != CHOICES
+        shown(self.low, is_range)
+        shown(self.high, is_range)
+        shown(self.choices, not is_range)
 
     def get(self) -> dict[str, Any]:
-        """Empty if the row is."""
+        """The constant's settings, which are empty for a row with no file and no name."""
         file, name, kind, *ends, choices = typed = self._typed()
-        if typed == self._shown or not (file or name):
-            return self._given if file or name else {}
+        if not (file or name):
+            return {}
+        if typed == self._untouched:
+            return self._given
         if not (file and name):
             raise InputError(f"Give {file or name} both a file and a constant's name.")
         if kind == CHOICES:
@@ -71,8 +75,19 @@ class Constant:
             raise InputError(f"{name} takes whole numbers, so From and To must be whole.")
         if kind == LOGARITHMIC and low <= 0:
             raise InputError(f"{name} is on a log scale, so From must be above 0.")
-        number, log = int if kind == WHOLE else float, {"log": True} if kind == LOGARITHMIC else {}
+        number = int if kind == WHOLE else float
+        log = {"log": True} if kind == LOGARITHMIC else {}
         return {"file": file, "name": name, "low": number(low), "high": number(high), **log}
+
+
+def _kind_of(given: dict[str, Any]) -> str:
+    if given.get("choices"):
+        return CHOICES
+    if given.get("log"):
+        return LOGARITHMIC
+    if isinstance(given.get("low"), int) and isinstance(given.get("high"), int):
+        return WHOLE
+    return DECIMAL
 
 
 def _choice(word: str) -> object:

@@ -15,13 +15,15 @@ from ..report.html import render
 
 
 class Message(w.HTML):  # type: ignore[misc]
+    """A line of news or an error, hidden while empty. It shows what goes wrong in callbacks."""
+
     def show(self, text: str, bad: bool = False) -> "Message":
         self.value = render("parts.message", text, bad) if text else ""
         self.layout.display = None if text else "none"
         return self
 
     def guard(self, action: Callable[[], object]) -> Callable[..., None]:
-        """An exception in a callback never reaches the page, so show it here."""
+        """Make a callback that shows its exception here, since Jupyter would not show it."""
 
         def guarded(*_: object) -> None:
             try:
@@ -37,7 +39,7 @@ class Message(w.HTML):  # type: ignore[misc]
         return button
 
     def in_background(self, action: Callable[[], object]) -> None:
-        """Clicks wait while the kernel is busy, so slow work must not run in a callback."""
+        """Run the action in a thread, since clicks wait while a callback is running."""
         threading.Thread(target=self.guard(action), daemon=True).start()
 
 
@@ -63,8 +65,11 @@ def link(path: Path, label: str, view: str = "lab/tree") -> str:
 
 @cache
 def _server() -> tuple[str, str]:
+    """The root folder and the base URL of the Jupyter server that started this kernel."""
     from jupyter_server.serverapp import list_running_servers
 
     parent = os.environ.get("JPY_PARENT_PID")
-    ours = (server for server in list_running_servers() if str(server["pid"]) == parent)
-    return next(((server["root_dir"], server["base_url"]) for server in ours), (".", "/"))
+    for server in list_running_servers():
+        if str(server["pid"]) == parent:
+            return server["root_dir"], server["base_url"]
+    return ".", "/"

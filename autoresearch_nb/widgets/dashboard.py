@@ -47,32 +47,43 @@ class Dashboard:
     def __init__(
         self, folder: Folder, on_refresh: Callable[["Dashboard"], None] | None = None
     ) -> None:
-        self.folder, self.ledger, self.history = (
-            folder,
-            Ledger(folder.ledger),
-            History(folder=folder),
-        )
+        self.folder, self._on_refresh = folder, on_refresh
+        self.ledger, self.history = Ledger(folder.ledger), History(folder=folder)
         self.launched: subprocess.Popen[bytes] | None = None
-        self.command, self.running, self.current = "", False, State("")
-        self.paused, self._on_refresh = False, on_refresh
-        self._refreshing, self._reported = threading.RLock(), ""
+        self.command = ""  # the last one that was launched from here
+        self.running, self.current = False, State("")
+        self.paused = False  # while the form shows another campaign
+        self._refreshing = threading.RLock()
+        self._reporting_on = ""  # the ledger's last hash, while a report of it is being written
+        self._merge_commands: list[str] = []
+        self._merge_checked_at = 0.0
+        self._steering = ""  # what steer.md held when it was last read or written
+        self._lay_out()
+        self.message.guard(self.refresh)()
+        self.message.in_background(self._poll)
+
+    def _lay_out(self) -> None:
         self.state, self.message = Message().show(""), Message().show("")
         self.overview, self.evidence, self.report, self.tree = (w.HTML() for _ in range(4))
         button = self.message.button
+
         self.stop = button("Stop", self._stop, button_style="warning")
         self.resume = button("Resume", lambda: self.launch("run"))
         self.distill = button("Distill", lambda: self.launch("distill"))
         self.write_report = button("Write a report", self._write_report)
+        controls = row(self.stop, self.resume, self.distill, self.write_report, self.report)
+
         self.change = w.Text(
             description="Your change", placeholder="What did you edit?", layout=WIDE, **LOOK
         )
         self.attempt = button("Try this change", self._try, button_style="primary")
         self.by_hand = row(self.change, self.attempt, self.tree)
+
         self.steer = w.Textarea(
             description="Steer", placeholder="Read before every brief", layout=WIDE, **LOOK
         )
-        self._merge, self._merge_seen = list[str](), 0.0
-        self._steering = ""  # as the file last held it
+        steering = row(self.steer, button("Save steering", self._steer))
+
         self.which = w.Dropdown(description="Experiment", layout=WIDE, **LOOK)
         self.which.observe(self.message.guard(self._show_evidence), "value")
         self.why = w.Text(
@@ -82,12 +93,9 @@ class Dashboard:
         self.accept = button("Accept it", lambda: self._overrule("accept"))
         self.ruling = row(self.why, self.drop, self.accept)
         shown(self.ruling, False)
-        controls = row(self.stop, self.resume, self.distill, self.write_report, self.report)
-        steering = row(self.steer, button("Save steering", self._steer))
+
         parts = [controls, self.state, self.message, self.by_hand, self.overview, steering]
         self.widget = w.VBox([*parts, self.which, self.ruling, self.evidence])
-        self.message.guard(self.refresh)()
-        self.message.in_background(self._poll)
 
     @property
     def has_begun(self) -> bool:
@@ -98,7 +106,7 @@ class Dashboard:
         return bool(worked or started or (self.folder.path / "tree").exists())
 
     def launch(self, command: str, *arguments: str) -> None:
-        """The second click of two finds it running, and does nothing."""
+        """Start a command in a detached process, unless one is running, as after a double click."""
         with self._refreshing:
             if not (self._still_launched() or is_running(self.folder)):
                 self.folder.state.mkdir(exist_ok=True)
@@ -109,7 +117,7 @@ class Dashboard:
             self.refresh()
 
     def _poll(self) -> None:
-        while self.widget.comm:
+        while self.widget.comm:  # Discarding the widget ends this thread.
             time.sleep(POLL_S)
             if not self.paused:
                 self.message.guard(self.refresh)()
@@ -117,7 +125,8 @@ class Dashboard:
     def refresh(self) -> None:
         with self._refreshing:
             self.running = running = self._still_launched() or is_running(self.folder)
-            if self._read_news() | self._merge_has_changed() or not self.overview.value:
+            has_news, merge_has_changed = self._read_news(), self._merge_has_changed()
+            if has_news or merge_has_changed or not self.overview.value:
                 self._draw()
             self.current = describe_state(self.folder, self.history, running)
             self.state.show(*self.current)
@@ -125,45 +134,47 @@ class Dashboard:
             self.resume.disabled = self.distill.disabled = self.attempt.disabled = running
             self.drop.disabled = self.accept.disabled = running
             tree, config = self.folder.path / "tree", self.history.config
-            self.tree.value = link(tree, "Open the tree") * tree.exists()
+            self.tree.value = link(tree, "Open the tree") if tree.exists() else ""
             shown(self.by_hand, config and config.proposer.kind == "manual")
             self._offer_report()
-            if self.steer.value == self._steering:
+            if self.steer.value == self._steering:  # Nothing unsaved is typed there.
                 with suppress(InputError):
                     self.steer.value = self._steering = optional_text(self.folder.steer)
             if self._on_refresh:
                 self._on_refresh(self)
 
     def _offer_report(self) -> None:
-        """Only one that shows the ledger as it is now."""
+        """Link to the report if it shows the ledger as it is now, or else offer to write one."""
         folder, last = self.folder, self.ledger.last_hash
         written = folder.reported.exists() and folder.report.exists()
         current = written and folder.reported.read_text() == last
-        self.report.value = link(folder.report, "Open report", "files") * current
+        self.report.value = link(folder.report, "Open report", "files") if current else ""
         shown(self.write_report, self.history.segments and not current)
-        self.write_report.disabled = self._reported == last
+        self.write_report.disabled = self._reporting_on == last
 
     def _write_report(self) -> None:
         def write() -> None:
             try:
                 export_html(self.folder, run_notebook("report", self.folder, lambda _: None))
             finally:
-                self._reported = ""
+                self._reporting_on = ""
 
-        if not self._reported:
-            self._reported = self.ledger.last_hash
+        if not self._reporting_on:
+            self._reporting_on = self.ledger.last_hash
             self.refresh()
             self.message.in_background(write)
 
     def _still_launched(self) -> bool:
+        """Whether our process still runs. If it failed without recording why, show its log."""
         if self.launched and self.launched.poll() is not None:
-            if self.launched.returncode > 0 and not self.folder.ending.exists():  # it never began
+            if self.launched.returncode > 0 and not self.folder.ending.exists():
                 said = self.folder.log.read_text(errors="replace")
                 self.message.show(text.last_part(said, 1200), bad=True)
             self.launched = None
         return self.launched is not None
 
     def _read_news(self) -> bool:
+        """Bring the history up to date with the ledger, and return whether it has changed."""
         size = self.folder.ledger.stat().st_size if self.folder.ledger.exists() else 0
         cleared = size < self.ledger.size
         if cleared:
@@ -174,12 +185,15 @@ class Dashboard:
         return cleared or bool(news)
 
     def _merge_has_changed(self) -> bool:
-        """The ledger does not tell when the user's branch moves."""
-        if not self.history.segments or time.monotonic() < self._merge_seen + MERGE_POLL_S:
+        """Whether the commands for merging have changed.
+
+        It asks git now and then, since the ledger does not tell when the user's branch moves.
+        """
+        if not self.history.segments or time.monotonic() < self._merge_checked_at + MERGE_POLL_S:
             return False
-        before, self._merge_seen = self._merge, time.monotonic()
-        self._merge = merge_commands(self.history)
-        return self._merge != before
+        self._merge_checked_at = time.monotonic()
+        before, self._merge_commands = self._merge_commands, merge_commands(self.history)
+        return self._merge_commands != before
 
     def _draw(self) -> None:
         self.overview.value = overview.overview_html(self.folder, self.history, with_stop=False)
@@ -198,8 +212,9 @@ class Dashboard:
         self.why.value = ""
 
     def _show_evidence(self) -> None:
-        e = self.history.now.experiment(self.which.value) if self.history.planned else None
-        shown(self.ruling, e and (e.kept or e.status == "discard"))
+        # Only an experiment of the current segment can be overruled.
+        current = self.history.now.experiment(self.which.value) if self.history.planned else None
+        shown(self.ruling, current and (current.kept or current.status == "discard"))
         chosen = (e for e in self.history.experiments if e.number == self.which.value)
         self.evidence.value = "".join(
             overview.experiment_html(self.folder, self.history, e) for e in chosen
@@ -211,7 +226,7 @@ class Dashboard:
         self.refresh()
 
     def _steer(self) -> None:
-        """What was added to the file meanwhile stays."""
+        """Save the typed steering, with any lines that were added to the file meanwhile."""
         typed = self.steer.value.splitlines()
         known = {*typed, *self._steering.splitlines()}
         added = [

@@ -26,9 +26,11 @@ class Field:
         self.widget = w.VBox([control, help_line(help), self.error], layout={"flex": "none"})
 
     def get(self) -> Any:
-        """None leaves the key out."""
+        """The value for the field's key, or None to leave the key out of the file."""
         value = self.control.value
-        return (value.strip() if isinstance(value, str) else value) or None
+        if isinstance(value, str):
+            value = value.strip()
+        return value or None
 
     def set(self, value: Any) -> None:
         self.control.value = value if value is not None else self.default
@@ -67,7 +69,7 @@ class Number(Line):
 
 
 def as_number(text: str) -> int | float | str:
-    """What is none stays text, for the config's own message."""
+    """The text as a number. Any other text is returned as it is, for the config to refuse."""
     for kind in (int, float):
         try:
             return kind(text)
@@ -77,16 +79,20 @@ def as_number(text: str) -> int | float | str:
 
 
 class Lines(Field):
+    """A list, with one entry on each line."""
+
     def __init__(self, label: str, help: str) -> None:
         super().__init__(w.Textarea(description=label, rows=2, layout=WIDE, **LOOK), label, help)
-        self._loaded: dict[str, Any] = {}  # as the file has it, by the line that shows it
+        self._loaded: dict[str, Any] = {}  # each entry as the file has it, by its line here
 
     def get(self) -> Any:
         lines = filter(None, map(str.strip, self.control.value.splitlines()))
         return [self._loaded.get(line, line.replace(BREAK, "\n")) for line in lines] or None
 
     def set(self, value: Any) -> None:
-        entries = value if isinstance(value, list) else [value] * bool(value)
+        entries = value or []
+        if not isinstance(entries, list):
+            entries = [entries]
         self._loaded = {str(entry).strip().replace("\n", BREAK): entry for entry in entries}
         self.control.value = "\n".join(self._loaded)
 
@@ -97,6 +103,7 @@ class Choice(Field):
         super().__init__(control, label, help, default)
 
     def set(self, value: Any) -> None:
+        # An option is a value, or a label with its value.
         offered = [each[1] if isinstance(each, tuple) else each for each in self.control.options]
         super().set(value if value in offered else None)
 
@@ -113,12 +120,17 @@ class Member(Line):
 
     def get(self) -> Any:
         text = super().get()
-        if text is None or text == self._text(self._loaded):
-            return text and self._loaded
+        if text is None:
+            return None
+        if text == self._text(self._loaded):
+            return self._loaded  # which may have settings that the text does not show
         agent, _, model = text.partition(" ")
         if ":" in agent:
             return {"kind": "llm", "model": agent}
-        return {"kind": "agent", "agent": agent, **({"model": model.strip()} if model else {})}
+        member = {"kind": "agent", "agent": agent}
+        if model:
+            member["model"] = model.strip()
+        return member
 
     def set(self, value: Any) -> None:
         self._loaded, self.control.value = value, self._text(value)

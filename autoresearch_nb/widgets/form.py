@@ -15,11 +15,11 @@ from .page import Page
 
 
 class PlanForm:
-    """Each campaign has a page of its own, which keeps its typing while another is shown."""
+    """A choice of campaigns, with a page for each. A page keeps its typing while it is hidden."""
 
     def __init__(self, root: Path) -> None:
         self.repository = Repository(root, project=True)
-        self.pages: dict[Folder | None, Page] = {}
+        self.pages: dict[Folder | None, Page] = {}  # None stands for a new campaign
         self.which = w.Dropdown(description="Campaign", layout=WIDE, **LOOK)
         self.message, self.body = Message().show(""), w.VBox()
         self.widget = w.VBox([self.which, self.message, self.body])
@@ -28,7 +28,7 @@ class PlanForm:
         self.which.observe(self.message.guard(self._show), "value")
 
     def renew(self) -> w.Widget:
-        """Read everything from disk again, but for pages with unsaved typing."""
+        """Read everything from disk again, except for pages with unsaved typing."""
         self.offers = suggest(self.repository.root)
         known = sorted(campaigns_in(self.repository.root), key=_last_touched, reverse=True)
         open_already = {folder.path: folder for folder in self.pages if folder}
@@ -47,9 +47,13 @@ class PlanForm:
     @property
     def page(self) -> Page:
         if (folder := self.which.value) not in self.pages:
-            # Taking the focus scrolls to the top, where the dashboard appears.
-            hooks = (self._list, self.which.focus)
-            self.pages[folder] = Page(self.repository, self.offers, folder, *hooks)
+            self.pages[folder] = Page(
+                self.repository,
+                self.offers,
+                folder,
+                on_created=self._add_to_choices,
+                on_started=self.which.focus,  # scrolls to the top, where the dashboard appears
+            )
         return self.pages[folder]
 
     def _show(self) -> None:
@@ -63,7 +67,8 @@ class PlanForm:
             if page.dashboard:
                 page.dashboard.paused = folder is not self.which.value
 
-    def _list(self, page: Page) -> None:
+    def _add_to_choices(self, page: Page) -> None:
+        """List the new campaign that this page has just saved, and choose it."""
         assert page.folder
         self.pages[page.folder] = self.pages.pop(None)
         with self.which.hold_trait_notifications():

@@ -17,6 +17,7 @@ KINDS = [
 SEALING = [("Where possible", "auto"), ("Required", "required"), ("Off", "off")]
 DIRECTIONS = [("As the metric's name says", ""), ("lower", "lower"), ("higher", "higher")]
 ROLES = ("planner", "trivial", "focused", "complex")
+# For the fields that only some kinds of proposer use, those kinds.
 USED_BY = {
     "proposer.agent": ["agent"],
     "proposer.model": ["agent", "llm"],
@@ -71,6 +72,7 @@ def installed_agents() -> list[str]:
 
 
 def folded_fields() -> dict[str, dict[str, Field]]:
+    """The fields that are folded away at first, by the title of their fold."""
     efforts = [("normal", ""), ("frugal", "frugal")]
     pairings = [("auto", ""), *((name, name) for name in ("duet", "turns", "serial"))]
     return {

@@ -14,6 +14,7 @@ from ..config.fingerprint import changed_parts
 from ..config.folder import Folder
 from ..git.repository import Repository, literal_pattern
 from ..report.overview import preflight_html
+from ..report.state import State
 from ..setup import create
 from ..setup.plan import SET_UP, has_passed_preflight
 from ..setup.suggestions import Suggestions
@@ -26,7 +27,8 @@ from .lifetime import discard, discarded_on_error
 from .script import Script
 
 MOST_OFFERED = 3000
-ALWAYS_WRITTEN = ("proposer.kind", "proposer.agent")
+ALWAYS_WRITTEN = ("proposer.kind", "proposer.agent")  # whenever the kind is changed
+FIELD_OF_SECTION = {"proposer": "proposer.kind", "benchmark": "benchmark.command"}
 OUTDATED = "The settings have changed. Run preflight again."
 
 
@@ -39,16 +41,16 @@ class Page:
         on_created: Callable[["Page"], None],
         on_started: Callable[[], None],
     ) -> None:
-        """With no folder, it is for a new campaign."""
+        """Build the page of the campaign in `folder`, or of a new campaign if that is None."""
         offered = _offered_paths(repository)  # This can fail, so it comes before any widget.
         self.repository, self.folder = repository, folder
         self._on_created, self._on_started = on_created, on_started
         self.dashboard: Dashboard | None = None
-        self.loaded: dict[str, Any] = {}
+        self.loaded: dict[str, Any] = {}  # the values as last read from the file, or saved
         first, self._folds = first_fields(offers), folded_fields()
         self.fields = first | {key: f for fold in self._folds.values() for key, f in fold.items()}
         self.message, self.progress, self.screen = Message().show(""), Message().show(""), w.HTML()
-        self._screen_of = ""
+        self._screen_of = ""  # the ledger's last hash when `screen` was drawn
         changed = self.message.guard(self._changed)
         self.script = Script(changed)
         self.tools = BenchmarkTools(repository, self.fields, self.script, self._save_script)
@@ -65,7 +67,7 @@ class Page:
             self.plan.selected_index = None if self.dashboard.has_begun else 0
 
     def _lay_out(self, first: list[str], offered: list[str]) -> None:
-        before = {
+        before = {  # what stands above a field, by its key
             "benchmark.command": [heading("How is it measured?"), self.script.widget],
             "benchmark.metric": [self.tools.widget],
             "scope": [heading("What may change?"), self._picker(offered)],
@@ -117,14 +119,16 @@ class Page:
         self._settle()
 
     def _settle(self) -> None:
+        """Note that the form holds no unsaved typing now. A saved campaign's name is fixed."""
         self._untouched = self._values()
         self.fields["name"].control.disabled = bool(self.folder)
 
     @property
     def has_typing(self) -> bool:
-        with suppress(InputError):
+        try:
             return self._values() != self._untouched or not self.script.is_saved
-        return True
+        except InputError:  # Something is half typed.
+            return True
 
     def discard(self) -> None:
         discard(self.widget)
@@ -132,14 +136,16 @@ class Page:
             discard(self.dashboard.widget)
 
     def _fit_proposer(self) -> None:
+        """Show only the proposer's fields that the chosen kind uses."""
         for key, kinds in USED_BY.items():
             self.fields[key].visible(self.fields["proposer.kind"].get() in kinds)
 
     def _values(self) -> dict[str, Any]:
+        """The value of each field that is in use, by key."""
         kind, values, problems = self.fields["proposer.kind"].get(), {}, {}
         for key, field in self.fields.items():
             try:
-                if kind in USED_BY.get(key, [kind]):
+                if key not in USED_BY or kind in USED_BY[key]:
                     values[key] = field.get()
             except InputError as error:
                 problems[key] = str(error)
@@ -152,32 +158,35 @@ class Page:
         self.message.show("")
 
     def _has_passed(self, dashboard: Dashboard) -> bool:
-        """With the settings that the form shows."""
+        """Whether preflight has passed with the settings that the form shows.
+
+        It also offers a new segment if the saved settings no longer fit the experiments so far.
+        """
         folder, history = dashboard.folder, dashboard.history
         with suppress(InputError):
             config, values = load_config(folder.config), self._values()
             changed = history.planned and changed_parts(history.planned.fingerprint, folder, config)
             shown(self.again, changed and history.now.experiments)
-            typed = any(values[key] != self.loaded.get(key) for key in values if _is_tried(key))
+            tried = filter(_is_tried_by_preflight, values)
+            typed = any(values[key] != self.loaded.get(key) for key in tried)
             saved = self.script.is_saved and not typed
             return saved and has_passed_preflight(folder, config, history)
         return False
 
     def _reflect(self, dashboard: Dashboard) -> None:
+        """Bring the page into line with the campaign, after each refresh of its dashboard."""
         self.script.follow(dashboard.folder)
-        state, running, begun = dashboard.current, dashboard.running, dashboard.has_begun
-        passed = self._has_passed(dashboard) and not (state.bad and not begun)
-        self.preflight.disabled, self.start.disabled = running, running or not passed
-        self.widget.children = [*[dashboard.widget] * begun, self.plan]
-        outdated = dashboard.history.planned and not (passed or running or state.bad)
-        if outdated or (begun and dashboard.command != "plan"):
-            self.progress.show(OUTDATED * bool(outdated))
-        elif begun and passed and not (running or state.bad):
-            self.progress.show("Preflight passed.")
-        else:
-            self.progress.show(*state)
-        if not dashboard.has_begun and dashboard.message.value and not self.message.value:
-            self.message.value, self.message.layout.display = dashboard.message.value, None
+        running, begun = dashboard.running, dashboard.has_begun
+        preflight_failed = dashboard.current.bad and not begun
+        passed = self._has_passed(dashboard) and not preflight_failed
+        self.preflight.disabled = running
+        self.start.disabled = running or not passed
+        self.widget.children = [dashboard.widget, self.plan] if begun else [self.plan]
+        self.progress.show(*_preflight_state(dashboard, passed))
+        if not begun and dashboard.message.value and not self.message.value:
+            # The dashboard is not shown yet, so its message is shown here.
+            self.message.value = dashboard.message.value
+            shown(self.message, True)
         wanted = dashboard.ledger.last_hash if passed and not running else ""
         if wanted != self._screen_of:
             self._screen_of = wanted
@@ -189,6 +198,7 @@ class Page:
         return self.folder
 
     def save(self) -> Dashboard:
+        """Write the settings and the script, and return the campaign's dashboard."""
         for field in self.fields.values():
             field.error.show("")
         self.script.require_approval()
@@ -202,7 +212,8 @@ class Page:
             create.create(self.repository, folder, self._changes())
         except ConfigError as error:
             raise InputError("\n".join(self._mark(error))) from None
-        note, self.loaded, self.folder = self.script.save(folder), self._values(), folder
+        note = self.script.save(folder)
+        self.loaded, self.folder = self._values(), folder
         self._settle()
         self.message.show(
             f"Saved {folder.config.relative_to(self.repository.root)}. {note}".strip()
@@ -213,25 +224,15 @@ class Page:
         return self.dashboard
 
     def _changes(self) -> dict[str, Any]:
-        """Only what was typed, so that edits of the file are not undone."""
+        """The settings to write: only those typed, so that edits of the file are not undone."""
         values = self._values()
-        if not self.folder:
-            try:
-                implied = create.implied_settings(values)
-            except UnclearDirection:
-                raise ConfigError(
-                    {"benchmark.direction": "the name does not say. Choose."}
-                ) from None
-            # The direction stays unwritten, so that it follows the name if that is corrected.
-            for key in implied.keys() & create.SCORE_THRESHOLDS.keys():
-                values[key] = implied[key]
-                self.fields[key].set(values[key])
-        saved = read_settings(self.folder.config) if self.folder else {}
-        for key, typed in values.items():
-            loaded, now = self.loaded.get(key), setting_at(saved, key)
-            if typed != loaded != now and isinstance(now or loaded, list):
-                values[key] = merged_list(loaded or [], typed or [], now or []) or None
-                self.fields[key].set(values[key])
+        if self.folder:
+            settled = self._merged_lists(values, read_settings(self.folder.config))
+        else:
+            settled = _implied_thresholds(values)
+        for key, value in settled.items():
+            values[key] = value
+            self.fields[key].set(value)
         switched = values["proposer.kind"] != self.loaded.get("proposer.kind")
         return {
             key: value
@@ -239,23 +240,39 @@ class Page:
             if value != self.loaded.get(key) or (switched and key in ALWAYS_WRITTEN)
         }
 
+    def _merged_lists(self, values: dict[str, Any], saved: dict[str, Any]) -> dict[str, Any]:
+        """Each list that was edited both here and in the file, with both edits made."""
+        merged = {}
+        for key, typed in values.items():
+            loaded, now = self.loaded.get(key), setting_at(saved, key)
+            if typed != loaded and now != loaded and isinstance(now or loaded, list):
+                merged[key] = merged_list(loaded or [], typed or [], now or []) or None
+        return merged
+
     def _mark(self, error: ConfigError) -> list[str]:
-        """Put each problem beside its field. What is returned is for beside the buttons."""
-        homeless, marked = [], []
+        """Put each problem beside its field, and return the lines to show beside the buttons."""
+        without_field, marked = [], []
         for key, problem in error.problems.items():
-            key = {"proposer": "proposer.kind", "benchmark": "benchmark.command"}.get(key, key)
-            if not (home := next((n for n in self.fields if f"{key}.".startswith(f"{n}.")), None)):
-                homeless.append(f"{key}: {problem}")
+            key = FIELD_OF_SECTION.get(key, key)
+            # A key such as `checks.0` belongs to the field `checks`.
+            home = next((name for name in self.fields if f"{key}.".startswith(f"{name}.")), None)
+            if not home:
+                without_field.append(f"{key}: {problem}")
                 continue
-            self.fields[home].error.show(f"{self.fields[home].label}: {problem}", bad=True)
-            marked.append(self.fields[home].label)
+            field = self.fields[home]
+            field.error.show(f"{field.label}: {problem}", bad=True)
+            marked.append(field.label)
             for index, fold in enumerate(self._folds.values()):
-                self.more.selected_index = index if home in fold else self.more.selected_index
-        return [f"Correct the marked fields: {', '.join(marked)}."] * bool(marked) + homeless
+                if home in fold:
+                    self.more.selected_index = index
+        if not marked:
+            return without_field
+        return [f"Correct the marked fields: {', '.join(marked)}.", *without_field]
 
     def _preflight(self) -> None:
         if not self.preflight.disabled:
-            self.save().launch("plan", *["--new-segment"] * self.again.value)
+            flags = ["--new-segment"] if self.again.value else []
+            self.save().launch("plan", *flags)
             self.again.value = False
 
     def _start(self) -> None:
@@ -268,6 +285,28 @@ class Page:
         self._on_started()
 
 
+def _preflight_state(dashboard: Dashboard, passed: bool) -> State:
+    """What to say under the buttons for preflight and Start."""
+    state, running, begun = dashboard.current, dashboard.running, dashboard.has_begun
+    if dashboard.history.planned and not (passed or running or state.bad):
+        return State(OUTDATED)
+    if begun and dashboard.command != "plan":
+        return State("")  # The dashboard above says it.
+    if begun and passed and not (running or state.bad):
+        return State("Preflight passed.")
+    return state
+
+
+def _implied_thresholds(values: dict[str, Any]) -> dict[str, Any]:
+    """The thresholds that a new campaign's metric implies, where none were typed."""
+    try:
+        implied = create.implied_settings(values)
+    except UnclearDirection:
+        raise ConfigError({"benchmark.direction": "the name does not say. Choose."}) from None
+    # The direction stays unwritten, so that it follows the metric's name if that is corrected.
+    return {key: value for key, value in implied.items() if key in create.SCORE_THRESHOLDS}
+
+
 def _offered_paths(repository: Repository) -> list[str]:
     """The tracked files and folders from which a scope can be picked."""
     tracked = repository.files(repository.resolve("HEAD"))
@@ -276,5 +315,5 @@ def _offered_paths(repository: Repository) -> list[str]:
     return sorted([*folders[:MOST_OFFERED], *files[:MOST_OFFERED]])
 
 
-def _is_tried(key: str) -> bool:
+def _is_tried_by_preflight(key: str) -> bool:
     return key.partition(".")[0] in SET_UP

@@ -25,7 +25,9 @@ class Script:
         self.template = w.Dropdown(description="Template", options=options, layout=WIDE, **LOOK)
         self.text = w.Textarea(description="Benchmark", rows=20, layout={"width": "99%"}, **LOOK)
         self.approved = w.Checkbox(description="I have read the draft", layout=WIDE, **LOOK)
-        self.link, self._stored, self.drafted = w.HTML(), "", False
+        self.link = w.HTML()
+        self.drafted = False  # whether an agent wrote the text
+        self._stored = ""  # the text as it was last read from the file, or written to it
         self._typed: dict[str | None, str] = {}  # by language
         help = help_line("Fill in the places marked EDIT. Indent with spaces: Tab leaves the box.")
         self._editor = w.VBox([w.HTML(MONOSPACE), self.text, help, self.approved])
@@ -38,7 +40,11 @@ class Script:
 
     @property
     def name(self) -> str:
-        return create.BENCHMARKS[self.template.value][0] if self.template.value else ""
+        """The script's file name, or "" if no template is chosen."""
+        if not self.template.value:
+            return ""
+        name, *_ = create.BENCHMARKS[self.template.value]
+        return name
 
     @property
     def is_saved(self) -> bool:
@@ -52,6 +58,7 @@ class Script:
         shown(self._editor, self.name)
 
     def open(self, folder: Folder, command: str) -> None:
+        """Show the campaign's script, if the command runs one that came from a template."""
         for language, (name, *_) in create.BENCHMARKS.items():
             if f"/{name}" in command and (folder.path / name).is_file():
                 self.template.value = language
@@ -60,7 +67,7 @@ class Script:
     def follow(self, folder: Folder) -> None:
         """Show the file as it is now, unless there is typing to save."""
         file = folder.path / self.name
-        self.link.value = link(file, "Edit the benchmark") * file.is_file()
+        self.link.value = link(file, "Edit the benchmark") if file.is_file() else ""
         if file.is_file() and self.is_saved:
             self.text.value = self._stored = read_text(file)
 
@@ -73,13 +80,14 @@ class Script:
             raise InputError("Read the agent's draft first, and tick the box under it.")
 
     def save(self, folder: Folder) -> str:
-        """Returns a note, if the file was edited meanwhile too."""
+        """Write the script. If the file had other edits, set them aside and return a note."""
         if self.is_saved:
             return ""
         file, note = folder.path / self.name, ""
         if file.is_file() and (other := read_text(file)) not in (self._stored, self.text.value):
             names = (file.with_name(f"{self.name}.edited-{n}") for n in range(1, 1000))
-            write_file(aside := next(path for path in names if not path.exists()), other)
+            aside = next(path for path in names if not path.exists())
+            write_file(aside, other)
             note = f"{self.name} had other edits, which are now in {aside.name}."
         self.write_to(folder.path)
         self._stored = self.text.value

@@ -108,6 +108,7 @@ def run_the_notebook(page):
     page.evaluate("window.jupyterapp.commands.execute('notebook:run-all-cells')")
 
 
+# Whether an element's text is much lighter or darker than the first background behind it.
 LEGIBLE = """element => {
     const light = colour => colour.match(/[\\d.]+/g).slice(0, 3).reduce((a, b) => +a + +b) / 765;
     let back = element;

@@ -8,6 +8,7 @@ from autoresearch_nb.widgets.dashboard import Dashboard
 
 
 def look(project):
+    """A new dashboard, which refreshes only when it is asked to."""
     dashboard = Dashboard(Folder(project.folder))
     dashboard.paused = True
     return dashboard
@@ -20,7 +21,8 @@ def test_a_new_dashboard_gives_the_cause_of_a_failure_or_a_kill(project):
     planning = subprocess.Popen([*CLI, "plan", project.folder])
     wait_for((project.folder / "begun").exists)
     assert look(project).current.text.startswith("Running")
-    planning.kill(), planning.wait()
+    planning.kill()
+    planning.wait()
     assert "killed" in look(project).current.text and "killed" in repr(project.campaign)
     project.configure().campaign.plan()
     assert look(project).current == ("Preflight passed.", False)
@@ -61,7 +63,8 @@ def test_by_hand_an_unsaved_edit_is_no_experiment_and_a_discard_tells_of_the_res
     dashboard.attempt.click()
     assert "holds no edit" in dashboard.message.value
     (tree / "src/a.sh").write_text("a=200\n")
-    dashboard.attempt.click(), dashboard.attempt.click()
+    dashboard.attempt.click()
+    dashboard.attempt.click()  # A double click starts one experiment.
     wait_for(lambda: dashboard.refresh() or not dashboard.running)
     assert "The tree was reset" in dashboard.current.text and not dashboard.message.value
     assert project.column("status") == ["discard"]

@@ -10,6 +10,7 @@ from autoresearch_nb.widgets.form import PlanForm
 
 
 def new_page(project, form=None, **values):
+    """The page of a new campaign, filled in. In a value's name, `__` stands for a dot."""
     form = form or PlanForm(project.root)
     form.which.value = None
     for key, value in (
@@ -20,6 +21,7 @@ def new_page(project, form=None, **values):
 
 
 def tried(page):
+    """Press "Try it", and return the message that it ends with."""
     page.tools.trying.click()
     wait_for(lambda: not page.tools.trying.disabled)
     return wait_for(
