@@ -3,6 +3,7 @@
 import ast
 import re
 import warnings
+from collections.abc import Iterator
 
 from ..git.repository import DIFF, Repository
 
@@ -11,7 +12,7 @@ BLOCKS = ("body", "handlers", "orelse", "finalbody", "cases")
 
 
 def changed_lines(repository: Repository, base: str, final: str) -> dict[str, set[int]]:
-    """By file, relative to the project's root."""
+    """The numbers of the lines that `final` adds or alters, by path from the project's root."""
     listing = repository.git.names(*DIFF, "--name-only", "--no-renames", base, final)
     present, found = set(repository.files(final)), {}
     for path in listing:
@@ -23,7 +24,7 @@ def changed_lines(repository: Repository, base: str, final: str) -> dict[str, se
 
 
 def statements(source: bytes) -> dict[int, range] | None:
-    """For each line of Python that can run, the lines of its statement. None if it is no Python."""
+    """For each line that can run, the lines of its statement. None if it is not valid Python."""
     try:
         with warnings.catch_warnings(action="ignore"):
             tree = ast.parse(source)
@@ -33,23 +34,38 @@ def statements(source: bytes) -> dict[int, range] | None:
     for node in ast.walk(tree):
         if isinstance(node, ast.stmt | ast.ExceptHandler | ast.match_case) and _runs(node):
             span = _own_lines(node)
-            found |= {line: span for line in span if text[line - 1].strip()[:1] not in b"#"}
+            found |= {line: span for line in span if _is_code(text[line - 1])}
     return found
 
 
+def _is_code(line: bytes) -> bool:
+    stripped = line.strip()
+    return bool(stripped) and not stripped.startswith(b"#")
+
+
 def _runs(node: ast.AST) -> bool:
+    """Whether the statement does anything that a tracer can be relied on to see."""
     docstring = isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)
     declaration = isinstance(node, ast.AnnAssign) and node.value is None
     return not (docstring or declaration or isinstance(node, ast.Global | ast.Nonlocal | ast.Try))
 
 
 def _own_lines(node: ast.stmt | ast.ExceptHandler | ast.match_case) -> range:
-    """Of a compound statement, its head."""
+    """The lines of a statement, without those of the blocks under it."""
     first = node.pattern.lineno if isinstance(node, ast.match_case) else node.lineno
     if not any(hasattr(node, block) for block in BLOCKS):
         return range(first, getattr(node, "end_lineno", first) + 1)
-    values = (value for name, value in ast.iter_fields(node) if name not in BLOCKS)
-    parts = (part for value in values for part in (value if isinstance(value, list) else [value]))
-    inner = [each for part in parts if isinstance(part, ast.AST) for each in ast.walk(part)]
-    lines = [first, *(getattr(e, end, first) for e in inner for end in ("lineno", "end_lineno"))]
+    lines = [first]
+    for node_of_head in _head_of(node):
+        lines += [getattr(node_of_head, end, first) for end in ("lineno", "end_lineno")]
     return range(min(lines), max(lines) + 1)
+
+
+def _head_of(node: ast.AST) -> Iterator[ast.AST]:
+    """Every node of a compound statement that is outside its blocks, such as its condition."""
+    for name, value in ast.iter_fields(node):
+        if name in BLOCKS:
+            continue
+        for part in value if isinstance(value, list) else [value]:
+            if isinstance(part, ast.AST):
+                yield from ast.walk(part)

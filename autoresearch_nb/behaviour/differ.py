@@ -15,18 +15,21 @@ from .probe import Probe, ProbeSeed
 from .shrink import shorter_forms, size
 
 LONGEST_INPUT = 20_000  # a longer one is cut, and found again through its seed
-REMEMBERED = 12
+REMEMBERED = 12  # runs of the probe
 # The base must give a result this often before another result counts against a candidate.
-SIGHTINGS, SIGHTINGS_S, REPEATS_IF_UNSTEADY = 12, 10, 20
+SIGHTINGS = 12
+SIGHTINGS_S = 10  # A slow probe makes do with the sightings of this many seconds.
+REPEATS_IF_UNSTEADY = 20  # runs of the base, once any of its results has been seen to vary
 SHRINKING_ROUNDS, SHORT_ENOUGH = 4, 50
 
 
 class Differ:
     def __init__(self, probe: Probe, tolerance: float, progress: Progress) -> None:
         self.probe, self.tolerance, self.progress = probe, tolerance, progress
-        self.usual = ProbeSeed(new_seed())  # one for the whole loop, so that the base need not run
-        self._cases: dict[tuple[str | None, ProbeSeed], Cases] = {}  # by commit
-        self._unsteady: set[str] = set()
+        # The whole loop uses one seed, so that the base's cases need not be made again.
+        self.usual = ProbeSeed(new_seed())
+        self._cases: dict[tuple[str | None, ProbeSeed], Cases] = {}  # by commit and seed
+        self._unsteady: set[str] = set()  # inputs for which the base's own result varies
 
     def compare(
         self,
@@ -35,7 +38,10 @@ class Differ:
         known: Sequence[Difference],
         seeds: Sequence[ProbeSeed] = (),
     ) -> Probed:
-        """`known` are cases that have differed before. Without seeds, it takes the usual one."""
+        """Give both trees the cases of each seed, or of the usual one, until a result differs.
+
+        `known` are cases that have differed before, which are tried as well.
+        """
         began, seeds = time.monotonic(), list(seeds or [self.usual])
         known = [d for d in known if d.scenario in {seed.scenario for seed in seeds}]
         tried, hung, raised, difference = set[str](), set[str](), set[str](), None
@@ -48,7 +54,7 @@ class Differ:
             raised.update(written for written, _ in expected.raised)
             if difference := self._difference(base, candidate, seed, expected):
                 break
-            # A probe that takes no requests shows a known case only under the seed that made it.
+            # A probe that ignores the inputs we ask for shows a known case only under its own seed.
             missed = {ProbeSeed(d.seed, d.scenario) for d in untried if d.input not in tried | hung}
             seeds += sorted(missed - set(seeds))
         for tree in (base, candidate):
@@ -63,6 +69,8 @@ class Differ:
         )
 
     def cases_of(self, base: Workspace, seed: ProbeSeed, known: Sequence[Difference] = ()) -> Cases:
+        """The base's cases for this seed and for the known inputs, from memory if possible."""
+        # An input that ends in "…" was cut, so it cannot be asked for.
         wanted = list(dict.fromkeys(d.input for d in known if not d.input.endswith("…")))
         found = self._cases.get((base.commit, seed))
         if found is None:
@@ -79,52 +87,63 @@ class Differ:
         return found
 
     def explore(self, base: Workspace, seed: ProbeSeed, first: Sequence[str] = ()) -> Cases:
+        """Have the probe make new cases, after the inputs in `first`, and remember them."""
         found = self.probe.explore(base.executor, seed, first)
         if found.lines:
             self._remember(base, seed, found)
         return found
 
     def leave_out(self, inputs: Iterable[str]) -> None:
+        """Compare no more results for these inputs, since the base's own results vary."""
         self._unsteady.update(inputs)
 
     def _remember(self, tree: Workspace, seed: ProbeSeed, cases: Cases) -> None:
+        """Keep these cases as the newest, and forget the oldest if there are too many."""
         self._cases.pop((tree.commit, seed), None)
         self._cases = dict([*self._cases.items(), ((tree.commit, seed), cases)][-REMEMBERED:])
 
     def _difference(
         self, base: Workspace, candidate: Workspace, seed: ProbeSeed, expected: Cases
     ) -> Difference | None:
+        """Replay the base's cases on the candidate, and return a difference if there is one."""
+
         def attempt() -> Cases:
             return self.probe.replay(candidate.executor, seed, expected.inputs, expected.seconds)
 
         actual = attempt()
-        if actual.hung or (actual.failure and not expected.failure):  # it must happen twice
-            actual = attempt()
+        if actual.hung or (actual.failure and not expected.failure):
+            actual = attempt()  # A hang or a failure counts only if it happens twice.
         suspects = self.suspects(expected, actual)
-        if steady := suspects and self._steady(base, seed, expected, suspects):
-            key = min(steady, key=lambda key: size(key[0]))
+        steady = self._steady(base, seed, expected, suspects) if suspects else []
+        if steady:
+            key = _smallest(steady)
             if key in actual.lines and not self._unsteady:
                 key, expected, actual = self._shrunk(base, candidate, seed, key, expected, actual)
-            results = excerpts(expected.result(key), actual.result(key))
-            if actual.failure and key not in actual.lines:
-                results = results[0], f"{results[1]}\n{last_part(actual.output, 1000)}".strip()
-            written = key[0] if len(key[0]) <= LONGEST_INPUT else one_line(key[0], 2000)
-        elif actual.failure and not expected.failure:
-            written, results = "null", ("(the probe ends well)", f"(the probe {actual.failure})")
-        else:
-            if seed == self.usual and not actual.failure and not actual.hung:
-                # It may be the next base.
-                self._remember(candidate, seed, replace(actual, seconds=expected.seconds))
-            return None
-        return Difference(input=written, base=results[0], candidate=results[1], **seed._asdict())
+            return _difference_at(key, expected, actual, seed)
+        if actual.failure and not expected.failure:
+            return Difference(
+                input="null",
+                base="(the probe ends well)",
+                candidate=f"(the probe {actual.failure})",
+                **seed._asdict(),
+            )
+        if seed == self.usual and not actual.failure and not actual.hung:
+            # The candidate may be the next base.
+            self._remember(candidate, seed, replace(actual, seconds=expected.seconds))
+        return None
 
     def suspects(self, expected: Cases, actual: Cases) -> list[Key]:
+        """The expected cases whose actual result is different or missing."""
         suspects: list[Key] = []
         for key, line in expected.lines.items():
+            written, _ = key
             if key not in actual.lines and key not in actual.hung:
-                if actual.hung or actual.failure:  # it gave up, so the rest says nothing
-                    return suspects if actual.hung else [*suspects, key]
-            elif key[0] in self._unsteady:
+                # If the probe stopped early, the cases that it never reached say nothing.
+                if actual.hung:
+                    return suspects  # It gave up after the hangs.
+                if actual.failure:
+                    return [*suspects, key]  # This is the case on which it failed.
+            elif written in self._unsteady:
                 continue
             if key not in actual.lines or not agree(line, actual.lines[key], self.tolerance):
                 suspects.append(key)
@@ -133,12 +152,12 @@ class Differ:
     def _steady(
         self, base: Workspace, seed: ProbeSeed, expected: Cases, suspects: list[Key]
     ) -> list[Key]:
-        """Those for which the base gives one result every time. The others are left out."""
+        """The suspects for which the base always gives one result. The others are left out."""
         self.progress("probing the base again")
         steady = self._repeated(base, seed, expected, suspects, in_sequence=False)
         # A result may depend on the cases before it.
         steady = steady or self._repeated(base, seed, expected, suspects, in_sequence=True)
-        self.leave_out({key[0] for key in suspects} - {key[0] for key in steady})
+        self.leave_out(set(_inputs_of(suspects)) - set(_inputs_of(steady)))
         return steady
 
     def _repeated(
@@ -149,10 +168,14 @@ class Differ:
         suspects: list[Key],
         in_sequence: bool,
     ) -> list[Key]:
+        """Run the base again and again, and return the suspects whose results never change.
+
+        With `in_sequence`, it replays all the cases in their order. Without, only the suspects.
+        """
         steady, sightings, began = suspects, 0, time.monotonic()
         for repeat in range(1, REPEATS_IF_UNSTEADY + 1):
             copies = max(min(SIGHTINGS // 2, 200 // len(steady)), 1)
-            inputs = expected.inputs if in_sequence else [key[0] for key in steady] * copies
+            inputs = expected.inputs if in_sequence else _inputs_of(steady) * copies
             again = self.again(base, seed, inputs, expected.seconds)
             lines = {key: _lines_of(again, key, in_sequence) for key in steady}
             steady = [
@@ -172,7 +195,7 @@ class Differ:
     def again(
         self, base: Workspace, seed: ProbeSeed, inputs: Sequence[str], usual_s: float
     ) -> Cases:
-        """Under another hash seed, so that the order of a set does not pass for a result."""
+        """Replay inputs under a new hash seed, so that a result that rests on set order varies."""
         env = {"PYTHONHASHSEED": str(new_seed())}
         return self.probe.replay(base.executor, seed, inputs, usual_s, env)
 
@@ -185,22 +208,44 @@ class Differ:
         expected: Cases,
         actual: Cases,
     ) -> tuple[Key, Cases, Cases]:
+        """The smallest differing case that can be made from `key`, with both trees' cases."""
         self.progress("looking for a smaller case")
         usual_s, raises = expected.seconds, key in expected.raised
         for _ in range(SHRINKING_ROUNDS):
-            if len(key[0]) <= SHORT_ENOUGH or not (forms := shorter_forms(key[0])):
+            written, _ = key
+            if len(written) <= SHORT_ENOUGH or not (forms := shorter_forms(written)):
                 break
             before = self.probe.replay(base.executor, seed, forms, usual_s)
-            if not before.lines or not {*before.inputs} <= {*forms}:  # it takes no requests
-                break
+            if not before.lines or not {*before.inputs} <= {*forms}:
+                break  # This probe ignores the inputs that we ask for.
             after = self.probe.replay(candidate.executor, seed, before.inputs, usual_s)
             alike = (k for k in self.suspects(before, after) if (k in before.raised) == raises)
             if not (smaller := [k for k in alike if k in after.lines]):
                 break
-            key, expected, actual = min(smaller, key=lambda k: size(k[0])), before, after
+            key, expected, actual = _smallest(smaller), before, after
         return key, expected, actual
 
 
+def _difference_at(key: Key, expected: Cases, actual: Cases, seed: ProbeSeed) -> Difference:
+    base, candidate = excerpts(expected.result(key), actual.result(key))
+    if actual.failure and key not in actual.lines:
+        candidate = f"{candidate}\n{last_part(actual.output, 1000)}".strip()
+    written, _ = key
+    if len(written) > LONGEST_INPUT:
+        written = one_line(written, 2000)
+    return Difference(input=written, base=base, candidate=candidate, **seed._asdict())
+
+
+def _inputs_of(keys: list[Key]) -> list[str]:
+    return [written for written, _ in keys]
+
+
+def _smallest(keys: list[Key]) -> Key:
+    return min(keys, key=lambda key: size(key[0]))
+
+
 def _lines_of(cases: Cases, key: Key, in_sequence: bool) -> list[str]:
-    keys = [key] if in_sequence else [(key[0], copy) for copy in range(SIGHTINGS)]
+    """The lines printed for this case: the one at its place in the sequence, or every copy."""
+    written, _ = key
+    keys = [key] if in_sequence else [(written, copy) for copy in range(SIGHTINGS)]
     return [cases.lines[each] for each in keys if each in cases.lines]

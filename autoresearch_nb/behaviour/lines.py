@@ -17,7 +17,10 @@ SLOWER_WHEN_TRACED = 10
 
 
 def lines_run(bench: ProbingBench, base: str, final: str, seeds: Sequence[ProbeSeed]) -> LinesRun:
-    """`seeds` are those on which the probe has compared the two."""
+    """Run the checks and the probe on `final`, and find the changed lines that none of them runs.
+
+    `seeds` are those on which the probe has compared the two commits.
+    """
     changed = changed_lines(bench.repository, base, final)
     changed = {name: lines for name, lines in changed.items() if not is_prose(name)}
     if not (bench.recipe.lcov or any(name.endswith(".py") for name in changed)):
@@ -27,37 +30,45 @@ def lines_run(bench: ProbingBench, base: str, final: str, seeds: Sequence[ProbeS
     python = {name: spans for name, spans in parsed.items() if spans is not None}
     lcov = tree.root / bench.recipe.lcov if bench.recipe.lcov else None
     if lcov:
-        lcov.unlink(missing_ok=True)  # one that was committed tells of other code
-    found: dict[str, dict[int, bool]] = {}
-    followed: dict[str, bool] = {}
+        lcov.unlink(missing_ok=True)  # A file that was committed tells of other code.
+    found: dict[str, dict[int, bool]] = {}  # by file and changed line, whether it ran
+    followed: dict[str, bool] = {}  # by command, whether any Python was traced in it
     with tempfile.TemporaryDirectory(prefix="lines-") as scratch:
         wanted = {
             name: {line for changed_line in changed[name] for line in spans.get(changed_line, ())}
             for name, spans in python.items()
         }
         tracer = Tracer(Path(scratch), tree, wanted)
-        env, kept = tracer.env if python else {}, [Path(scratch), tree.path]
+        env = tracer.env if python else {}
+        kept = [Path(scratch), tree.path]  # where writes must outlast the sandbox
         for command in _run_each(bench, base, tree, seeds, env, kept):
             followed[command] = tracer.collect()
             listed = read_lcov(lcov, tree.root) if lcov else {}
             for name, lines in changed.items():
-                seen = {n: ran for n, ran in listed.get(name, {}).items() if n in lines}
                 if name in python and any(followed.values()):
                     spans = {n: python[name][n] for n in lines & python[name].keys()}
+                    # A line has run if any line of its statement has.
                     seen = {n: not tracer.ran[name].isdisjoint(s) for n, s in spans.items()}
-                elif name not in listed:
+                elif name in listed:
+                    seen = {n: ran for n, ran in listed[name].items() if n in lines}
+                else:
                     continue
                 found[name] = seen | {n: True for n, ran in found.get(name, {}).items() if ran}
             to_follow = changed if lcov else python
             if all(name in found and all(found[name].values()) for name in to_follow):
                 break
     tree.commit = None  # to be checked out afresh
+    blind = [command for command, traced in followed.items() if python and not traced]
+    return _summary(found, [*changed], blind)
+
+
+def _summary(found: dict[str, dict[int, bool]], changed: list[str], blind: list[str]) -> LinesRun:
     never = {name: sorted(n for n, ran in seen.items() if not ran) for name, seen in found.items()}
     return LinesRun(
         followed=sum(map(len, found.values())),
         never={name: lines for name, lines in never.items() if lines},
         other_files=[name for name in changed if name not in found],
-        blind_commands=[command for command, seen in followed.items() if python and not seen],
+        blind_commands=blind,
     )
 
 
@@ -69,7 +80,7 @@ def _run_each(
     env: dict[str, str],
     kept: list[Path],
 ) -> Iterator[str]:
-    """The quick ones first. Yields each command once it has run."""
+    """Run the checks, the probe and then the slow final checks. Yield each command after it."""
     recipe, differ = bench.recipe, bench.differ
 
     def checks(commands: list[str]) -> Iterator[str]:
@@ -80,11 +91,11 @@ def _run_each(
             yield command
 
     yield from checks(recipe.checks)
-    for seed in seeds if differ else ():
-        assert differ
-        bench.progress("following the probe")
-        cases = differ.cases_of(bench.hold(base, beside=tree.commit), seed)
-        usual_s = SLOWER_WHEN_TRACED * cases.seconds
-        differ.probe.replay(tree.executor, seed, cases.inputs, usual_s, env, kept)
-        yield differ.probe.command
+    if differ:
+        for seed in seeds:
+            bench.progress("following the probe")
+            cases = differ.cases_of(bench.hold(base, beside=tree.commit), seed)
+            usual_s = SLOWER_WHEN_TRACED * cases.seconds
+            differ.probe.replay(tree.executor, seed, cases.inputs, usual_s, env, kept)
+            yield differ.probe.command
     yield from checks([command for command in recipe.final_checks if command not in recipe.checks])

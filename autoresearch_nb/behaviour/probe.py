@@ -1,6 +1,5 @@
 """Running the probe in one tree."""
 
-import json
 import os
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -18,7 +17,7 @@ MOST_STRETCH = 8
 
 
 def exploring_seconds() -> float:
-    """Longer on a busy machine, which would otherwise try only a fraction of the cases."""
+    """How long a probe may make new cases. A busy machine gets longer, to try about as many."""
     load = os.getloadavg()[0] / (os.cpu_count() or 1)
     return EXPLORING_S * min(max(load, 1), MOST_STRETCH)
 
@@ -35,7 +34,9 @@ class Probe(NamedTuple):
     timeout_s: float
 
     def explore(self, tree: Executor, seed: ProbeSeed, first: Sequence[str] = ()) -> Cases:
-        return self._run(tree, seed, first, exploring_seconds(), 10, self.timeout_s, {})
+        """Run the inputs in `first`, and then the new ones that the probe makes from the seed."""
+        seconds = exploring_seconds()
+        return self._run(tree, seed, first, seconds, patience=10, timeout_s=self.timeout_s, env={})
 
     def replay(
         self,
@@ -46,9 +47,10 @@ class Probe(NamedTuple):
         env: Mapping[str, str] = {},
         kept: Sequence[Path] = (),
     ) -> Cases:
-        """A probe that takes no requests prints the seed's cases again.
+        """Run only these inputs. A probe that ignores our request prints the seed's cases again.
 
-        `usual_s` is how long the base took for all of them. What it writes to `kept` stays.
+        `usual_s` is how long the base took for all of them. What the probe writes in the folders
+        of `kept` outlasts the sandbox.
         """
         timeout_s = min(self.timeout_s, 20 + 20 * usual_s)
         return self._run(tree, seed, inputs, 0, 1 + usual_s, timeout_s, env, kept)
@@ -64,10 +66,13 @@ class Probe(NamedTuple):
         env: Mapping[str, str],
         kept: Sequence[Path] = (),
     ) -> Cases:
+        """Run the probe. It has `patience` seconds for each input, then `seconds` to explore."""
         with tempfile.TemporaryDirectory(prefix="probe-", ignore_cleanup_errors=True) as scratch:
             request = Path(scratch, "cases.json")
-            limits = json.dumps({"seconds": seconds, "patience": patience})
-            request.write_text(f'{{"inputs": [{", ".join(inputs)}], {limits[1:]}')
+            listed = ", ".join(inputs)  # Each is JSON already.
+            request.write_text(
+                f'{{"inputs": [{listed}], "seconds": {seconds}, "patience": {patience}}}'
+            )
             variables = {
                 "AUTORESEARCH_SEED": str(seed.seed),
                 "AUTORESEARCH_SCENARIO": seed.scenario,

@@ -14,7 +14,7 @@ from .probe import Probe, ProbeSeed
 class ProbingBench(Bench):
     @cached_property
     def differ(self) -> Differ | None:
-        """None if there is no probe."""
+        """What compares the trees' results, or None if the campaign has no probe."""
         if not (wanted := self.recipe.behaviour):
             return None
         probe = Probe(wanted.command, self.recipe.timeout_of(wanted.command))
@@ -32,6 +32,7 @@ class ProbingBench(Bench):
 
 
 def require_probe_notices(bench: ProbingBench, base: str, editable: list[str]) -> None:
+    """Break the editable files, and raise Unnoticed if the probe's results stay the same."""
     if not (editable and bench.benchmark.canary and (differ := bench.differ)):
         return
     intact, tree = bench.hold_both(base, base)

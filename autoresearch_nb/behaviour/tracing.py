@@ -16,7 +16,10 @@ STARTER = INSIDE / "sitecustomize.py"
 
 
 class Tracer:
-    """Nothing is installed: a folder at the front of PYTHONPATH starts tracing in each Python."""
+    """Finds the lines that Python runs in commands that are given `env`.
+
+    Nothing is installed: a folder at the front of PYTHONPATH starts tracing in each Python.
+    """
 
     def __init__(self, scratch: Path, tree: Workspace, wanted: Mapping[str, set[int]]) -> None:
         """`wanted` are the lines to look for, by file."""
@@ -33,7 +36,7 @@ class Tracer:
         }
 
     def collect(self) -> bool:
-        """Take what the last command ran. Says whether any Python was followed."""
+        """Add the last command's lines to `ran`, and return whether any Python was followed."""
         files = list(self._data.iterdir())
         for file in files:
             for path, line in _our_lines(file) if file.name == "ran" else _coverage_lines(file):
@@ -59,15 +62,18 @@ def _coverage_lines(file: Path) -> Iterator[tuple[str, int]]:
 
 
 def read_lcov(path: Path, root: Path) -> dict[str, dict[int, bool]]:
-    """By file and line, whether it ran. Lines that are not listed are no code."""
+    """Whether each line ran, by file and line. A line that the file does not list is not code."""
     found: dict[str, dict[int, bool]] = defaultdict(dict)
     name = ""
-    for line in path.read_text("utf-8-sig", "replace").splitlines() if path.is_file() else []:
+    if not path.is_file():
+        return found
+    for line in path.read_text("utf-8-sig", "replace").splitlines():
         if line.startswith("SF:"):
             written = line[3:].strip()
+            # The path may start at the root, or at any folder above the LCOV file.
             places = (folder / written for folder in (root, *path.parents))
             name = os.path.relpath(next(filter(os.path.isfile, places), root / written), root)
         elif counted := re.match(r"DA:(\d+),(\d+)", line):
-            number = int(counted[1])
-            found[name][number] = found[name].get(number, False) or int(counted[2]) > 0
+            number, hits = map(int, counted.groups())
+            found[name][number] = found[name].get(number, False) or hits > 0
     return found

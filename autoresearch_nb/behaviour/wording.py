@@ -17,6 +17,7 @@ def same_results(probed: Probed, tolerance: float = 0) -> str:
 
 
 def lines_detail(lines: LinesRun) -> str:
+    """Say which changed lines were never run, and which could not be followed."""
     said, never = [], sum(map(len, lines.never.values()))
     changed = count(lines.followed, "changed line")
     if never:
