@@ -6,9 +6,10 @@ const REPEATS = 5; // after the first call, which is the warm-up and the cold me
 const now = performance.now.bind(performance); // before the code under test can replace it
 const LOADED = now();
 
-// Paths start at the tree under test, which is not where this file is.
+// Imports a module by its path from the tree under test, which is not where this file is.
 export const load = (path) => import(pathToFileURL(path));
 
+// Returns a function like Math.random whose numbers depend only on the seed.
 export function seeded(seed) {
   let state = seed % 2147483647 || 1;
   const random = () => (state = (state * 48271) % 2147483647) / 2147483647;
@@ -16,7 +17,7 @@ export function seeded(seed) {
   return random;
 }
 
-// An iterator's work is yet to be done.
+// Turns an iterator into a list, since it does its work only when it is read.
 export async function usedUp(result) {
   if (typeof result?.next !== "function" || !(result[Symbol.iterator] ?? result[Symbol.asyncIterator])) return result;
   const items = [];
@@ -45,6 +46,7 @@ export function described(value, above = []) {
   return Object.fromEntries(fields.map(([name, item]) => [name, inner(item)]));
 }
 
+// Times `target` on fresh inputs and prints the metrics, or with --cases acts as the probe.
 export async function main(makeInput, target) {
   const importMs = now() - LOADED;
   const seed = Number(process.env.AUTORESEARCH_SEED ?? 1);

@@ -14,6 +14,7 @@ LOADED = perf_counter()
 
 
 def main(make_input, target):
+    """Time `target` on fresh inputs and print the metrics, or with --cases act as the probe."""
     import_s = perf_counter() - LOADED
     seed = int(os.environ.get("AUTORESEARCH_SEED", "1"))
     scenario = os.environ.get("AUTORESEARCH_SCENARIO", "main")
@@ -29,7 +30,8 @@ def main(make_input, target):
         data = awaited(make_input(rng, scenario))  # fresh each time, so that a cache gains nothing
         start = perf_counter()
         result = awaited(target(data))
-        took, walk = perf_counter() - start, Walk()
+        took = perf_counter() - start
+        walk = Walk()  # It times what a lazy result, such as a generator, has left undone.
         checksum = zlib.crc32(json.dumps(described(result, walk)).encode(), checksum)
         times.append(1000 * (took + walk.lazy_s))
     print(f"METRIC time_ms={sum(times[1:]) / REPEATS}")

@@ -2,7 +2,8 @@
 
 // The most items of a list and characters of a text. Small ones come most often.
 const SIZES = [...Array(10).fill([2, 80]), ...Array(7).fill([4, 200]), [12, 500], [12, 500], [70, 2000]];
-const LONGEST_RECORD = 12;
+const LONGEST_RECORD = 12; // A record is a short collection whose fields must all stay.
+// Groups of characters to put into a text. A group that is listed more often is chosen more often.
 const CHARACTERS = [
   ...Array(3).fill(" \t\n"),
   ...Array(2).fill("\r\\\x00\x7f\xa0é"),
@@ -22,16 +23,17 @@ export class Mutator {
     this.pick = (items) => items[this.below(items.length)];
   }
 
-  // A piece of a sample. `path` leads to the value, from the sample's seed.
+  // Returns a piece of the value, as JSON. `path` is its sample's seed, then the way to it.
   cut(value, path, size = this.pick(SIZES), windows = new Map()) {
-    if (typeof value === "string") return this.cutText(value, size[1]);
+    const [mostItems, mostCharacters] = size;
+    if (typeof value === "string") return this.cutText(value, mostCharacters);
     if (value === null || typeof value === "boolean" || Number.isFinite(value)) return value;
     if (!Array.isArray(value) && !isPlain(value)) return { $sample: path };
     let keys = Object.keys(value);
     const isRecord = keys.length <= LONGEST_RECORD && (isPlain(value) || this.chance(0.7));
     if (!isRecord) {
       // Lists of one length get one window, so that columns still fit together.
-      const count = Math.min(keys.length, 1 + this.below(size[0]));
+      const count = Math.min(keys.length, 1 + this.below(mostItems));
       const start = this.below(keys.length - count + 1);
       if (!windows.has(keys.length)) windows.set(keys.length, [start, start + count]);
       keys = keys.slice(...windows.get(keys.length));
@@ -40,6 +42,7 @@ export class Mutator {
     return isPlain(value) ? Object.fromEntries(parts) : parts.map(([, part]) => part);
   }
 
+  // Returns a piece of the text, which tends to start and end where a line does.
   cutText(text, most) {
     const size = most / 8 + this.below(most * 7 / 8);
     if (text.length <= Math.max(size, this.pick([0, 200, 200]))) return text;
@@ -83,19 +86,29 @@ export class Mutator {
     // The places where a parser may decide something, each with the two tokens before it.
     const contexts = [[0, "\n"]];
     for (const token of text.slice(0, 2000).matchAll(/(\d+)|(\p{L}+)|./gsu)) {
-      const kind = token[1] ? "0" : token[2] ? "a" : token[0];
-      contexts.push([token.index + token[0].length, contexts.at(-1)[1].slice(-1) + kind]);
+      const [, before] = contexts.at(-1);
+      contexts.push([token.index + token[0].length, before.slice(-1) + kindOf(token)]);
     }
-    if (this.chance(0.8)) {
-      const added = this.pick([...this.pick([...CHARACTERS, text || " "])]);
-      const uses = ([, context]) => this.tried.get(context + added) ?? 0;
-      const offers = Array.from({ length: 20 }, () => this.pick(contexts));
-      const best = offers.reduce((one, other) => (uses(other) < uses(one) ? other : one));
-      this.tried.set(best[1] + added, uses(best) + 1);
-      const place = this.chance(0.12) ? this.below(text.length + 1) : best[0];
-      return text.slice(0, place) + added.repeat(this.chance(0.8) ? 1 : 3) + text.slice(place + this.chance(0.25));
-    }
-    const place = this.pick(contexts)[0];
+    return this.chance(0.8) ? this.withCharacter(text, contexts) : this.withSpanEdited(text, contexts);
+  }
+
+  // Puts a character in, mostly in a context where it has seldom been tried.
+  withCharacter(text, contexts) {
+    const added = this.pick([...this.pick([...CHARACTERS, text || " "])]);
+    const uses = ([, context]) => this.tried.get(context + added) ?? 0;
+    const offers = Array.from({ length: 20 }, () => this.pick(contexts));
+    const best = offers.reduce((one, other) => (uses(other) < uses(one) ? other : one));
+    const [bestPlace, bestContext] = best;
+    this.tried.set(bestContext + added, uses(best) + 1);
+    const place = this.chance(0.12) ? this.below(text.length + 1) : bestPlace;
+    const copies = this.chance(0.8) ? 1 : 3;
+    const replaced = this.chance(0.25) ? 1 : 0;
+    return text.slice(0, place) + added.repeat(copies) + text.slice(place + replaced);
+  }
+
+  // Deletes, doubles or recases a few characters, or cuts the text there.
+  withSpanEdited(text, contexts) {
+    const [place] = this.pick(contexts);
     const end = place + this.pick([1, 1, 2, 5, 20]);
     const [before, span, rest] = [text.slice(0, place), text.slice(place, end), text.slice(end)];
     const edits = [before + rest, before + span + span + rest, before + span.toUpperCase() + rest];
@@ -103,6 +116,13 @@ export class Mutator {
   }
 }
 
+// One character for a token: "0" for any number, "a" for any word, or else itself.
+function kindOf([whole, number, word]) {
+  if (number) return "0";
+  return word ? "a" : whole;
+}
+
+// Yields [holder, key] for each part that may be changed.
 function* places(holder) {
   for (const [key, value] of Object.entries(holder)) {
     if (value === null || value.$sample) continue;

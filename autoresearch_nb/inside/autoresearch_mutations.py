@@ -1,4 +1,7 @@
-"""Small, odd inputs made from realistic ones. A mutation keeps the type of what it changes."""
+"""Small, odd inputs made from realistic ones. A mutation keeps the type of what it changes.
+
+A sample is a realistic input. It is cut down to a form, which is JSON, and the form is mutated.
+"""
 
 import array
 import re
@@ -8,10 +11,11 @@ from functools import lru_cache
 
 from autoresearch_values import HUGE, is_array, is_object, name_of
 
-# How often, and then the most items of a list and characters of a text.
+# The sizes of a cut: its weight, the most items of a list, and the most characters of a text.
 SIZES = [(50, 2, 80), (35, 4, 200), (12, 12, 500), (2.5, 70, 2000), (0.5, 600, 20_000)]
 MOST_PARTS = 3000
-LONGEST_RECORD = 12
+LONGEST_RECORD = 12  # A record is a short collection whose fields must all stay.
+# Groups of characters to put into a text. A group that is listed more often is chosen more often.
 CHARACTERS = [
     *[" \t\n"] * 3,
     *["\r\\\x00\x7f\xa0é"] * 2,
@@ -33,10 +37,11 @@ class Cutter:
 
     def __init__(self, rng):
         self.rng, self.windows, self.parts = rng, {}, 0
-        _, self.items, self.characters = rng.choices(SIZES, [size[0] for size in SIZES])[0]
+        weights = [weight for weight, _, _ in SIZES]
+        _, self.items, self.characters = rng.choices(SIZES, weights)[0]
 
     def cut(self, value, path):
-        """`path` leads to the value, from the seed of its sample."""
+        """The form of a piece of the value. `path` is its sample's seed, then the way to it."""
         kind, self.parts = type(value), self.parts + 1
         if self.parts > MOST_PARTS:
             raise TooLarge
@@ -55,6 +60,7 @@ class Cutter:
                 raise TooLarge
             return {"$array": piece.tolist(), "dtype": str(value.dtype)}
         if kind not in (list, tuple, set, frozenset, dict):
+            # It cannot be written as JSON, so the form says where to find it again.
             return {"$sample": path, "is": name_of(value)[:60]}
         return self.collection(value, path)
 
@@ -63,7 +69,9 @@ class Cutter:
         short = len(items) <= LONGEST_RECORD
         is_record = short and (kind in (tuple, dict) or len(set(map(type, items))) > 1)
         chosen = range(len(items))
-        chosen = chosen if is_record else chosen[self.window(len(items), short and len(path) > 1)]
+        if not is_record:
+            is_nested = len(path) > 1
+            chosen = chosen[self.window(len(items), keep=short and is_nested)]
         inner = [self.cut(items[index], [*path, index]) for index in chosen]
         if kind is not dict:
             return inner if kind is list else {"$" + kind.__name__: inner}
@@ -71,12 +79,15 @@ class Cutter:
         keys = [keys[index] for index in chosen]
         if is_object(keys):
             return dict(zip(keys, inner))
-        # Keys follow the values, in `parts_of`.
+        # In a path, a dictionary's keys are numbered after its values: see `part_at`.
         forms = [self.cut(key, [*path, len(items) + index]) for key, index in zip(keys, chosen)]
         return {"$dict": [list(pair) for pair in zip(forms, inner)]}
 
     def window(self, length, keep=False):
-        """Lists of one length get one window, so that columns and matrices still fit together."""
+        """The slice to take of a list of this length. With `keep`, it is usually all of it.
+
+        Lists of one length get one window, so that columns and matrices still fit together.
+        """
         if length not in self.windows:
             size = min(length, self.rng.randint(1, self.items))
             size = length if keep and self.rng.random() < 0.7 else size
@@ -85,17 +96,19 @@ class Cutter:
         return self.windows[length]
 
     def text(self, text):
+        """A piece of the text, which tends to start and end where a line does."""
         rng = self.rng
         size = rng.randint(self.characters // 8, self.characters)
         if len(text) <= max(size, rng.choice([0, 200, 200])):
             return text
         # Each kind of place equally often, so that what is rare in the input is not rare here.
         place = rng.choice(rng.choice(_by_context(text[:100_000])))
-        start = text.rfind(rng.choice("\n\n\n "), max(place - 200, 0), place) + 1 or max(
-            place - 200, 0
-        )
+        earliest = max(place - 200, 0)
+        separator = text.rfind(rng.choice("\n\n\n "), earliest, place)
+        start = separator + 1 if separator >= 0 else earliest
         end = max(start + size, place + 1)
-        line_end = text.find("\n", end - 1, end + 200) + 1 or end + 200
+        newline = text.find("\n", end - 1, end + 200)
+        line_end = newline + 1 if newline >= 0 else end + 200
         return text[start : line_end if rng.random() < 0.8 else end]
 
 
@@ -103,13 +116,22 @@ def _contexts(text):
     """The places where a parser may decide something, each with the two tokens before it."""
     found, before = [(0, "\n")], "\n"
     for token in TOKEN.finditer(text):
-        before = before[-1] + ("0" if token[1] else "a" if token[2] else token[0])
+        before = before[-1] + _kind_of(token)
         found.append((token.end(), before))
     return found
 
 
+def _kind_of(token):
+    """One character for a token: "0" for any number, "a" for any word, or else itself."""
+    number, word = token.groups()
+    if number:
+        return "0"
+    return "a" if word else token[0]
+
+
 @lru_cache(64)
 def _by_context(text):
+    """The text's places, in one list for each context."""
     places = {}
     for place, context in _contexts(text):
         places.setdefault(context, []).append(min(place, len(text) - 1))
@@ -117,25 +139,26 @@ def _by_context(text):
 
 
 def parts_of(value):
+    """A collection's items, in an order that is the same in every process."""
     if isinstance(value, dict):
         return list(value.values())
     return sorted(value, key=name_of) if isinstance(value, (set, frozenset)) else value
 
 
 def part_at(value, path):
+    """The part of a sample that these indexes lead to."""
     for index in path:
-        value = (
-            [*value.values(), *value][index] if isinstance(value, dict) else parts_of(value)[index]
-        )
+        parts = [*value.values(), *value] if isinstance(value, dict) else parts_of(value)
+        value = parts[index]
     return value
 
 
 def mutated(form, rng):
-    """Changes the form in up to three places."""
+    """Change the form in up to three places, and return it."""
     root = [form]
     for _ in range(rng.choice([0, 1, 1, 1, 2, 2, 2, 3, 3, 3])):
         places = list(_places(root, [0], ""))
-        leaves = [place for place in places if not isinstance(place[0][place[1]], (list, dict))]
+        leaves = [(h, k, tag) for h, k, tag in places if not isinstance(h[k], (list, dict))]
         if not places:
             break
         holder, key, tag = rng.choice(leaves if leaves and rng.random() < 0.85 else places)
@@ -146,6 +169,10 @@ def mutated(form, rng):
 
 
 def _places(holder, keys, tag):
+    """Yield (holder, key, tag) for each part under these keys that may be changed.
+
+    The part is `holder[key]`, and `tag` is the nearest one above it, such as "$bytes".
+    """
     for key in keys:
         value = holder[key]
         if isinstance(value, dict) and not is_object(value):
@@ -164,6 +191,7 @@ def _places(holder, keys, tag):
 
 
 def _changed(value, rng, others):
+    """Another value of the same type. `others` are the form's numbers, texts and booleans."""
     if isinstance(value, bool):
         return not value
     if isinstance(value, list):
@@ -179,7 +207,7 @@ def _changed(value, rng, others):
 
 
 def _number(value, rng):
-    if not abs(value) < 1e300:
+    if not abs(value) < 1e300:  # Written so, it catches NaN too.
         return type(value)(0)
     step = rng.choice([-1, 0, 1]) * (1 if type(value) is int else rng.choice([1, 0.5, 0.05, 1e-4]))
     power = 10 ** rng.randint(1, 4)
@@ -190,16 +218,25 @@ def _number(value, rng):
 def _text(text, rng):
     places, chance = _contexts(text[:2000]), rng.random()
     if chance < 0.8:
-        new = rng.choice(rng.choice([*CHARACTERS, text or " "]))
-        offers = rng.sample(places, min(len(places), 30))
-        place, context = min(offers, key=lambda offer: _tried[offer[1], new])
-        _tried[context, new] += 1
-        place = rng.randint(0, len(text)) if chance < 0.1 else place
-        return (
-            text[:place]
-            + new * rng.choice([1] * 8 + [2, 4])
-            + text[place + (rng.random() < 0.25) :]
-        )
+        return _with_character(text, places, rng, anywhere=chance < 0.1)
+    return _with_span_edited(text, places, rng)
+
+
+def _with_character(text, places, rng, anywhere):
+    """Put a character in, in a context where it has seldom been tried, or else `anywhere`."""
+    new = rng.choice(rng.choice([*CHARACTERS, text or " "]))
+    offers = rng.sample(places, min(len(places), 30))
+    place, context = min(offers, key=lambda offer: _tried[offer[1], new])
+    _tried[context, new] += 1
+    if anywhere:
+        place = rng.randint(0, len(text))
+    copies = rng.choice([1] * 8 + [2, 4])
+    replaced = 1 if rng.random() < 0.25 else 0
+    return text[:place] + new * copies + text[place + replaced :]
+
+
+def _with_span_edited(text, places, rng):
+    """Delete, double or recase a few characters, or cut the text there."""
     place, size = rng.choice(places)[0], rng.choice([1, 1, 2, 5, 20])
     before, span, rest = text[:place], text[place : place + size], text[place + size :]
     edits = [

@@ -18,7 +18,7 @@ const TIMED_OUT = '"timed_out": true';
 const RAISED = '"result": {"raised":';
 const seconds = () => performance.now() / 1000;
 
-// `sample` makes a realistic input from a seed.
+// Prints the requested cases, then new ones. `sample` makes a realistic input from a seed.
 export async function main(sample, target, seed) {
   if (process.argv.includes("--serve")) return serve(sample, target);
   if (process.argv.includes("--sample")) {
@@ -30,21 +30,28 @@ export async function main(sample, target, seed) {
   const worker = new Worker();
   let hangs = 0;
   for (const form of request.inputs) {
-    hangs += (await worker.show(JSON.stringify(form), request.patience)) === TIMED_OUT;
+    if ((await worker.show(JSON.stringify(form), request.patience)) === TIMED_OUT) hangs++;
     if (hangs === 3 && !request.seconds) break;
   }
   if (request.seconds) await explore(worker, sample, new Mutator(seeded(seed)), request.seconds);
   worker.close();
 }
 
+// Prints new cases for about `allowed` seconds: whole samples, and mutated pieces of them.
 async function explore(worker, sample, mutator, allowed) {
-  const [own, seen, accepted, samples] = [ownInputs(await sample(1)), new Set(), [], []];
+  const own = ownInputs(await sample(1));
+  const seen = new Set();
+  const accepted = []; // the inputs that gave a result
+  const samples = []; // the latest, each with its path
   for (const value of own) await worker.show(JSON.stringify(value), 60);
-  let [until, raised, patience, line] = [seconds() + allowed, 0];
+  let until = seconds() + allowed;
+  let raised = 0;
+  let patience, line;
   const latest = until + 2 * allowed;
   for (let attempt = 0; attempt < 4 * MOST_CASES && seen.size < MOST_CASES; attempt++) {
     const began = seconds();
-    if (attempt % SAMPLE_EVERY === 0 || seen.size < attempt / 4) {
+    const mostlyRepeats = seen.size < attempt / 4;
+    if (attempt % SAMPLE_EVERY === 0 || mostlyRepeats) {
       const seed = 1 + mutator.below(2 ** 31 - 2);
       samples.push([await sample(seed), [seed]]);
       samples.splice(0, samples.length - 8);
@@ -62,6 +69,7 @@ async function explore(worker, sample, mutator, allowed) {
     if (!seen.has(line)) {
       seen.add(line);
       const answer = await worker.show(line, patience);
+      // After a hang or a crash, the time that it cost is given back, up to a limit.
       if (!worker.child) until = Math.min(until + seconds() - began, Math.max(latest, until));
       else if (answer.startsWith(RAISED)) raised++;
       else if (line.length < 2000) accepted.push(line);
@@ -90,7 +98,8 @@ function ownInputs(like, folder = OWN_INPUTS) {
   });
 }
 
-// For a list of texts: a JSON file's own list, or else the file as one item, and its lines.
+// The inputs that one file gives a target that takes a list of texts. One is the whole file as the only item.
+// Before it comes a JSON file's own list, or else the file's lines if the items of a sample are single lines.
 function asLists(text, like, name) {
   try {
     const items = name.endsWith(".json") && JSON.parse(text);
@@ -100,10 +109,11 @@ function asLists(text, like, name) {
   return oneLineEach ? [text.replace(/\r?\n$/, "").split(/\r?\n/), [text]] : [[text]];
 }
 
+// The second process, which calls the target. It is started again after a hang or a crash.
 class Worker {
   printed = 0;
 
-  // Prints the case, and returns all of it but the input.
+  // Runs the input in `line`, prints the case, and returns what was printed after the input.
   async show(line, patience) {
     if (!this.child) {
       this.child = fork(process.argv[1], ["--cases", "--serve"], { stdio: ["ignore", "ignore", "ignore", "ipc"] });
@@ -118,6 +128,7 @@ class Worker {
     return answer;
   }
 
+  // Waits for the next answer. If the process hangs or ends, the answer says so.
   hear(patience) {
     const child = this.child;
     return new Promise((resolve) => {
@@ -141,6 +152,7 @@ class Worker {
   }
 }
 
+// Is the second process: answers each input with its result.
 function serve(sample, target) {
   async function revived(form) {
     if (form === null || typeof form !== "object") return form;
@@ -158,8 +170,9 @@ function serve(sample, target) {
   process.send("ready");
 }
 
+// What the call returned or threw, and what it left of its input if it changed that.
 async function outcome(target, data) {
-  // The input's own contents. The objects in it may keep what state they like.
+  // Only the input's plain contents are compared, so the state of other objects in it may change.
   const own = (_, part) => ([Object, Array, String, Number, Boolean].includes(part?.constructor) ? part : null);
   try {
     const before = JSON.stringify(data, own);

@@ -34,7 +34,7 @@ RAISED = '"result": {"raised": '
 
 
 def main(sample, target, seed):
-    """`sample` makes a realistic input from a seed."""
+    """Print the requested cases, then new ones. `sample` makes a realistic input from a seed."""
     if "--serve" in sys.argv:
         _serve(sample, target)
         return
@@ -46,7 +46,8 @@ def main(sample, target, seed):
     worker, hangs = Worker(), 0
     try:
         for form in request["inputs"]:
-            hangs += worker.show(json.dumps(form), request["patience"]) == TIMED_OUT
+            if worker.show(json.dumps(form), request["patience"]) == TIMED_OUT:
+                hangs += 1
             if hangs == 3 and not request["seconds"]:
                 break
         if request["seconds"]:
@@ -64,36 +65,36 @@ def _show(data):
 
 
 def _explore(worker, sample, rng, seconds):
-    samples, seen, accepted, raised = [], set(), [], 0
+    """Print new cases for about this long: whole samples, and mutated pieces of them."""
+    samples, seen = [], set()
+    accepted, raised = [], 0  # the inputs that gave a result, and how many raised an error
     own = _own_inputs(sample(0))
     for value in own:
         worker.show(json.dumps(Whole(rng).cut(value, [0])), 60)
     until, latest = time.monotonic() + seconds, time.monotonic() + 3 * seconds
     for attempt in range(4 * MOST_CASES):
         began = time.monotonic()
-        if attempt % SAMPLE_EVERY == 0 or len(seen) < attempt // 4:  # or mutations find nothing new
+        mostly_repeats = len(seen) < attempt // 4
+        if attempt % SAMPLE_EVERY == 0 or mostly_repeats:
             seed = rng.randrange(2**31)
             samples = [*samples[-7:], (seed, sample(seed))]
             seen.add(line := json.dumps({"$sample": [seed]}))
             worker.show(line, 3600)
             patience = 0.1 + 5 * worker.took
-            # A slow target still gets its small cases.
-            until += (time.monotonic() - began) * (attempt == 0)
+            if attempt == 0:  # Its time does not count, so a slow target still gets small cases.
+                until += time.monotonic() - began
         elif accepted and rng.random() < max(0.1, raised / len(seen)):
             # Where most pieces are refused, go on from those that were not.
-            line = json.dumps(mutated(json.loads(min(rng.choices(accepted, k=2), key=len)), rng))
+            shorter = min(rng.choices(accepted, k=2), key=len)
+            line = json.dumps(mutated(json.loads(shorter), rng))
         else:
-            seed, value = (
-                (0, rng.choice(own)) if own and rng.random() < 0.4 else rng.choice(samples)
-            )
             with suppress(TooLarge):
-                line = json.dumps(
-                    mutated(json.loads(json.dumps(Cutter(rng).cut(value, [seed]))), rng)
-                )
+                line = json.dumps(mutated(_piece(own, samples, rng), rng))
         if line not in seen:
             seen.add(line)
             answer = worker.show(line, patience)
             if answer == TIMED_OUT or '{"crashed"' in answer:
+                # The time that it cost is given back, up to a limit.
                 until = min(until + time.monotonic() - began, max(latest, until))
             elif answer.startswith(RAISED):
                 raised += 1
@@ -103,7 +104,19 @@ def _explore(worker, sample, rng, seconds):
             break
 
 
+def _piece(own, samples, rng):
+    """The form of a piece of one of the user's own inputs, or of a recent sample."""
+    if own and rng.random() < 0.4:
+        seed, value = 0, rng.choice(own)
+    else:
+        seed, value = rng.choice(samples)
+    # A copy through JSON shares no part with anything, so it is safe to mutate.
+    return json.loads(json.dumps(Cutter(rng).cut(value, [seed])))
+
+
 class Whole(Cutter):
+    """Gives the JSON form of an input without cutting anything off."""
+
     def __init__(self, rng):
         super().__init__(rng)
         self.parts = -float("inf")
@@ -139,7 +152,11 @@ def _own_inputs(like):
 
 
 def _as_lists(text, like, path):
-    """For a list of texts: a JSON file's own list, or else the file as one item, and its lines."""
+    """The inputs that one file gives a target that takes a list of texts.
+
+    One is the whole file as the only item. Before it comes a JSON file's own list, or else the
+    file's lines if the items of a sample are single lines.
+    """
     if path.suffix == ".json" and isinstance(text, str):
         with suppress(ValueError):
             items = json.loads(text)
@@ -150,6 +167,7 @@ def _as_lists(text, like, path):
 
 
 def _shaped(value, like):
+    """A JSON value, with tuples and arrays where the sample `like` has them."""
     if type(like) is tuple:
         return tuple(map(_shaped, value, like)) if len(value) == len(like) else tuple(value)
     if hasattr(like, "dtype") and hasattr(like, "flat"):
@@ -158,11 +176,16 @@ def _shaped(value, like):
 
 
 class Worker:
+    """The second process, which calls the target. It is started again after a hang or a crash."""
+
     def __init__(self):
         self.process, self.printed, self.took = None, 0, 0.0
 
     def show(self, line, patience):
-        """Prints the case, and returns all of it but the input."""
+        """Run the input in `line`, print the case, and return what was printed after the input.
+
+        That is "" for an input that could not be built, and then nothing is printed.
+        """
         if not self.process:
             command = [sys.executable, sys.argv[0], "--cases", "--serve"]
             self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
@@ -206,8 +229,9 @@ def _hang(*_):
 
 
 def _serve(sample, target):
+    """Be the second process: answer each line, of a patience and an input, with the result."""
     questions, answers = os.fdopen(os.dup(0)), os.fdopen(os.dup(1), "w", buffering=1)
-    for stream in (0, 1, 2):  # what the code reads or prints must not get between them
+    for stream in (0, 1, 2):  # The target must not read our questions, or print among our answers.
         os.dup2(os.open(os.devnull, os.O_RDWR), stream)
     signal.signal(signal.SIGALRM, _hang)
     kept = lru_cache(8)(sample)
@@ -233,6 +257,7 @@ def _serve(sample, target):
 
 
 def _outcome(target, data):
+    """What the call returned or raised, and what it left of its input if it changed that."""
     plain = type(data) in (list, dict, tuple, set, bytearray) or hasattr(data, "dtype")
     before = plain and _collections(data)
     try:
@@ -240,13 +265,13 @@ def _outcome(target, data):
     except (Exception, SystemExit) as error:
         return {"raised": type(error).__name__}
     after = plain and _collections(data)
-    return (
-        result if after == before else {"returned": result, "left its input as": json.loads(after)}
-    )
+    if after == before:
+        return result
+    return {"returned": result, "left its input as": json.loads(after)}
 
 
 def _collections(data):
-    """The input's own contents. The objects in it may keep what state they like."""
+    """The input's contents as JSON. Other objects are only named, so their state may change."""
 
     def known(value):
         if hasattr(value, "tolist"):
@@ -259,7 +284,10 @@ def _collections(data):
 
 
 def _abridged(text):
-    """Of a long result, a sample of the fractions stays, so that a tolerance can apply."""
+    """The result, or for a long one a checksum and some of its floats.
+
+    Floats stay out of every checksum, so that a tolerance can apply to them.
+    """
     if len(text) <= LARGEST_RESULT:
         return re.sub(r', "\$exact": "\w+"', "", text)
     numbers, rest = FLOAT.findall(text), re.sub(r', "\$exact": "\w+"', "", FLOAT.sub("", text))

@@ -19,7 +19,7 @@ ADDRESS = re.compile(r" at 0x[0-9a-fA-F]+")
 
 
 class Walk(dict):
-    """What a description has passed, and the time taken by results that were not yet worked out."""
+    """The objects met while describing a result, by id, and the time that its lazy parts took."""
 
     lazy_s = 0.0
 
@@ -32,7 +32,7 @@ class Walk(dict):
 
 @lru_cache(1)
 def _event_loop():
-    """One for all calls, since what one call makes may be tied to it."""
+    """The event loop that all calls share, since what one call makes may be tied to its loop."""
     import asyncio
 
     asyncio.set_event_loop(loop := asyncio.new_event_loop())
@@ -40,7 +40,7 @@ def _event_loop():
 
 
 def awaited(value):
-    """A coroutine has done none of its work until it is awaited."""
+    """The value, awaited if it is asynchronous, since until then it has done none of its work."""
     if isinstance(value, Awaitable):
         return _event_loop().run_until_complete(value)
     if isinstance(value, AsyncIterator):
@@ -66,7 +66,7 @@ def name_of(value):
 
 
 def described(value, seen=None):
-    """A result, the same in every process: with no address, and with sets in order."""
+    """A result as JSON that is the same in every process: no addresses, and sets in order."""
     kind = type(value)
     if kind in SCALARS:
         return value
@@ -89,6 +89,8 @@ def described(value, seen=None):
 
 
 def _collection(value, seen):
+    """Describe a collection, an array or a table. For anything else, return None."""
+
     def each(items):
         items = items if type(items) in (list, tuple) else seen.listed(items)
         return [item if type(item) in SCALARS else described(item, seen) for item in items]
@@ -124,11 +126,12 @@ def _collection(value, seen):
 
 
 def _pairs(mapping):
+    """The items, fetched only when they are read, so that a lazy mapping's work is timed."""
     yield from mapping.items()
 
 
 def _instance(value, seen):
-    """By what it shows, so that a change to its private parts is no difference."""
+    """Describe an object by its repr or its public fields, so that private ones may change."""
     kind = type(value)
     if isinstance(value, (str, int, float)):
         seen.pop(id(value))
@@ -148,7 +151,7 @@ def _instance(value, seen):
 
 
 def revived(form, made):
-    """An input, from the form in which it was printed. `made` finds a part of a sample."""
+    """Build an input from its JSON form. `made(seed, *path)` gives a part of a sample."""
     if isinstance(form, list):
         return [revived(item, made) for item in form]
     if not isinstance(form, dict):

@@ -11,15 +11,20 @@ import runpy
 import signal
 import sys
 import time
+from collections import namedtuple
 from functools import partial
 
 INTERVAL_S = 0.0003
-SUBTRACTS = re.compile(r"\(\)\s*-\s*[\w(]")
+SUBTRACTS = re.compile(r"\(\)\s*-\s*[\w(]")  # as in `perf_counter() - start`
 now = time.perf_counter
-samples = []  # each with the seconds since the one before, since a call into C puts them off
-stretches = []  # of samples between two readings of a clock, with the place of the first
-started = {}  # by frame
-last = [now()]
+# Each is (seconds since the one before, stack). The seconds vary, as a call into C delays a sample.
+samples = []
+stretches = []  # in the order in which they ended
+started = {}  # by frame, the number of samples and the line when it started a clock
+last = [now()]  # when the last sample was taken
+
+# The samples between two readings of a clock, and the file and line of the first reading.
+Stretch = namedtuple("Stretch", "start end place")
 
 
 def sample(_, frame):
@@ -30,38 +35,40 @@ def sample(_, frame):
         stack.append((frame.f_code, frame.f_lineno or 0))
         frame = frame.f_back
     samples.append((seconds, tuple(stack)))
-    # Slower as a run gets long, and only from here, so that samples cannot pile up.
+    # The interval grows as a run gets long. It starts only now, so that samples cannot pile up.
     signal.setitimer(signal.ITIMER_REAL, INTERVAL_S * (1 + len(samples) // 2000))
     last[0] = now()
 
 
 def watched(clock, script):
+    """A stand-in for a clock, which notes the stretches that the benchmark times with it."""
+
     def read():
         frame = sys._getframe(1)
         file, line, key = frame.f_code.co_filename, frame.f_lineno, (frame.f_code, id(frame))
         if file in (script, "<timeit-src>") or os.path.basename(file).startswith("autoresearch_"):
-            begun = started.pop(key, None)
+            start, start_line = started.pop(key, (None, None))
             stops = SUBTRACTS.search(linecache.getline(file, line))
-            if begun and (stops or begun[1] <= line):
-                stretches.append((begun[0], len(samples), (file, begun[1])))
+            if start is not None and (stops or start_line <= line):
+                stretches.append(Stretch(start, len(samples), (file, start_line)))
             elif not stops:
                 started[key] = len(samples), line
         return clock()
 
-    return partial(read)  # like the clock itself, no method when a class holds it
+    return partial(read)  # Like the real clock, a partial does not become a method in a class.
 
 
 def timed():
-    """Of the innermost stretches, less the first of many, which is a warm-up."""
+    """The samples of the innermost stretches, without the first of many, which is a warm-up."""
     inner = [
-        s
-        for s, before in zip(stretches, [None, *stretches])
-        if not before or before[0] < s[0] or before[1] <= s[0]
+        stretch
+        for stretch, before in zip(stretches, [None, *stretches])
+        if not (before and stretch.start <= before.start and stretch.start < before.end)
     ]
-    places = [place for _, _, place in inner]
+    places = [stretch.place for stretch in inner]
     if inner and places.count(places[0]) > 2:
         inner = inner[1:]
-    return [each for start, end, _ in inner for each in samples[start:end]]
+    return [each for stretch in inner for each in samples[stretch.start : stretch.end]]
 
 
 def main():
@@ -86,21 +93,20 @@ def main():
             write(output)
 
 
+def frames_of(stack):
+    """Each frame that is not the sampler's own, as (function, file, first line, current line)."""
+    return [
+        (code.co_name, code.co_filename, code.co_firstlineno, line)
+        for code, line in stack
+        if code.co_filename != __file__
+    ]
+
+
 def write(output):
     chosen, weights = timed(), {}
     for seconds, stack in chosen or samples:
         weights[stack] = weights.get(stack, 0) + seconds
-    stacks = [
-        (
-            seconds,
-            [
-                (c.co_name, c.co_filename, c.co_firstlineno, line)
-                for c, line in stack
-                if c.co_filename != __file__
-            ],
-        )
-        for stack, seconds in weights.items()
-    ]
+    stacks = [(seconds, frames_of(stack)) for stack, seconds in weights.items()]
     with open(output, "w") as file:
         json.dump({"timed": bool(chosen), "stacks": stacks}, file)
 

@@ -17,11 +17,11 @@ def start():
     with open(os.path.join(HERE, "wanted.json")) as listing:
         waiting = {path: set(lines) for path, lines in json.load(listing).items()}
     log_path = os.path.join(HERE, "data", "ran")
-    paths = {}  # by the name under which Python knows a file
+    paths = {}  # real paths, by the name under which Python knows a file
     open_file, write, close, realpath = os.open, os.write, os.close, os.path.realpath
 
     def note(text):
-        # With functions that were saved above, since a test may have replaced them meanwhile.
+        # It uses the functions saved above, since a test may have replaced those in `os`.
         with suppress(OSError):
             log = open_file(log_path, os.O_WRONLY | os.O_APPEND | os.O_CREAT)
             write(log, text.encode(errors="surrogateescape"))
@@ -43,13 +43,13 @@ def start():
         return on_line if waiting.get(paths[name]) else None
 
     names = {os.path.basename(path) for path in waiting}
-    note("")
+    note("")  # The file shows that a Python was followed, even if it runs no wanted line.
     threading.settrace(on_call)
     sys.settrace(on_call)
 
 
 def hand_on():
-    """To the sitecustomize that this one stands in front of."""
+    """Run the project's own sitecustomize, if it has one, since this file hides it."""
     ours = sys.modules.pop(__name__)
     try:
         import sitecustomize  # noqa: F401
