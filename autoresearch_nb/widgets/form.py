@@ -28,21 +28,29 @@ class PlanForm:
         self.which.observe(self.message.guard(self._show), "value")
 
     def renew(self) -> w.Widget:
-        """Read everything from disk again, except for pages with unsaved typing."""
+        """Read everything from disk again, except for pages with unsaved typing.
+
+        A page that is up to date stays: a browser that was just reloaded can miss new widgets.
+        """
         self.offers = suggest(self.repository.root)
         known = sorted(campaigns_in(self.repository.root), key=_last_touched, reverse=True)
         open_already = {folder.path: folder for folder in self.pages if folder}
         folders = [*(open_already.get(folder.path, folder) for folder in known), None]
-        shown = self.which.value
-        self.body.children = []  # A page must be out of its parent before it is discarded.
         for folder, page in [*self.pages.items()]:
-            if folder not in folders or not page.has_typing:
-                self.pages.pop(folder).discard()
-        chosen = shown if shown in self.pages else folders[0]
+            if folder not in folders or not (page.has_typing or page.is_up_to_date(self.offers)):
+                self._discard_page(folder)
+        shown = self.which.value
+        chosen = shown if shown in self.pages and self.pages[shown].has_typing else folders[0]
         self.which.options = [(f.name if f else "A new campaign", f) for f in folders]
         self.which.index = folders.index(chosen)
         self.message.guard(self._show)()
         return self.widget
+
+    def _discard_page(self, folder: Folder | None) -> None:
+        page = self.pages.pop(folder)
+        if page.widget in self.body.children:
+            self.body.children = []
+        page.discard()
 
     @property
     def page(self) -> Page:

@@ -22,7 +22,7 @@ from .benchmark import BenchmarkTools
 from .controls import Message, heading, row, shown
 from .dashboard import Dashboard
 from .fields import LOOK, WIDE
-from .form_fields import USED_BY, first_fields, folded_fields
+from .form_fields import USED_BY, first_fields, folded_fields, installed_agents
 from .lifetime import discard, discarded_on_error
 from .script import Script
 
@@ -44,6 +44,8 @@ class Page:
         """Build the page of the campaign in `folder`, or of a new campaign if that is None."""
         offered = _offered_paths(repository)  # This can fail, so it comes before any widget.
         self.repository, self.folder = repository, folder
+        self._offered = (offered, offers, installed_agents())
+        self._config_as_shown = self._config_on_disk()
         self._on_created, self._on_started = on_created, on_started
         self.dashboard: Dashboard | None = None
         self.loaded: dict[str, Any] = {}  # the values as last read from the file, or saved
@@ -130,6 +132,21 @@ class Page:
         except InputError:  # Something is half typed.
             return True
 
+    def is_up_to_date(self, offers: Suggestions) -> bool:
+        """Whether a new page would show the same settings and offer the same choices."""
+        if self.dashboard:
+            try:
+                self.dashboard.refresh()
+            except Exception:  # A new one reads the ledger from its start, or shows the error.
+                return False
+        offered = (_offered_paths(self.repository), offers, installed_agents())
+        return offered == self._offered and self._config_on_disk() == self._config_as_shown
+
+    def _config_on_disk(self) -> bytes | None:
+        if self.folder and self.folder.config.is_file():
+            return self.folder.config.read_bytes()
+        return None
+
     def discard(self) -> None:
         discard(self.widget)
         if self.dashboard:  # It is no child of the page until the campaign has begun.
@@ -202,6 +219,7 @@ class Page:
         for field in self.fields.values():
             field.error.show("")
         self.script.require_approval()
+        edited_elsewhere = self._config_on_disk() != self._config_as_shown
         name = self.fields["name"].get()
         folder = self.folder or create.default_folder(self.repository, name or "campaign")
         try:
@@ -214,6 +232,8 @@ class Page:
             raise InputError("\n".join(self._mark(error))) from None
         note = self.script.save(folder)
         self.loaded, self.folder = self._values(), folder
+        if not edited_elsewhere:
+            self._config_as_shown = self._config_on_disk()
         self._settle()
         self.message.show(
             f"Saved {folder.config.relative_to(self.repository.root)}. {note}".strip()
