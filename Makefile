@@ -7,7 +7,7 @@ demo: .venv/installed
 	$(BIN)/autoresearch-nb demo "$$(mktemp -d)/autoresearch-demo"
 
 test: .venv/installed
-	$(BIN)/python -m pytest -n auto
+	$(BIN)/python -m pytest -n auto --dist worksteal
 
 test-conda: .venv/installed
 	$(BIN)/python -m pytest -n auto -m conda

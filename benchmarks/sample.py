@@ -108,9 +108,12 @@ class Project:
         lines = (self.folder / "ledger.jsonl").read_text().splitlines()
         return [record for record in map(json.loads, lines) if record["kind"] == kind]
 
+    def execute(self, arguments, stdin):
+        command = [*CLI, *arguments]
+        return subprocess.run(command, cwd=self.root, input=stdin, capture_output=True, text=True)
+
     def cli(self, *arguments, code=0, stdin=""):
-        command = [*CLI, *map(str, arguments)]
-        done = subprocess.run(command, cwd=self.root, input=stdin, capture_output=True, text=True)
+        done = self.execute([*map(str, arguments)], stdin)
         said = done.stdout + done.stderr
         assert done.returncode == code and "Traceback" not in said, said
         return done.stdout if code == 0 else said

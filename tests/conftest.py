@@ -1,8 +1,12 @@
 import os
 
 import pytest
+import sparing
 from hypothesis import settings
 from sample import Project
+
+from autoresearch_nb.jupyter import launcher
+from autoresearch_nb.report.pictures import figures
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
@@ -16,6 +20,21 @@ def isolated(tmp_path, monkeypatch):
     monkeypatch.setenv("GIT_CONFIG_GLOBAL", os.devnull)
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("MPLCONFIGDIR", str(tmp_path.parent / "matplotlib"))
+
+
+@pytest.fixture(scope="session")
+def shared_kernel():
+    kernel = sparing.SharedKernel()
+    with kernel.stack:
+        yield kernel
+
+
+@pytest.fixture(autouse=True)
+def spared(request, monkeypatch, shared_kernel):
+    if not request.node.get_closest_marker("whole"):
+        monkeypatch.setattr(Project, "execute", sparing.execute_in_this_process)
+        monkeypatch.setattr(launcher, "kernel_manager", shared_kernel)
+        monkeypatch.setattr(figures, "pairs_plot", sparing.blank_plot)
 
 
 @pytest.fixture

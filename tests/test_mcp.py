@@ -5,7 +5,8 @@ from pathlib import Path
 from mcp import Client, StdioServerParameters
 from sample import CLI
 
-HOLD = 'while [ -e "$AUTORESEARCH_CAMPAIGN/hold" ]; do sleep 0.05; done'
+# A sealed run may go on seeing a file that was deleted, so the file is emptied instead.
+HOLD = 'while [ -s "$AUTORESEARCH_CAMPAIGN/hold" ]; do sleep 0.05; done'
 
 
 async def drive(project):
@@ -33,13 +34,13 @@ async def drive(project):
         assert "# Experiment 1" in turn["brief"]
         Path(turn["tree"], "src/a.sh").write_text("a=50\n")
         assert "ms gains +16.7%" in (await call("measure"))["summary"]
-        (project.folder / "hold").touch()
+        (project.folder / "hold").write_text("on")
         both = await asyncio.gather(
             *(call("run_experiment", description="Halve", wait_s=1) for _ in "ab")
         )
         assert [answer["state"] for answer in both] == ["running", "running"]
         assert (await client.call_tool("log_experiment", {"learned": "Too soon"})).is_error
-        (project.folder / "hold").unlink()
+        (project.folder / "hold").write_text("")
         assert (await call("run_experiment", description="Halve"))["experiment"]["status"] == "keep"
         turn = await call("log_experiment", learned="Less is more", status="discard", metric=1)
         assert "Learned: Less is more" in turn["brief"]

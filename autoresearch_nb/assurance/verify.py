@@ -143,7 +143,7 @@ class Audit:
         if not (repository := self._with_commits(e)):
             return False
         found = with_flags(e.change, Diff(repository, e.parent, e.commit), e.reply.flags)
-        return found.flags != e.change.flags
+        return (found.flags, [*found.signs]) != (e.change.flags, [*e.change.signs])
 
     def _adds_code(self, e: Experiment) -> bool:
         repository = self._with_commits(e)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from ..common.file_kinds import is_prose, is_test
 from ..common.text import one_line
-from ..git.repository import DIFF, Repository
+from ..git.repository import Repository
 
 LONGEST_LINE = 1000
 COMMENT = re.compile(r"\s*(#(?!include|define|if)|//|/\*|\* |$)")
@@ -46,7 +46,7 @@ class Diff:
     @cached_property
     def files(self) -> list[File]:
         repository, parent, commit = self.repository, self.parent, self.commit
-        paths = repository.git.names(*DIFF, "--name-only", "--no-renames", parent, commit)
+        paths = repository.changed(parent, commit)
         names = (path.removeprefix(repository.prefix) for path in paths)
         return [File(name, self._text(parent, name), self._text(commit, name)) for name in names]
 

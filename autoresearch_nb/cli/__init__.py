@@ -24,8 +24,13 @@ def main() -> None:
         if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
             signal.signal(number, _interrupted)
     sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+    execute(sys.argv[1:])
+
+
+def execute(arguments: list[str]) -> None:
+    """Run one command, and exit with its code."""
     try:
-        app(prog_name="autoresearch-nb")
+        app(arguments, prog_name="autoresearch-nb")
     except (CampaignError, OSError) as error:
         print(plain(str(error)), file=sys.stderr)
         sys.exit(getattr(error, "exit_code", 1))

@@ -37,6 +37,7 @@ class Branches:
         self.name = name if usable else slug(name)
         self.main = f"autoresearch/{self.name}"
         self.final = f"{self.main}-final"
+        self._kept: set[str] = set()
 
     def head(self, branch: str) -> str | None:
         return self.repository.find(f"refs/heads/{branch}")
@@ -52,7 +53,9 @@ class Branches:
 
     def keep(self, commit: str) -> None:
         """Hold on to a commit that the ledger names, through any `git gc`."""
-        self._update([RefUpdate(f"refs/autoresearch-nb/{self.name}/{commit}", commit, None)])
+        if commit not in self._kept:
+            self._update([RefUpdate(f"refs/autoresearch-nb/{self.name}/{commit}", commit, None)])
+            self._kept.add(commit)
 
     def move(self, wanted: Mapping[str, str | None], ours: Collection[str]) -> None:
         """Point every branch at its commit, or delete it for None: all of them or none.

@@ -34,10 +34,11 @@ class Git:
     def raw(self, *arguments: str, stdin: bytes = b"") -> bytes:
         """Run git, and return its output as bytes. Raises `GitError` if it fails."""
         variables = {"LC_ALL": "C", "GIT_TERMINAL_PROMPT": "0", "GIT_NO_REPLACE_OBJECTS": "1"}
-        command = ["env"]
-        for name in GIT_LOCATION:
-            if name not in self.env:
-                command += ["-u", name]
+        command = []
+        if inherited := [
+            name for name in GIT_LOCATION if name in os.environ and name not in self.env
+        ]:
+            command = ["env", *(word for name in inherited for word in ("-u", name))]
         command += ["git", "-C", str(self.path)]
         for setting in SETTINGS:
             command += ["-c", setting]

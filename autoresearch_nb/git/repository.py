@@ -22,6 +22,8 @@ FALLBACK_NAME, FALLBACK_EMAIL = "autoresearch-nb", "autoresearch-nb@localhost"
 DIFF = ("diff-tree", "-r", "--no-ext-diff", "--no-textconv")
 SUBMODULE_MODE = "160000"
 FILE_MODE_START = "100"  # of a regular file: 100644, or 100755 if it is executable
+FULL_NAME = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+LARGEST_REMEMBERED, MOST_REMEMBERED = 2**18, 64  # bytes of one answer, and answers
 
 
 class ChangedEntry(NamedTuple):
@@ -64,6 +66,7 @@ class Repository:
         self.git = Git(self.top)
         self.common = (self.top / self.git("rev-parse", "--git-common-dir")).resolve()
         self._trees: dict[str, str] = {}
+        self._answers: dict[tuple[str, ...], bytes] = {}
 
     @cached_property
     def git_dir(self) -> Path:
@@ -98,9 +101,24 @@ class Repository:
             self._trees[commit] = self.git("rev-parse", f"{commit}^{{tree}}")
         return self._trees[commit]
 
+    def _about(self, objects: Sequence[str], *arguments: str) -> bytes:
+        """Ask git about some objects. What it says of ones given by full name cannot change."""
+        if (answer := self._answers.get(arguments)) is None:
+            answer = self.git.raw(*arguments)
+            if len(answer) <= LARGEST_REMEMBERED and all(map(FULL_NAME.fullmatch, objects)):
+                if len(self._answers) >= MOST_REMEMBERED:
+                    self._answers = {}
+                self._answers[arguments] = answer
+        return answer
+
+    def _names_about(self, objects: Sequence[str], command: str, *arguments: str) -> list[str]:
+        listing = os.fsdecode(self._about(objects, command, "-z", *arguments))
+        return [name for name in listing.split("\0") if name]
+
     def files(self, commit: str) -> list[str]:
         """The project's regular files, relative to its root."""
-        entries = (entry.split("\t", 1) for entry in self.git.names("ls-tree", "-r", commit))
+        listing = self._names_about([commit], "ls-tree", "-r", commit)
+        entries = (entry.split("\t", 1) for entry in listing)
         return [
             name.removeprefix(self.prefix)
             for info, name in entries
@@ -110,7 +128,7 @@ class Repository:
     def read(self, commit: str, name: str) -> bytes:
         """The content of one of the project's files. Empty if the commit has no such file."""
         with suppress(GitError):
-            return self.git.raw("cat-file", "blob", f"{commit}:{self.prefix}{name}")
+            return self._about([commit], "cat-file", "blob", f"{commit}:{self.prefix}{name}")
         return b""
 
     def source(self, commit: str, name: str) -> bytes:
@@ -146,10 +164,10 @@ class Repository:
         return self.git.attempt("merge-base", one, other)
 
     def changed(self, old: str, new: str) -> list[str]:
-        return self.git.names(*DIFF, "--name-only", "--no-renames", old, new)
+        return self._names_about([old, new], *DIFF, "--name-only", "--no-renames", old, new)
 
     def changed_entries(self, old: str, new: str) -> list[ChangedEntry]:
-        fields = self.git(*DIFF, "-z", "--raw", "--no-renames", old, new).split("\0")
+        fields = self._names_about([old, new], *DIFF, "--raw", "--no-renames", old, new)
         # They alternate: ":OLD_MODE NEW_MODE OLD_BLOB NEW_BLOB STATUS", and then the path.
         listed = zip(fields[::2], fields[1::2], strict=False)
         return [ChangedEntry(path, *info.removeprefix(":").split()[:4]) for info, path in listed]
@@ -186,7 +204,7 @@ class Repository:
     ) -> bytes:
         only = [f":(literal){path}" for path in paths]
         options = ("-p", "-M" if renames else "--no-renames", "--binary", "--full-index")
-        return self.git.raw(*DIFF, *options, old, new, "--", *only)
+        return self._about([old, new], *DIFF, *options, old, new, "--", *only)
 
     def diff(self, old: str, new: str, paths: Sequence[str] = ()) -> bytes:
         """The patch from `old` to `new`. In a notebook, only its cells' sources and tags count."""
@@ -246,7 +264,10 @@ class Repository:
             git = git.using(GIT_AUTHOR_DATE=date, GIT_COMMITTER_DATE=date)
         parents = ("-p", parent) if parent else ()
         written = message.replace("\0", "").encode(errors="replace") + b"\n"
-        return git("commit-tree", tree, *parents, stdin=written)
+        commit = git("commit-tree", tree, *parents, stdin=written)
+        if FULL_NAME.fullmatch(tree):
+            self._trees[commit] = tree
+        return commit
 
     def apply(self, patch: bytes, onto: str, *options: str) -> str | None:
         """Apply a patch, and return the tree that results, or None on a conflict.

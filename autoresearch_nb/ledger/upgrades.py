@@ -4,6 +4,7 @@ from statistics import median
 from typing import Any
 
 Fields = dict[str, Any]
+FIGURES = ("main", "holdout", "cold", "serial")  # the comparisons of a finding
 
 
 def upgraded(fields: Fields, version: int) -> Fields:
@@ -46,13 +47,17 @@ def _from_version_2(fields: Fields, version: int) -> None:
         fields["lineage"]["move"] = "combination"
     if fields["kind"] == "step":
         _note_estimates(fields)
+    if fields["kind"] == "distilled" and fields.get("total"):
+        for name in FIGURES:
+            if fields["total"].get(name):
+                fields["total"][name]["basis"] = "estimate"
 
 
 def _note_estimates(step: Fields) -> None:
     """Mark the comparisons of a step that were estimates. That followed from its question."""
     question, finding = step["question"], step["finding"]
     headline = question == "total" or (question == "gain" and not finding["stays"])
-    for name in ("main", "holdout", "cold", "serial"):
+    for name in FIGURES:
         runs = step.get("runs", {}).get("main" if name == "cold" else name)
         if not (finding.get(name) and runs):
             continue

@@ -172,7 +172,8 @@ def test_a_diff_is_shown_as_it_is_or_with_a_mark(project, tmp_path, monkeypatch)
 
 
 def test_a_pause_blames_no_change_and_is_no_work(project, tmp_path):
-    script = f"[ $a = 100 ] || ! mkdir {tmp_path}/mark || {{ sleep 1; sleep 1; a=900; }}"
+    until_woken = f"until [ -e {tmp_path}/woken ]; do sleep 0.05; done"
+    script = f"[ $a = 100 ] || ! mkdir {tmp_path}/mark || {{ {until_woken}; a=900; }}"
     project.configure(script=script, benchmark__timeout_s=4).patch(a=50)
     run = subprocess.Popen([*CLI, "run", project.folder], stdout=subprocess.DEVNULL)
     wait_for((tmp_path / "mark").exists)
@@ -181,7 +182,8 @@ def test_a_pause_blames_no_change_and_is_no_work(project, tmp_path):
         for each in family:
             with suppress(psutil.NoSuchProcess):
                 each.send_signal(number)
-        time.sleep(seconds)
+        time.sleep(seconds)  # the pause itself, which is longer than the timeout
+    (tmp_path / "woken").touch()
     assert run.wait() == 0 and project.column("value") == [250]
     assert project.records("experiment")[0]["idle_s"] >= 6
 

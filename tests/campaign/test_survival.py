@@ -171,6 +171,7 @@ def test_odd_repositories(project, prepare):
     assert project.checkout_state() == before
 
 
+@pytest.mark.whole
 def test_odd_paths_names_and_sha_256_work_through_papermill(tmp_path):
     project = Project(tmp_path / "a {b} $c 'é", "--object-format=sha256", a=100, b=1, c=1)
     project.folder = project.root / "autoresearch" / "001 {x}..lock"

@@ -175,5 +175,6 @@ def test_with_fresh_input_a_cache_stays_unless_the_first_call_is_worse(
     project, fresh, cold, status
 ):
     project.configure(script='echo "METRIC cold=$b"', metric="a", benchmark__cold_metric="cold")
-    project.set(benchmark__fresh_input=fresh).patch({"src/a.sh": "a=50; cache=1\n"}, b=cold)
+    project.set(benchmark__fresh_input=fresh)
+    project.patch({"src/memo.py": "@cache\ndef f(): ...\n"}, a=50, b=cold)
     assert project.loop() == [status]

@@ -1,11 +1,12 @@
 """The user's last word."""
 
 import time
-from contextlib import suppress
+from types import SimpleNamespace
 
 import pytest
 
 from autoresearch_nb import InputError
+from autoresearch_nb.campaign import journal
 
 
 def test_a_dropped_change_leaves_the_final_branch_which_is_measured_again(project):
@@ -77,19 +78,17 @@ def test_a_line_that_has_moved_is_not_said_to_be_dropped(project):
         campaign.accept(number, "Wanted")
     campaign.drop(2)
     campaign.accept(2, "After all")
-    with suppress(InputError):
+    with pytest.raises(InputError, match="cannot be taken out"):
         campaign.drop(3)
-    dropped = not project.records("ruling")[-1]["accepted"]
-    assert dropped == ("three" not in project.git("show", "autoresearch/c:src/list.txt"))
+    assert project.records("ruling")[-1]["accepted"]
+    assert "three" in project.git("show", "autoresearch/c:src/list.txt")
 
 
-def test_the_time_before_a_ruling_is_no_work(project):
+def test_the_time_before_a_ruling_is_no_work(project, monkeypatch):
     project.patch(a=50).patch(b=110).loop()
-    last = project.records("stopped")[-1]["time"]
-    time.sleep(1)
+    monkeypatch.setattr(journal, "time", SimpleNamespace(time=lambda: time.time() + 8 * 3600))
     project.campaign.accept(2, "Next morning")
-    ruling = project.records("ruling")[0]
-    assert 1 <= ruling.get("idle_s", 0) <= ruling["time"] - last + 0.1
+    assert round(project.records("ruling")[0]["idle_s"] / 3600) == 8
 
 
 def test_an_accepted_change_is_not_called_dropped_on_the_way(project):

@@ -1,5 +1,4 @@
 import shutil
-import time
 from concurrent.futures import ThreadPoolExecutor
 from threading import Event
 
@@ -14,7 +13,12 @@ from autoresearch_nb.git.worktree import Worktree
 @pytest.mark.parametrize("meanwhile", ["add", "list"])
 def test_a_worktree_that_is_half_made_fails_no_other(project, tmp_path, monkeypatch, meanwhile):
     repository, half_made, raw = Repository(project.root), Event(), Git.raw
-    head = repository.resolve("HEAD")
+    head, other_has_come, lock = repository.resolve("HEAD"), Event(), repository.worktrees_lock
+
+    def noted_lock():
+        if half_made.is_set():
+            other_has_come.set()
+        return lock()
 
     def slowly(git, *arguments, **options):
         """Git writes a worktree's files one by one, and dies on another's empty `commondir`."""
@@ -23,11 +27,12 @@ def test_a_worktree_that_is_half_made_fails_no_other(project, tmp_path, monkeypa
             (entry / "gitdir").write_text(f"{tmp_path}/slow/.git\n")
             (entry / "commondir").touch()
             half_made.set()
-            time.sleep(0.3)
+            assert other_has_come.wait(60)
             shutil.rmtree(entry)
         return raw(git, *arguments, **options)
 
     monkeypatch.setattr(Git, "raw", slowly)
+    monkeypatch.setattr(repository, "worktrees_lock", noted_lock)
     with ThreadPoolExecutor() as pool:
         slow = pool.submit(Worktree(repository, tmp_path / "slow").create, head, repository.top)
         assert half_made.wait(60)

@@ -39,6 +39,7 @@ def photograph(page, name):
         page.screenshot(path=f"{folder}/{name}.png")
 
 
+@pytest.mark.whole
 def test_a_report_is_offline_fits_a_phone_and_keeps_text_as_text(project, page):
     crash = "[ $0 = tests/check.sh ] || exit 1"
     turns = iter([(crash, HOSTILE)] * 2 + [(f"a=50 # {HOSTILE}", HOSTILE)])
@@ -118,11 +119,10 @@ LEGIBLE = """element => {
 }"""
 
 
-@pytest.mark.parametrize("theme", ["Light", "Dark"])
-def test_plan_start_stop_reattach_resume_and_report_in_jupyterlab(lab, page, tmp_path, theme):
+def test_plan_start_stop_reattach_resume_and_report_in_jupyterlab(lab, page, tmp_path):
     project, url = lab
     themes = tmp_path / "CONFIG_DIR/lab/user-settings/@jupyterlab/apputils-extension"
-    project.write({"themes.jupyterlab-settings": f'{{"theme": "JupyterLab {theme}"}}'}, themes)
+    project.write({"themes.jupyterlab-settings": '{"theme": "JupyterLab Dark"}'}, themes)
     page.set_viewport_size({"width": 1280, "height": 800})
 
     def click(name):
@@ -135,7 +135,7 @@ def test_plan_start_stop_reattach_resume_and_report_in_jupyterlab(lab, page, tmp
     run_the_notebook(page)
     field("Name").fill("c")
     field("Goal").fill("Add up faster")
-    photograph(page, f"top-{theme}")
+    photograph(page, "top")
     field("Command").fill("sh measure.sh")
     click("Try it")
     expect(field("Metric")).to_have_value("ms")
@@ -147,7 +147,7 @@ def test_plan_start_stop_reattach_resume_and_report_in_jupyterlab(lab, page, tmp
     field("Guards").fill("not a guard")
     click("Save")
     expect(page.get_by_text("Guards: `not a guard` is not a guard")).to_be_visible()
-    photograph(page, f"form-{theme}")
+    photograph(page, "form")
     field("Guards").fill("memory_mb < 900")
     page.get_by_role("button", name="Run preflight").dblclick()
     expect(page.get_by_text("Preflight passed.")).to_be_visible()
@@ -160,7 +160,7 @@ def test_plan_start_stop_reattach_resume_and_report_in_jupyterlab(lab, page, tmp
     click("Run preflight")
     expect(page.get_by_text("The metric is exact, about")).to_be_visible()
     page.get_by_text("The metric is exact, about").scroll_into_view_if_needed()
-    photograph(page, f"preflight-{theme}")
+    photograph(page, "preflight")
 
     project.patch(a=50).patch(b=50).patch(c=150)
     (tmp_path / "hold").write_text("wait")
@@ -182,7 +182,7 @@ def test_plan_start_stop_reattach_resume_and_report_in_jupyterlab(lab, page, tmp
     run_the_notebook(page)
     expect(stopping).to_be_visible()
     expect(page.get_by_role("button", name="Stop", exact=True)).to_be_visible()
-    photograph(page, f"reloaded-{theme}")
+    photograph(page, "reloaded")
     (tmp_path / "hold").write_text("")
     expect(page.get_by_text("Stopped by the user.")).to_be_visible()
     assert project.column("status") == ["keep", "keep"]
@@ -191,10 +191,22 @@ def test_plan_start_stop_reattach_resume_and_report_in_jupyterlab(lab, page, tmp
     expect(page.get_by_text("Finished.")).to_be_visible()
     field("Experiment").select_option(label="3. Change 3")
     expect(page.get_by_text("+c=150")).to_be_visible()
-    for words in ("+c=150", "Finished.", "Worse.|Slower.", "keep", "Shown", "sh tests|make test"):
-        assert page.get_by_text(re.compile(words.replace("+", ""))).first.evaluate(LEGIBLE), words
     expect(page.locator(".jp-OutputArea").get_by_role("alert")).to_have_count(0)
-    photograph(page, f"dashboard-{theme}")
+    for theme in ("JupyterLab Dark", "JupyterLab Light"):
+        change = "theme => window.jupyterapp.commands.execute('apputils:change-theme', {theme})"
+        page.evaluate(change, theme)
+        expect(page.locator("body")).to_have_attribute("data-jp-theme-name", theme)
+        expect(page.locator("#jupyterlab-splash")).to_have_count(0)
+        for words in (
+            "c=150",
+            "Finished.",
+            "Worse.|Slower.",
+            "keep",
+            "Shown",
+            "sh tests|make test",
+        ):
+            assert page.get_by_text(re.compile(words)).first.evaluate(LEGIBLE), words
+        photograph(page, f"dashboard in {theme}")
     with page.expect_popup() as opened:
         page.get_by_role("link", name="Open report").click()
     expect(opened.value.get_by_text("+33.3%").first).to_be_visible()
