@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# One more than there are CPUs, since tests also wait.
+WORKERS ?= $(shell echo $$(($$(getconf _NPROCESSORS_ONLN) + 1)))
 
 .PHONY: demo test test-conda test-live lint
 
@@ -7,7 +9,7 @@ demo: .venv/installed
 	$(BIN)/autoresearch-nb demo "$$(mktemp -d)/autoresearch-demo"
 
 test: .venv/installed
-	$(BIN)/python -m pytest -n auto --dist worksteal
+	$(BIN)/python -m pytest -n $(WORKERS) --dist worksteal
 
 test-conda: .venv/installed
 	$(BIN)/python -m pytest -n auto -m conda

@@ -54,6 +54,11 @@ class Ratchet:
         """The experiments whose changes are in the tip."""
         return {number for link in self.line for number in (link.number, *link.stones)}
 
+    @property
+    def runs(self) -> tuple[Runs, ...]:
+        """The comparisons that lead from the base to the tip."""
+        return tuple(runs for link in self.line for runs in link.runs)
+
     def holder(self, number: int) -> Link | None:
         """The link that is this experiment, or that brought it along."""
         return next((link for link in self.line if number in (link.number, *link.stones)), None)
@@ -65,9 +70,7 @@ class Ratchet:
 
     def start_afresh(self, link: Link) -> "Ratchet":
         """Replace the whole line by one change that was made on the base and beat the tip."""
-        # It was measured against the tip, so its distance from the base includes the line's.
-        earlier = tuple(runs for replaced in self.line for runs in replaced.runs)
-        return Ratchet.on(self.base).keep(replace(link, runs=(*earlier, *link.runs)))
+        return Ratchet.on(self.base).keep(link)
 
     def drop(self, number: int, tip: str) -> "Ratchet":
         """Take a change out of the line. `tip` is the commit that `without` made."""
@@ -80,7 +83,7 @@ class Ratchet:
         The limits hold from the base. If memory may grow by 20% and the line has taken it from
         100 to 110, it may still grow by 10, which is 9.1% of the tip's value.
         """
-        measured = [runs for link in self.line for runs in link.runs]
+        measured = self.runs
         left = {
             name: _left(measured, name, direction, MOST_SECONDARY_LOSS_PCT)
             for name, direction in criteria.secondary.items()

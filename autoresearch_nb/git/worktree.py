@@ -61,7 +61,9 @@ class Worktree:
         assert self.git_dir
         write_file(self.path / ".git", os.fsencode(f"gitdir: {self.git_dir}\n"))
         self.git("read-tree", "--reset", "-u", commit)
-        self.git("update-ref", "--no-deref", "HEAD", commit)
+        head = self.git_dir / "HEAD"
+        if not head.is_file() or head.read_text(errors="replace").strip() != commit:
+            self.git("update-ref", "--no-deref", "HEAD", commit)
         self.git("clean", "-ffdxq", *_sparing(sparing))
         shutil.copy2(self.git_dir / "our-index", self.git_dir / "index")
 

@@ -6,7 +6,7 @@ from statistics import median
 from ..bench.results import Difference
 from ..config.settings import Config
 from ..core.ratchet import Link, Ratchet
-from ..core.stats.runs import BASE, CANDIDATE, EXAMPLES, Scores
+from ..core.stats.runs import BASE, CANDIDATE, EXAMPLES, Runs, Scores
 from . import records as r
 
 
@@ -43,6 +43,10 @@ class SegmentHistory:
     overrides: list[str] = field(default_factory=list)  # of each run that had any
     answered: int = 0  # how many experiments there were when the user last stepped in
     _linked: dict[int, r.Experiment] = field(default_factory=dict)  # as each entered the line
+
+    # A fresh start is made on the base and measured against the tip, so its distance from the base
+    # includes that of the line which it faced.
+    _line_faced: dict[int, tuple[Runs, ...]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         self.ratchet = Ratchet.on(self.segment.base_commit)
@@ -136,6 +140,8 @@ class SegmentHistory:
             self.experiments[self.experiments.index(first)] = e
         else:
             self.experiments.append(e)
+        if e.lineage.against:
+            self._line_faced[e.number] = self.ratchet.runs
         if e.kept:
             move = self.ratchet.start_afresh if e.lineage.against else self.ratchet.keep
             self.ratchet = move(self._link(e))
@@ -154,7 +160,9 @@ class SegmentHistory:
         """Make the ratchet's link for an experiment, and remember the experiment for `line`."""
         self._linked[e.number] = e
         stones = frozenset(stone.number for stone in self.stones_of(e))
-        runs = (e.trial.runs,) if e.trial.runs else ()
+        runs = self._line_faced.get(e.number, ()) if e.lineage.against else ()
+        if e.trial.runs:
+            runs += (e.trial.runs,)
         return Link(e.number, e.parent, e.commit, stones, runs)
 
     @property

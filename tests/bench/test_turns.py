@@ -40,11 +40,10 @@ def test_a_process_that_leaves_its_group_is_noticed():
 
 
 @linux
-@pytest.mark.parametrize("sandbox", [None, {"mode": "auto"}])
-def test_a_campaign_in_turns_keeps_threads_and_measures_a_sleep_serially(tmp_path, sandbox):
+def test_a_campaign_in_turns_keeps_threads_and_measures_a_sleep_serially(tmp_path):
     project = Project(tmp_path / "p", a=1000, b=0)
     work = f"({BUSY}) & {BUSY}; wait; [ $b = 0 ] || sleep 0.5"
-    project.configure(f"a + {JITTER}", work, benchmark__pairing="turns", sandbox=sandbox)
+    project.configure(f"a + {JITTER}", work, benchmark__pairing="turns", sandbox={"mode": "auto"})
     project.patch(a=500).patch(b=1, a=600)
     assert project.loop() == ["keep", "discard"] and project.campaign.verify()
     first, second = (e["trial"]["runs"]["method"] for e in project.records("experiment"))

@@ -217,11 +217,13 @@ def test_the_finished_hook_hears_once_of_any_ending(project, tmp_path, outcome):
         project.propose_with("exit 75", proposer__waits_s=[])
     elif outcome == "interrupted":
         project.propose_with(f"touch {tmp_path}/mark; sleep 600")
-    run = subprocess.Popen([*CLI, "run", project.folder], stdout=subprocess.DEVNULL)
     if outcome == "interrupted":
+        run = subprocess.Popen([*CLI, "run", project.folder], stdout=subprocess.DEVNULL)
         wait_for((tmp_path / "mark").exists)
         run.terminate()
-    run.wait()
+        run.wait()
+    else:
+        project.execute(["run", str(project.folder)], "")
     told = json.loads((tmp_path / "told").read_text())
     assert told["outcome"] == outcome and told["summary"].startswith(f"c {outcome}.")
     assert told["final_branch"] == ("autoresearch/c-final" if outcome == "finished" else None)

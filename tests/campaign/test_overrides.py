@@ -20,15 +20,19 @@ def test_a_setting_holds_for_one_run_and_is_on_the_record(project):
 
 def test_a_sweep_through_papermill_leaves_the_source_alone(project):
     project.patch(a=70)
-    for least in (5, 20):
-        into = project.folder.with_name(f"least-{least}")
-        given = ["-p", "campaign", project.folder, "-p", "into", into]
-        given += ["-p", "settings", f"thresholds.min_gain_pct={least}"]
-        for name in ("loop", "distill"):
-            notebook = ROOT / f"notebooks/{name}.ipynb"
-            command = [sys.executable, "-m", "papermill", notebook, into.parent / "out.ipynb"]
-            subprocess.run([*command, *given], check=True, capture_output=True)
-        assert Campaign.open(into).experiments.distill[0] == ("kept" if least == 5 else "dropped")
+    into = project.folder.with_name("least-5")
+    given = ["-p", "campaign", project.folder, "-p", "into", into]
+    given += ["-p", "settings", "thresholds.min_gain_pct=5"]
+    for name in ("loop", "distill"):
+        notebook = ROOT / f"notebooks/{name}.ipynb"
+        command = [sys.executable, "-m", "papermill", notebook, into.parent / "out.ipynb"]
+        subprocess.run([*command, *given], check=True, capture_output=True)
+    assert Campaign.open(into).experiments.distill[0] == "kept"
+    settings = {"thresholds.min_gain_pct": 20}
+    stricter = Campaign.open(project.folder, settings=settings, into=into.with_name("least-20"))
+    stricter.loop()
+    stricter.distill()
+    assert stricter.finalize() is None and stricter.experiments.distill[0] == "dropped"
     assert not (project.folder / "ledger.jsonl").exists()
     assert project.git("branch", "--list", "*-final") == "autoresearch/least-5-final"
 

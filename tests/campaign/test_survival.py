@@ -21,7 +21,7 @@ GATE += '; while [ -e "$AUTORESEARCH_CAMPAIGN/hold" ]; do sleep 0.05; done'
 
 def test_killed_campaigns_end_as_an_undisturbed_one_does(tmp_path):
     _, *expected = faults.live_through(tmp_path / "calm")
-    struck = faults.disturbed(tmp_path / "rough", 1, 3, *expected)
+    struck = faults.disturbed(tmp_path / "rough", 1, 2, *expected)
     assert {"run", "rebase"} == {when.split(",")[0] for _, when in struck}
 
 

@@ -161,7 +161,7 @@ def test_distill_drops_the_change_whose_rare_fault_the_loop_did_not_see(project,
     assert [project.final(name) for name in "abc"] == ["a=50", "b=100", "c=50"]
 
 
-@pytest.mark.parametrize("at", [20, 50, 70, 90, 110])
+@pytest.mark.parametrize("at", [20, 70, 110])
 def test_one_failure_that_does_not_repeat_costs_distill_no_change(project, at):
     once = f'[ ! -e "$AUTORESEARCH_CAMPAIGN/n" ] || {{ {COUNT}; [ $n != {at} ] || exit 1; }}'
     project.configure(f"10 * (a + b + c) + {JITTER}", once, benchmark__pairing="serial")

@@ -8,17 +8,10 @@ from helpers import DATA, ROOT
 from autoresearch_nb import Campaign
 
 
-def test_plain_papermill_runs_the_notebooks_and_needs_a_campaign(project):
-    def papermill(name, *parameters):
-        command = [sys.executable, "-m", "papermill", ROOT / f"notebooks/{name}.ipynb", "out.ipynb"]
-        return subprocess.run(
-            [*command, *parameters], cwd=project.root, capture_output=True, text=True
-        )
-
-    assert "Name the campaign's folder" in papermill("loop").stderr
-    for name in ("loop", "distill"):
-        assert papermill(name, "-p", "campaign", project.patch(a=50).folder).returncode == 0
-    assert project.final("a") == "a=50"
+def test_under_plain_papermill_a_notebook_needs_a_campaign(tmp_path):
+    command = [sys.executable, "-m", "papermill", ROOT / "notebooks/loop.ipynb", "out.ipynb"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert "Name the campaign's folder" in done.stderr
 
 
 @pytest.mark.parametrize("shelf", [ROOT, DATA / "version-1"], ids=["current", "released"])

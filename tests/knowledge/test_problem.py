@@ -8,6 +8,10 @@ from helpers import needs
 from sample import Project
 from scripts import play
 
+from autoresearch_nb.behaviour import probe
+from autoresearch_nb.bench.pairs import calibrate
+from autoresearch_nb.setup import preflight
+
 SPIN_PY = """def spin(n):
     total = 0
     for i in range(n):
@@ -16,9 +20,9 @@ SPIN_PY = """def spin(n):
 def work(data):
     return spin(100_000) + len(data)
 def at_import():
-    for i in range(2_000_000): pass
-def generate():
     for i in range(1_000_000): pass
+def generate():
+    for i in range(300_000): pass
 at_import()
 """
 BENCH_PY = """import autoresearch_harness
@@ -55,6 +59,14 @@ await main(makeInput, target);
 SPIN_C = """__attribute__((noinline)) void spin(void) { for (volatile long i = 0; i < 5e7; i++); }
 int main(void) { spin(); }
 """
+
+
+@pytest.fixture(autouse=True)
+def short_preflight(monkeypatch):
+    """Neither the noise nor the probe's reach matters to a brief."""
+    monkeypatch.setattr(calibrate, "SERIAL_PAIRS", (3,))
+    monkeypatch.setattr(probe, "EXPLORING_S", 0.2)
+    monkeypatch.setattr(preflight, "holdout_differs", lambda *_: True)
 
 
 def first_brief(project):

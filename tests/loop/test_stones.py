@@ -130,12 +130,13 @@ def test_a_fresh_start_replaces_a_false_summit(tmp_path):
     outcomes = project.finish()
     assert outcomes[1] == "dropped" and project.final("a") == "a=0"
     assert project.campaign.status()["distill"]["final_value"] <= 80
-    assert "A fresh start replaced" in project.campaign.report().read_text()
+    report = project.campaign.report().read_text()
+    assert "A fresh start replaced" in report
     assert "This is a fresh start" in "".join(
         brief.read_text() for brief in (project.folder / "briefs").iterdir()
     )
     assert [value for _, value in replayed(project)] == project.column("value")
-    assert "What grew from what" in project.campaign.report().read_text()
+    assert "What grew from what" in report
 
 
 def test_the_tree_works_with_parallel_proposers(tmp_path):
