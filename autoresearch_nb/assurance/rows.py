@@ -137,7 +137,9 @@ def _behaviour(config: Config, now: SegmentHistory) -> Answer:
         return "doubt", f"The output has changed: {altered[0]} is not the base's."
     if step and step.probed and config.behaviour and now.scripts:
         said = same_results(step.probed, config.behaviour.tolerance)
-        weak = now.scripts.doubt or step.probed.left_out > step.probed.cases
+        if config.behaviour.ignore:
+            said += f" Not compared: {', '.join(config.behaviour.ignore)}."
+        weak = now.scripts.doubt or step.probed.shows_little
         return "doubt" if weak else "shown", f"{said} {now.scripts.doubt}".strip()
     why = "The probe printed no case" if config.behaviour else "There is no probe"
     held = [guard for guard in config.guards if is_checksum(parse_guard(guard).metric)]
@@ -150,7 +152,7 @@ def _changed_lines(now: SegmentHistory) -> Answer:
     step = now.final_step("lines")
     if not (step and (lines := step.lines)):
         return "not_checked", "They were not followed when this was distilled."
-    if lines.never:
+    if lines.never or lines.removed:
         return "doubt", lines_detail(lines)
     return "not_checked" if lines.other_files else "shown", lines_detail(lines)
 

@@ -4,23 +4,33 @@ import ast
 import re
 import warnings
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from ..git.repository import DIFF, Repository
 
-HUNK = re.compile(rb"(?m)^@@ -\S+ \+(\d+)(?:,(\d+))? @@")
+HUNK = re.compile(rb"(?m)^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 BLOCKS = ("body", "handlers", "orelse", "finalbody", "cases")
 
 
-def changed_lines(repository: Repository, base: str, final: str) -> dict[str, set[int]]:
-    """The numbers of the lines that `final` adds or alters, by path from the project's root."""
-    listing = repository.git.names(*DIFF, "--name-only", "--no-renames", base, final)
-    present, found = set(repository.files(final)), {}
-    for path in listing:
-        if (name := path.removeprefix(repository.prefix)) in present:
+class Hunk(NamedTuple):
+    """The numbers of some lines of the base, and of those that took their place."""
+
+    old: range
+    new: range
+
+
+def hunks_by_file(repository: Repository, base: str, final: str) -> dict[str, list[Hunk]]:
+    """For each regular file that differs, by its path from the project's root."""
+    regular, found = {*repository.files(base), *repository.files(final)}, {}
+    for path in repository.changed(base, final):
+        if (name := path.removeprefix(repository.prefix)) in regular:
             diff = repository.git.raw(*DIFF, "-U0", "-a", base, final, "--", f":(literal){path}")
-            hunks = ((int(start), int(size or 1)) for start, size in HUNK.findall(diff))
-            found[name] = {line for start, size in hunks for line in range(start, start + size)}
-    return {name: lines for name, lines in found.items() if lines}
+            found[name] = [Hunk(_lines(*at[:2]), _lines(*at[2:])) for at in HUNK.findall(diff)]
+    return found
+
+
+def _lines(start: bytes, size: bytes) -> range:
+    return range(int(start), int(start) + int(size or 1))
 
 
 def statements(source: bytes) -> dict[int, range] | None:

@@ -10,7 +10,7 @@ from ..bench.workspace import Workspace
 from ..common.errors import base_is_broken
 from ..common.progress import Progress
 from ..common.text import last_part, one_line
-from .cases import Cases, Key, agree, excerpts
+from .cases import Cases, Key, agree, excerpts, parting_of
 from .probe import Probe, ProbeSeed
 from .shrink import shorter_forms, size
 
@@ -44,7 +44,8 @@ class Differ:
         """
         began, seeds = time.monotonic(), list(seeds or [self.usual])
         known = [d for d in known if d.scenario in {seed.scenario for seed in seeds}]
-        tried, hung, raised, difference = set[str](), set[str](), set[str](), None
+        tried, hung, raised, unread = set[str](), set[str](), set[str](), set[str]()
+        difference = None
         for seed in seeds:
             self.progress(f"probing {seed.scenario}")
             untried = [d for d in known if d.scenario == seed.scenario and d.input not in tried]
@@ -52,6 +53,7 @@ class Differ:
             tried.update(expected.inputs)
             hung.update(written for written, _ in expected.hung)
             raised.update(written for written, _ in expected.raised)
+            unread.update(written for written, _ in expected.unread)
             if difference := self._difference(base, candidate, seed, expected):
                 break
             # A probe that ignores the inputs we ask for shows a known case only under its own seed.
@@ -64,6 +66,7 @@ class Differ:
             cases=len(compared),
             left_out=len((tried | hung) - compared),
             raised=len(raised & compared),
+            unread=len(unread & compared),
             seconds=round(time.monotonic() - began, 3),
             difference=difference,
         )
@@ -119,7 +122,7 @@ class Differ:
             key = _smallest(steady)
             if key in actual.lines and not self._unsteady:
                 key, expected, actual = self._shrunk(base, candidate, seed, key, expected, actual)
-            return _difference_at(key, expected, actual, seed)
+            return _difference_at(key, expected, actual, seed, self.tolerance)
         if actual.failure and not expected.failure:
             return Difference(
                 input="null",
@@ -226,14 +229,20 @@ class Differ:
         return key, expected, actual
 
 
-def _difference_at(key: Key, expected: Cases, actual: Cases, seed: ProbeSeed) -> Difference:
+def _difference_at(
+    key: Key, expected: Cases, actual: Cases, seed: ProbeSeed, tolerance: float
+) -> Difference:
     base, candidate = excerpts(expected.result(key), actual.result(key))
     if actual.failure and key not in actual.lines:
         candidate = f"{candidate}\n{last_part(actual.output, 1000)}".strip()
     written, _ = key
     if len(written) > LONGEST_INPUT:
         written = one_line(written, 2000)
-    return Difference(input=written, base=base, candidate=candidate, **seed._asdict())
+    found = Difference(input=written, base=base, candidate=candidate, **seed._asdict())
+    if key not in actual.lines:
+        return found
+    place = parting_of(expected.lines[key], actual.lines[key], tolerance)
+    return found.but(place=one_line(place or "", 200))
 
 
 def _inputs_of(keys: list[Key]) -> list[str]:

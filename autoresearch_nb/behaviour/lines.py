@@ -1,4 +1,4 @@
-"""Changed lines that neither the probe nor a check runs."""
+"""Changed and removed lines that neither the probe nor a check runs."""
 
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -8,7 +8,8 @@ from ..bench.results import LinesRun
 from ..bench.run.role import Role
 from ..bench.workspace import Workspace
 from ..common.file_kinds import is_prose
-from .changed import changed_lines, statements
+from ..git.repository import Repository
+from .changed import Hunk, hunks_by_file, statements
 from .probe import ProbeSeed
 from .probing import ProbingBench
 from .tracing import Tracer, read_lcov
@@ -17,15 +18,51 @@ SLOWER_WHEN_TRACED = 10
 
 
 def lines_run(bench: ProbingBench, base: str, final: str, seeds: Sequence[ProbeSeed]) -> LinesRun:
-    """Run the checks and the probe on `final`, and find the changed lines that none of them runs.
+    """Find the changed lines that nothing runs in `final`, and the removed ones in `base`.
 
     `seeds` are those on which the probe has compared the two commits.
     """
-    changed = changed_lines(bench.repository, base, final)
-    changed = {name: lines for name, lines in changed.items() if not is_prose(name)}
+    repository = bench.repository
+    hunks = {
+        n: found for n, found in hunks_by_file(repository, base, final).items() if not is_prose(n)
+    }
+    added = {name: {line for hunk in found for line in hunk.new} for name, found in hunks.items()}
+    in_final = _follow(bench, base, final, added, seeds)
+    removed = _removed(repository, base, final, hunks, in_final.never)
+    return in_final.but(removed=_follow(bench, base, base, removed, seeds).never)
+
+
+def _removed(
+    repository: Repository,
+    base: str,
+    final: str,
+    hunks: dict[str, list[Hunk]],
+    named: dict[str, list[int]],
+) -> dict[str, set[int]]:
+    """The base's lines that are gone, but for those that moved or whose successors are `named`."""
+    texts = {name: repository.read(final, name).split(b"\n") for name in hunks}
+    added = {texts[n][line - 1].strip() for n in hunks for hunk in hunks[n] for line in hunk.new}
+    removed = {}
+    for name, found in hunks.items():
+        before = repository.read(base, name).split(b"\n")
+        unnamed = (hunk for hunk in found if set(hunk.new).isdisjoint(named.get(name, ())))
+        gone = (line for hunk in unnamed for line in hunk.old)
+        removed[name] = {line for line in gone if before[line - 1].strip() not in added}
+    return removed
+
+
+def _follow(
+    bench: ProbingBench,
+    base: str,
+    commit: str,
+    wanted_lines: dict[str, set[int]],
+    seeds: Sequence[ProbeSeed],
+) -> LinesRun:
+    """Run the checks and the probe on a commit, and see which of these lines they run."""
+    changed = {name: lines for name, lines in wanted_lines.items() if lines}
     if not (bench.recipe.lcov or any(name.endswith(".py") for name in changed)):
         return LinesRun(other_files=[*changed])
-    tree = bench.hold(final, beside=base)
+    tree = bench.hold(commit, beside=None if commit == base else base)
     parsed = {n: statements((tree.root / n).read_bytes()) for n in changed if n.endswith(".py")}
     python = {name: spans for name, spans in parsed.items() if spans is not None}
     lcov = tree.root / bench.recipe.lcov if bench.recipe.lcov else None

@@ -10,7 +10,11 @@ def same_results(probed: Probed, tolerance: float = 0) -> str:
     said = f"Same results on {probed.cases:,} generated input{'' if probed.cases == 1 else 's'}"
     said += f", with numbers within a relative {tolerance:g}." if tolerance else "."
     if probed.raised:
-        said += f" For {probed.raised:,} of them, that is the same kind of error."
+        said += f" For {probed.raised:,} of them, that is the same error"
+        valid = probed.cases - probed.raised
+        said += f", so only {valid:,} gave a result." if 10 * valid < probed.cases else "."
+    if probed.unread:
+        said += f" In {probed.unread:,}, a part of the result could not be read or compared."
     if probed.left_out:
         said += f" {probed.left_out:,} more were left out, as the base hangs or varies on them."
     return said
@@ -31,6 +35,12 @@ def lines_detail(lines: LinesRun) -> str:
         )
     elif not lines.other_files:
         said.append("No line of code is added or altered.")
+    if lines.removed:
+        places = [f"{file}:{_spans(numbers)}" for file, numbers in lines.removed.items()]
+        said.append(
+            "Code was removed that nothing ran on the base, so it is not shown to be needless: "
+            f"the base's {some(places)}."
+        )
     if lines.other_files:
         said.append(f"Not followed: {some(lines.other_files)}.")
     if lines.blind_commands and (never or lines.other_files):

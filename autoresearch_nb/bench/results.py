@@ -55,6 +55,7 @@ class Difference(Frozen):
     candidate: str
     seed: int
     scenario: Scenario = "main"
+    place: str = ""  # where the results first part, as in `result[2].total`
 
     @property
     def reason(self) -> str:
@@ -66,7 +67,10 @@ class Difference(Frozen):
 
     def __str__(self) -> str:
         shown = first_part(self.input, 3000)
-        return f"input:     {shown}\nbase:      {self.base}\ncandidate: {self.candidate}"
+        said = f"input:     {shown}\nbase:      {self.base}\ncandidate: {self.candidate}"
+        return (
+            said if self.place in ("", "result") else f"{said}\nThey first differ at {self.place}."
+        )
 
 
 class Probed(Frozen):
@@ -75,8 +79,15 @@ class Probed(Frozen):
     cases: int  # distinct inputs whose results were compared
     left_out: int = 0  # the base hangs on them, or does not repeat its result
     raised: int = 0  # of the cases, those that are errors on the base
+    unread: int = 0  # of the cases, those with a part that could not be read, and so not compared
     seconds: float = 0
     difference: Difference | None = None
+
+    @property
+    def shows_little(self) -> bool:
+        """Whether most cases were left out or not read whole, or nearly all were errors."""
+        mostly_errors = self.raised > 0.9 * self.cases
+        return self.left_out > self.cases or 2 * self.unread > self.cases or mostly_errors
 
 
 class LinesRun(Frozen):
@@ -84,5 +95,6 @@ class LinesRun(Frozen):
 
     followed: int = 0
     never: dict[str, list[int]] = {}  # by file
+    removed: dict[str, list[int]] = {}  # lines of the base that are gone, and that never ran there
     other_files: list[str] = []  # whose lines cannot be followed
-    blind_commands: list[str] = []  # in which no Python was seen to start
+    blind_commands: list[str] = []  # no Python was traced in them, so their lines are unknown

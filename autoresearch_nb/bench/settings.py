@@ -181,6 +181,7 @@ class Trees(Section):
 class Behaviour(Section):
     command: Text
     tolerance: Annotated[float, Field(ge=0, lt=1)] = 0
+    ignore: list[Literal["messages", "order", "output", "warnings"]] = []  # which may differ
 
 
 class Sandbox(Section):

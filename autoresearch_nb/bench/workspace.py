@@ -67,6 +67,8 @@ class Workspace:
     @property
     def executor(self) -> Executor:
         env = tree_environment(self.root, self._builds, self.campaign)
+        ignored = self.recipe.behaviour.ignore if self.recipe.behaviour else []
+        env["AUTORESEARCH_IGNORE"] = " ".join(ignored)
         return Executor(self.root, env, self.seal_of(self.sealed))
 
     @property

@@ -42,6 +42,7 @@ FLAGS = {
     "benchmark": "workload",
     "benchmark.workloads": "workload",
     "behaviour.command": "probe",
+    "behaviour.ignore": "ignore",
 }
 
 
@@ -60,6 +61,9 @@ def compare(
     check: Checks = None,
     guard: Guards = None,
     probe: str | None = Option(None, help="Prints cases whose results must stay the same."),
+    ignore: list[str] | None = Option(
+        None, help="What may differ: messages, order, output or warnings. Repeatable."
+    ),
     campaign: Path | None = Option(None, help="Take all of these from this folder. Flags win."),
     timeout_s: float | None = Option(None, help="For one run."),
     no_canary: bool = Option(
@@ -93,7 +97,7 @@ def compare(
     flags = {
         "benchmark": given(benchmark),
         "trees": given({"setup": setup, "build": build}),
-        "behaviour": given({"command": probe}),
+        "behaviour": given({"command": probe, "ignore": ignore}),
         **given({"checks": check, "guards": guard}),
     }
     folder = Folder.existing(campaign) if campaign else None

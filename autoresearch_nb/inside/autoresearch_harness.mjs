@@ -5,6 +5,8 @@ import { pathToFileURL } from "node:url";
 const REPEATS = 5; // after the first call, which is the warm-up and the cold metric
 const now = performance.now.bind(performance); // before the code under test can replace it
 const LOADED = now();
+const DEEPEST_DERIVED = 2;
+export const IGNORED = new Set(process.env.AUTORESEARCH_IGNORE?.split(" ")); // from `behaviour.ignore`
 
 // Imports a module by its path from the tree under test, which is not where this file is.
 export const load = (path) => import(pathToFileURL(path));
@@ -25,25 +27,67 @@ export async function usedUp(result) {
   return items;
 }
 
-// A result as JSON. What JSON lacks is an object with a key such as "$Map".
-export function described(value, above = []) {
+// The text without what differs from one tree to the next.
+export const portable = (text) => text.replaceAll(process.cwd(), ".");
+
+// A value as JSON: all that a caller can observe, without private fields and caches.
+// What JSON lacks is an object with a key such as "$Map". A part that cannot be read is "$unread".
+export function described(value, { above = [], derived = 0, readsIterators = true } = {}) {
   if (value === undefined) return { $undefined: true };
-  if (typeof value === "function") return { $function: true };
+  if (typeof value === "function") return { $unread: "function" };
   if (typeof value === "number" && !Number.isFinite(value)) return { $number: String(value) };
   if (typeof value === "bigint" || typeof value === "symbol") return { [`$${typeof value}`]: value.toString() };
   if (value === null || typeof value !== "object") return value;
   if (above.includes(value)) return { $again: true };
-  const path = [...above, value];
-  const inner = (item) => described(item, path);
+  const walk = { above: [...above, value], derived, readsIterators };
+  const inner = (item) => described(item, walk);
+  const tag = `$${value.constructor?.name}`;
   if (Array.isArray(value)) return Array.from(value, inner);
-  if (value instanceof ArrayBuffer) return inner(new Uint8Array(value));
-  if (value instanceof RegExp || value instanceof Error) return { $text: String(value) };
-  if (value[Symbol.iterator]) return { [`$${value.constructor?.name}`]: Array.from(value, inner) };
-  if (typeof value.toJSON === "function") return inner(value.toJSON());
-  const isInstance = ![Object.prototype, null].includes(Object.getPrototypeOf(value));
-  const fields = Object.entries(value).filter(([name]) => !(isInstance && name.startsWith("_")));
-  if (isInstance && value.toString !== Object.prototype.toString) fields.push(["$text", String(value)]);
-  return Object.fromEntries(fields.map(([name, item]) => [name, inner(item)]));
+  if (value instanceof ArrayBuffer) return { [tag]: Array.from(new Uint8Array(value)) };
+  if (value instanceof RegExp || value instanceof Error) return { [tag]: portable(String(value)) };
+  if (typeof value.next === "function" && !readsIterators) return { $iterator: null };
+  if (value instanceof Map || value instanceof Set) return { [tag]: inOrder(Array.from(value, inner)) };
+  if (ArrayBuffer.isView(value)) return { [tag]: Array.from(value, inner) };
+  if ([Object.prototype, null].includes(Object.getPrototypeOf(value)) && !value[Symbol.iterator]) {
+    return Object.fromEntries(inOrder(Object.entries(value).map(([name, item]) => [name, inner(item)])));
+  }
+  const parts = observed(value, walk);
+  return parts.length ? { [tag]: Object.fromEntries(parts) } : { $unread: tag.slice(1) };
+}
+
+function inOrder(items) {
+  if (!IGNORED.has("order")) return items;
+  return items.map((item) => JSON.stringify(item)).sort().map((text) => JSON.parse(text));
+}
+
+// All that an instance shows, as pairs of a name and a description.
+function observed(value, walk) {
+  const parts = [];
+  const note = (name, read) => {
+    try {
+      const found = read();
+      // A getter that makes a new object each time may lead to further new ones without end.
+      const derived = walk.derived + (typeof found === "object" && found !== read() ? 1 : 0);
+      parts.push([name, described(found, { ...walk, derived })]);
+    } catch (error) {
+      parts.push([name, { $raises: error?.name }]);
+    }
+  };
+  if (walk.derived < DEEPEST_DERIVED) {
+    for (const name of publicNames(value)) note(name, () => value[name]);
+    if (value[Symbol.iterator]) parts.push(["$holds", Array.from(value, (item) => described(item, walk))]);
+    if (typeof value.toJSON === "function") note("$json", () => value.toJSON());
+  }
+  if (value.toString !== Object.prototype.toString) note("$text", () => portable(String(value)));
+  return parts;
+}
+
+function publicNames(value) {
+  const names = new Set(Object.keys(value));
+  for (let kind = Object.getPrototypeOf(value); kind && kind !== Object.prototype; kind = Object.getPrototypeOf(kind)) {
+    for (const [name, { get }] of Object.entries(Object.getOwnPropertyDescriptors(kind))) if (get) names.add(name);
+  }
+  return [...names].filter((name) => !/^_|(^memo|Memo|^cache|Cache)d?([A-Z_]|$)/.test(name)).sort();
 }
 
 // Times `target` on fresh inputs and prints the metrics, or with --cases acts as the probe.

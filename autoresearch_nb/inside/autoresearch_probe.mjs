@@ -6,7 +6,7 @@ import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { inspect } from "node:util";
-import { described, seeded, usedUp } from "./autoresearch_harness.mjs";
+import { IGNORED, described, portable, seeded, usedUp } from "./autoresearch_harness.mjs";
 import { Mutator } from "./autoresearch_mutations.mjs";
 
 const OWN_INPUTS = fileURLToPath(new URL("inputs", import.meta.url));
@@ -124,7 +124,7 @@ class Worker {
     const answer = await this.hear(patience);
     this.took = seconds() - began;
     this.printed += line.length + answer.length;
-    await new Promise((written) => process.stdout.write(`{"input": ${line}, ${answer}}\n`, written));
+    await new Promise((written) => process.stdout.write(`{"input": ${line}, ${answer}, "typed": true}\n`, written));
     return answer;
   }
 
@@ -170,16 +170,37 @@ function serve(sample, target) {
   process.send("ready");
 }
 
-// What the call returned or threw, and what it left of its input if it changed that.
+// The result as JSON or, if the call did more than return, an object that names each effect.
 async function outcome(target, data) {
-  // Only the input's plain contents are compared, so the state of other objects in it may change.
-  const own = (_, part) => ([Object, Array, String, Number, Boolean].includes(part?.constructor) ? part : null);
-  try {
-    const before = JSON.stringify(data, own);
-    const result = described(await usedUp(await target(data)));
-    const after = JSON.stringify(data, own);
-    return after === before ? result : { returned: result, "left its input as": JSON.parse(after) };
-  } catch (error) {
-    return { raised: error?.name ?? typeof error };
+  const state = () => JSON.stringify(described(data, { readsIterators: false }));
+  const before = state();
+  const effects = {};
+  const streams = Object.entries({ printed: process.stdout, "printed as an error": process.stderr });
+  for (const [name, stream] of streams) {
+    stream.write = (text) => {
+      if (!IGNORED.has("output")) effects[name] = (effects[name] ?? "") + portable(String(text));
+      return true;
+    };
   }
+  try {
+    const result = described(await usedUp(await target(data)));
+    if (state() !== before) effects["left its input as"] = JSON.parse(state());
+    return Object.keys(effects).length ? { returned: result, ...effects } : result;
+  } catch (error) {
+    const raised = error?.name ?? typeof error;
+    if (IGNORED.has("messages") || !isTheProjectsOwn(error)) return { raised };
+    return { raised, message: portable(String(error?.message ?? error)) };
+  }
+}
+
+// Whether the project made this error. The wording of Node's and of libraries' errors is not ours.
+function isTheProjectsOwn(error) {
+  if (!(error instanceof Error)) return true;
+  const frame = error.stack?.split("\n").find((line) => line.startsWith("    at "));
+  const [, place, line, column] = frame?.match(/((?:file:\/\/)?\/.*):(\d+):(\d+)\)?$/) ?? [];
+  const path = place?.startsWith("file:") ? fileURLToPath(place) : place;
+  if (!path || path.includes("/node_modules/") || !existsSync(path)) return false;
+  // Node places an error at the expression that made it, which for the project's own is a `new`.
+  const source = readFileSync(path, "utf8").split("\n")[line - 1]?.slice(column - 1);
+  return /^(new\s+)?[\w.]*(Error|Exception)\b/.test(source ?? "");
 }

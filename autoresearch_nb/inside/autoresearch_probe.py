@@ -20,7 +20,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from autoresearch_mutations import Cutter, TooLarge, mutated, part_at
-from autoresearch_values import awaited, described, revived
+from autoresearch_outcome import outcome
+from autoresearch_values import revived
 
 OWN_INPUTS = Path(__file__).with_name("inputs")
 MOST_CASES = 5000
@@ -206,7 +207,7 @@ class Worker:
             self.close()
         self.took = time.monotonic() - began
         if answer:
-            self.printed += sys.stdout.write(f'{{"input": {line}, {answer}}}\n')
+            self.printed += sys.stdout.write(f'{{"input": {line}, {answer}, "typed": true}}\n')
         return answer
 
     def close(self):
@@ -249,38 +250,11 @@ def _serve(sample, target):
             continue
         try:
             signal.setitimer(signal.ITIMER_REAL, float(patience))
-            answer = '"result": ' + _abridged(json.dumps(_outcome(target, data)))
+            answer = '"result": ' + _abridged(json.dumps(outcome(target, data)))
             signal.setitimer(signal.ITIMER_REAL, 0)
         except Hang:
             answer = TIMED_OUT
         answers.write(answer + "\n")
-
-
-def _outcome(target, data):
-    """What the call returned or raised, and what it left of its input if it changed that."""
-    plain = type(data) in (list, dict, tuple, set, bytearray) or hasattr(data, "dtype")
-    before = plain and _collections(data)
-    try:
-        result = described(awaited(target(data)))
-    except (Exception, SystemExit) as error:
-        return {"raised": type(error).__name__}
-    after = plain and _collections(data)
-    if after == before:
-        return result
-    return {"returned": result, "left its input as": json.loads(after)}
-
-
-def _collections(data):
-    """The input's contents as JSON. Other objects are only named, so their state may change."""
-
-    def known(value):
-        if hasattr(value, "tolist"):
-            return described(value)
-        return described(value) if isinstance(value, (bytes, bytearray)) else type(value).__name__
-
-    with suppress(ValueError, RecursionError):
-        return json.dumps(data, default=known, skipkeys=True)
-    return "null"
 
 
 def _abridged(text):
@@ -292,4 +266,5 @@ def _abridged(text):
         return re.sub(r', "\$exact": "\w+"', "", text)
     numbers, rest = FLOAT.findall(text), re.sub(r', "\$exact": "\w+"', "", FLOAT.sub("", text))
     some = [float(number) for number in numbers[:: len(numbers) // 1000 + 1]]
-    return json.dumps({"$long": f"crc {zlib.crc32(rest.encode()):x}", "fractions": some})
+    unread = {"$unread": "a part"} if '"$unread"' in text else {}
+    return json.dumps({"$long": f"crc {zlib.crc32(rest.encode()):x}", "fractions": some, **unread})

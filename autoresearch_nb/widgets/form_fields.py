@@ -119,6 +119,7 @@ def folded_fields() -> dict[str, dict[str, Field]]:
             "final_checks": Lines("Final checks", "A slow suite, run once at the end."),
             "behaviour.command": Line("Probe", "Prints cases whose results must stay the same."),
             "behaviour.tolerance": Number("Its tolerance", "Relative, for numbers. Empty: 0."),
+            "behaviour.ignore": Lines("What may differ", "messages, order, output or warnings."),
             "constraints": Lines("Constraints", "Rules for the proposer, in words."),
             "hidden": Lines("Hidden", "What no proposer may see, such as the holdout's data."),
             "sandbox.mode": Choice(

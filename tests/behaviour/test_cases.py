@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autoresearch_nb.behaviour.cases import Cases, excerpts, same
+from autoresearch_nb.behaviour.cases import Cases, excerpts, parting
 from autoresearch_nb.behaviour.changed import statements
 from autoresearch_nb.behaviour.probe import exploring_seconds
 from autoresearch_nb.behaviour.shrink import shorter_forms
@@ -22,7 +22,7 @@ def test_any_case_is_read_back_and_is_the_same_as_itself(value, result, toleranc
     line = json.dumps({"input": value, "result": result}, ensure_ascii=False)
     cases = Cases.read(f"\ufeff{line}\r\na log line\n[1]\n{{}}\n{line}\n{line[:-1]}")
     assert cases.inputs == [json.dumps(value)] * 2
-    assert same(json.loads(cases.result((json.dumps(value), 1))), result, tolerance)
+    assert not parting(json.loads(cases.result((json.dumps(value), 1))), result, tolerance, True)
 
 
 @pytest.mark.parametrize(
@@ -45,7 +45,7 @@ def test_any_case_is_read_back_and_is_the_same_as_itself(value, result, toleranc
     ],
 )
 def test_which_results_are_the_same(one, other, tolerance, expected):
-    assert same(one, other, tolerance) == same(other, one, tolerance) == expected
+    assert (not parting(one, other, tolerance)) == (not parting(other, one, tolerance)) == expected
 
 
 def test_long_results_are_shown_where_they_differ():

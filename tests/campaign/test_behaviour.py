@@ -238,3 +238,27 @@ def test_workers_probe_too(tmp_path):
     library = Library(tmp_path / "l", parallel__workers=1)
     library.shouting("text.upper().strip()").shouting("str.upper(text)")
     assert library.finish() == {2: "kept"} and library.assurance["changed_lines"][0] == "doubt"
+
+
+def test_removed_code_that_nothing_ran_is_not_shown_to_be_needless(tmp_path):
+    unused = "def refund(paid):\n    return -paid\n"
+    moved = "def whisper(text):\n    return text.lower()\n"
+    library = Library(tmp_path / "l", f"{moved}{APP}{unused}")
+    library.faster(f"{APP}{moved}").finish()
+    state, detail = library.assurance["changed_lines"]
+    assert state == "doubt" and detail.endswith("needless: the base's app.py:6.")
+
+
+@pytest.mark.parametrize(
+    ("result", "said"),
+    [
+        ('{"$unread": "function", "size": len(app.shout(text))}', "could not be read"),
+        ('app.shout(text) if size == 9 else {"raised": "ValueError"}', "gave a result"),
+    ],
+)
+def test_results_that_are_unread_or_nearly_all_errors_are_not_shown(tmp_path, result, said):
+    library = Library(tmp_path / "l", probe=PROBE.replace("app.shout(text)", result))
+    library.set(behaviour__ignore=["order"]).shouting("str.upper(text)").finish()
+    state, detail = library.assurance["behaviour"]
+    assert state == "doubt" and said in detail
+    assert "Not compared: order." in detail

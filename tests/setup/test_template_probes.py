@@ -94,7 +94,7 @@ def test_node_inputs_are_varied_and_can_be_replayed(tmp_path, few_cases, sample)
         ("python", "[print, lambda _: os._exit(4), time.sleep, 'x'.index][data](99) or 'fine'"),
         pytest.param(
             "node",
-            "console.log(9); if (data == 1) process.exit(4); while (data == 2); "
+            "console.log(99); if (data == 1) process.exit(4); while (data == 2); "
             "if (data == 3) null.x; return 'fine';",
             marks=needs("node"),
         ),
@@ -104,9 +104,9 @@ def test_a_crash_a_hang_or_an_error_costs_one_case(tmp_path, language, target):
     cases = run_probe(tmp_path, language, "0", target, [1, 2, 3, 0], 0, "import os, time")
     assert [case.get("result", case) for case in cases] == [
         {"crashed": "exit 4"},
-        {"input": 2, "timed_out": True},
+        {"input": 2, "timed_out": True, "typed": True},
         {"raised": "TypeError"},
-        "fine",
+        {"returned": "fine", "printed": "99\n"},
     ]
 
 
@@ -116,7 +116,7 @@ def test_the_users_own_inputs_come_first_and_a_bad_one_is_named(tmp_path, langua
     (tmp_path / "inputs").mkdir()
     (tmp_path / "inputs" / ".DS_Store").write_bytes(b"\xff")
     (tmp_path / "inputs" / "mine.txt").write_bytes("\ufeffcafé\r\n".encode())
-    assert run_probe(*given)[0] == {"input": "café\r\n", "result": "café\r\n"}
+    assert run_probe(*given)[0] == {"input": "café\r\n", "result": "café\r\n", "typed": True}
     (tmp_path / "inputs" / "other.txt").write_text("café", encoding="utf-16")
     assert "other.txt must hold UTF-8 text" in run_probe(*given)
 
