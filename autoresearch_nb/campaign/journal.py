@@ -67,6 +67,7 @@ class Journal:
 
     @property
     def now(self) -> SegmentHistory:
+        """The current segment. It is one object, which each `record` brings up to date."""
         return self.history.now
 
     def record(self, record: R) -> R:

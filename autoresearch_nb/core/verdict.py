@@ -33,20 +33,20 @@ def decide(
     criteria: Criteria, change: Change, draws: Seeded, allowances: Mapping[str, float] | None = None
 ) -> Verdict:
     """Judge a change. `allowances` are what each secondary metric and workload may still lose."""
-    draws.solo(0)
+    draws.run_alone()
     if objected := _objection(criteria, draws):
         return objected
     left = allowances or {}
     verdict = _secondary_loss(criteria, draws, left) or _by_gain(criteria, change, draws, left)
     if verdict.status in KEPT and _began_cold(draws):
         # The tip's value comes from the runs made alone, and the first of them is not typical.
-        draws.solo(SOLO_PAIRS_AFTER_A_COLD_START - 1)
+        draws.run_alone(SOLO_PAIRS_AFTER_A_COLD_START)
     return _objection(criteria, draws) or verdict
 
 
 def glance(criteria: Criteria, draws: Seeded) -> Verdict:
     """Draw a few pairs for a proposer to steer by. The status decides nothing."""
-    draws.solo(0)
+    draws.run_alone()
     if not (draws.method.noise or criteria.metric in draws.method.exact):
         draws.pair(PAIRS_OF_A_GLANCE - 1)
     found = Contest.of(draws, criteria).so_far()

@@ -4,7 +4,8 @@ from ..common.text import one_line
 from ..ledger.records import Experiment, Fate, Finding
 from ..ledger.segment import SegmentHistory
 
-NOT_YET_JUDGED = Finding.of(True, "A simplification.")  # all others get a finding of their own
+NOT_YET_JUDGED = Finding.of(True, "Not judged yet.")
+SIMPLIFICATION = Finding.of(True, "A simplification.")  # which stands if it cannot be taken out
 
 
 def first_fates(now: SegmentHistory, line: list[Experiment]) -> dict[str, Fate]:
@@ -15,7 +16,10 @@ def first_fates(now: SegmentHistory, line: list[Experiment]) -> dict[str, Fate]:
         for e in now.experiments
         if e.number not in in_line and (e.kept or e.number in now.rulings)
     }
-    return fates | {e.commit: _fate(now, e, NOT_YET_JUDGED) for e in line}
+    for e in line:
+        finding = SIMPLIFICATION if e.trial.verdict.simplification else NOT_YET_JUDGED
+        fates[e.commit] = _fate(now, e, finding)
+    return fates
 
 
 def _fate(now: SegmentHistory, e: Experiment, finding: Finding) -> Fate:

@@ -54,7 +54,10 @@ class Pruning:
     def _measure(
         self, question: Question, title: str, base: str, about: Sequence[Fate] = ()
     ) -> Finding:
-        """Ask about the current tree. After a fault that does not repeat, ask again."""
+        """Compare the current tree with `base`: the campaign's, or itself with changes taken out.
+
+        After a fault that does not repeat, it asks again.
+        """
         examiner, current = self.standing.examiner, self.standing.current
         numbers, attempt, failed_in_this_run = [fate.number for fate in about], 0, 0
         while True:
@@ -77,11 +80,11 @@ class Pruning:
         waiting = [standing.fates[e.commit] for e in sorted(self.gains, key=self._worth)]
         while waiting := [fate for fate in waiting if standing.fates[fate.commit].finding.stays]:
             before = standing.current
-            stuck = self._remove_those_that_come_off(waiting)
+            to_retry = self._remove_those_that_come_off(waiting)
             if standing.current == before:
                 return
             # What a dropped change held in place may have come loose.
-            waiting = [*stuck, *self._bring_back_what_a_leak_hid(waiting)]
+            waiting = [*to_retry, *self._bring_back_what_a_leak_hid(waiting)]
 
     def _bring_back_what_a_leak_hid(self, judged: list[Fate]) -> list[Fate]:
         """Beside a change that has seen the answers, no other can show its worth."""
@@ -99,12 +102,15 @@ class Pruning:
         return back
 
     def _remove_those_that_come_off(self, waiting: list[Fate]) -> list[Fate]:
-        """One round. Returns the changes that could not be judged alone."""
+        """One round. Returns the changes that could not be judged alone, for the next.
+
+        Those are the entangled ones, and those without which the benchmark does not run.
+        """
         standing, before = self.standing, self.standing.current
-        stuck, entangled = [], []
+        to_retry, entangled = [], []
         for fate in waiting:
             if (without := standing.without([fate], standing.current)) is None:
-                stuck.append(fate)
+                to_retry.append(fate)
                 entangled.append(fate)
                 continue
             title = f"Without {fate.number}: {fate.description}"
@@ -114,16 +120,17 @@ class Pruning:
             if not finding.stays:
                 standing.current = without
             if finding.outcome == "unmeasured":
-                stuck.append(fate)
+                to_retry.append(fate)
         for fate in reversed(entangled):
             if standing.current == before:  # or the next round may get it off alone
                 judge_entangled(standing, fate)
-        return stuck
+        return to_retry
 
     def _worth(self, e: Experiment) -> tuple[bool, float]:
         """Tentative changes come first, and then those with the least gain for each line."""
         lines = max(e.change.growth, 1) + self.criteria.complex_lines * len(e.change.flags)
-        return e.status == "keep", (e.gain_pct or 100) / lines
+        gain = 100 if e.gain_pct is None else e.gain_pct  # one from a base of 0 has no size
+        return e.status == "keep", gain / lines
 
     def _keep_only_simplifications(self, no_gain: Finding) -> None:
         standing = self.standing

@@ -36,7 +36,7 @@ class Standing:
     base: str
     current: str
     line: list[Experiment]  # the changes that the tip held, oldest first
-    fates: dict[str, Fate]  # by commit
+    fates: dict[str, Fate]  # by commit, or "gone 7" for one that had left the tip already
     accepted: dict[int, Ruling] = field(default_factory=dict)  # whatever distill finds
 
     @property

@@ -182,7 +182,7 @@ class Cost(Frozen):
 
     usd: float | None = None
     tokens: int | None = None
-    bound_usd: float | None = None  # the most that unknown dollars can be, by the tokens
+    bound_usd: float | None = None  # if `usd` is unknown: its tokens at the highest usual price
     assumed_usd: float = 0  # in a campaign's total: the part that is such bounds
 
     @classmethod
@@ -209,7 +209,7 @@ def _sum(amounts: list[float | None]) -> float | None:
 
 
 class Reply(Frozen):
-    """What a proposer says about its edit."""
+    """What a proposer says about its edit, and why we refused the edit or got none."""
 
     description: str = ""
     hypothesis: str = ""
@@ -217,7 +217,7 @@ class Reply(Frozen):
     ideas: list[str] = []
     learned: str = ""
     inspired_by: str = ""
-    complete: bool = False
+    complete: bool = False  # it has no ideas left
     cost: Cost | None = None  # None: nothing was paid for
     source: str = ""  # a patch's file name, or the route taken
     parameters: dict[str, Value] = {}
@@ -276,7 +276,8 @@ class Proposal(Record):
     seconds: float = 0
     mends: Difference | None = None  # the one that this repair was asked to mend
     unsealed: bool = True  # its proposer was a program, or a person, with the user's rights
-    exposure: str | None = None  # why it may have seen the holdout; empty if it could not
+    # Why its proposer may have seen the holdout. Empty: it could not. None: nothing kept it out.
+    exposure: str | None = None
     lineage: Lineage = Lineage()
 
     @property
@@ -440,7 +441,11 @@ class Fault(Frozen):
 
 
 class Finding(Frozen):
-    """The outcome of a distill step. In each comparison, the base lacks the change."""
+    """The outcome of a distill step. In each comparison, the base lacks the change.
+
+    `stays` says that the step has nothing against the candidate: its change earns its place, or
+    the tree is better than the base, passes the checks, or shows no fault.
+    """
 
     outcome: Outcome
     stays: bool

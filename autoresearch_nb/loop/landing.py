@@ -22,6 +22,7 @@ def land(
 ) -> Experiment:
     """`seconds` is how long it was judged. `again` marks a second measurement."""
     with journal.lock:  # so that no other experiment lands between these
+        # `SegmentHistory.land` takes in the record, and moves the ratchet if it is a keep.
         experiment = journal.record(_experiment(project, journal, proposal, trial, seconds, again))
         if experiment.kept:
             journal.move_branch_to_tip(project.branches)

@@ -39,7 +39,8 @@ def run_loop(
                 if not (_has_time(project, journal.now, stop) and measure_again(experimenter)):
                     return _stop(project, journal, stop)
             elif proposals.are_instant and number not in journal.now.pending:
-                proposals.new(number, slot)  # here and not on a thread, to keep their order
+                # Asked here and not on a thread, to keep their order. The next pass starts it.
+                proposals.new(number, slot)
             else:
                 started += 1
                 scheduler.start(partial(_run_one, experimenter, steps), number, slot)
@@ -108,8 +109,9 @@ def _why_stop(
 
 
 def _has_time(project: Project, now: SegmentHistory, stop: Stopped) -> bool:
-    """Whether a second measurement may be made. It costs no money, so only time can forbid it."""
+    """Whether a second measurement may be made. It costs time, but no money."""
     most = project.config.budget.max_minutes
+    # It has had its chance if the campaign had stopped before this run.
     return not (now.stopped or stop.cause == "user" or (most and now.seconds >= 60 * most))
 
 

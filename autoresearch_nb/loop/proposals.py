@@ -77,7 +77,7 @@ class Proposals:
             return proposing.record(unmoved.but(lineage=stale.lineage.but(against=tip)))
         if self.proposer and self.are_instant and stale.lineage.move != "combination":
             draft = draft.but(lineage=Lineage(), reply=Reply())
-            return proposing.ask(self.proposer, draft, slot, again=reply) or stale
+            return proposing.ask(self.proposer, draft, slot, remake=reply) or stale
         message = commit_message(reply)
         commit = self.project.repository.replay(stale.parent, stale.commit, tip, message)
         if not commit and self._on_conflict:

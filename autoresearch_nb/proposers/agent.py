@@ -51,7 +51,8 @@ def interpret(
     except (LookupError, TypeError, AttributeError):  # it prints a format that we do not know
         said = Said(trouble=None if result.ok else last_complaint(result.stderr))
     if said.usage == Usage() and not said.usd and (result.ok and not said.trouble):
-        said = replace(said, usage=None)  # no answer is free, so its counts were not read
+        # An answer always costs tokens, so counts of zero mean that we failed to read them.
+        said = replace(said, usage=None)
     trouble, cost = said.trouble, cost_of(said.usage, said.usd, prices)
     if result.ok and not trouble:
         return read_reply(said.text, cost).but(refused=[one_line(name) for name in said.refused])

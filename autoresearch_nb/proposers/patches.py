@@ -36,8 +36,8 @@ class Patches(Proposer):
         return sorted(patches, key=natural)
 
     def _next_name(self, request: Request) -> str | None:
-        if request.again:
-            return request.again.source
+        if request.remake:
+            return request.remake.source
         taken = {tried.reply.source for tried in request.tried}
         return next((name for name in self.names() if name not in taken), None)
 

@@ -39,7 +39,7 @@ class Request:
     purpose: Purpose = "change"
     direction: Literal["lower", "higher"] = "lower"
     tried: Sequence[Tried] = ()
-    again: Reply | None = None  # make this same change on a newer tip
+    remake: Reply | None = None  # make this same change on a newer tip
     dollars_left: float | None = None
     edited: Callable[[], bool] = lambda: True
     base: str = ""
@@ -53,7 +53,7 @@ class Request:
 class Proposer(ABC):
     reach = Reach.ANYTHING
     takes_brief = True  # and so can repair and simplify
-    instant = False  # costs nothing, and can make a change `again`
+    instant = False  # costs nothing, and can `remake` a change
     ordered = False  # its changes land in the order in which they were made
 
     def has_shell(self, sealed: bool) -> bool:

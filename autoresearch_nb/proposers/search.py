@@ -39,9 +39,9 @@ class Search(Proposer):
             find_constant(repository.source(commit, name).decode(errors="replace"), parameter)
 
     def propose(self, request: Request) -> Reply:
-        if request.again:
-            self._write(request.again.parameters, request.tree.root)
-            return request.again
+        if request.remake:
+            self._write(request.remake.parameters, request.tree.root)
+            return request.remake
         seen = [tried.reply.parameters for tried in request.tried]
         study = self._study(request)
         for _ in range(ASKS):

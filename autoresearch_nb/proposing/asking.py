@@ -31,6 +31,11 @@ def _label(draft: Proposal) -> str:
 
 
 class Proposing:
+    """Runs a `Proposer` in a tree of its own, and records its edit as a `Proposal`.
+
+    The loop and distill both ask through this. `loop/proposals.py` decides what the loop asks for.
+    """
+
     def __init__(
         self, project: Project, journal: Journal, measurer: Measurer, bench: Bench | None
     ) -> None:
@@ -66,7 +71,7 @@ class Proposing:
         brief: str = "",
         purpose: Purpose = "change",
         start: str = "",
-        again: Reply | None = None,
+        remake: Reply | None = None,
     ) -> Proposal | None:
         """Let the proposer edit a tree, and record its change.
 
@@ -86,7 +91,7 @@ class Proposing:
             purpose=purpose,
             direction=config.benchmark.direction,
             tried=self._tried(),
-            again=again,
+            remake=remake,
             edited=lambda: tree.snapshot(start) != project.repository.tree_of(start),
             base=self.journal.now.segment.base_commit,
             start=start,
@@ -94,6 +99,7 @@ class Proposing:
             workbench=tree.workbench,
             sealed=tree.confines,
         )
+        # A seal holds in a proposer that runs programs. With none, it may only touch the scope.
         confined = proposer.reach <= (Reach.PROGRAM if tree.confines else Reach.SCOPE)
         exposure = project.hiding.exposure if confined and config.benchmark.holdout else None
         draft = draft.but(unsealed=not confined, exposure=exposure)

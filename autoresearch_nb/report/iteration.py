@@ -124,6 +124,7 @@ def write_step(folder: Folder, history: History, step: Step, position: int) -> N
     cells = [
         prose(f"# Distill: {text.markdown(step.title)}"),
         prose(f"**{finding.outcome}**: {text.markdown(finding.reason)}"),
+        *_acceptances(history.now, step),
         *(cell for patch in patches[:5] for cell in _diff(folder, patch)),
         *_checks(step.checks),
         *_probe(step.probed),
@@ -134,6 +135,12 @@ def write_step(folder: Folder, history: History, step: Step, position: int) -> N
             unit = "" if name == "cold" else history.now.segment.unit
             cells += _evidence(name.capitalize(), found, runs, config, unit)
     write_notebook(folder.iterations / f"distill-{position:03}.ipynb", cells)
+
+
+def _acceptances(now: SegmentHistory, step: Step) -> list[Cell]:
+    """Say so if the user has overruled what a step finds against a change."""
+    overruled = [] if step.finding.stays else [n for n in step.numbers if n in now.accepted]
+    return [prose(text.markdown(f"Experiment {n} stays. {now.rulings[n]}")) for n in overruled]
 
 
 def _diff(folder: Folder, patch: str) -> list[Cell]:

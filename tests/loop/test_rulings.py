@@ -33,6 +33,8 @@ def test_an_accepted_change_outlives_distill_and_its_cost_is_told(project):
     assert project.final("b") == "b=110" and distill["final_value"] == 260
     assert "Accepted by the user: It reads better." in distill["changes"][1]["reason"]
     assert "It reads better" in (project.folder / "report.md").read_text()
+    steps = (project.folder / "iterations").glob("distill-*.ipynb")
+    assert any("Experiment 2 stays" in notebook.read_text() for notebook in steps)
     assert project.campaign.verify()
 
 

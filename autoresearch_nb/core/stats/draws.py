@@ -25,6 +25,10 @@ class Draws(ABC):
     def solo(self, index: int) -> Pair:
         """A pair in which each side ran alone, under one seed. The first is also the warm-up."""
 
+    def run_alone(self, pairs: int = 1) -> None:
+        """Make sure that this many solo pairs have run."""
+        self.solo(pairs - 1)
+
     @abstractmethod
     def _pair(self, index: int) -> Pair: ...
 

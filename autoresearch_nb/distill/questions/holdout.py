@@ -13,7 +13,7 @@ def breach_on_holdout(criteria: Criteria, draws: Seeded) -> str:
 
 def harm_to_holdout(criteria: Criteria, draws: Seeded) -> str:
     limit = criteria.min_gain_pct
-    draws.solo(0)
+    draws.run_alone()
     if breach := breach_on_holdout(criteria, draws):
         return breach
     loses = Contest.of(draws, criteria).loses(limit)

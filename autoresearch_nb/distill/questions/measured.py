@@ -83,7 +83,8 @@ class _Measurement:
         while True:
             try:
                 return self.question.find(criteria, self._draws_of)
-            except DuetFailed:  # those draws are serial from now on, so start again
+            except DuetFailed:
+                # The draws whose duet failed have turned serial. Decide again from the start.
                 for drawn in self.draws.values():
                     drawn.used = drawn.solos_used = 0
 
@@ -105,7 +106,8 @@ class _Measurement:
         return None
 
     def _check_base(self) -> Finding | None:
-        self.checks = self.bench.check_fairly(self.candidate, self.base)
+        """Check the tree without the change. It is the new one here, so the two swap roles."""
+        self.checks = self.bench.check_fairly(base=self.candidate, candidate=self.base)
         if check := failed(self.checks):
             return Finding.of(True, f"Without it, `{check.command}` {check.failure}.")
         return None
@@ -120,7 +122,7 @@ class _Measurement:
 
 
 def side_figure(contest: Contest) -> Comparison:
-    """A figure that decides nothing, and so gets few pairs of its own."""
+    """Measure a figure that decides nothing, and so gets few pairs of its own."""
     if contest.draws.method.noise:
         return contest.compare()
     if contest.draws.used:

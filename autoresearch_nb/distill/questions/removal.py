@@ -23,7 +23,14 @@ class Removal(Measured):
     role: ClassVar[QuestionRole] = "removes"
 
     def find(self, criteria: Criteria, draws: DrawsOf) -> Finding:
-        draws("main").solo(0)
+        """Ask in this order, drawing pairs as needed. The first that has an answer decides.
+
+        1. Does a guard need the change, or does it break one?
+        2. Does it harm the holdout, or a workload?
+        3. Is it a score's gain that the holdout does not share?
+        4. Does it earn its required gain, on main or on the holdout?
+        """
+        draws("main").run_alone()
         if guarded := _by_guards(criteria, draws("main")):
             return guarded
         main, holdout, harm = Contest.of(draws("main"), criteria), None, ""
@@ -35,6 +42,7 @@ class Removal(Measured):
 
         required = self.change.required_gain(criteria)
         answers = _earnings(main, None if harm else holdout, required)
+        # If the holdout has settled it, main is not put to the test, and only gives a figure.
         by_holdout = answers.get("holdout") == "yes" and main.is_plain
         on_main = side_figure(main) if by_holdout else main.compare()
         main_only = bool(holdout and not by_holdout and _is_main_only(criteria, on_main, holdout))

@@ -18,7 +18,8 @@ PYTHON = re.compile(
     rf"""({VARIABLES}\S*python[\d.]*(?:\s+-[BEOSsu]+)*)\s+((?:-m\s+\w|["'$\w./])[^|;&<>]*)"""
 )
 NODE = re.compile(rf"({VARIABLES}(?:\S*/)?node)\s+([^|;&<>]*)")
-NATIVE = re.compile(rf"{VARIABLES}[\w.-]+/(?:[\w.-]+/)*[\w-]+(?:\s[^|;&]*)?")  # built in the tree
+# A program that is named by a relative path is taken for one that the project has compiled.
+NATIVE = re.compile(rf"{VARIABLES}[\w.-]+/(?:[\w.-]+/)*[\w-]+(?:\s[^|;&]*)?")
 UNTIMED = ("makeInput", "Module._load", "Function._load", "compileSourceTextModule", "described")
 
 
