@@ -52,7 +52,8 @@ export function described(value, { above = [], derived = 0, readsIterators = tru
     return Object.fromEntries(inOrder(Object.entries(value).map(([name, item]) => [name, inner(item)])));
   }
   const parts = observed(value, walk);
-  return parts.length ? { [tag]: Object.fromEntries(parts) } : { $unread: tag.slice(1) };
+  if (parts.length) return { [tag]: Object.fromEntries(parts) };
+  return { [derived < DEEPEST_DERIVED ? "$unread" : "$not followed"]: tag.slice(1) };
 }
 
 function inOrder(items) {

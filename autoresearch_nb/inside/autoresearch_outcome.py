@@ -9,7 +9,7 @@ from contextlib import redirect_stderr, redirect_stdout
 
 from autoresearch_values import IGNORED, Walk, awaited, described, portable
 
-LIBRARIES = ("<", *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")))
+LIBRARIES = ("<frozen", *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")))
 LONGEST_TEXT = 5000
 
 

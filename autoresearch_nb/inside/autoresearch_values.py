@@ -189,7 +189,7 @@ def _instance(value, walk):
         return found
     parts = _observed(value, walk)
     if not parts:
-        return {"$unread": name}
+        return {"$unread" if walk.derived < DEEPEST_DERIVED else "$not followed": name}
     if walk.thorough:
         if kind not in walk.abilities:
             walk.abilities[kind] = _abilities(value)

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+from unittest.mock import ANY
 
 import pytest
 from helpers import needs
@@ -39,7 +40,7 @@ DIFFERENT = {
     "a short repr": ("holding(made(__repr__=lambda _: 'Thing'), total=N)", "result.total"),
     "a property": ("made(top=property(lambda _: N))", "result.top"),
     "an element's text": ("xml(f'<a><b>{N}</b></a>')", "result[0].text"),
-    "a pixel": ("Image.new('L', (2, 2), N)", "result"),
+    "a pixel": ("Image.new('L', (2, 2), N)", ANY),
     "a number's type": ("[0, [1, 1.0][N]]", "result[1]"),
     "a named tuple": ("[(1, 2), Span(1, 2)][N]", "result"),
     "a counter": ("[dict, collections.Counter][N](a=1)", "result"),
@@ -76,16 +77,18 @@ def outcomes(ignore=""):
     expressions = {name: source for name, (source, _) in DIFFERENT.items()} | SAME
     script = f"""{CLASSES}
 import json
+sys.path.append({str(INSIDE)!r})
 from autoresearch_outcome import outcome
 def both(source):
     return [outcome(eval(f"lambda data, N={{n}}: {{source}}"), table.copy()) for n in (0, 1)]
 print(json.dumps({{name: both(source) for name, source in {expressions!r}.items()}}))"""
-    env = os.environ | {"PYTHONPATH": str(INSIDE), "AUTORESEARCH_IGNORE": ignore}
+    env = os.environ | {"AUTORESEARCH_IGNORE": ignore}
     return json.loads(subprocess.check_output([sys.executable, "-B", "-c", script], env=env))
 
 
 def test_python_tells_apart_all_that_a_caller_can_observe_and_nothing_else():
     places = {name: parting(*both, 0, typed=True) for name, both in outcomes().items()}
+    assert places["a pixel"]  # where, depends on Pillow's version
     assert places == {name: place for name, (_, place) in DIFFERENT.items()} | dict.fromkeys(SAME)
 
 

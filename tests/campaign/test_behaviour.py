@@ -244,7 +244,7 @@ def test_removed_code_that_nothing_ran_is_not_shown_to_be_needless(tmp_path):
     unused = "def refund(paid):\n    return -paid\n"
     moved = "def whisper(text):\n    return text.lower()\n"
     library = Library(tmp_path / "l", f"{moved}{APP}{unused}")
-    library.faster(f"{APP}{moved}").finish()
+    library.patch({"app.py": APP, "more.py": f"STEPS = 50\n{moved}"}).finish()
     state, detail = library.assurance["changed_lines"]
     assert state == "doubt" and detail.endswith("needless: the base's app.py:6.")
 
