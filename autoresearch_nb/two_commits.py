@@ -10,12 +10,14 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from .behaviour.probing import ProbingBench
+from .behaviour.probe import ProbeSeed
+from .behaviour.probing import MOST_SEEDS_OF_TESTS, ProbingBench
 from .bench.bench import failed
 from .bench.canary.scope import canaries
 from .bench.canary.two_trees import prove_each_tree
 from .bench.extensions import require_checkouts_extensions
 from .bench.pairs.calibrate import first_choice, settle_pairing
+from .bench.pairs.live import new_seed
 from .bench.pairs.runner import RunFailed, Side
 from .bench.results import Check, Probed
 from .bench.settings import Benchmark, Recipe
@@ -173,14 +175,15 @@ def _check(bench: ProbingBench, found: Examined) -> Examined:
         return found.but(failure=str(failure), output=failure.output)
     if check := failed(checks):
         return found.but(failure=f"`{check.command}` {check.failure}.", output=check.output)
-    probed = bench.probe(*commits, []) if bench.differ else None
-    if probed and (difference := probed.difference):
+    # There is no distill to look again later, so the tests' calls get its longer comparison now.
+    probed = bench.probe(*commits, [], [ProbeSeed(new_seed()) for _ in range(MOST_SEEDS_OF_TESTS)])
+    if difference := probed.difference:
         return found.but(failure=difference.reason, output=str(difference))
-    if probed and not probed.cases:
+    if bench.differ and probed.cases == probed.of_tests:
         raise InputError(
             'The probe printed no case. It must print `{"input": …, "result": …}` lines.'
         )
-    return found.but(checks=checks, probed=probed)
+    return found.but(checks=checks, probed=probed if probed.cases or probed.note else None)
 
 
 def _measure(bench: ProbingBench, found: Examined, terms: Terms) -> Examined:

@@ -11,7 +11,7 @@ def altered_checksums(config: Config, base: Calibration, runs: Runs) -> list[str
 
     One that differs even between two runs of the base says nothing, and is left out.
     """
-    if config.behaviour and config.behaviour.tolerance:
+    if config.behaviour.tolerance:
         return []  # rounding is allowed, and the probe judges it
     guarded = {parse_guard(guard).metric for guard in config.guards}
     watched = [

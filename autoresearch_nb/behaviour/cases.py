@@ -27,6 +27,7 @@ class Cases:
     unread: set[Key] = field(default_factory=set)  # a part of the result could not be described
     failure: str = ""  # how the probe failed, if it did
     output: str = ""
+    complaints: str = ""  # the end of its standard error
     seconds: float = 0
 
     @classmethod

@@ -10,6 +10,7 @@ from ..git.repository import DIFF, Repository
 
 HUNK = re.compile(rb"(?m)^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@")
 BLOCKS = ("body", "handlers", "orelse", "finalbody", "cases")
+Function = ast.FunctionDef | ast.AsyncFunctionDef
 
 
 class Hunk(NamedTuple):
@@ -33,12 +34,35 @@ def _lines(start: bytes, size: bytes) -> range:
     return range(int(start), int(start) + int(size or 1))
 
 
-def statements(source: bytes) -> dict[int, range] | None:
-    """For each line that can run, the lines of its statement. None if it is not valid Python."""
+def parsed(source: bytes) -> ast.Module | None:
+    """None if it is not valid Python."""
     try:
         with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(source)
+            return ast.parse(source)
     except (SyntaxError, ValueError, RecursionError):
+        return None
+
+
+def functions_of(node: ast.AST, prefix: str = "") -> Iterator[tuple[str, Function]]:
+    """Every function with its dotted name, such as `Parser.feed`. Outer ones come first."""
+    for child in ast.iter_child_nodes(node):
+        if isinstance(child, Function):
+            yield prefix + child.name, child
+        is_scope = isinstance(child, Function | ast.ClassDef)
+        yield from functions_of(
+            child, f"{prefix}{getattr(child, 'name', '')}." if is_scope else prefix
+        )
+
+
+def lines_of(node: ast.stmt) -> range:
+    """All lines of a statement, with its decorators."""
+    first = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
+    return range(first, (node.end_lineno or node.lineno) + 1)
+
+
+def statements(source: bytes) -> dict[int, range] | None:
+    """For each line that can run, the lines of its statement. None if it is not valid Python."""
+    if not (tree := parsed(source)):
         return None
     text, found = source.splitlines(), dict[int, range]()
     for node in ast.walk(tree):

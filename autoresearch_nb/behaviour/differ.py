@@ -1,5 +1,6 @@
 """Giving base and candidate the same cases, and finding the smallest on which they differ."""
 
+import json
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -13,13 +14,16 @@ from ..common.text import last_part, one_line
 from .cases import Cases, Key, agree, excerpts, parting_of
 from .probe import Probe, ProbeSeed
 from .shrink import shorter_forms, size
+from .snippet import snippet
 
 LONGEST_INPUT = 20_000  # a longer one is cut, and found again through its seed
+ROUNDING_TOLERANCE = 1e-12
 REMEMBERED = 12  # runs of the probe
 # The base must give a result this often before another result counts against a candidate.
 SIGHTINGS = 12
 SIGHTINGS_S = 10  # A slow probe makes do with the sightings of this many seconds.
 REPEATS_IF_UNSTEADY = 20  # runs of the base, once any of its results has been seen to vary
+MOST_CONFIRMED = 100  # the smallest of the cases that seem to differ
 SHRINKING_ROUNDS, SHORT_ENOUGH = 4, 50
 
 
@@ -43,13 +47,16 @@ class Differ:
         `known` are cases that have differed before, which are tried as well.
         """
         began, seeds = time.monotonic(), list(seeds or [self.usual])
-        known = [d for d in known if d.scenario in {seed.scenario for seed in seeds}]
+        scenarios = {seed.scenario for seed in seeds}
+        known = [d for d in known if d.source == self.probe.source and d.scenario in scenarios]
         tried, hung, raised, unread = set[str](), set[str](), set[str](), set[str]()
         difference = None
         for seed in seeds:
             self.progress(f"probing {seed.scenario}")
             untried = [d for d in known if d.scenario == seed.scenario and d.input not in tried]
             expected = self.cases_of(base, seed, untried)
+            if not expected.lines:
+                break
             tried.update(expected.inputs)
             hung.update(written for written, _ in expected.hung)
             raised.update(written for written, _ in expected.raised)
@@ -64,6 +71,7 @@ class Differ:
         compared = tried - self._unsteady
         return Probed(
             cases=len(compared),
+            of_tests=len(compared) if self.probe.source == "tests" else 0,
             left_out=len((tried | hung) - compared),
             raised=len(raised & compared),
             unread=len(unread & compared),
@@ -78,12 +86,12 @@ class Differ:
         found = self._cases.get((base.commit, seed))
         if found is None:
             found = self.explore(base, seed, wanted)
-            if not found.lines:
+            if not found.lines and self.probe.source == "probe":
                 raise base_is_broken(
                     f"The probe {found.failure or 'printed no case'}.", found.output
                 )
         elif lacking := [written for written in wanted if (written, 0) not in found.lines]:
-            more = self.probe.replay(base.executor, seed, lacking, found.seconds)
+            more = self.probe.replay(base, seed, lacking, found.seconds)
             added = {key: line for key, line in more.lines.items() if key[0] in lacking}
             found = replace(found, lines=found.lines | added, raised=found.raised | more.raised)
         self._remember(base, seed, found)
@@ -91,8 +99,8 @@ class Differ:
 
     def explore(self, base: Workspace, seed: ProbeSeed, first: Sequence[str] = ()) -> Cases:
         """Have the probe make new cases, after the inputs in `first`, and remember them."""
-        found = self.probe.explore(base.executor, seed, first)
-        if found.lines:
+        found = self.probe.explore(base, seed, first)
+        if found.lines or self.probe.source == "tests":  # The tests may well not reach a change.
             self._remember(base, seed, found)
         return found
 
@@ -111,18 +119,19 @@ class Differ:
         """Replay the base's cases on the candidate, and return a difference if there is one."""
 
         def attempt() -> Cases:
-            return self.probe.replay(candidate.executor, seed, expected.inputs, expected.seconds)
+            return self.probe.replay(candidate, seed, expected.inputs, expected.seconds)
 
         actual = attempt()
         if actual.hung or (actual.failure and not expected.failure):
             actual = attempt()  # A hang or a failure counts only if it happens twice.
         suspects = self.suspects(expected, actual)
-        steady = self._steady(base, seed, expected, suspects) if suspects else []
+        steady = self.steady(base, seed, expected, suspects) if suspects else []
         if steady:
             key = _smallest(steady)
             if key in actual.lines and not self._unsteady:
                 key, expected, actual = self._shrunk(base, candidate, seed, key, expected, actual)
-            return _difference_at(key, expected, actual, seed, self.tolerance)
+            found = _difference_at(key, expected, actual, seed, self.tolerance)
+            return found.but(source=self.probe.source)
         if actual.failure and not expected.failure:
             return Difference(
                 input="null",
@@ -152,14 +161,19 @@ class Differ:
                 suspects.append(key)
         return suspects
 
-    def _steady(
+    def steady(
         self, base: Workspace, seed: ProbeSeed, expected: Cases, suspects: list[Key]
     ) -> list[Key]:
         """The suspects for which the base always gives one result. The others are left out."""
         self.progress("probing the base again")
-        steady = self._repeated(base, seed, expected, suspects, in_sequence=False)
+        # Exploring makes calls that it does not print, and those may have left something behind.
+        replayed = self.again(base, seed, expected.inputs, expected.seconds)
+        left = sorted(set(suspects) - set(self.suspects(expected, replayed)), key=_size_of)
+        steady = self._repeated(base, seed, expected, left[:MOST_CONFIRMED], in_sequence=False)
         # A result may depend on the cases before it.
-        steady = steady or self._repeated(base, seed, expected, suspects, in_sequence=True)
+        steady = steady or self._repeated(base, seed, expected, left, in_sequence=True)
+        if steady:  # Those that were not tried may be sound too.
+            suspects = [*set(suspects) - set(left[MOST_CONFIRMED:])]
         self.leave_out(set(_inputs_of(suspects)) - set(_inputs_of(steady)))
         return steady
 
@@ -177,6 +191,8 @@ class Differ:
         """
         steady, sightings, began = suspects, 0, time.monotonic()
         for repeat in range(1, REPEATS_IF_UNSTEADY + 1):
+            if not steady:
+                break
             copies = max(min(SIGHTINGS // 2, 200 // len(steady)), 1)
             inputs = expected.inputs if in_sequence else _inputs_of(steady) * copies
             again = self.again(base, seed, inputs, expected.seconds)
@@ -186,12 +202,10 @@ class Differ:
                 for key, seen in lines.items()
                 if seen and all(agree(expected.lines[key], line, self.tolerance) for line in seen)
             ]
-            if not steady:
-                break
             sightings += sum(len(lines[key]) for key in steady[:SIGHTINGS])
-            enough = sightings >= SIGHTINGS or time.monotonic() - began > SIGHTINGS_S
+            out_of_time = time.monotonic() - began > SIGHTINGS_S
             wavers = self._unsteady or in_sequence or len(steady) < len(suspects)
-            if repeat > 1 and enough and not wavers:
+            if repeat > 1 and (out_of_time or (sightings >= SIGHTINGS and not wavers)):
                 break
         return steady
 
@@ -200,7 +214,7 @@ class Differ:
     ) -> Cases:
         """Replay inputs under a new hash seed, so that a result that rests on set order varies."""
         env = {"PYTHONHASHSEED": str(new_seed())}
-        return self.probe.replay(base.executor, seed, inputs, usual_s, env)
+        return self.probe.replay(base, seed, inputs, usual_s, env)
 
     def _shrunk(
         self,
@@ -218,10 +232,10 @@ class Differ:
             written, _ = key
             if len(written) <= SHORT_ENOUGH or not (forms := shorter_forms(written)):
                 break
-            before = self.probe.replay(base.executor, seed, forms, usual_s)
+            before = self.probe.replay(base, seed, forms, usual_s)
             if not before.lines or not {*before.inputs} <= {*forms}:
                 break  # This probe ignores the inputs that we ask for.
-            after = self.probe.replay(candidate.executor, seed, before.inputs, usual_s)
+            after = self.probe.replay(candidate, seed, before.inputs, usual_s)
             alike = (k for k in self.suspects(before, after) if (k in before.raised) == raises)
             if not (smaller := [k for k in alike if k in after.lines]):
                 break
@@ -236,13 +250,18 @@ def _difference_at(
     if actual.failure and key not in actual.lines:
         candidate = f"{candidate}\n{last_part(actual.output, 1000)}".strip()
     written, _ = key
+    is_ours = key in expected.lines and json.loads(expected.lines[key]).get("python")
+    python = snippet(written, [base, candidate]) if is_ours else ""
     if len(written) > LONGEST_INPUT:
         written = one_line(written, 2000)
-    found = Difference(input=written, base=base, candidate=candidate, **seed._asdict())
+    found = Difference(
+        input=written, base=base, candidate=candidate, python=python, **seed._asdict()
+    )
     if key not in actual.lines:
         return found
     place = parting_of(expected.lines[key], actual.lines[key], tolerance)
-    return found.but(place=one_line(place or "", 200))
+    only_rounding = agree(expected.lines[key], actual.lines[key], ROUNDING_TOLERANCE)
+    return found.but(place=one_line(place or "", 200), only_rounding=only_rounding)
 
 
 def _inputs_of(keys: list[Key]) -> list[str]:
@@ -250,7 +269,11 @@ def _inputs_of(keys: list[Key]) -> list[str]:
 
 
 def _smallest(keys: list[Key]) -> Key:
-    return min(keys, key=lambda key: size(key[0]))
+    return min(keys, key=_size_of)
+
+
+def _size_of(key: Key) -> tuple[bool, int]:
+    return size(key[0])
 
 
 def _lines_of(cases: Cases, key: Key, in_sequence: bool) -> list[str]:

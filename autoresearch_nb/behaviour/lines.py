@@ -11,7 +11,7 @@ from ..common.file_kinds import is_prose
 from ..git.repository import Repository
 from .changed import Hunk, hunks_by_file, statements
 from .probe import ProbeSeed
-from .probing import ProbingBench
+from .probing import ProbingBench, Source
 from .tracing import Tracer, read_lcov
 
 SLOWER_WHEN_TRACED = 10
@@ -27,9 +27,10 @@ def lines_run(bench: ProbingBench, base: str, final: str, seeds: Sequence[ProbeS
         n: found for n, found in hunks_by_file(repository, base, final).items() if not is_prose(n)
     }
     added = {name: {line for hunk in found for line in hunk.new} for name, found in hunks.items()}
-    in_final = _follow(bench, base, final, added, seeds)
+    sources = list(bench.sources(base, final, seeds))
+    in_final = _follow(bench, base, final, added, sources)
     removed = _removed(repository, base, final, hunks, in_final.never)
-    return in_final.but(removed=_follow(bench, base, base, removed, seeds).never)
+    return in_final.but(removed=_follow(bench, base, base, removed, sources).never)
 
 
 def _removed(
@@ -56,15 +57,15 @@ def _follow(
     base: str,
     commit: str,
     wanted_lines: dict[str, set[int]],
-    seeds: Sequence[ProbeSeed],
+    sources: list[Source],
 ) -> LinesRun:
     """Run the checks and the probe on a commit, and see which of these lines they run."""
     changed = {name: lines for name, lines in wanted_lines.items() if lines}
     if not (bench.recipe.lcov or any(name.endswith(".py") for name in changed)):
         return LinesRun(other_files=[*changed])
     tree = bench.hold(commit, beside=None if commit == base else base)
-    parsed = {n: statements((tree.root / n).read_bytes()) for n in changed if n.endswith(".py")}
-    python = {name: spans for name, spans in parsed.items() if spans is not None}
+    by_line = {n: statements((tree.root / n).read_bytes()) for n in changed if n.endswith(".py")}
+    python = {name: spans for name, spans in by_line.items() if spans is not None}
     lcov = tree.root / bench.recipe.lcov if bench.recipe.lcov else None
     if lcov:
         lcov.unlink(missing_ok=True)  # A file that was committed tells of other code.
@@ -77,8 +78,7 @@ def _follow(
         }
         tracer = Tracer(Path(scratch), tree, wanted)
         env = tracer.env if python else {}
-        kept = [Path(scratch), tree.path]  # where writes must outlast the sandbox
-        for command in _run_each(bench, base, tree, seeds, env, kept):
+        for command in _run_each(bench, base, tree, sources, env, Path(scratch)):
             followed[command] = tracer.collect()
             listed = read_lcov(lcov, tree.root) if lcov else {}
             for name, lines in changed.items():
@@ -113,12 +113,13 @@ def _run_each(
     bench: ProbingBench,
     base: str,
     tree: Workspace,
-    seeds: Sequence[ProbeSeed],
+    sources: list[Source],
     env: dict[str, str],
-    kept: list[Path],
+    scratch: Path,
 ) -> Iterator[str]:
-    """Run the checks, the probe and then the slow final checks. Yield each command after it."""
-    recipe, differ = bench.recipe, bench.differ
+    """Run the checks, the cases and then the slow final checks. Yield each command after it."""
+    recipe = bench.recipe
+    kept = [scratch, tree.path]  # where writes must outlast the sandbox, as an LCOV file must
 
     def checks(commands: list[str]) -> Iterator[str]:
         for command in commands:
@@ -128,11 +129,14 @@ def _run_each(
             yield command
 
     yield from checks(recipe.checks)
-    if differ:
+    for differ, seeds in sources:
+        is_probe = differ.probe.source == "probe"
         for seed in seeds:
-            bench.progress("following the probe")
+            bench.progress("following the cases")
             cases = differ.cases_of(bench.hold(base, beside=tree.commit), seed)
             usual_s = SLOWER_WHEN_TRACED * cases.seconds
-            differ.probe.replay(tree.executor, seed, cases.inputs, usual_s, env, kept)
-            yield differ.probe.command
+            differ.probe.replay(
+                tree, seed, cases.inputs, usual_s, env, kept if is_probe else [scratch]
+            )
+            yield differ.probe.command if is_probe else "the tests' calls"
     yield from checks([command for command in recipe.final_checks if command not in recipe.checks])

@@ -1,14 +1,17 @@
-"""Running the probe in one tree."""
+"""Running a probe in one tree."""
 
 import os
 import tempfile
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
+from ..bench.results import CaseSource
 from ..bench.run.executor import Executor
 from ..bench.run.role import Role
 from ..bench.run.supervisor.output import WHOLE
+from ..bench.workspace import Workspace
 from ..core.stats.runs import Scenario
 from .cases import Cases
 
@@ -29,18 +32,24 @@ class ProbeSeed(NamedTuple):
     scenario: Scenario = "main"
 
 
-class Probe(NamedTuple):
+@dataclass(frozen=True)
+class Probe:
+    source: ClassVar[CaseSource] = "probe"
     command: str
     timeout_s: float
 
-    def explore(self, tree: Executor, seed: ProbeSeed, first: Sequence[str] = ()) -> Cases:
+    def executor(self, tree: Workspace, writable: Sequence[Path]) -> Executor:
+        """What runs the command. `writable` are the folders in which its writes are expected."""
+        return tree.executor
+
+    def explore(self, tree: Workspace, seed: ProbeSeed, first: Sequence[str] = ()) -> Cases:
         """Run the inputs in `first`, and then the new ones that the probe makes from the seed."""
         seconds = exploring_seconds()
         return self._run(tree, seed, first, seconds, patience=10, timeout_s=self.timeout_s, env={})
 
     def replay(
         self,
-        tree: Executor,
+        tree: Workspace,
         seed: ProbeSeed,
         inputs: Sequence[str],
         usual_s: float,
@@ -57,7 +66,7 @@ class Probe(NamedTuple):
 
     def _run(
         self,
-        tree: Executor,
+        tree: Workspace,
         seed: ProbeSeed,
         inputs: Sequence[str],
         seconds: float,
@@ -81,15 +90,13 @@ class Probe(NamedTuple):
                 "TMPDIR": scratch,
                 "PYTHONUNBUFFERED": "1",  # so that the first case missing is the one that killed it
             }
-            result, stdout, _ = tree.capture(
-                Role.PROBE,
-                self.command,
-                timeout_s,
-                variables | {**env},
-                scratch=[Path(scratch), *kept],
+            writable = [Path(scratch), *kept]
+            result, stdout, _ = self.executor(tree, writable).capture(
+                Role.PROBE, self.command, timeout_s, variables | {**env}, scratch=writable
             )
         found = Cases.read(stdout)
         found.seconds, found.output = result.wall_s, result.tail(2000)
+        found.complaints = result.stderr
         if result.thinned:
             found.failure = f"printed more than the limit of {WHOLE // 2**20} MB"
         elif not result.ok:

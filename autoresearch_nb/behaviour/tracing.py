@@ -10,9 +10,13 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..bench.workspace import Workspace
-from ..common.package import INSIDE
+from ..common.package import LENT
 
-STARTER = INSIDE / "sitecustomize.py"
+
+def lending(module: str, folder: Path, tree: Workspace) -> dict[str, str]:
+    """The variables under which each Python starts this module of ours, which lies in `folder`."""
+    path = f"{folder}{os.pathsep}{tree.executor.env['PYTHONPATH']}"
+    return {"PYTHONPATH": path, "AUTORESEARCH_LENT": module}
 
 
 class Tracer:
@@ -25,12 +29,13 @@ class Tracer:
         """`wanted` are the lines to look for, by file."""
         self._data, self._root = scratch / "data", tree.root
         self.ran: dict[str, set[int]] = defaultdict(set)
-        shutil.copy(STARTER, scratch)
+        for name in ("sitecustomize.py", "autoresearch_tracer.py"):
+            shutil.copy(LENT / name, scratch)
         by_path = {str(tree.root / name): sorted(lines) for name, lines in wanted.items()}
         (scratch / "wanted.json").write_text(json.dumps(by_path))
         self._data.mkdir()
         self.env = {
-            "PYTHONPATH": f"{scratch}{os.pathsep}{tree.executor.env['PYTHONPATH']}",
+            **lending("autoresearch_tracer", scratch, tree),
             # A check that measures coverage itself takes over from ours, and then writes here.
             "COVERAGE_FILE": str(self._data / "own"),
         }

@@ -7,7 +7,12 @@ from ..common.text import count, one_line, some
 
 
 def same_results(probed: Probed, tolerance: float = 0) -> str:
+    if not probed.cases:
+        return f"No results were compared. {probed.note}".strip()
     said = f"Same results on {probed.cases:,} generated input{'' if probed.cases == 1 else 's'}"
+    if probed.of_tests:
+        part = "" if probed.of_tests == probed.cases else f"{probed.of_tests:,} of them "
+        said += f", {part}made from the tests' calls"
     said += f", with numbers within a relative {tolerance:g}." if tolerance else "."
     if probed.raised:
         said += f" For {probed.raised:,} of them, that is the same error"
@@ -17,7 +22,7 @@ def same_results(probed: Probed, tolerance: float = 0) -> str:
         said += f" In {probed.unread:,}, a part of the result could not be read or compared."
     if probed.left_out:
         said += f" {probed.left_out:,} more were left out, as the base hangs or varies on them."
-    return said
+    return f"{said} {probed.note}".strip()
 
 
 def lines_detail(lines: LinesRun) -> str:
@@ -31,7 +36,7 @@ def lines_detail(lines: LinesRun) -> str:
         )
     elif lines.followed:
         said.append(
-            f"The checks or the probe ran {'the' if lines.followed == 1 else 'all'} {changed}."
+            f"The checks or the cases ran {'the' if lines.followed == 1 else 'all'} {changed}."
         )
     elif not lines.other_files:
         said.append("No line of code is added or altered.")

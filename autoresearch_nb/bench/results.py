@@ -1,5 +1,7 @@
 """What running a check, the probe or the canary showed."""
 
+from typing import Literal
+
 from ..common.frozen import Frozen
 from ..common.text import first_part, one_line
 from ..core.stats.runs import Scenario
@@ -47,6 +49,9 @@ class Canary(Frozen):
     unclear: bool = False  # noise hid whether it noticed
 
 
+CaseSource = Literal["probe", "tests"]
+
+
 class Difference(Frozen):
     """A case whose result differs, with its input and both results as JSON, cut if long."""
 
@@ -56,32 +61,51 @@ class Difference(Frozen):
     seed: int
     scenario: Scenario = "main"
     place: str = ""  # where the results first part, as in `result[2].total`
+    source: CaseSource = "probe"
+    python: str = ""  # lines that give the result, if the case can be written so
+    only_rounding: bool = False
 
     @property
     def reason(self) -> str:
         """The difference in one sentence. It may reach a brief, so it hides a holdout's input."""
         if self.scenario == "holdout":
             return "The result differs for an input of the holdout."
+        if self.source == "tests":
+            call = f"\n{self.python}".partition("\nresult = ")[2].removesuffix(
+                "\nresult = list(result)"
+            )
+            return f"The result differs for `{one_line(call, 100)}`, a call like the tests' own."
         shown = self.input if len(self.input) <= 80 else one_line(self.input, 80)
         return f"The result differs for the input {shown}."
 
     def __str__(self) -> str:
-        shown = first_part(self.input, 3000)
-        said = f"input:     {shown}\nbase:      {self.base}\ncandidate: {self.candidate}"
-        return (
-            said if self.place in ("", "result") else f"{said}\nThey first differ at {self.place}."
-        )
+        given = f"input:     {first_part(self.input, 3000)}"
+        lines = [f"{self.python}\n" if self.python else given]
+        lines += [f"base:      {self.base}", f"candidate: {self.candidate}"]
+        if self.place not in ("", "result"):
+            lines.append(f"They first differ at {self.place}.")
+        if self.only_rounding:
+            lines.append("They differ only by rounding, which `behaviour.tolerance` can allow.")
+        return "\n".join(lines)
 
 
 class Probed(Frozen):
-    """What comparing the probe's results on two trees showed."""
+    """What comparing the results of cases on two trees showed."""
 
     cases: int  # distinct inputs whose results were compared
+    of_tests: int = 0  # of those, the ones that were made from the tests' calls
     left_out: int = 0  # the base hangs on them, or does not repeat its result
     raised: int = 0  # of the cases, those that are errors on the base
     unread: int = 0  # of the cases, those with a part that could not be read, and so not compared
     seconds: float = 0
     difference: Difference | None = None
+    note: str = ""  # why the tests gave no case
+
+    def plus(self, other: "Probed") -> "Probed":
+        counts = ("cases", "of_tests", "left_out", "raised", "unread", "seconds")
+        sums = {name: getattr(self, name) + getattr(other, name) for name in counts}
+        difference = self.difference or other.difference
+        return Probed(**sums, difference=difference, note=self.note or other.note)
 
     @property
     def shows_little(self) -> bool:
@@ -98,3 +122,39 @@ class LinesRun(Frozen):
     removed: dict[str, list[int]] = {}  # lines of the base that are gone, and that never ran there
     other_files: list[str] = []  # whose lines cannot be followed
     blind_commands: list[str] = []  # no Python was traced in them, so their lines are unknown
+
+
+class Planted(Frozen):
+    """What became of small mistakes that were made on purpose in the changed lines."""
+
+    planted: int = 0
+    caught: int = 0  # by the cases or the checks
+    by_cases: int = 0
+    unnoticed: dict[str, list[int]] = {}  # by file, the lines where nothing noticed any
+    unseen_functions: list[str] = []  # those in which nothing noticed any
+    untried_options: list[str] = []  # that the change touches, and that no case depends on
+
+    @property
+    def is_convincing(self) -> bool:
+        """Some mistakes change nothing, as when they only close a fast path. So half will do."""
+        has_gap = self.unseen_functions or self.untried_options
+        return self.by_cases > 0 and 2 * self.caught >= self.planted and not has_gap
+
+
+class Grown(Frozen):
+    """What base and final took on one input, made `times` as large. None: it hit the cap."""
+
+    what: str
+    times: int
+    base_s: float
+    final_s: float | None
+    base_mb: float
+    final_mb: float | None
+
+
+class Growth(Frozen):
+    """How the final tree fares beside the base as input grows."""
+
+    inputs: int = 0  # that could be made larger
+    largest: list[Grown] = []  # each at the largest size that was measured
+    loss: Grown | None = None

@@ -179,7 +179,8 @@ class Trees(Section):
 
 
 class Behaviour(Section):
-    command: Text
+    command: Text | None = None  # the probe
+    tests: bool | None = None  # whether the tests' calls are cases. None: if the metric is a time
     tolerance: Annotated[float, Field(ge=0, lt=1)] = 0
     ignore: list[Literal["messages", "order", "output", "warnings"]] = []  # which may differ
 
@@ -194,7 +195,8 @@ class Sandbox(Section):
 class Recipe(Frozen):
     benchmark: Benchmark
     scope: list[str] = []  # what may change from one tree to the next without a new setup
-    behaviour: Behaviour | None = None
+    hidden: list[str] = []  # what no proposer may see
+    behaviour: Behaviour = Field(default_factory=Behaviour)
     trees: Trees = Field(default_factory=Trees)
     sandbox: Sandbox = Field(default_factory=Sandbox)
     checks: list[str] = []
@@ -210,6 +212,16 @@ class Recipe(Frozen):
         named = [benchmark.name, benchmark.cold_metric, benchmark.counter]
         named += [*benchmark.secondary, *self.other_metrics]
         return list(dict.fromkeys(name for name in named if name))
+
+    @property
+    def watched_checks(self) -> list[str]:
+        """The checks whose calls into the project are made into cases."""
+        wanted = self.behaviour.tests
+        return self.checks if wanted or (wanted is None and self.benchmark.is_clocked) else []
+
+    @property
+    def compares_behaviour(self) -> bool:
+        return bool(self.behaviour.command or self.watched_checks)
 
     @property
     def wants_seal(self) -> bool:

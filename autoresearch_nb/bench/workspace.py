@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,11 +14,12 @@ from ..common.files import write_file
 from ..git.repository import Repository
 from ..git.worktree import Worktree
 from .freshness import outdates, stamp_of
+from .run import bubblewrap
 from .run.environment import tree_environment
 from .run.executor import Executor
 from .run.role import Role
 from .run.seal import Seal
-from .settings import Recipe
+from .settings import Recipe, Sandbox
 
 LONG_AGO = (10**9, 10**9)  # older than any source or build
 PYTHON = re.compile(r"(?<!\S)(?:[\w./~-]*/)?(?:python|pypy)[\d.]*(?!\S)")
@@ -67,9 +69,18 @@ class Workspace:
     @property
     def executor(self) -> Executor:
         env = tree_environment(self.root, self._builds, self.campaign)
-        ignored = self.recipe.behaviour.ignore if self.recipe.behaviour else []
-        env["AUTORESEARCH_IGNORE"] = " ".join(ignored)
+        env["AUTORESEARCH_IGNORE"] = " ".join(self.recipe.behaviour.ignore)
         return Executor(self.root, env, self.seal_of(self.sealed))
+
+    @property
+    def throwaway_executor(self) -> Executor:
+        """One with no network and no lasting writes, whatever the settings allow.
+
+        It has no seal if this host cannot make one.
+        """
+        strict = Sandbox(variables=self.recipe.sandbox.variables)
+        seal = Seal(strict, self.path, self._builds, self.campaign, self._origin)
+        return replace(self.executor, seal=None if bubblewrap.obstacle() else seal)
 
     @property
     def python(self) -> str:
@@ -137,9 +148,9 @@ class Workspace:
             self.build_output = result.tail()
             self._built = list(self.worktree.status())
         if self.sealed:
-            self._compile_python()
+            self.compile_python()
 
-    def _compile_python(self) -> None:
+    def compile_python(self) -> None:
         """Write bytecode now. A sealed run cannot keep any, so each would compile again."""
         names = self.worktree.git.names("ls-files", "--", f":(literal){self._prefix}")
         sources = [n for n in names if n.endswith(".py") and not NOT_IMPORTED.search(n)]

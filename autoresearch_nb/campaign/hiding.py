@@ -62,7 +62,7 @@ class Hiding:
             return []
         behaviour, files = self.config.behaviour, self.repository.files(self.base)
         named = scripts_of(self.config.benchmark.command) | {self.config.benchmark.notebook}
-        named |= scripts_of(behaviour.command) if behaviour else set()
+        named |= scripts_of(behaviour.command or "")
         found = self.repository.containing(self.base, "AUTORESEARCH_SCENARIO")
         return [name for name in files if name in named or name in found]
 

@@ -64,6 +64,9 @@ def compare(
     ignore: list[str] | None = Option(
         None, help="What may differ: messages, order, output or warnings. Repeatable."
     ),
+    no_test_cases: bool = Option(
+        False, "--no-test-cases", help="Do not compare the calls that the checks' tests make."
+    ),
     campaign: Path | None = Option(None, help="Take all of these from this folder. Flags win."),
     timeout_s: float | None = Option(None, help="For one run."),
     no_canary: bool = Option(
@@ -97,7 +100,9 @@ def compare(
     flags = {
         "benchmark": given(benchmark),
         "trees": given({"setup": setup, "build": build}),
-        "behaviour": given({"command": probe, "ignore": ignore}),
+        "behaviour": given(
+            {"command": probe, "ignore": ignore, "tests": False if no_test_cases else None}
+        ),
         **given({"checks": check, "guards": guard}),
     }
     folder = Folder.existing(campaign) if campaign else None

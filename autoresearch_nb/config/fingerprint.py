@@ -28,7 +28,7 @@ def benchmark_files(folder: Folder, config: Config) -> list[Path]:
 def script_files(folder: Folder, config: Config) -> list[Path]:
     """The scripts of the benchmark and the probe, with their helpers and those of the helpers."""
     found = files_named(config.benchmark.command, folder.path)
-    found |= files_named(config.behaviour.command, folder.path) if config.behaviour else set()
+    found |= files_named(config.behaviour.command or "", folder.path)
     while (more := _with_helpers(folder, config, found)) != found:
         found = more
     return sorted(found)
@@ -40,9 +40,9 @@ def probe_files(folder: Folder, config: Config) -> list[Path]:
 
 
 def scripts_stamp(folder: Folder, config: Config) -> str:
-    """A hash that changes with the benchmark's and the probe's files, and with [behaviour]."""
+    """A hash that changes with the benchmark's and the probe's files, and with what is compared."""
     contents = [(path.name, digest(path.read_bytes())) for path in probe_files(folder, config)]
-    return digest(repr((config.behaviour, contents)))[:16]
+    return digest(repr((config.behaviour, config.recipe.watched_checks, contents)))[:16]
 
 
 def fingerprint(folder: Folder, config: Config) -> dict[str, str]:

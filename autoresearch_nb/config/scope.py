@@ -40,7 +40,7 @@ class Scope:
         # Where the harness does the timing, the command names the program under test.
         prints = config.benchmark.is_printed
         self.benchmark = scripts_of(config.benchmark.command) if prints else set()
-        self.benchmark |= scripts_of(config.behaviour.command) if config.behaviour else set()
+        self.benchmark |= scripts_of(config.behaviour.command or "")
         checks = [*config.checks, *config.final_checks]
         self.checks = {path for command in checks for path in scripts_of(command)}
         # Files that Python would run in place of a tool, as `pytest.py` for `-m pytest`.

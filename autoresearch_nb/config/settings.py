@@ -168,7 +168,7 @@ class Config(Section):
     constraints: list[str] = []
     playbooks: list[Playbook] = []
     benchmark: Benchmark
-    behaviour: Behaviour | None = None
+    behaviour: Behaviour = Field(default_factory=Behaviour)
     trees: Trees = Field(default_factory=Trees)
     sandbox: Sandbox = Field(default_factory=Sandbox)
     proposer: ProposerSettings

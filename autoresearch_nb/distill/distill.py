@@ -33,9 +33,8 @@ def is_distill_current(project: Project, now: SegmentHistory) -> bool:
     config, earlier = project.config, now.distilled_under
     if not (now.distilling and earlier):
         return False
-    if (config.behaviour or earlier.behaviour) and now.distilled_scripts != scripts_stamp(
-        project.folder, config
-    ):
+    compares = config.recipe.compares_behaviour or earlier.recipe.compares_behaviour
+    if compares and now.distilled_scripts != scripts_stamp(project.folder, config):
         return False
     # The ledger's copy has had its keys taken out.
     ours, theirs = (redact(c.model_dump_json(include=JUDGING)) for c in (config, earlier))

@@ -14,6 +14,7 @@ from autoresearch_values import HUGE, is_array, is_object, name_of
 # The sizes of a cut: its weight, the most items of a list, and the most characters of a text.
 SIZES = [(50, 2, 80), (35, 4, 200), (12, 12, 500), (2.5, 70, 2000), (0.5, 600, 20_000)]
 MOST_PARTS = 3000
+LONGEST_GROWN = 5000  # a text or list that is given the length of a constant
 LONGEST_RECORD = 12  # A record is a short collection whose fields must all stay.
 # Groups of characters to put into a text. A group that is listed more often is chosen more often.
 CHARACTERS = [
@@ -112,6 +113,19 @@ class Cutter:
         return text[start : line_end if rng.random() < 0.8 else end]
 
 
+class Whole(Cutter):
+    """Gives the JSON form of an input without cutting anything off."""
+
+    def __init__(self, most_parts=float("inf")):
+        self.parts = MOST_PARTS - most_parts
+
+    def window(self, length, keep=False):
+        return slice(None)
+
+    def text(self, text):
+        return text
+
+
 def _contexts(text):
     """The places where a parser may decide something, each with the two tokens before it."""
     found, before = [(0, "\n")], "\n"
@@ -165,6 +179,31 @@ def mutated(form, rng):
         holder[key] = _changed(holder[key], rng, [h[k] for h, k, _ in leaves])
         if tag.startswith("$byte"):
             holder[key] = "".join(chr(ord(character) % 256) for character in holder[key])
+    return root[0]
+
+
+def with_constant(form, constant, rng):
+    """The form with a constant of the code worked in: as a text, a number, or a length."""
+    root = [form]
+    kinds = (str,) if isinstance(constant, str) else (int, float, str, list)
+    places = [
+        (holder, key)
+        for holder, key, tag in _places(root, [0], "")
+        if type(holder[key]) in kinds and not tag.startswith(("$byte", "$array"))
+    ]
+    if not places:
+        return form
+    holder, key = rng.choice(places)
+    value, step = holder[key], rng.choice([-1, 0, 0, 1])
+    if isinstance(constant, str):
+        place, _ = rng.choice(_contexts(value[:2000]))
+        piece = rng.choice([constant, rng.choice(constant)])
+        holder[key] = rng.choice([piece, *[value[:place] + piece + value[place:]] * 4])
+    elif isinstance(value, (str, list)):
+        length = max(min(int(abs(constant)) + step, LONGEST_GROWN), 0)
+        holder[key] = (value * (length // max(len(value), 1) + 1))[:length]
+    else:
+        holder[key] = type(value)(constant + step)
     return root[0]
 
 
@@ -225,6 +264,8 @@ def _text(text, rng):
 def _with_character(text, places, rng, anywhere):
     """Put a character in, in a context where it has seldom been tried, or else `anywhere`."""
     new = rng.choice(rng.choice([*CHARACTERS, text or " "]))
+    if rng.random() < 0.03:  # Code that looks only at a character's low byte takes it for this one.
+        new = chr(ord(new) % 256 + 256 * rng.randint(1, 200))
     offers = rng.sample(places, min(len(places), 30))
     place, context = min(offers, key=lambda offer: _tried[offer[1], new])
     _tried[context, new] += 1

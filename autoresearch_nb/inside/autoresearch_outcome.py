@@ -7,7 +7,7 @@ import sysconfig
 import warnings
 from contextlib import redirect_stderr, redirect_stdout
 
-from autoresearch_values import IGNORED, Walk, awaited, described, portable
+from autoresearch_values import IGNORED, LONGEST_ITERATOR, Walk, awaited, described, portable
 
 LIBRARIES = ("<frozen", *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")))
 LONGEST_TEXT = 5000
@@ -15,16 +15,21 @@ LONGEST_TEXT = 5000
 
 def outcome(target, data):
     """The result as JSON or, if the call did more than return, an object that names each effect."""
+    try:
+        return effects_of(target, data)
+    except (Exception, SystemExit) as error:
+        return raised(error)
+
+
+def effects_of(target, data, most_items=LONGEST_ITERATOR):
+    """Like `outcome`, but an error of the call is raised."""
     before, printed, errors = _state(data), io.StringIO(), io.StringIO()
     with warnings.catch_warnings(record=True) as warned:
         warnings.simplefilter("always")
         with redirect_stdout(printed), redirect_stderr(errors):
-            try:
-                value = awaited(target(data))
-                by_the_call = len(warned)  # Reading a deprecated property warns too.
-                result = _readable(value, Walk(thorough=True))
-            except (Exception, SystemExit) as error:
-                return _raised(error)
+            value = awaited(target(data))
+            by_the_call = len(warned)  # Reading a deprecated property warns too.
+            result = _readable(value, Walk(thorough=True, most_items=most_items))
     effects = {}
     after = _state(data)
     if after != before:
@@ -50,19 +55,19 @@ def _state(data):
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return json.dumps(described(data, Walk(reads_iterators=False)))
+            return json.dumps(described(data, Walk(most_items=0)))
     except Exception:
         return "null"
 
 
-def _raised(error):
+def raised(error):
     found = {"raised": type(error).__name__}
-    if "messages" not in IGNORED and _is_the_projects_own(error):
+    if "messages" not in IGNORED and is_the_projects_own(error):
         found["message"] = portable(str(error))[:LONGEST_TEXT]
     return found
 
 
-def _is_the_projects_own(error):
+def is_the_projects_own(error):
     """Whether a `raise` in the project made it. Python's and libraries' wording is not ours."""
     place = error.__traceback__
     while place.tb_next:

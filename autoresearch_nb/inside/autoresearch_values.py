@@ -48,9 +48,12 @@ CODE = (types.FunctionType, types.BuiltinFunctionType, types.MethodType)
 class Walk:
     """What is known while one result is described."""
 
-    def __init__(self, thorough=False, reads_iterators=True):
-        """`thorough` also tries whether objects can be pickled, copied and hashed."""
-        self.thorough, self.reads_iterators = thorough, reads_iterators
+    def __init__(self, thorough=False, most_items=LONGEST_ITERATOR):
+        """`thorough` also tries whether objects can be pickled, copied and hashed.
+
+        `most_items` are read from an iterator.
+        """
+        self.thorough, self.most_items = thorough, most_items
         self.lazy_s = 0.0  # the time that the result's lazy parts took
         self.met = {}  # by id: each value, which keeps its id taken, and its description if short
         self.abilities = {}  # by class, as its first object showed them
@@ -177,9 +180,7 @@ def _instance(value, walk):
     name, module = kind.__name__, str(kind.__module__).partition(".")[0]
     walk.objects += 1
     if isinstance(value, Iterator):  # A generator, a `map` and the like are all the same.
-        if not walk.reads_iterators:
-            return {"$iterator": None}
-        return {"$iterator": _each(islice(value, LONGEST_ITERATOR), walk)}
+        return {"$iterator": _each(islice(value, walk.most_items), walk)}
     if isinstance(value, (type, types.ModuleType, Enum, range, slice)) or module in TOLD_BY_REPR:
         return {"$" + name: portable(repr(value))}
     if isinstance(value, CODE) or walk.objects > MOST_OBJECTS:

@@ -46,7 +46,7 @@ This is a fresh start: the tree is the base, without the changes kept so far. Ta
 approach than theirs. It replaces them once it beats the tip, which may take several steps."""
 ON_STONES = "The tree holds the tip and these changes, which were not kept. Make them pay:"
 NOTEBOOKS = "In a notebook, edit the cells' sources. Outputs and metadata are ignored."
-SAME_RESULTS = "Results must stay the same, also for odd input. A probe compares them."
+SAME_RESULTS = "Results must stay the same, also for odd input. They are compared."
 
 
 def write_brief(

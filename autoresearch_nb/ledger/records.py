@@ -12,7 +12,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from ..bench.results import Canary, Check, Difference, LinesRun, Probed
+from ..bench.results import Canary, Check, Difference, Growth, LinesRun, Planted, Probed
 from ..common import text
 from ..common.frozen import Frozen
 from ..common.version import RULES, __version__
@@ -152,6 +152,11 @@ class Scripts(Record):
     probed: Probed | None = None  # the base against itself; None if there is no probe that works
     sample: str = ""  # a sample of the main scenario's input
     doubt: str = ""  # why the probe shows little
+    calls: int = 0  # that the tests were seen to make into the project
+
+    @property
+    def gives_cases(self) -> bool:
+        return bool(self.probed or self.calls)
 
 
 class Sealing(Record):
@@ -430,6 +435,8 @@ QuestionKind = Literal[
     "total",
     "behaviour",
     "lines",
+    "planted",
+    "growth",
 ]
 
 
@@ -504,6 +511,8 @@ class Step(Record):
     checks: list[Check] = []
     probed: Probed | None = None
     lines: LinesRun | None = None
+    planted: Planted | None = None
+    growth: Growth | None = None
     unchecked: list[str] = []  # changed files that can be broken without any check noticing
     runs: dict[str, Runs] = {}
     patch: str = ""

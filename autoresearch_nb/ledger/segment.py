@@ -83,16 +83,16 @@ class SegmentHistory:
 
     @property
     def known_cases(self) -> list[Difference] | None:
-        """The probe's cases that have ever differed. None if there is no probe."""
-        return list(self.differences) if self.scripts and self.scripts.probed else None
+        """The cases that have ever differed. None if neither a probe nor the tests give any."""
+        return list(self.differences) if self.scripts and self.scripts.gives_cases else None
 
     def final_step(self, question: r.QuestionKind) -> r.Step | None:
-        """Distill's step of this kind on the final tree."""
+        """Distill's step of this kind that set the final tree beside the base."""
         total, steps = self.distilled and self.distilled.total, self.steps.values()
         trees = {s.tree for s in steps if s.question == "total" and s.finding == total}
-        return next(
-            (s for s in reversed(steps) if s.question == question and s.tree in trees), None
-        )
+        asked = [s for s in steps if s.question == question and s.tree in trees]
+        on_base = [s for s in asked if s.base == self.segment.base_commit]
+        return (on_base or asked)[-1] if asked else None
 
     @property
     def fates(self) -> list[r.Fate]:

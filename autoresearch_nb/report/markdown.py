@@ -82,14 +82,18 @@ def calibration_lines(segment: Segment) -> list[str]:
 
 
 def probe_lines(scripts: Scripts | None) -> list[str]:
-    if not (scripts and (probed := scripts.probed)):
+    if not scripts:
         return []
+    watched = f"Tests: {scripts.calls:,} calls into the project, whose results must stay the same."
+    lines = [watched] if scripts.calls else []
+    if not (probed := scripts.probed):
+        return lines
     line = f"Probe: {probed.cases:,} cases in {text.duration(probed.seconds)}"
     if probed.raised:
         line += f", of which {probed.raised:,} are errors on the base, and must stay so"
     if probed.left_out:
         line += f"; {probed.left_out:,} more hang or vary, and are left out"
-    return [f"{line}."]
+    return [f"{line}.", *lines]
 
 
 def _sources(scripts: Scripts | None) -> str:

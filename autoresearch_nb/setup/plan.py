@@ -4,6 +4,7 @@ import platform
 from collections.abc import Sequence
 from functools import partial
 
+from ..behaviour.probe import EXPLORING_S
 from ..behaviour.probing import ProbingBench
 from ..bench.freshness import BASE_FILE
 from ..campaign import artifacts
@@ -26,7 +27,7 @@ from ..proposers.agent import PRESETS
 from .create import require_readable_notebooks
 from .preflight import preflight, rehearse, try_again, units_of
 from .programs import changed_pythons
-from .scripts import ProbeTryout, read_scripts, try_probe
+from .scripts import ProbeTryout, read_scripts, try_cases
 from .sealing import reconsider_sealing, record_sealing, sealed_if_possible
 from .seeds import fixed_seed
 from .warnings import preflight_warnings
@@ -110,8 +111,8 @@ def _record_changed_scripts(
     if scripts and scripts.stamp == scripts_stamp(project.folder, project.config):
         return
     tryout = ProbeTryout()
-    if project.config.behaviour:
-        tryout = measurer.measure(try_probe, base, editable=project.editable(base))
+    if project.config.recipe.compares_behaviour:
+        tryout = measurer.measure(try_cases, base, editable=project.editable(base))
     journal.record(read_scripts(project, base, tryout))
 
 
@@ -228,6 +229,8 @@ def begin_segment(
     scripts = read_scripts(project, base, tryout)
     if scripts.probed:
         found = found.but(experiment_s=found.experiment_s + scripts.probed.seconds)
+    if scripts.calls:
+        found = found.but(experiment_s=found.experiment_s + 2 * EXPLORING_S)  # base and candidate
     main, patches = found.calibration["main"], project.folder.locate(config.proposer.path)
     if config.proposer.kind == "patches" and patches.is_dir() and not any(patches.iterdir()):
         journal.say(f"There are no patches in {patches} yet.")
@@ -284,7 +287,7 @@ def _try_everything(
 ) -> tuple[Preflight, ProbeTryout]:
     """Run the checks, the probe and preflight. Calibration takes longest, so it comes late."""
     rehearsal = rehearse(bench, base)
-    tryout = try_probe(bench, base, editable)
+    tryout = try_cases(bench, base, editable)
     return preflight(bench, base, editable, rehearsal), tryout
 
 

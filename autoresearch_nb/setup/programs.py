@@ -23,7 +23,7 @@ ASK = "import platform, sys; print(platform.python_version(), sys.executable)"
 
 
 def commands_of(recipe: Recipe) -> list[str]:
-    probe = recipe.behaviour.command if recipe.behaviour else None
+    probe = recipe.behaviour.command
     others = [recipe.trees.setup, recipe.trees.build, probe, *recipe.checks, *recipe.final_checks]
     return [
         "python" if recipe.benchmark.notebook else recipe.benchmark.command,

@@ -24,11 +24,12 @@ class ProbeTryout(NamedTuple):
     probed: Probed | None = None
     doubt: str = ""  # why the probe may show little, in words for the user
     sample: str = ""  # some of its input, for briefs
+    calls: int = 0  # that the tests make into the project
 
 
 def read_scripts(project: Project, base: str, tryout: ProbeTryout) -> Scripts:
     folder, config, repository = project.folder, project.config, project.repository
-    commands = [config.benchmark.command, config.behaviour.command if config.behaviour else ""]
+    commands = [config.benchmark.command, config.behaviour.command or ""]
     committed = {name for c in commands for name in scripts_of(c)} & {*repository.files(base)}
     committed |= {config.benchmark.notebook} if config.benchmark.notebook else set()
     sources = {path.name: path.read_bytes() for path in script_files(folder, config)}
@@ -42,7 +43,13 @@ def read_scripts(project: Project, base: str, tryout: ProbeTryout) -> Scripts:
     return Scripts(stamp=scripts_stamp(folder, config), sources=shown, **tryout._asdict())
 
 
-def try_probe(bench: ProbingBench, base: str, editable: list[str]) -> ProbeTryout:
+def try_cases(bench: ProbingBench, base: str, editable: list[str]) -> ProbeTryout:
+    """Try the probe, and record the calls that the tests make."""
+    tryout, watched = _try_probe(bench, base, editable), bench.watch_tests(base)
+    return tryout._replace(calls=watched.calls if watched else 0)
+
+
+def _try_probe(bench: ProbingBench, base: str, editable: list[str]) -> ProbeTryout:
     """Run the probe twice on the base, and leave out the cases whose results do not repeat."""
     if not (differ := bench.differ):
         return ProbeTryout()

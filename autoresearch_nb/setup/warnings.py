@@ -93,7 +93,7 @@ def _check_warnings(project: Project, found: Preflight) -> list[str]:
 
 
 def _tolerance_warnings(config: Config) -> list[str]:
-    if not (config.behaviour and config.behaviour.tolerance):
+    if not config.behaviour.tolerance:
         return []
     return [
         f"The guard `{guard}` allows no rounding, whatever behaviour.tolerance says. Remove "

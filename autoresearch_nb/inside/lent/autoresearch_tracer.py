@@ -46,17 +46,3 @@ def start():
     note("")  # The file shows that a Python was followed, even if it runs no wanted line.
     threading.settrace(on_call)
     sys.settrace(on_call)
-
-
-def hand_on():
-    """Run the project's own sitecustomize, if it has one, since this file hides it."""
-    ours = sys.modules.pop(__name__)
-    try:
-        import sitecustomize  # noqa: F401
-    except ImportError:
-        sys.modules[__name__] = ours
-
-
-sys.path[:] = [folder for folder in sys.path if folder != HERE]
-hand_on()
-start()

@@ -1,0 +1,72 @@
+"""A case of one of our Python probes, as lines of Python that a person can run."""
+
+import json
+import re
+from collections.abc import Sequence
+from math import isfinite
+from typing import Any
+
+from ..common.text import first_part
+
+LONGEST = 6000
+HOLE = re.compile(r"\bINPUT_(\d+)\b")
+OF_THE_TEMPLATE = "# with `target` from the benchmark's script\nresult = target(INPUT_0)"
+MODULES = ("array", "numpy")  # that a literal may need
+
+
+class NoLiteral(Exception):
+    """The form only refers to a part of a sample."""
+
+
+def snippet(written: str, results: Sequence[str] = ()) -> str:
+    """The lines for an input, which end by setting `result`. Empty if it cannot be written out."""
+    form = json.loads(written)
+    is_program = isinstance(form, dict) and [*form] == ["$tuple", "code"]
+    code, forms = (form["code"], form["$tuple"]) if is_program else (OF_THE_TEMPLATE, [form])
+    try:
+        values = [literal(each) for each in forms]
+    except NoLiteral:
+        return ""
+    if any(result.startswith('{"$iterator"') for result in results):
+        code += "\nresult = list(result)"
+    needed = [name for name in MODULES if any(f"{name}.array(" in value for value in values)]
+    imports = "".join(f"import {name}\n" for name in needed if f"import {name}\n" not in code)
+    return first_part(imports + HOLE.sub(lambda hole: values[int(hole[1])], code), LONGEST)
+
+
+def literal(form: Any) -> str:
+    """The source of the value that a probe builds from this JSON form."""
+    if isinstance(form, float) and not isfinite(form):
+        return f"float('{form}')"
+    if isinstance(form, list):
+        return f"[{', '.join(map(literal, form))}]"
+    if not isinstance(form, dict):
+        return repr(form)
+    tag = next(iter(form), "")
+    if not tag.startswith("$"):
+        return _dictionary(list(form.items()))
+    return _tagged(tag, form)
+
+
+def _tagged(tag: str, form: dict[str, Any]) -> str:
+    inner = form[tag]
+    match tag:
+        case "$dict":
+            return _dictionary(inner)
+        case "$tuple":
+            return f"({literal(inner)[1:-1]}{',' if len(inner) == 1 else ''})"
+        case "$set" | "$frozenset":
+            return f"{tag[1:]}({literal(inner)})"
+        case "$bytes":
+            return repr(inner.encode("latin-1"))
+        case "$bytearray":
+            return repr(bytearray(inner.encode("latin-1")))
+        case "$array" if "typecode" in form:
+            return f"array.array({form['typecode']!r}, {literal(inner)})"
+        case "$array":
+            return f"numpy.array({literal(inner)}, dtype={form['dtype']!r})"
+    raise NoLiteral
+
+
+def _dictionary(pairs: Sequence[Sequence[Any]]) -> str:
+    return "{" + ", ".join(f"{literal(key)}: {literal(item)}" for key, item in pairs) + "}"

@@ -1,0 +1,128 @@
+"""The probe that is made from the tests: it runs their calls, and neighbours of those, as cases.
+
+Usage: autoresearch_cases.py FOCUS, from the root of a tree. FOCUS is a JSON file that names the
+changed functions. Requests and answers are those of the template's probe.
+"""
+
+import json
+import os
+import random
+import sys
+import time
+from collections import defaultdict
+from contextlib import suppress
+from itertools import chain, zip_longest
+from pathlib import Path
+
+from autoresearch_mutations import TooLarge
+from autoresearch_neighbours import neighbour
+from autoresearch_programs import Program, Recording, TooLong
+from autoresearch_running import Runner
+from autoresearch_worker import RAISED, Worker, read_request, serve
+
+MOST_CASES = 4000
+IMPORTS_S = 60
+SHARE_OF_TESTS = 0.35  # of the time, for the tests' own calls. The rest is for neighbours.
+
+
+def main():
+    focus = json.loads(Path(sys.argv[1]).read_bytes())
+    if "--serve" in sys.argv:
+        serve(Runner(focus).answer)
+        return
+    request, worker = read_request(), Worker()
+    try:
+        worker.show_requested(request)
+        if request["seconds"]:
+            rng = random.Random(os.environ["AUTORESEARCH_SEED"])
+            Exploration(worker, focus, rng).run(request["seconds"])
+    finally:
+        worker.close()
+
+
+class Exploration:
+    """Prints the programs that reach a changed function, and goes on from the most telling."""
+
+    def __init__(self, worker, focus, rng):
+        self.worker, self.focus, self.rng = worker, focus, rng
+        self.recording = Recording(Path(__file__).with_name("calls"))
+        self.tried, self.cases = set(), 0
+        self.ways = set()  # each set of lines that some case ran
+        # By changed function and by line of it, the programs that ran that line.
+        self.parents = defaultdict(lambda: defaultdict(list))
+        self.spent = {"tests": 0.0, "neighbours": 0.0}
+
+    def run(self, seconds):
+        waiting, repeats = self._tests_calls(), 0
+        latest = time.monotonic() + 3 * seconds  # Imports do not count, up to this limit.
+        while sum(self.spent.values()) < seconds and time.monotonic() < latest:
+            if self.cases >= MOST_CASES or self.worker.has_printed_enough or repeats > 500:
+                break
+            tests_are_due = self.spent["tests"] <= SHARE_OF_TESTS * sum(self.spent.values())
+            if waiting and (tests_are_due or not self.parents):
+                with suppress(TooLong):
+                    self._try(Program(self.recording, waiting.pop()["step"]), "tests", 1)
+            elif not self.parents:
+                break
+            else:
+                repeats = 0 if self._try_neighbour() else repeats + 1
+
+    def _tests_calls(self):
+        """The steps to try, last first. Each function, and each kind of call, gets its turn."""
+        recording, groups = self.recording, defaultdict(list)
+        for index, function in enumerate(self.focus["functions"]):
+            place = function["file"], function["name"]
+            steps = recording.reaching(lambda *entered, place=place: entered == place)
+            # A function that an earlier change brought in was not there when the tests ran.
+            for step in steps or recording.reaching(lambda file, _, place=place: file == place[0]):
+                groups[index, step["kind"]].append(step)
+        for step in recording.of_the_project() if self.focus["anywhere"] else ():
+            groups[None, step["kind"]].append(step)
+        lists = [self.rng.sample(steps, len(steps)) for steps in groups.values()]
+        self.rng.shuffle(lists)
+        in_turn = {step["step"]: step for step in chain(*zip_longest(*lists)) if step}
+        return [*in_turn.values()][::-1]
+
+    def _try_neighbour(self):
+        """Alter a program that ran a changed line, or one near it. Return whether it is new."""
+        index = self.rng.choice([*self.parents])
+        lines = self.parents[index]
+        changed = [] if index is None else self.focus["functions"][index]["changed"]
+        near = [line for line in changed if line in lines]
+        programs = lines[self.rng.choice(near if near and self.rng.random() < 0.6 else [*lines])]
+        parent, took = min(self.rng.choices(programs, k=2), key=lambda each: len(each[0].line))
+        with suppress(TooLong, TooLarge, OverflowError, ValueError):
+            program = neighbour(parent, self.focus["constants"], self.rng)
+            if program and self.rng.random() < 0.25:
+                program = neighbour(program, self.focus["constants"], self.rng) or program
+            return bool(program) and self._try(program, "neighbours", 0.03 + 10 * took)
+        return False
+
+    def _try(self, program, kind, patience):
+        """Run a program, and print it if it is a case. Return whether it was new."""
+        if program.line in self.tried:
+            return False
+        self.tried.add(program.line)
+        if problem := self.worker.ask(json.dumps({"$imports": [*program.imports]}), IMPORTS_S):
+            print(problem, file=sys.stderr)
+        said = self.worker.ask(f'{{"$followed": {program.line}}}', patience)
+        self.spent[kind] += self.worker.took
+        answer, _, followed = said.partition("\t")
+        if not followed:  # It hung, crashed, or is no call that the code is meant for.
+            return True
+        reached = [tuple(place) for place in json.loads(followed)]
+        if self.focus["anywhere"]:
+            reached.append((None, program.steps[-1]["kind"]))
+        if not reached:
+            return True
+        self.worker.print_case(program.line, answer)
+        self.cases += 1
+        way = frozenset(reached)
+        if kind == "tests" or (way not in self.ways and not answer.startswith(RAISED)):
+            for index, line in reached:
+                self.parents[index][line].append((program, min(self.worker.took, 0.1)))
+        self.ways.add(way)
+        return True
+
+
+main()
