@@ -1,4 +1,4 @@
-"""Whole campaigns on mistune 3.4.0, set up from the Python template. Two of nine patches are wrong.
+"""Whole campaigns on mistune 3.4.0, with no [behaviour] section. Two of nine patches are wrong.
 
 CASE is a folder with patches/, and a bench.py that defines make_input and target before its main.
 It holds other people's lines, so it is not part of this project.
@@ -25,30 +25,39 @@ OURS = f'PATH="$PWD/../env/bin:$PATH" {sys.executable} -m autoresearch_nb'
 WRONG = {5, 7}
 
 
-def campaign(repository, case, name):
+def set_up(repository, case, name, from_template):
     flags = ["--scope", "src/mistune/**/*.py", "--check", f"python -m unittest -q {SUITES}"]
-    flags += ["--name", name, "--template", "python", "--patches", str(case / "patches")]
+    flags += ["--name", name, "--patches", str(case / "patches")]
+    own = ["--command", f"python {case / 'bench.py'}", "--metric", "time_ms"]
+    flags += ["--template", "python"] if from_template else own
     shell(f"{OURS} init {shlex.join(flags)}", repository)
     folder = repository / "autoresearch" / name
-    functions = (case / "bench.py").read_text().partition("def main(")[0]
-    ending = "import autoresearch_harness\nautoresearch_harness.main(make_input, target)\n"
-    (folder / "bench.py").write_text(functions + ending)
+    if from_template:
+        functions = (case / "bench.py").read_text().partition("def main(")[0]
+        ending = "import autoresearch_harness\nautoresearch_harness.main(make_input, target)\n"
+        (folder / "bench.py").write_text(functions + ending)
+    return folder
+
+
+def campaign(repository, case, name, from_template):
+    folder = set_up(repository, case, name, from_template)
     print(shell(f"{OURS} run {folder} && {OURS} verify {folder}", repository).decode())
     status = json.loads(shell(f"{OURS} status {folder} --json", repository))
     experiments = History.read(folder / "ledger.jsonl").experiments
-    cases = {e.number: e.trial.difference.input for e in experiments if e.trial.difference}
+    cases = {e.number: e.trial.difference.reason for e in experiments if e.trial.difference}
     right = {e.number for e in experiments if e.status == "checks_failed"} == {*cases} == WRONG
     final = [change["number"] for change in status["distill"]["changes"] if change["stays"]]
     seconds = [round(e.trial.probed.seconds, 1) for e in experiments if e.trial.probed]
     stones = {e.number: e.lineage.builds_on for e in experiments if e.lineage.builds_on}
     print(f"{name}: {right=}, {cases=}, {final=}, {stones=}, warnings={status['warnings']}")
-    print(f"Seconds in the probe: {seconds}", flush=True)
+    print(f"Seconds for comparing results: {seconds}", flush=True)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("case", type=Path)
     parser.add_argument("--campaigns", type=int, default=5)
+    parser.add_argument("--template", action="store_true", help="Also use its probe.")
     parser.add_argument("--burners", type=int, default=0)
     options = parser.parse_args()
     if not (options.case / "bench.py").exists():
@@ -57,4 +66,6 @@ if __name__ == "__main__":
     shell(SETUP.format(python=sys.executable), work)
     with burning(options.burners):
         for number in range(1, options.campaigns + 1):
-            campaign(work / "mistune-3.4.0", options.case.resolve(), f"run-{number}")
+            campaign(
+                work / "mistune-3.4.0", options.case.resolve(), f"run-{number}", options.template
+            )

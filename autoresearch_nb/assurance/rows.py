@@ -1,9 +1,11 @@
 """What has and has not been shown of the final branch."""
 
+from collections.abc import Mapping
 from typing import Literal, NamedTuple
 
-from ..behaviour.wording import lines_detail, same_results
+from ..behaviour.wording import growth_detail, lines_detail, planted_detail, same_results
 from ..bench.pairs.contrast import is_checksum
+from ..bench.results import Growth, Planted, Probed
 from ..common.file_kinds import is_prose
 from ..common.text import count, one_line, some
 from ..config.settings import Config
@@ -24,6 +26,7 @@ class Assurance(NamedTuple):
     name: str
     state: State
     detail: str
+    figures: Mapping[str, int] = {}  # further fields of the row in JSON
 
 
 def assurance(history: History) -> list[Assurance]:
@@ -37,12 +40,15 @@ def assurance(history: History) -> list[Assurance]:
         "checks": _checks(config, now),
         "behaviour": _behaviour(config, now),
         "changed_lines": _changed_lines(now),
+        "growth": _growth(now),
         "holdout": _holdout(now, total, history.exposure),
         "sealed": _sealed(config, history),
         "workloads": _workloads(total),
         "mergeable": _mergeable(merging(history)),
     }
-    return [Assurance(name, *answer) for name, answer in answers.items()]
+    planted = _planted(now) or Planted()
+    figures = {"behaviour": {"planted": planted.planted, "caught": planted.caught}}
+    return [Assurance(name, *answer, figures.get(name, {})) for name, answer in answers.items()]
 
 
 def _gain(config: Config, now: SegmentHistory, total: Finding, suspected: int) -> Answer:
@@ -135,17 +141,46 @@ def _behaviour(config: Config, now: SegmentHistory) -> Answer:
     main = preflight.calibration["main"] if preflight else None
     if runs and main and (altered := altered_checksums(config, main, runs)):
         return "doubt", f"The output has changed: {altered[0]} is not the base's."
-    if step and step.probed and config.behaviour and now.scripts:
-        said = same_results(step.probed, config.behaviour.tolerance)
-        if config.behaviour.ignore:
-            said += f" Not compared: {', '.join(config.behaviour.ignore)}."
-        weak = now.scripts.doubt or step.probed.shows_little
-        return "doubt" if weak else "shown", f"{said} {now.scripts.doubt}".strip()
-    why = "The probe printed no case" if config.behaviour else "There is no probe"
+    if step and step.probed and step.probed.cases and now.scripts:
+        return _compared(config, step.probed, _planted(now), now.scripts.doubt)
+    why = _why_no_cases(config, step.probed if step else None)
     held = [guard for guard in config.guards if is_checksum(parse_guard(guard).metric)]
-    if held:
-        return "not_checked", f"{why}. `{held[0]}` covers only the benchmark's own input."
-    return "not_checked", f"{why}, so results were not compared with the base's."
+    covered = f" `{held[0]}` covers only the benchmark's own input." if held else ""
+    return "not_checked", f"Results were not compared with the base's. {why}{covered}"
+
+
+def _planted(now: SegmentHistory) -> Planted | None:
+    step = now.final_step("planted")
+    return step.planted if step else None
+
+
+def _compared(config: Config, probed: Probed, planted: Planted | None, doubt: str) -> Answer:
+    said = [same_results(probed, config.behaviour.tolerance)]
+    if config.behaviour.ignore:
+        said.append(f"Not compared: {', '.join(config.behaviour.ignore)}.")
+    said.append(
+        planted_detail(planted) if planted else "No faults were planted when this was distilled."
+    )
+    is_shown = planted and planted.is_convincing and not (doubt or probed.shows_little)
+    return "shown" if is_shown else "doubt", " ".join([*said, doubt]).strip()
+
+
+def _why_no_cases(config: Config, probed: Probed | None) -> str:
+    if config.behaviour.command:
+        return "The probe printed no case."
+    if probed:
+        return probed.note or "No call of the tests reaches the change."
+    if config.recipe.watched_checks:
+        return "There is no probe, and no Python test was seen to call the project."
+    return "There is no probe."
+
+
+def _growth(now: SegmentHistory) -> Answer:
+    step = now.final_step("growth")
+    growth = step.growth if step and step.growth else Growth()
+    if growth.loss:
+        return "doubt", f"{growth_detail(growth)} The change that causes this was accepted."
+    return "shown" if growth.largest else "not_checked", growth_detail(growth)
 
 
 def _changed_lines(now: SegmentHistory) -> Answer:

@@ -7,14 +7,21 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import starmap
 from math import isfinite, isnan
-from os.path import commonprefix
-from typing import Any
+from typing import Any, NamedTuple
 
 from ..common.text import one_line
+from .snippet import readable
 
 Key = tuple[str, int]  # an input as JSON, and how often it came before
 ROUNDING = 1e-14  # the error of a float, relative to the numbers that it was worked out from
-LONGEST_SHOWN = 1500
+
+
+class Parting(NamedTuple):
+    """Where two results first differ, such as `result[2].total`, and what each has there."""
+
+    place: str
+    one: Any
+    other: Any
 
 
 @dataclass
@@ -71,17 +78,17 @@ def agree(one: str, other: str, tolerance: float) -> bool:
     return one == other or parting_of(one, other, tolerance) is None
 
 
-def parting_of(one: str, other: str, tolerance: float) -> str | None:
+def parting_of(one: str, other: str, tolerance: float) -> Parting | None:
     """The first place where the results of two printed cases differ. None if they do not."""
     first, second = json.loads(one), json.loads(other)
     try:
         return parting(first["result"], second["result"], tolerance, bool(first.get("typed")))
     except RecursionError:
-        return "result"
+        return Parting("result", None, None)
 
 
-def parting(one: Any, other: Any, tolerance: float, typed: bool = False) -> str | None:
-    """The first place where two results differ, such as `result[2].total`. None if they do not.
+def parting(one: Any, other: Any, tolerance: float, typed: bool = False) -> Parting | None:
+    """The first place where two results differ. None if they do not.
 
     Numbers may differ by the relative tolerance. In a `typed` result, as the templates print it,
     1 is not 1.0 and the order of keys counts. Plain JSON promises neither.
@@ -91,28 +98,51 @@ def parting(one: Any, other: Any, tolerance: float, typed: bool = False) -> str 
     largest = max((abs(n) for n in _floats(one) if isfinite(n)), default=0.0)
     floor = Fraction(min(tolerance, ROUNDING) * largest)
 
-    def walk(first: Any, second: Any, place: str) -> str | None:
-        if isinstance(first, dict) and isinstance(second, dict):
-            if first.keys() != second.keys() or (typed and [*first] != [*second]):
-                return place
-            parts = [(first[key], second[key], place + _step(key)) for key in first]
-        elif isinstance(first, list) and isinstance(second, list):
-            if len(first) != len(second):
-                return place
-            parts = [(item, second[at], f"{place}[{at}]") for at, item in enumerate(first)]
-        elif {type(first), type(second)} <= {int, float}:
+    def walk(first: Any, second: Any, place: str) -> Parting | None:
+        if {type(first), type(second)} <= {int, float}:
             other_type = typed and type(first) is not type(second)
-            close = _are_close(first, second, Fraction(tolerance), floor)
-            return place if other_type or not close else None
+            same = not other_type and _are_close(first, second, Fraction(tolerance), floor)
+        elif type(first) is type(second) and isinstance(first, dict | list):
+            if (parts := _paired(first, second, place, typed)) is not None:
+                return next(filter(None, starmap(walk, parts)), None)
+            same = False
         else:
-            return None if type(first) is type(second) and first == second else place
-        return next(filter(None, starmap(walk, parts)), None)
+            same = type(first) is type(second) and first == second
+        return None if same else Parting(place, first, second)
 
     return walk(one, other, "result")
 
 
+def _paired(first: Any, second: Any, place: str, typed: bool) -> list[tuple[Any, Any, str]] | None:
+    """The parts of two lists or dictionaries side by side, with their places. None if no match."""
+    if isinstance(first, list):
+        if len(first) != len(second):
+            return None
+        return [(item, second[at], f"{place}[{at}]") for at, item in enumerate(first)]
+    if first.keys() != second.keys() or (typed and [*first] != [*second]):
+        return None
+    tag = next(iter(first), "")
+    if typed and tag == "$dict":
+        ours, theirs = first[tag], second[tag]
+        if json.dumps([key for key, _ in ours]) != json.dumps([key for key, _ in theirs]):
+            return None
+        pairs = zip(ours, theirs, strict=True)
+        return [(a, b, f"{place}[{one_line(readable(key), 40)}]") for (key, a), (_, b) in pairs]
+    if (
+        typed
+        and tag.startswith("$")
+        and all(isinstance(side[tag], dict) for side in (first, second))
+    ):
+        # An object may gain attributes, since no caller of the base can rely on their absence.
+        shared = {name: second[tag][name] for name in first[tag] if name in second[tag]}
+        second = second | {tag: shared}
+    return [(first[key], second[key], place + _step(key)) for key in first]
+
+
 def _step(key: str) -> str:
     """A key as a step of a place. A tag such as "$tuple" only names a type, and is no step."""
+    if key == "$can":
+        return ", in what can be done with it"
     if key.startswith("$"):
         return ""
     return f".{key}" if key.isidentifier() else f"[{one_line(json.dumps(key), 40)}]"
@@ -133,18 +163,3 @@ def _floats(value: Any) -> Iterator[float]:
     elif isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _floats(item)
-
-
-def excerpts(one: str, other: str) -> tuple[str, str]:
-    """Two results as they are shown. Long ones are cut to where they begin to differ."""
-    if max(len(one), len(other)) <= LONGEST_SHOWN:
-        return one, other
-    start = max(len(commonprefix([one, other])) - LONGEST_SHOWN // 5, 0)
-    return _excerpt(one, start), _excerpt(other, start)
-
-
-def _excerpt(text: str, start: int) -> str:
-    end = start + LONGEST_SHOWN
-    before = "…" if start else ""
-    after = "…" if len(text) > end else ""
-    return before + text[start:end] + after

@@ -1,6 +1,5 @@
 """Giving base and candidate the same cases, and finding the smallest on which they differ."""
 
-import json
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -10,14 +9,11 @@ from ..bench.results import Difference, Probed
 from ..bench.workspace import Workspace
 from ..common.errors import base_is_broken
 from ..common.progress import Progress
-from ..common.text import last_part, one_line
-from .cases import Cases, Key, agree, excerpts, parting_of
+from .cases import Cases, Key, agree
+from .difference import difference_at
 from .probe import Probe, ProbeSeed
 from .shrink import shorter_forms, size
-from .snippet import snippet
 
-LONGEST_INPUT = 20_000  # a longer one is cut, and found again through its seed
-ROUNDING_TOLERANCE = 1e-12
 REMEMBERED = 12  # runs of the probe
 # The base must give a result this often before another result counts against a candidate.
 SIGHTINGS = 12
@@ -108,6 +104,9 @@ class Differ:
         """Compare no more results for these inputs, since the base's own results vary."""
         self._unsteady.update(inputs)
 
+    def is_left_out(self, written: str) -> bool:
+        return written in self._unsteady
+
     def _remember(self, tree: Workspace, seed: ProbeSeed, cases: Cases) -> None:
         """Keep these cases as the newest, and forget the oldest if there are too many."""
         self._cases.pop((tree.commit, seed), None)
@@ -125,13 +124,12 @@ class Differ:
         if actual.hung or (actual.failure and not expected.failure):
             actual = attempt()  # A hang or a failure counts only if it happens twice.
         suspects = self.suspects(expected, actual)
-        steady = self.steady(base, seed, expected, suspects) if suspects else []
+        steady = self._steady(base, seed, expected, suspects) if suspects else []
         if steady:
             key = _smallest(steady)
             if key in actual.lines and not self._unsteady:
                 key, expected, actual = self._shrunk(base, candidate, seed, key, expected, actual)
-            found = _difference_at(key, expected, actual, seed, self.tolerance)
-            return found.but(source=self.probe.source)
+            return self._shown_alone(base, candidate, seed, key, expected, actual)
         if actual.failure and not expected.failure:
             return Difference(
                 input="null",
@@ -143,6 +141,27 @@ class Differ:
             # The candidate may be the next base.
             self._remember(candidate, seed, replace(actual, seconds=expected.seconds))
         return None
+
+    def _shown_alone(
+        self,
+        base: Workspace,
+        candidate: Workspace,
+        seed: ProbeSeed,
+        key: Key,
+        expected: Cases,
+        actual: Cases,
+    ) -> Difference:
+        """The difference as its lines of Python show it, with no other case before them."""
+        found = difference_at(key, expected, actual, seed, self.tolerance)
+        if found.python and key in actual.lines:
+            alone = [
+                self.probe.replay(t, seed, [key[0]], expected.seconds) for t in (base, candidate)
+            ]
+            if differing := self.suspects(*alone):
+                found = difference_at(differing[0], alone[0], alone[1], seed, self.tolerance)
+            else:
+                found = found.but(after_others=True)
+        return found.but(source=self.probe.source)
 
     def suspects(self, expected: Cases, actual: Cases) -> list[Key]:
         """The expected cases whose actual result is different or missing."""
@@ -161,7 +180,7 @@ class Differ:
                 suspects.append(key)
         return suspects
 
-    def steady(
+    def _steady(
         self, base: Workspace, seed: ProbeSeed, expected: Cases, suspects: list[Key]
     ) -> list[Key]:
         """The suspects for which the base always gives one result. The others are left out."""
@@ -241,27 +260,6 @@ class Differ:
                 break
             key, expected, actual = _smallest(smaller), before, after
         return key, expected, actual
-
-
-def _difference_at(
-    key: Key, expected: Cases, actual: Cases, seed: ProbeSeed, tolerance: float
-) -> Difference:
-    base, candidate = excerpts(expected.result(key), actual.result(key))
-    if actual.failure and key not in actual.lines:
-        candidate = f"{candidate}\n{last_part(actual.output, 1000)}".strip()
-    written, _ = key
-    is_ours = key in expected.lines and json.loads(expected.lines[key]).get("python")
-    python = snippet(written, [base, candidate]) if is_ours else ""
-    if len(written) > LONGEST_INPUT:
-        written = one_line(written, 2000)
-    found = Difference(
-        input=written, base=base, candidate=candidate, python=python, **seed._asdict()
-    )
-    if key not in actual.lines:
-        return found
-    place = parting_of(expected.lines[key], actual.lines[key], tolerance)
-    only_rounding = agree(expected.lines[key], actual.lines[key], ROUNDING_TOLERANCE)
-    return found.but(place=one_line(place or "", 200), only_rounding=only_rounding)
 
 
 def _inputs_of(keys: list[Key]) -> list[str]:

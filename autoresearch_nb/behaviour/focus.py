@@ -1,7 +1,7 @@
 """The base's functions whose behaviour a change may alter. Cases from the tests must reach one."""
 
 import ast
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 
 from ..common.file_kinds import is_prose, is_test
@@ -53,31 +53,32 @@ def focus_in(file: str, before: bytes, after: bytes, hunks: list[Hunk]) -> Focus
         return Focus(anywhere=True)
     old_lines = {line for hunk in hunks for line in hunk.old}
     new_lines = {line for hunk in hunks for line in hunk.new}
-    functions = [*functions_of(old)]
     touched = {*_touched(old, old_lines), *_touched(new, new_lines)}
-    touched |= _enclosing_classes(touched - {name for name, _ in functions})
-    names = _with_derived(old, touched)
+    targets = _affected(old, touched - {""})
     beside_new = {line for hunk in hunks for line in (hunk.old.start, hunk.old.start + 1)}
-    defined = {name for name, _ in functions}
-    targets = [
-        (name, node)
-        for name, node in functions
-        if name in touched
-        or name.rpartition(".")[0] in touched - defined
-        or not (names - defined).isdisjoint(_names_in(node))
-    ]
-    # Other modules may be the only users of a constant, or of a class with no methods.
-    used = {word for _, node in targets for word in _names_in(node)} | {
-        n.split(".")[0] for n, _ in targets
-    }
-    existing = {word for statement in old.body for word in _bound_by(statement)}
-    unused = (names & existing) - used - _imported_by(old)
     renewed = [node for name, node in functions_of(new) if name in touched]
+    # Other modules may be the only users of a constant, or of a class with no methods.
+    defined = {name for statement in old.body for name in _bound_by(statement)} - _imported_by(old)
+    unused = [name for name in touched & defined if not _affected(old, {name})]
     return Focus(
-        functions=[_target(file, node, old_lines | beside_new) for _, node in targets],
+        functions=[_target(file, node, old_lines | beside_new) for node in targets],
         anywhere=bool(unused) or "" in touched,
-        constants=[*_constants([*(node for _, node in targets), *renewed])],
+        constants=[*_constants([*targets, *renewed])],
     )
+
+
+def _affected(module: ast.Module, touched: set[str]) -> list[Function]:
+    """The functions that have one of these dotted names, belong to such a class, or use one."""
+    functions = [*functions_of(module)]
+    others = touched - {name for name, _ in functions}
+    # A new method or a class's field, such as `__slots__`, may alter all of its class.
+    classes = others | {name.rpartition(".")[0] for name in others if "." in name}
+    used = _with_derived(module, others)
+    return [
+        node
+        for name, node in functions
+        if name in touched or name.rpartition(".")[0] in classes or used & _names_in(node)
+    ]
 
 
 def _target(file: str, node: Function, changed: set[int]) -> Target:
@@ -99,11 +100,6 @@ def _touched(scope: ast.Module | ast.ClassDef, lines: set[int], prefix: str = ""
         holder = ast.Module([statement], [])
         inner = [name for name, node in functions_of(holder, prefix) if lines & {*lines_of(node)}]
         yield from inner or [prefix + name for name in _bound_by(statement)] or [prefix.rstrip(".")]
-
-
-def _enclosing_classes(names: Collection[str]) -> set[str]:
-    """A new method or a class's field, such as `__slots__`, may alter all of its class."""
-    return {name.rpartition(".")[0] for name in names if "." in name}
 
 
 def _with_derived(module: ast.Module, names: set[str]) -> set[str]:

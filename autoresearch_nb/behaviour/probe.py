@@ -1,5 +1,6 @@
 """Running a probe in one tree."""
 
+import json
 import os
 import tempfile
 from collections.abc import Mapping, Sequence
@@ -15,14 +16,14 @@ from ..bench.workspace import Workspace
 from ..core.stats.runs import Scenario
 from .cases import Cases
 
-EXPLORING_S = 3  # on an idle machine
+TREE = "<tree>"
 MOST_STRETCH = 8
 
 
-def exploring_seconds() -> float:
+def exploring_seconds(if_idle: float) -> float:
     """How long a probe may make new cases. A busy machine gets longer, to try about as many."""
     load = os.getloadavg()[0] / (os.cpu_count() or 1)
-    return EXPLORING_S * min(max(load, 1), MOST_STRETCH)
+    return if_idle * min(max(load, 1), MOST_STRETCH)
 
 
 class ProbeSeed(NamedTuple):
@@ -37,6 +38,7 @@ class Probe:
     source: ClassVar[CaseSource] = "probe"
     command: str
     timeout_s: float
+    seconds: float  # for making new cases
 
     def executor(self, tree: Workspace, writable: Sequence[Path]) -> Executor:
         """What runs the command. `writable` are the folders in which its writes are expected."""
@@ -44,7 +46,7 @@ class Probe:
 
     def explore(self, tree: Workspace, seed: ProbeSeed, first: Sequence[str] = ()) -> Cases:
         """Run the inputs in `first`, and then the new ones that the probe makes from the seed."""
-        seconds = exploring_seconds()
+        seconds = exploring_seconds(self.seconds)
         return self._run(tree, seed, first, seconds, patience=10, timeout_s=self.timeout_s, env={})
 
     def replay(
@@ -63,6 +65,12 @@ class Probe:
         """
         timeout_s = min(self.timeout_s, 20 + 20 * usual_s)
         return self._run(tree, seed, inputs, 0, 1 + usual_s, timeout_s, env, kept)
+
+    def measure(
+        self, tree: Workspace, seed: ProbeSeed, inputs: Sequence[str], cap_s: float
+    ) -> Cases:
+        """Run inputs that ask for their own time and memory, each for at most `cap_s` seconds."""
+        return self._run(tree, seed, inputs, 0, cap_s, 60 + 3 * cap_s * len(inputs), {})
 
     def _run(
         self,
@@ -94,7 +102,8 @@ class Probe:
             result, stdout, _ = self.executor(tree, writable).capture(
                 Role.PROBE, self.command, timeout_s, variables | {**env}, scratch=writable
             )
-        found = Cases.read(stdout)
+        # The two trees lie in two folders, which is no difference between their results.
+        found = Cases.read(stdout.replace(json.dumps(str(tree.path))[1:-1], TREE))
         found.seconds, found.output = result.wall_s, result.tail(2000)
         found.complaints = result.stderr
         if result.thinned:

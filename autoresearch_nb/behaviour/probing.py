@@ -35,7 +35,9 @@ class ProbingBench(Bench):
         """What compares the probe's results, or None if the campaign has no probe."""
         if not (command := self.recipe.behaviour.command):
             return None
-        return self._differ_for(Probe(command, self.recipe.timeout_of(command)))
+        return self._differ_for(
+            Probe(command, self.recipe.timeout_of(command), self.recipe.behaviour.seconds)
+        )
 
     def _differ_for(self, probe: Probe) -> Differ:
         return Differ(probe, self.recipe.behaviour.tolerance, self.progress)
@@ -61,7 +63,7 @@ class ProbingBench(Bench):
         for tree in self.hold_both(base, candidate):
             if not tree.sealed:
                 tree.compile_python()
-        probe = probe_of(found, self._watching, focus, self.benchmark.timeout_s)
+        probe = probe_of(found, self._watching, focus, self.recipe)
         self._of_tests = (base, candidate), self._differ_for(probe)
         return self._of_tests[1]
 

@@ -1,8 +1,8 @@
-"""A case of one of our Python probes, as lines of Python that a person can run."""
+"""A case of our Python probes as lines of Python, and its results as a person reads them."""
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from math import isfinite
 from typing import Any
 
@@ -44,7 +44,7 @@ def literal(form: Any) -> str:
         return repr(form)
     tag = next(iter(form), "")
     if not tag.startswith("$"):
-        return _dictionary(list(form.items()))
+        return _dictionary([*form.items()], literal)
     return _tagged(tag, form)
 
 
@@ -52,9 +52,9 @@ def _tagged(tag: str, form: dict[str, Any]) -> str:
     inner = form[tag]
     match tag:
         case "$dict":
-            return _dictionary(inner)
+            return _dictionary(inner, literal)
         case "$tuple":
-            return f"({literal(inner)[1:-1]}{',' if len(inner) == 1 else ''})"
+            return _tuple(inner, literal)
         case "$set" | "$frozenset":
             return f"{tag[1:]}({literal(inner)})"
         case "$bytes":
@@ -68,5 +68,36 @@ def _tagged(tag: str, form: dict[str, Any]) -> str:
     raise NoLiteral
 
 
-def _dictionary(pairs: Sequence[Sequence[Any]]) -> str:
-    return "{" + ", ".join(f"{literal(key)}: {literal(item)}" for key, item in pairs) + "}"
+def readable(found: Any) -> str:
+    """A result that one of our Python probes has described, much as Python would print it."""
+    if isinstance(found, list):
+        return f"[{', '.join(map(readable, found))}]"
+    if not isinstance(found, dict):
+        return repr(found)
+    if [*found] in (["raised"], ["raised", "message"]):
+        message = repr(found["message"]) if "message" in found else "…"
+        return f"raises {found['raised']}({message})"
+    tag = next(iter(found), "")
+    if not tag.startswith("$"):
+        return _dictionary([*found.items()], readable)
+    inner = found[tag]
+    if tag == "$dict":
+        return _dictionary(inner, readable)
+    if tag == "$tuple":
+        return _tuple(inner, readable)
+    if not isinstance(inner, dict):
+        more = [f"{name}={readable(part)}" for name, part in found.items() if name != tag]
+        return f"{tag[1:]}({', '.join([readable(inner), *more])})"
+    if isinstance(inner.get("$repr"), str):
+        return str(inner["$repr"])
+    held = [readable(inner["$holds"])] if "$holds" in inner else []
+    named = [f"{name}={readable(part)}" for name, part in inner.items() if name[:1] != "$"]
+    return f"{tag[1:]}({', '.join(held or named or [readable(inner)])})"
+
+
+def _tuple(items: list[Any], write: Callable[[Any], str]) -> str:
+    return f"({', '.join(map(write, items))}{',' if len(items) == 1 else ''})"
+
+
+def _dictionary(pairs: Sequence[Sequence[Any]], write: Callable[[Any], str]) -> str:
+    return "{" + ", ".join(f"{write(key)}: {write(item)}" for key, item in pairs) + "}"

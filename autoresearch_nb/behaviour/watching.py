@@ -12,6 +12,7 @@ from pathspec import GitIgnoreSpec
 
 from ..bench.run.executor import Executor
 from ..bench.run.role import Role
+from ..bench.settings import Recipe
 from ..bench.workspace import Workspace
 from ..common.commands import scripts_of
 from ..common.file_kinds import is_test
@@ -72,16 +73,19 @@ def recorded(tree: Workspace, folder: Path, progress: Progress) -> Recorded:
         tree.executor.run(Role.CHECK, command, recipe.timeout_of(command), env, scratch=[folder])
     tree.tidy()
     found = _summary(folder / "calls", stamp)
+    if found.calls:  # A probe cannot keep bytecode, and is started many times.
+        line = shlex.join([found.python, "-m", "compileall", "-q", str(folder)])
+        tree.executor.run(Role.BUILD, line, recipe.slow_timeout_s, scratch=[folder])
     write_file(folder / "recorded.json", found.model_dump_json())
     return found
 
 
-def probe_of(found: Recorded, folder: Path, focus: Focus, timeout_s: float) -> ProbeOfTests:
+def probe_of(found: Recorded, folder: Path, focus: Focus, recipe: Recipe) -> ProbeOfTests:
     settings = json.dumps(focus.model_dump() | {"path": found.path})
     file = folder / f"focus-{digest(settings)[:16]}.json"
     write_file(file, settings)
     words = [found.python, str(folder / "autoresearch_cases.py"), str(file)]
-    return ProbeOfTests(shlex.join(words), timeout_s)
+    return ProbeOfTests(shlex.join(words), recipe.benchmark.timeout_s, recipe.behaviour.seconds)
 
 
 def _test_files(files: list[str], checks: list[str], hidden: list[str]) -> list[str]:

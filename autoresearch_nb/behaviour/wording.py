@@ -2,8 +2,8 @@
 
 from itertools import groupby
 
-from ..bench.results import LinesRun, Probed
-from ..common.text import count, one_line, some
+from ..bench.results import Grown, Growth, LinesRun, Planted, Probed
+from ..common.text import count, duration, one_line, some
 
 
 def same_results(probed: Probed, tolerance: float = 0) -> str:
@@ -25,15 +25,54 @@ def same_results(probed: Probed, tolerance: float = 0) -> str:
     return f"{said} {probed.note}".strip()
 
 
+def planted_detail(planted: Planted) -> str:
+    """Say how many planted faults were noticed, and where none was."""
+    if not planted.planted:
+        return "No fault could be planted in the change, so nothing shows that one would be seen."
+    said = [
+        f"Of {count(planted.planted, 'fault')} planted in the change, {planted.caught} "
+        f"{'was' if planted.caught == 1 else 'were'} noticed, {planted.by_cases} by the cases."
+    ]
+    if planted.unnoticed:
+        said.append(f"None was noticed at {_places(planted.unnoticed)}.")
+    if names := [f"`{name}`" for name in planted.unseen_functions]:
+        said.append(f"So nothing is seen to depend on what changed in {some(names)}.")
+    if options := [f"`{option}`" for option in planted.untried_options]:
+        said.append(f"The change touches an option that no case depends on: {some(options)}.")
+    return " ".join(said)
+
+
+def growth_detail(growth: Growth) -> str:
+    if growth.loss:
+        return f"It does not scale. {_costs(growth.loss)}"
+    if not growth.largest:
+        return "No input could be made larger. That takes a template, or tests with texts or lists."
+    longest_s = max(each.base_s for each in growth.largest)
+    telling = [each for each in growth.largest if 10 * each.base_s >= longest_s]
+    worst = max(telling, key=lambda each: (each.final_s or 0) / each.base_s)
+    return f"No loss appears on {count(len(growth.largest), 'larger input')}. {_costs(worst)}"
+
+
+def _costs(grown: Grown) -> str:
+    size = f"With {grown.what} {grown.times:,} times as large"
+    base = f"{duration(grown.base_s)} and {grown.base_mb:.0f} MB"
+    if grown.final_s is None:
+        return f"{size}, it fails or hits the cap on time or memory, where the base takes {base}."
+    final = f"{duration(grown.final_s)} and {grown.final_mb:.0f} MB"
+    return f"{size}, it takes {final}, and the base {base}."
+
+
+def _places(lines: dict[str, list[int]]) -> str:
+    return some([f"{file}:{_spans(numbers)}" for file, numbers in lines.items()])
+
+
 def lines_detail(lines: LinesRun) -> str:
     """Say which changed lines were never run, and which could not be followed."""
     said, never = [], sum(map(len, lines.never.values()))
     changed = count(lines.followed, "changed line")
     if never:
-        places = [f"{file}:{_spans(numbers)}" for file, numbers in lines.never.items()]
-        said.append(
-            f"{never} of {changed} {'was' if never == 1 else 'were'} never run: {some(places)}."
-        )
+        verb = "was" if never == 1 else "were"
+        said.append(f"{never} of {changed} {verb} never run: {_places(lines.never)}.")
     elif lines.followed:
         said.append(
             f"The checks or the cases ran {'the' if lines.followed == 1 else 'all'} {changed}."
@@ -41,10 +80,9 @@ def lines_detail(lines: LinesRun) -> str:
     elif not lines.other_files:
         said.append("No line of code is added or altered.")
     if lines.removed:
-        places = [f"{file}:{_spans(numbers)}" for file, numbers in lines.removed.items()]
         said.append(
             "Code was removed that nothing ran on the base, so it is not shown to be needless: "
-            f"the base's {some(places)}."
+            f"the base's {_places(lines.removed)}."
         )
     if lines.other_files:
         said.append(f"Not followed: {some(lines.other_files)}.")

@@ -52,8 +52,13 @@ class Canary(Frozen):
 CaseSource = Literal["probe", "tests"]
 
 
+def call_in(python: str) -> str:
+    """The call that gives the result, in a case's lines of Python."""
+    return f"\n{python}".partition("\nresult = ")[2].removesuffix("\nresult = list(result)")
+
+
 class Difference(Frozen):
-    """A case whose result differs, with its input and both results as JSON, cut if long."""
+    """A case whose result differs, with its input as JSON and both results, cut if long."""
 
     input: str
     base: str
@@ -61,9 +66,11 @@ class Difference(Frozen):
     seed: int
     scenario: Scenario = "main"
     place: str = ""  # where the results first part, as in `result[2].total`
+    parts: tuple[str, str] | None = None  # what the base and the candidate have there
     source: CaseSource = "probe"
     python: str = ""  # lines that give the result, if the case can be written so
     only_rounding: bool = False
+    after_others: bool = False  # it shows only after other cases have run
 
     @property
     def reason(self) -> str:
@@ -71,10 +78,8 @@ class Difference(Frozen):
         if self.scenario == "holdout":
             return "The result differs for an input of the holdout."
         if self.source == "tests":
-            call = f"\n{self.python}".partition("\nresult = ")[2].removesuffix(
-                "\nresult = list(result)"
-            )
-            return f"The result differs for `{one_line(call, 100)}`, a call like the tests' own."
+            call = one_line(call_in(self.python), 100)
+            return f"The result differs for `{call}`, a call like the tests' own."
         shown = self.input if len(self.input) <= 80 else one_line(self.input, 80)
         return f"The result differs for the input {shown}."
 
@@ -83,7 +88,10 @@ class Difference(Frozen):
         lines = [f"{self.python}\n" if self.python else given]
         lines += [f"base:      {self.base}", f"candidate: {self.candidate}"]
         if self.place not in ("", "result"):
-            lines.append(f"They first differ at {self.place}.")
+            there = f": {self.parts[0]} against {self.parts[1]}" if self.parts else ""
+            lines.append(f"They first differ at {self.place}{there}.")
+        if self.after_others:
+            lines.append("It shows only after other calls, so look for state that they leave.")
         if self.only_rounding:
             lines.append("They differ only by rounding, which `behaviour.tolerance` can allow.")
         return "\n".join(lines)
@@ -155,6 +163,5 @@ class Grown(Frozen):
 class Growth(Frozen):
     """How the final tree fares beside the base as input grows."""
 
-    inputs: int = 0  # that could be made larger
-    largest: list[Grown] = []  # each at the largest size that was measured
+    largest: list[Grown] = []  # each input that could be grown, at its largest size
     loss: Grown | None = None

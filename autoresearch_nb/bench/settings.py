@@ -181,6 +181,7 @@ class Trees(Section):
 class Behaviour(Section):
     command: Text | None = None  # the probe
     tests: bool | None = None  # whether the tests' calls are cases. None: if the metric is a time
+    seconds: Positive = 3  # for making the cases of one seed, on an idle machine
     tolerance: Annotated[float, Field(ge=0, lt=1)] = 0
     ignore: list[Literal["messages", "order", "output", "warnings"]] = []  # which may differ
 

@@ -18,7 +18,7 @@ from .examiner import Examiner
 from .fates import first_fates
 from .outputs import with_fresh_outputs
 from .pruning import Pruning
-from .questions.soundness import ChangedLines
+from .questions.soundness import ChangedLines, PlantedFaults
 from .search import with_search_as_one
 from .simplifying import simplify
 from .soundness import Soundness
@@ -53,7 +53,7 @@ def distill(
     if now.distilled:
         return now.distilled
     standing = _standing(project, now, Examiner(project, journal, measurer))
-    soundness = Soundness(standing, has_probe=now.known_cases is not None, sealed=now.sealed)
+    soundness = Soundness(standing, has_cases=now.known_cases is not None, sealed=now.sealed)
     pruning = Pruning(standing, soundness, criteria)
 
     pruning.prune()
@@ -62,6 +62,8 @@ def distill(
     total = pruning.measure_sound_tree()
     if total:
         standing.examiner.ask(ChangedLines(), "Changed lines", standing.base, standing.current)
+    if total and soundness.has_cases:
+        standing.examiner.ask(PlantedFaults(), "Planted faults", standing.base, standing.current)
 
     fates = list(standing.fates.values())
     warnings = list(dict.fromkeys(pruning.warnings))

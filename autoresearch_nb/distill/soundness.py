@@ -5,13 +5,13 @@ from bisect import bisect_left
 from ..common.errors import InputError
 from ..ledger.records import Fault, Finding
 from .questions.fault import ShowsFault
-from .questions.soundness import AllChecks, SameResults
+from .questions.soundness import AllChecks, GainLasts, SameResults
 from .standing import Standing
 
 
 class Soundness:
-    def __init__(self, standing: Standing, has_probe: bool, sealed: bool) -> None:
-        self.standing, self.has_probe, self.sealed = standing, has_probe, sealed
+    def __init__(self, standing: Standing, has_cases: bool, sealed: bool) -> None:
+        self.standing, self.has_cases, self.sealed = standing, has_cases, sealed
         self.faults: list[Fault] = []  # confirmed once, and from then on looked for in every tree
 
     def passes(self, commit: str) -> bool:
@@ -25,10 +25,10 @@ class Soundness:
         return shows
 
     def difference(self, commit: str, against: str) -> Finding | None:
-        """The finding, if the probe gives other results."""
-        if not self.has_probe:
+        """The finding, if some case gives another result."""
+        if not self.has_cases:
             return None
-        title = self._titled("The probe", commit)
+        title = self._titled("Same results", commit)
         finding = self.standing.examiner.ask(SameResults(), title, against, commit).finding
         return None if finding.stays else finding
 
@@ -63,15 +63,33 @@ class Soundness:
         return trees
 
     def _examine(self, commit: str) -> Finding:
-        """The checks, then the probe, then each known fault. The first objection stands."""
+        """The checks, the cases, larger input, and each known fault. The first objection stands."""
         base, title = self.standing.base, self._titled("All checks", commit)
         checks = self.standing.examiner.ask(AllChecks(), title, base, commit).finding
         if not checks.stays or commit == base:
             return checks
         if differs := self.difference(commit, base):
             return differs
+        if loss := self._loss_on_larger_input(commit):
+            return loss
         looks = (self._look_for(fault, commit) for fault in self.faults)
         return next((found for found in looks if not found.stays), checks)
+
+    def _loss_on_larger_input(self, commit: str) -> Finding | None:
+        """The finding, if there is such a loss. One that the user has accepted does not count."""
+        if not self.has_cases:
+            return None
+        standing, title = self.standing, self._titled("Larger input", commit)
+        finding = standing.examiner.ask(GainLasts(), title, standing.base, commit).finding
+        accepted = [fate for fate in standing.survivors if fate.number in standing.accepted]
+        if (
+            not finding.stays
+            and accepted
+            and (allowed := standing.applied(accepted, standing.base))
+        ):
+            title = f"{title}, beside what was accepted"
+            finding = standing.examiner.ask(GainLasts(), title, allowed, commit).finding
+        return None if finding.stays else finding
 
     def _look_for(self, fault: Fault, commit: str) -> Finding:
         title = f"{fault.secondary or f'Seed {fault.seed}'}, on {commit[:7]}"

@@ -14,7 +14,7 @@ from autoresearch_values import HUGE, is_array, is_object, name_of
 # The sizes of a cut: its weight, the most items of a list, and the most characters of a text.
 SIZES = [(50, 2, 80), (35, 4, 200), (12, 12, 500), (2.5, 70, 2000), (0.5, 600, 20_000)]
 MOST_PARTS = 3000
-LONGEST_GROWN = 5000  # a text or list that is given the length of a constant
+LONGEST_GROWN = 5000  # characters of a text or list that is given the length of a constant
 LONGEST_RECORD = 12  # A record is a short collection whose fields must all stay.
 # Groups of characters to put into a text. A group that is listed more often is chosen more often.
 CHARACTERS = [
@@ -200,7 +200,8 @@ def with_constant(form, constant, rng):
         piece = rng.choice([constant, rng.choice(constant)])
         holder[key] = rng.choice([piece, *[value[:place] + piece + value[place:]] * 4])
     elif isinstance(value, (str, list)):
-        length = max(min(int(abs(constant)) + step, LONGEST_GROWN), 0)
+        longest = LONGEST_GROWN if isinstance(value, str) else LONGEST_GROWN // len(str(value[:1]))
+        length = max(min(int(abs(constant)) + step, longest), 0)
         holder[key] = (value * (length // max(len(value), 1) + 1))[:length]
     else:
         holder[key] = type(value)(constant + step)

@@ -7,7 +7,15 @@ import sysconfig
 import warnings
 from contextlib import redirect_stderr, redirect_stdout
 
-from autoresearch_values import IGNORED, LONGEST_ITERATOR, Walk, awaited, described, portable
+from autoresearch_values import (
+    IGNORED,
+    LONGEST_ITERATOR,
+    Walk,
+    awaited,
+    described,
+    is_object,
+    portable,
+)
 
 LIBRARIES = ("<frozen", *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")))
 LONGEST_TEXT = 5000
@@ -23,17 +31,20 @@ def outcome(target, data):
 
 def effects_of(target, data, most_items=LONGEST_ITERATOR):
     """Like `outcome`, but an error of the call is raised."""
-    before, printed, errors = _state(data), io.StringIO(), io.StringIO()
+    printed, errors = io.StringIO(), io.StringIO()
+    of_input, of_result = Walk(most_items=0), Walk(thorough=True, most_items=most_items)
+    before = _state(data, of_input)
+    of_result.given = _large_parts(data, of_input)
     with warnings.catch_warnings(record=True) as warned:
         warnings.simplefilter("always")
         with redirect_stdout(printed), redirect_stderr(errors):
             value = awaited(target(data))
             by_the_call = len(warned)  # Reading a deprecated property warns too.
-            result = _readable(value, Walk(thorough=True, most_items=most_items))
+            result = _readable(value, of_result)
     effects = {}
-    after = _state(data)
+    after = _state(data, Walk(most_items=0))
     if after != before:
-        effects["left its input as"] = json.loads(after)
+        effects["left its input as"] = _altered(json.loads(before), json.loads(after))
     if "output" not in IGNORED:
         for name, stream in (("printed", printed), ("printed as an error", errors)):
             if stream.getvalue():
@@ -50,14 +61,35 @@ def _readable(value, walk):
         return {"$unread": f"a deeply nested {type(value).__name__}"}
 
 
-def _state(data):
+def _state(data, walk):
     """The input as JSON, without using up an iterator in it."""
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            return json.dumps(described(data, Walk(most_items=0)))
+            return json.dumps(described(data, walk))
     except Exception:
         return "null"
+
+
+def _large_parts(data, walk):
+    """By id, the place of each large object that is the input, or one of its items."""
+    parts = data if type(data) in (list, tuple) else [data]
+    return {id(p): at for at, p in enumerate(parts) if id(p) in walk.met and not walk.met[id(p)][1]}
+
+
+def _altered(before, after):
+    """The input after the call, with the objects in it that did not change left out."""
+    if isinstance(before, dict) and isinstance(after, dict):
+        if before == after and _is_an_objects(after):
+            return {"$unchanged": next(iter(after))[1:]}
+        return {key: _altered(before.get(key), part) for key, part in after.items()}
+    if isinstance(before, list) and isinstance(after, list) and len(before) == len(after):
+        return [*map(_altered, before, after)]
+    return after
+
+
+def _is_an_objects(description):
+    return not is_object(description) and isinstance(next(iter(description.values())), dict)
 
 
 def raised(error):

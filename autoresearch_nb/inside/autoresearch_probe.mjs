@@ -7,6 +7,7 @@ import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { inspect } from "node:util";
 import { IGNORED, described, portable, seeded, usedUp } from "./autoresearch_harness.mjs";
+import { costOf } from "./autoresearch_growth.mjs";
 import { Mutator } from "./autoresearch_mutations.mjs";
 
 const OWN_INPUTS = fileURLToPath(new URL("inputs", import.meta.url));
@@ -30,7 +31,10 @@ export async function main(sample, target, seed) {
   const worker = new Worker();
   let hangs = 0;
   for (const form of request.inputs) {
-    if ((await worker.show(JSON.stringify(form), request.patience)) === TIMED_OUT) hangs++;
+    const answer = await worker.show(JSON.stringify(form), request.patience);
+    // A larger input may well hang, and the next needs a new process for its peak of memory.
+    if (form?.$grown) worker.close();
+    else if (answer === TIMED_OUT) hangs++;
     if (hangs === 3 && !request.seconds) break;
   }
   if (request.seconds) await explore(worker, sample, new Mutator(seeded(seed)), request.seconds);
@@ -149,6 +153,7 @@ class Worker {
 
   close() {
     this.child?.disconnect();
+    this.child = null;
   }
 }
 
@@ -163,7 +168,8 @@ function serve(sample, target) {
 
   process.on("disconnect", () => process.exit());
   process.on("message", async (line) => {
-    const text = JSON.stringify(await outcome(target, await revived(JSON.parse(line))));
+    const form = JSON.parse(line);
+    const text = JSON.stringify(await (form?.$grown ? costOf(form, sample, target) : outcome(target, await revived(form))));
     const long = () => JSON.stringify({ $long: createHash("sha1").update(text).digest("hex") });
     process.send(`"result": ${text.length > LARGEST_RESULT ? long() : text}`);
   });

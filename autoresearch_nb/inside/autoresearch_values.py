@@ -42,7 +42,11 @@ TOLD_BY_REPR = {
     "uuid",
     "zoneinfo",
 }
-CODE = (types.FunctionType, types.BuiltinFunctionType, types.MethodType)
+CODE = (types.FunctionType, types.BuiltinFunctionType, types.MethodType, types.CodeType)
+STACKS = (
+    types.FrameType,
+    types.TracebackType,
+)  # which hold line numbers, and those are free to move
 
 
 class Walk:
@@ -56,6 +60,7 @@ class Walk:
         self.thorough, self.most_items = thorough, most_items
         self.lazy_s = 0.0  # the time that the result's lazy parts took
         self.met = {}  # by id: each value, which keeps its id taken, and its description if short
+        self.given = {}  # by id, the place of each large object among the call's arguments
         self.abilities = {}  # by class, as its first object showed them
         self.objects = self.references = self.derived = 0
 
@@ -183,7 +188,7 @@ def _instance(value, walk):
         return {"$iterator": _each(islice(value, walk.most_items), walk)}
     if isinstance(value, (type, types.ModuleType, Enum, range, slice)) or module in TOLD_BY_REPR:
         return {"$" + name: portable(repr(value))}
-    if isinstance(value, CODE) or walk.objects > MOST_OBJECTS:
+    if isinstance(value, (*CODE, *STACKS)) or module == "traceback" or walk.objects > MOST_OBJECTS:
         return {"$unread": name}
     found = _numeric(value, module, walk)
     if found is not None:
@@ -299,6 +304,8 @@ def _computed_names(kind):
 
 def _attribute(value, name, walk):
     found = getattr(value, name)
+    if id(found) in walk.given:  # A result often points back at the parser, say, that made it.
+        return {"$given": walk.given[id(found)]}
     if type(found) in SCALARS or type(found) is int or found is getattr(value, name):
         return described(found, walk)
     walk.derived += 1  # It is made anew on each reading, and may lead to further new ones.

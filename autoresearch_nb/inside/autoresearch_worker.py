@@ -40,7 +40,8 @@ class Worker:
     def show_requested(self, request):
         hangs = 0
         for form in request["inputs"]:
-            if self.show(json.dumps(form), request["patience"]) == TIMED_OUT:
+            hung = self.show(json.dumps(form), request["patience"]) == TIMED_OUT
+            if hung and not (isinstance(form, dict) and "$grown" in form):  # which may well hang
                 hangs += 1
             if hangs == MOST_HANGS and not request["seconds"]:
                 break

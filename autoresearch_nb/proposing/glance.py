@@ -69,7 +69,11 @@ def _findings(project: Project, edits: Proposal, trial: Trial) -> list[str]:
     gained = found.gain if len(found.pairs) > 1 else gain(found.gain_pct)
     return [
         *(["The checks pass."] if trial.checks else []),
-        *([f"Same results in {trial.probed.cases:,} cases."] if trial.probed else []),
+        *(
+            [f"Same results in {trial.probed.cases:,} cases."]
+            if trial.probed and trial.probed.cases
+            else []
+        ),
         f"Against the tip, {found.metric} gains {gained} in {found.runs} runs.",
         *(f"Workload {row}" for row in found.workloads),
         *(

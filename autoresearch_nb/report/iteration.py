@@ -161,9 +161,9 @@ def _probe(probed: Probed | None) -> list[Cell]:
     if not probed:
         return []
     if not (found := probed.difference):
-        return [prose(f"## Probe\n\n{same_results(probed)}")]
+        return [prose(f"## Behaviour\n\n{text.markdown_with_code(same_results(probed))}")]
     where = f"The smallest case found that differs, under seed {found.seed} of {found.scenario}:"
-    return [prose(f"## Probe\n\n{where}\n\n{text.fenced(text.plain(str(found)))}")]
+    return [prose(f"## Behaviour\n\n{where}\n\n{text.fenced(text.plain(str(found)))}")]
 
 
 def _evidence(

@@ -84,7 +84,8 @@ def calibration_lines(segment: Segment) -> list[str]:
 def probe_lines(scripts: Scripts | None) -> list[str]:
     if not scripts:
         return []
-    watched = f"Tests: {scripts.calls:,} calls into the project, whose results must stay the same."
+    calls = f"{scripts.calls:,} call{'' if scripts.calls == 1 else 's'}"
+    watched = f"The tests make {calls} into the project. Calls like those must keep their results."
     lines = [watched] if scripts.calls else []
     if not (probed := scripts.probed):
         return lines

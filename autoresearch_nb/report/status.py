@@ -42,7 +42,7 @@ def state_of(folder: Folder, history: History, running: bool | None = None) -> s
 def assurance_rows(history: History) -> list[tuple[str, str, str]]:
     return [
         (name.replace("_", " ").capitalize(), STATES[state], detail)
-        for name, state, detail in assurance(history)
+        for name, state, detail, _ in assurance(history)
     ]
 
 

@@ -4,7 +4,6 @@ import platform
 from collections.abc import Sequence
 from functools import partial
 
-from ..behaviour.probe import EXPLORING_S
 from ..behaviour.probing import ProbingBench
 from ..bench.freshness import BASE_FILE
 from ..campaign import artifacts
@@ -230,7 +229,8 @@ def begin_segment(
     if scripts.probed:
         found = found.but(experiment_s=found.experiment_s + scripts.probed.seconds)
     if scripts.calls:
-        found = found.but(experiment_s=found.experiment_s + 2 * EXPLORING_S)  # base and candidate
+        on_both_trees = 2 * config.behaviour.seconds
+        found = found.but(experiment_s=found.experiment_s + on_both_trees)
     main, patches = found.calibration["main"], project.folder.locate(config.proposer.path)
     if config.proposer.kind == "patches" and patches.is_dir() and not any(patches.iterdir()):
         journal.say(f"There are no patches in {patches} yet.")

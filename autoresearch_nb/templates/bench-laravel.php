@@ -10,7 +10,7 @@ use Illuminate\Support\Facades\DB;
 function makeInput(string $scenario)
 {
     // EDIT: create rows with factories. Give the holdout data of another shape.
-    // return App\Models\User::factory()->count($scenario === 'main' ? 50 : 5)->hasPosts(5)->create();
+    // return App\Models\User::factory()->count($scenario === 'main' ? 50 : 200)->hasPosts(5)->create();
     return null;
 }
 

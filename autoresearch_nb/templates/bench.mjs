@@ -4,8 +4,8 @@ import { load, main } from "./autoresearch_harness.mjs";
 // EDIT: load the code that should get faster, as in: const { summarize } = await load("src/index.js");
 
 function makeInput(random, scenario) {
-  // EDIT: build realistic input from `random`. Give the holdout input of another kind or size.
-  return Array.from({ length: scenario === "main" ? 20000 : 5000 }, () => Math.floor(random() * 1e6));
+  // EDIT: build realistic input from `random`. Give the holdout other input, no smaller.
+  return Array.from({ length: scenario === "main" ? 20000 : 50000 }, () => Math.floor(random() * 1e6));
 }
 
 async function target(data) {

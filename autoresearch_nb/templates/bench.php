@@ -6,8 +6,8 @@ $began = hrtime(true);
 
 function makeInput(string $scenario): array
 {
-    // EDIT: build realistic input with mt_rand. Give the holdout input of another kind or size.
-    return array_map(fn () => mt_rand(0, 999999), range(1, $scenario === 'main' ? 20000 : 5000));
+    // EDIT: build realistic input with mt_rand. Give the holdout other input, no smaller.
+    return array_map(fn () => mt_rand(0, 999999), range(1, $scenario === 'main' ? 20000 : 50000));
 }
 
 function target(array $data)

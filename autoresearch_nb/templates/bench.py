@@ -6,8 +6,8 @@ import autoresearch_harness  # first, so that it times the imports after it
 
 
 def make_input(rng, scenario):
-    # EDIT: build realistic input from `rng`. Give the holdout input of another kind or size.
-    size = 20_000 if scenario == "main" else 5_000
+    # EDIT: build realistic input from `rng`. Give the holdout other input, no smaller.
+    size = 20_000 if scenario == "main" else 50_000
     return [rng.randrange(10**6) for _ in range(size)]
 
 

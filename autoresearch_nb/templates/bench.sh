@@ -3,9 +3,9 @@
 set -euo pipefail
 
 make_input() {
-  # EDIT: print realistic input for the seed $1. Give the holdout input of another kind or size.
+  # EDIT: print realistic input for the seed $1. Give the holdout other input, no smaller.
   local size=20000
-  [ "${AUTORESEARCH_SCENARIO:-main}" = main ] || size=5000
+  [ "${AUTORESEARCH_SCENARIO:-main}" = main ] || size=50000
   awk -v seed="$1" -v size="$size" 'BEGIN { srand(seed); while (size--) print int(rand() * 1e6) }'
 }
 

@@ -108,6 +108,19 @@ class Choice(Field):
         super().set(value if value in offered else None)
 
 
+class OnOffOrAuto(Choice):
+    """A switch whose key may also be left out. `auto` says what then happens."""
+
+    def __init__(self, label: str, help: str, auto: str) -> None:
+        super().__init__(label, help, [auto, "On", "Off"], auto)
+
+    def get(self) -> Any:
+        return {"On": True, "Off": False}.get(self.control.value)
+
+    def set(self, value: Any) -> None:
+        super().set({"True": "On", "False": "Off"}.get(str(value)))
+
+
 class Switch(Field):
     def __init__(self, label: str, help: str) -> None:
         super().__init__(w.Checkbox(description=label, layout=WIDE, **LOOK), label, help, False)

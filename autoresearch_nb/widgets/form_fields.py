@@ -3,7 +3,7 @@
 from ..proposers.agent import PRESETS
 from ..setup.suggestions import Suggestions
 from .constants import Constants
-from .fields import Choice, Field, Line, Lines, Member, Number, Prose, Switch
+from .fields import Choice, Field, Line, Lines, Member, Number, OnOffOrAuto, Prose, Switch
 
 KINDS = [
     ("A coding agent", "agent"),
@@ -117,8 +117,13 @@ def folded_fields() -> dict[str, dict[str, Field]]:
         "Safeguards": {
             "guards": Lines("Guards", "Limits for every run, such as memory_mb < 512."),
             "final_checks": Lines("Final checks", "A slow suite, run once at the end."),
+            "behaviour.tests": OnOffOrAuto(
+                "Cases from tests",
+                "Calls like the tests' must give the same results.",
+                "If the metric is a time",
+            ),
             "behaviour.command": Line("Probe", "Prints cases whose results must stay the same."),
-            "behaviour.tolerance": Number("Its tolerance", "Relative, for numbers. Empty: 0."),
+            "behaviour.tolerance": Number("Tolerance", "Relative, for numbers. Empty: 0."),
             "behaviour.ignore": Lines("What may differ", "messages, order, output or warnings."),
             "constraints": Lines("Constraints", "Rules for the proposer, in words."),
             "hidden": Lines("Hidden", "What no proposer may see, such as the holdout's data."),

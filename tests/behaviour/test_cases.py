@@ -5,8 +5,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autoresearch_nb.behaviour.cases import Cases, excerpts, parting
+from autoresearch_nb.behaviour.cases import Cases, parting
 from autoresearch_nb.behaviour.changed import statements
+from autoresearch_nb.behaviour.difference import excerpts
 from autoresearch_nb.behaviour.probe import exploring_seconds
 from autoresearch_nb.behaviour.shrink import shorter_forms
 
@@ -83,4 +84,4 @@ def f(a,
 @pytest.mark.parametrize(("load", "seconds"), [(0.1, 3), (4, 12), (100, 24)])
 def test_the_probe_gets_longer_on_a_busy_machine(monkeypatch, load, seconds):
     monkeypatch.setattr(os, "getloadavg", lambda: (load * os.cpu_count(), 0, 0))
-    assert exploring_seconds() == seconds
+    assert exploring_seconds(3) == seconds

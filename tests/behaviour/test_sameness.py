@@ -36,6 +36,7 @@ class Matrix:
 Span = collections.namedtuple("Span", "low high")
 table = pandas.DataFrame({"a": [1, 2], "b": ["x", "y"]})
 """
+CAN = "result, in what can be done with it"
 DIFFERENT = {
     "a short repr": ("holding(made(__repr__=lambda _: 'Thing'), total=N)", "result.total"),
     "a property": ("made(top=property(lambda _: N))", "result.top"),
@@ -50,8 +51,10 @@ DIFFERENT = {
     "an index": ("table.set_axis([0, N + 1])", "result.index[1]"),
     "a series' name": ("table['a'].rename(N)", "result.name"),
     "a number of NumPy's": ("[int, numpy.int64][N](1)", "result"),
-    "slots": ("holding(made(*['x'][:N]), x=1)", "result"),
-    "a hash": ("holding(made(**[{}, {'__hash__': None}][N]), x=1)", "result"),
+    "slots": ("holding(made(*['x'][:N]), x=1)", CAN),
+    "a hash": ("holding(made(**[{}, {'__hash__': None}][N]), x=1)", CAN),
+    "a lost attribute": ("holding(made(), **[{'x': 1, 'y': 2}, {'x': 1}][N])", "result"),
+    "a value under a number": ("{7: [0, N]}", "result[7][1]"),
     "what is left of a table": ("data.__setitem__('a', N)", 'result["left its input as"][0][0]'),
     "a message": ("fail(f'column {N}')", "result.message"),
     "output": ("print(N)", "result.printed"),
@@ -61,6 +64,8 @@ IGNORABLE = {"the order of keys": "order", "a message": "messages", "output": "o
 IGNORABLE["a warning"] = "warnings"
 SAME = {
     "a private field": "[Point(1, N), holding(made(), x=1, _y=N)]",
+    "a new attribute": "holding(made(), **[{'x': 1}, {'x': 1, 'y': 2}][N])",
+    "a line number": "__import__('traceback').FrameSummary('a.py', N, 'f')",
     "a cache": "holding(made(), x=1, lookup_cache=N)",
     "a class's constant": "holding(made(PATTERN=N), x=1)",
     "a field made a property": "made(x=property(lambda _: 1)) if N else holding(made(), x=1)",
@@ -70,6 +75,11 @@ SAME = {
     "endless properties": "[Matrix(), decimal.Decimal(1), pathlib.Path('/a')]",
     "a float of NumPy's": "[float, numpy.float64][N](0.5)",
 }
+
+
+def place_of(one, other):
+    parted = parting(one, other, 0, typed=True)
+    return parted and parted.place
 
 
 def outcomes(ignore=""):
@@ -87,7 +97,7 @@ print(json.dumps({{name: both(source) for name, source in {expressions!r}.items(
 
 
 def test_python_tells_apart_all_that_a_caller_can_observe_and_nothing_else():
-    places = {name: parting(*both, 0, typed=True) for name, both in outcomes().items()}
+    places = {name: place_of(*both) for name, both in outcomes().items()}
     assert places["a pixel"]  # where, depends on Pillow's version
     assert places == {name: place for name, (_, place) in DIFFERENT.items()} | dict.fromkeys(SAME)
 
@@ -125,8 +135,6 @@ def test_node_does_the_same(tmp_path, ignore):
     env["AUTORESEARCH_IGNORE"] = ignore
     cases = Cases.read(subprocess.check_output(["node", script, "--cases"], env=env, text=True))
     results = [json.loads(cases.result(key)) for key in cases.lines]
-    places = dict(
-        zip(ways, map(parting, results[::2], results[1::2], [0] * 7, [True] * 7), strict=True)
-    )
+    places = dict(zip(ways, map(place_of, results[::2], results[1::2]), strict=True))
     assert [way for way in ways if places[way]] == (["getter"] if ignore else ways[:4])
     assert places["getter"] == "result.total" and len(cases.unread) == 2

@@ -153,7 +153,9 @@ def test_assurance_opens_every_view_and_names_the_lines_that_never_ran(library):
         shown["checks"][0] == "doubt"
         and "2 tests. No check fails with cost.py" in shown["checks"][1]
     )
-    assert shown["gain"][0] == "shown" and shown["holdout"][0] == "not_checked"
+    assert (
+        shown["gain"][0] == "shown" and shown["holdout"][0] == shown["growth"][0] == "not_checked"
+    )
     assert shown["behaviour"][0] == "shown" and "Same results on 1" in shown["behaviour"][1]
     page, summary = ((library.folder / f"report.{end}").read_text() for end in ("html", "md"))
     assert "never run: app.py:4-5" in "".join(said.splitlines()[-12:])
@@ -262,3 +264,21 @@ def test_results_that_are_unread_or_nearly_all_errors_are_not_shown(tmp_path, re
     state, detail = library.assurance["behaviour"]
     assert state == "doubt" and said in detail
     assert "Not compared: order." in detail
+
+
+def test_behaviour_is_in_doubt_where_no_planted_fault_is_noticed(tmp_path):
+    logged = "def log(text):\n    return text + '.' * 2\n"
+    app = logged + APP.replace("    return", "    log(text)\n    return")
+    library = Library(tmp_path / "l", app)
+    library.faster(app.replace("* 2", "* 3").replace("text.upper", "text[0:].upper")).finish()
+    state, detail = library.assurance["behaviour"]
+    assert library.assurance["changed_lines"][1].endswith("never run: cost.py:1.")
+    assert state == "doubt" and "app.py:2" in detail and "changed in `log`" in detail
+
+
+def test_an_option_that_no_case_sets_is_named(tmp_path):
+    app = "def shout(text, twice=False):\n    return text.upper() * (1 + twice)\n"
+    library = Library(tmp_path / "l", app)
+    library.faster(app.replace("(1 + twice)", "1")).finish()
+    state, detail = library.assurance["behaviour"]
+    assert state == "doubt" and "`shout(twice=…)`" in detail

@@ -32,6 +32,8 @@ def saving(**saved):
 class World:
     """Answers distill's questions from functions of a tree. `rewrites` are ("ab": b needs a)."""
 
+    quadratic = ""  # the changes that do not scale
+
     def __init__(self, ms, holdout=None, passes=None, size=None, rewrites=(), **criteria):
         self.ms, self.rewrites = {"main": ms, "holdout": holdout}, rewrites
         self.passes, self.size = passes or (lambda tree: True), size or (lambda tree: 1)
@@ -53,6 +55,10 @@ class World:
 
         if isinstance(question, Measured):
             finding = question.find(self.criteria, draws)
+        elif question.kind == "growth":
+            finding = Finding.of(
+                not set(self.quadratic) & set(candidate) - set(base), "It is slow."
+            )
         else:
             finding = Finding.of(self.passes(candidate), "A check fails.")
         return Step(key="", question=question.kind, title=title, finding=finding)
@@ -75,7 +81,7 @@ class World:
         }
         fates = first_fates(now, now.line)
         self.standing = Standing(self, self.shift, BASE, BASE + letters, now.line, fates, rulings)
-        pruning = Pruning(self.standing, Soundness(self.standing, False, False), self.criteria)
+        pruning = Pruning(self.standing, Soundness(self.standing, True, False), self.criteria)
         pruning.prune()
         self.total = pruning.measure_sound_tree()
         return self.standing.current.removeprefix(BASE)
@@ -196,3 +202,10 @@ def test_a_leak_goes_though_its_extra_rows_help_a_little_and_what_it_hid_comes_b
     world = World(loss, on_holdout)
     world.criteria = replace(world.criteria, is_time=False, is_score=True)
     assert world.distill("ab", tentative="a") == "a" and world.finding("b").main_only
+
+
+@pytest.mark.parametrize(("accepted", "final"), [("", "b"), ("a", "ab"), ("ac", "abc")])
+def test_a_change_that_does_not_scale_goes_unless_it_is_accepted(accepted, final):
+    world = World(saving(a=30, b=30, c=30))
+    world.quadratic = "ac"
+    assert world.distill("abc", accepted=accepted) == final

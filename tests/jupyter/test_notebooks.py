@@ -38,6 +38,10 @@ def test_the_tour_runs_the_demo(tmp_path, monkeypatch):
     subprocess.run(command, check=True, capture_output=True, cwd=tmp_path)
     campaign = Campaign.open(next(tmp_path.glob("autoresearch-demo-*/autoresearch/logs")))
     statuses = list(campaign.experiments.status)
-    assert len(statuses) == 8 and statuses[2] == "checks_failed" and "rejected" not in statuses
+    assert (
+        len(statuses) == 8
+        and statuses[2] == statuses[4] == "checks_failed"
+        and "rejected" not in statuses
+    )
     assert campaign.status()["state"] == "finished" and (campaign.path / "report.html").exists()
     assert campaign.show("preflight").data.count("failed, as it should") == 3

@@ -8,7 +8,6 @@ from helpers import needs
 from sample import Project
 from scripts import play
 
-from autoresearch_nb.behaviour import probe
 from autoresearch_nb.bench.pairs import calibrate
 from autoresearch_nb.setup import preflight
 
@@ -63,9 +62,8 @@ int main(void) { spin(); }
 
 @pytest.fixture(autouse=True)
 def short_preflight(monkeypatch):
-    """Neither the noise nor the probe's reach matters to a brief."""
+    """The noise does not matter to a brief."""
     monkeypatch.setattr(calibrate, "SERIAL_PAIRS", (3,))
-    monkeypatch.setattr(probe, "EXPLORING_S", 0.2)
     monkeypatch.setattr(preflight, "holdout_differs", lambda *_: True)
 
 

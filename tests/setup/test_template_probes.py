@@ -1,40 +1,20 @@
 import json
-import os
-import shutil
 import subprocess
 import sys
 
 import pytest
 from helpers import needs
 from library import Library
+from templates import PYTHON_BENCH, run_probe
 
-from autoresearch_nb.behaviour import probe
 from autoresearch_nb.config.folder import Folder
 from autoresearch_nb.setup.create import copy_template
 
-PYTHON_BENCH = """import autoresearch_harness
-{imports}
-autoresearch_harness.main(lambda rng, scenario: {sample}, lambda data: {target})
-"""
-NODE_BENCH = """import {{ main }} from "./autoresearch_harness.mjs";
-await main((random, scenario) => ({sample}), (data) => {{ {target} }});
-"""
 TEXT = "'\\n'.join(f'* item {rng.random()}, *bold*' for _ in range(200))"
 
 
-def run_probe(place, language, sample, target, inputs=(), seconds=0.5, imports=""):
-    script = copy_template(language, Folder(place))
-    source = PYTHON_BENCH if language == "python" else NODE_BENCH
-    script.write_text(source.format(sample=sample, target=target, imports=imports))
-    (place / "asked").write_text(json.dumps({"inputs": inputs, "seconds": seconds, "patience": 1}))
-    program = sys.executable if language == "python" else shutil.which("node")
-    env = os.environ | {"AUTORESEARCH_CASES": str(place / "asked")}
-    done = subprocess.run([program, script, "--cases"], env=env, capture_output=True, text=True)
-    return done.stderr or [json.loads(line) for line in done.stdout.split("\n")[:-1]]
-
-
 @pytest.fixture
-def few_cases(monkeypatch):
+def few_cases():
     """A fixed number of cases, however slow the machine is."""
 
     def limit(place, language="python", most=600):
@@ -42,7 +22,6 @@ def few_cases(monkeypatch):
         for file in place.glob("autoresearch_probe.*"):
             file.write_text(file.read_text().replace("MOST_CASES = 5000", f"MOST_CASES = {most}"))
 
-    monkeypatch.setattr(probe, "EXPLORING_S", 120)
     return limit
 
 
@@ -138,6 +117,7 @@ def test_the_template_refuses_a_change_that_only_odd_input_shows(tmp_path, few_c
     library.write({"bench.py": bench}, library.folder)
     command = f'{sys.executable} "$AUTORESEARCH_CAMPAIGN/bench.py"'
     library.set(benchmark__command=command, behaviour__command=f"{command} --cases")
+    library.set(behaviour__seconds=120)
     wrong = "import re\ndef shout(text):\n    return re.sub('[ \\n]+', ' ', text).strip()\n"
     library.set(guards=["output_crc == base"]).faster(wrong).faster(
         wrong.replace("[ \\n]", "\\\\s")

@@ -6,7 +6,7 @@ from typing import ClassVar, NamedTuple
 
 from ...behaviour.probe import ProbeSeed
 from ...behaviour.probing import ProbingBench
-from ...bench.results import Check, Difference, LinesRun, Probed
+from ...bench.results import Check, Difference, Growth, LinesRun, Planted, Probed
 from ...core.change import Change
 from ...core.criteria import Criteria
 from ...core.stats.runs import Runs
@@ -32,6 +32,8 @@ class Evidence(NamedTuple):
     probed: Probed | None = None
     lines: LinesRun | None = None
     unchecked: list[str] = []
+    planted: Planted | None = None
+    growth: Growth | None = None
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,10 @@
-"""Is a tree sound? These questions run its checks and its probe, and no benchmark."""
+"""Is a tree sound? These questions run its checks and its cases, and no benchmark."""
 
+from ...behaviour.growth import growth_of
 from ...behaviour.lines import lines_run
+from ...behaviour.planting import plant_faults
 from ...behaviour.probing import ProbingBench
-from ...behaviour.wording import lines_detail, same_results
+from ...behaviour.wording import growth_detail, lines_detail, planted_detail, same_results
 from ...bench.bench import failed
 from ...bench.canary.scope import unchecked_files
 from ...bench.workspace import CommandFailed
@@ -34,7 +36,7 @@ class AllChecks(Question):
 
 
 class SameResults(Question):
-    """Does the probe give the base's results, on the known cases and on fresh ones?"""
+    """Are the results the base's, on the known cases and on fresh ones?"""
 
     kind = "behaviour"
 
@@ -46,6 +48,26 @@ class SameResults(Question):
         if probed.difference:
             return Evidence(Finding.of(False, probed.difference.reason), probed=probed)
         return Evidence(Finding.of(True, same_results(probed)), probed=probed)
+
+
+class GainLasts(Question):
+    """Does it stay as fast as the base, in as little memory, when the input is far larger?"""
+
+    kind = "growth"
+
+    def answer(self, bench: ProbingBench, base: str, candidate: str, context: Context) -> Evidence:
+        growth = growth_of(bench, base, candidate, context.seeds)
+        return Evidence(Finding.of(not growth.loss, growth_detail(growth)), growth=growth)
+
+
+class PlantedFaults(Question):
+    """Would a mistake in the changed lines have been noticed? It only informs the report."""
+
+    kind = "planted"
+
+    def answer(self, bench: ProbingBench, base: str, candidate: str, context: Context) -> Evidence:
+        planted = plant_faults(bench, base, candidate, context.seeds)
+        return Evidence(Finding.of(True, planted_detail(planted)), planted=planted)
 
 
 class ChangedLines(Question):

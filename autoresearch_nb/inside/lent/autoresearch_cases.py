@@ -9,7 +9,7 @@ import os
 import random
 import sys
 import time
-from collections import defaultdict
+from collections import defaultdict, namedtuple
 from contextlib import suppress
 from itertools import chain, zip_longest
 from pathlib import Path
@@ -21,8 +21,12 @@ from autoresearch_running import Runner
 from autoresearch_worker import RAISED, Worker, read_request, serve
 
 MOST_CASES = 4000
+MOST_REPEATS = 500  # in a row, after which a small function has no new neighbours
 IMPORTS_S = 60
 SHARE_OF_TESTS = 0.35  # of the time, for the tests' own calls. The rest is for neighbours.
+SLOWEST_PARENT_S = 0.1  # A neighbour is given up after ten times its parent's time.
+
+Parent = namedtuple("Parent", "program size raised seconds")
 
 
 def main():
@@ -47,25 +51,28 @@ class Exploration:
         self.worker, self.focus, self.rng = worker, focus, rng
         self.recording = Recording(Path(__file__).with_name("calls"))
         self.tried, self.cases = set(), 0
+        self.imported, self.ever_imported = set(), set()  # by the present worker, and by any
         self.ways = set()  # each set of lines that some case ran
         # By changed function and by line of it, the programs that ran that line.
         self.parents = defaultdict(lambda: defaultdict(list))
         self.spent = {"tests": 0.0, "neighbours": 0.0}
+        self.importing_s = 0.0  # which does not count as spent
 
     def run(self, seconds):
         waiting, repeats = self._tests_calls(), 0
-        latest = time.monotonic() + 3 * seconds  # Imports do not count, up to this limit.
-        while sum(self.spent.values()) < seconds and time.monotonic() < latest:
-            if self.cases >= MOST_CASES or self.worker.has_printed_enough or repeats > 500:
+        while sum(self.spent.values()) < seconds and (waiting or self.parents):
+            began, importing_s = time.monotonic(), self.importing_s
+            is_full = self.cases >= MOST_CASES or self.worker.has_printed_enough
+            if is_full or repeats > MOST_REPEATS:
                 break
             tests_are_due = self.spent["tests"] <= SHARE_OF_TESTS * sum(self.spent.values())
-            if waiting and (tests_are_due or not self.parents):
+            kind = "tests" if waiting and (tests_are_due or not self.parents) else "neighbours"
+            if kind == "tests":
                 with suppress(TooLong):
-                    self._try(Program(self.recording, waiting.pop()["step"]), "tests", 1)
-            elif not self.parents:
-                break
+                    self._try(Program(self.recording, waiting.pop()["step"]), kind, patience=1)
             else:
                 repeats = 0 if self._try_neighbour() else repeats + 1
+            self.spent[kind] += time.monotonic() - began - (self.importing_s - importing_s)
 
     def _tests_calls(self):
         """The steps to try, last first. Each function, and each kind of call, gets its turn."""
@@ -90,23 +97,33 @@ class Exploration:
         changed = [] if index is None else self.focus["functions"][index]["changed"]
         near = [line for line in changed if line in lines]
         programs = lines[self.rng.choice(near if near and self.rng.random() < 0.6 else [*lines])]
-        parent, took = min(self.rng.choices(programs, k=2), key=lambda each: len(each[0].line))
+        parent = min(self.rng.choices(programs, k=2), key=lambda each: (each.raised, each.size))
         with suppress(TooLong, TooLarge, OverflowError, ValueError):
-            program = neighbour(parent, self.focus["constants"], self.rng)
+            program = neighbour(parent.program, self.focus["constants"], self.rng)
             if program and self.rng.random() < 0.25:
                 program = neighbour(program, self.focus["constants"], self.rng) or program
-            return bool(program) and self._try(program, "neighbours", 0.03 + 10 * took)
+            return bool(program) and self._try(program, "neighbours", 0.03 + 10 * parent.seconds)
         return False
+
+    def _import(self, modules):
+        if not self.worker.process:
+            self.imported = set()
+        if not (self.worker.process and modules <= self.imported):
+            began = time.monotonic()
+            if problem := self.worker.ask(json.dumps({"$imports": [*modules]}), IMPORTS_S):
+                print(problem, file=sys.stderr)
+            self.imported |= modules
+            # Only the first import is free, or many hangs would make the exploration endless.
+            self.importing_s += time.monotonic() - began if modules - self.ever_imported else 0
+            self.ever_imported |= modules
 
     def _try(self, program, kind, patience):
         """Run a program, and print it if it is a case. Return whether it was new."""
         if program.line in self.tried:
             return False
         self.tried.add(program.line)
-        if problem := self.worker.ask(json.dumps({"$imports": [*program.imports]}), IMPORTS_S):
-            print(problem, file=sys.stderr)
+        self._import(program.imports)
         said = self.worker.ask(f'{{"$followed": {program.line}}}', patience)
-        self.spent[kind] += self.worker.took
         answer, _, followed = said.partition("\t")
         if not followed:  # It hung, crashed, or is no call that the code is meant for.
             return True
@@ -118,9 +135,11 @@ class Exploration:
         self.worker.print_case(program.line, answer)
         self.cases += 1
         way = frozenset(reached)
-        if kind == "tests" or (way not in self.ways and not answer.startswith(RAISED)):
+        seconds = min(self.worker.took, SLOWEST_PARENT_S)
+        parent = Parent(program, len(program.line), answer.startswith(RAISED), seconds)
+        if kind == "tests" or (way not in self.ways and not parent.raised):
             for index, line in reached:
-                self.parents[index][line].append((program, min(self.worker.took, 0.1)))
+                self.parents[index][line].append(parent)
         self.ways.add(way)
         return True
 

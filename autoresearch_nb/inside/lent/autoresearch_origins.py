@@ -27,6 +27,8 @@ LONGEST_FORM = 50_000
 MOST_OBJECTS = 50  # in one collection
 MOST_CHANGES = 30  # steps that are remembered to have changed one object
 TEST_TOOLS = {"pytest", "_pytest", "unittest", "mock", "hypothesis", "freezegun", "__main__"}
+# What these give depends on private fields.
+LOOK_INSIDE = {"pickle", "_pickle", "cloudpickle", "dill", "marshal", "inspect", "gc", "sys"}
 BRACKETS = {list: "[%s]", tuple: "(%s,)", set: "{{%s}}", frozenset: "frozenset([%s])"}
 
 
@@ -80,7 +82,7 @@ class Origins:
         if type(value) is complex:
             return ["source", f"complex({str(value)!r})"]
         name = _declared_name(value) or self._global_name(value)
-        if not name or name[1].partition(".")[0] in TEST_TOOLS:
+        if not name or name[1].partition(".")[0] in TEST_TOOLS | LOOK_INSIDE:
             raise Unknown
         self.remember(value, name)
         return name

@@ -84,6 +84,8 @@ class Program:
         step = self.altered.get(number) or self.recording.steps.get(number)
         if not step or len(self._names) >= MOST_STEPS:
             raise TooLong
+        if "source" in step:
+            return self._define(step)
         word = re.sub(r"[^a-z]", "", step["gives"].lower()) or "value"
         name = self._names[number] = f"{word}_{len(self._names)}" if self._names else "result"
         source = step["shape"].format(*map(self._source, step["operands"]))
@@ -94,6 +96,16 @@ class Program:
         self._lines.append(f"{name} = {source}" if is_used else source)
         self.steps.append(step)
         return name
+
+    def _define(self, step):
+        """Add a class or function of a test's own, after the names that it uses."""
+        self._names[step["step"]] = step["gives"]
+        sources = [*map(self._source, step["operands"])]
+        bound = zip(step["names"], sources)
+        self._lines += [f"{name} = {source}" for name, source in bound if name != source]
+        self._lines.append(step["source"])
+        self.steps.append(step)
+        return step["gives"]
 
     def _source(self, expression):
         kind, *parts = expression

@@ -117,6 +117,22 @@ class Recorder:
         self.origins.remember(function, ["source", source])
         return function
 
+    def defined(self, site, value, name, source, names, local):
+        """Note a class or function of the test's own, with the values that its source names."""
+        if not self._is_due(site):
+            return value
+        around = {**sys._getframe(1).f_globals, **local}
+        names = [each for each in names if each in around]
+        given = self._expressions([around[each] for each in names])
+        if given is not None:
+            number, self.steps = self.steps, self.steps + 1
+            if any(map(self._involves_the_project, given)):
+                self.our_steps.add(number)
+            self.origins.remember(value, ["step", number, []])
+            step = {"step": number, "kind": "definition", "gives": name, "source": source}
+            self._write({**step, "names": names, "operands": given})
+        return value
+
     # Recording one step.
 
     def _is_due(self, site):

@@ -6,11 +6,18 @@
 import ast
 import builtins
 from itertools import count
+from textwrap import dedent
+
+from autoresearch_values import CACHE
 
 RECORDER = "autoresearch_recorder"  # its name among the builtins
 SITES = count()
 # These look at the frame that calls them.
 NEED_THEIR_FRAME = {"super", "locals", "globals", "vars", "dir", "eval", "exec"}
+SHOW_THE_INSIDE = {
+    *"hash id getattr hasattr setattr __hash__ __dict__ __slots__ __sizeof__ __doc__".split(),
+    *"__reduce__ __reduce_ex__ __getstate__ __setstate__ __wrapped__ __code__".split(),
+}
 OPERATORS = {
     ast.Add: "+",
     ast.Sub: "-",
@@ -43,12 +50,15 @@ def rewritten(source, path):
 
 
 def is_private(name):
-    return name.startswith("_") and not name.endswith("__")
+    """Whether the name is one of those that a change is free to alter."""
+    is_marked = name.startswith("_") and not name.endswith("__")
+    return is_marked or name in SHOW_THE_INSIDE or bool(CACHE.search(name))
 
 
 class Rewriter(ast.NodeTransformer):
     def __init__(self, source):
         self.lines = source.encode().splitlines(keepends=True)
+        self.in_function = False
 
     def generic_visit(self, node):
         aside = {name: getattr(node, name) for name in UNTOUCHED_FIELDS.intersection(node._fields)}
@@ -101,16 +111,47 @@ class Rewriter(ast.NodeTransformer):
         return ast.copy_location(ast.Expr(_through("operation", node, *parts)), node)
 
     def visit_Lambda(self, node):
-        """A lambda that needs only its arguments and builtins can be written into a case."""
-        parts = list(ast.walk(node))
-        own = {part.arg for part in parts if isinstance(part, ast.arg)}
-        used = {part.id for part in parts if isinstance(part, ast.Name)}
-        if not all(name in own or hasattr(builtins, name) for name in used):
-            return self.generic_visit(node)
-        lines = self.lines[node.lineno - 1 : node.end_lineno]
+        source, names = f"({self._source(node)})", _free_names(node)
+        if not names:
+            return _through("written_as", node, source, node)
+        source = f"function = {source}"
+        return _through(
+            "defined", node, self.generic_visit(node), "function", source, names, _locals()
+        )
+
+    def visit_FunctionDef(self, node):
+        """What a test defines for itself cannot be imported, so its source goes into the case."""
+        source = dedent(" " * node.col_offset + self._source(node))
+        is_local, names = self.in_function, _free_names(node)
+        self.in_function = not isinstance(node, ast.ClassDef)
+        self.generic_visit(node)
+        self.in_function = is_local
+        if not is_local:
+            return node
+        defined = ast.Name(node.name, ast.Load())
+        noted = _through("defined", node, defined, node.name, source, names, _locals())
+        return [node, ast.copy_location(ast.Expr(noted), node)]
+
+    visit_AsyncFunctionDef = visit_ClassDef = visit_FunctionDef
+
+    def _source(self, node):
+        first = min(each.lineno for each in (node, *getattr(node, "decorator_list", ())))
+        lines = self.lines[first - 1 : node.end_lineno]
         lines[-1] = lines[-1][: node.end_col_offset]
-        source = b"".join(lines)[node.col_offset :].decode()
-        return _through("written_as", node, f"({source})", node)
+        return b"".join(lines)[node.col_offset :].decode()
+
+
+def _free_names(node):
+    """The names that a definition takes from around it."""
+    parts = list(ast.walk(node))
+    own = {part.arg for part in parts if isinstance(part, ast.arg)} | {getattr(node, "name", "")}
+    names = [part for part in parts if isinstance(part, ast.Name)]
+    own |= {name.id for name in names if not isinstance(name.ctx, ast.Load)}
+    return tuple(sorted({name.id for name in names} - own - set(dir(builtins))))
+
+
+def _locals():
+    return ast.Call(ast.Name("locals", ast.Load()), [], [])
 
 
 def _through(method, place, *arguments):

@@ -68,7 +68,10 @@ class Runner:
 
     def _followed(self, program, patience):
         """The answer, a tab, and the lines that it ran. "" if it should be no case."""
-        if self.failed_imports.intersection(_compiled(program["code"]).imports):
+        try:
+            if self.failed_imports.intersection(_compiled(program["code"]).imports):
+                return ""
+        except SyntaxError:  # a definition that does not stand by itself, as with `nonlocal`
             return ""
         self.reached = set()
         try:
@@ -121,7 +124,7 @@ _compiled = lru_cache(2000)(Compiled)
 
 
 def _variables(values):
-    return {f"INPUT_{place}": value for place, value in enumerate(values)}
+    return {"__name__": "case", **{f"INPUT_{at}": value for at, value in enumerate(values)}}
 
 
 def _run(program):

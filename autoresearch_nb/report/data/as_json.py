@@ -96,7 +96,10 @@ def _distill(history: History) -> dict[str, Any] | None:
     fields = {"outcome", "stays", "reason"}
     base_value, final_value = now.measured_ends or (None, None)
     return {
-        "assurance": [row._asdict() for row in assurance(history)],
+        "assurance": [
+            {"name": row.name, "state": row.state, "detail": row.detail, **row.figures}
+            for row in assurance(history)
+        ],
         "changes": [{"number": f.number, **f.finding.model_dump(include=fields)} for f in changes],
         "final_branch": now.finalized.branch if now.finalized else None,
         "gain_pct": total.main.gain_pct if total and total.main else None,

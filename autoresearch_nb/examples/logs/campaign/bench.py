@@ -13,7 +13,7 @@ AGENTS = ["Mozilla/5.0 Firefox/140.0", "Mozilla/5.0 Safari/605.1", "Chrome/150.0
 
 def make_log(rng, scenario):
     """Main is a busy quarter of an hour on a small site; the holdout, an hour on a large one."""
-    visitors, pages, minutes = (400, 12, 15) if scenario == "main" else (250, 300, 60)
+    visitors, pages, minutes = (400, 12, 15) if scenario == "main" else (600, 300, 60)
     return [
         f"10.0.0.{rng.randrange(visitors)} [25/Dec/2026:09:{rng.randrange(minutes):02}:30] "
         f'"GET /page/{rng.randrange(pages)}?s=1" {rng.choice([200, 200, 404, 500])} '
