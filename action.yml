@@ -8,7 +8,7 @@ inputs:
     description: The benchmark, if there is no campaign.
     default: ""
   arguments:
-    description: More flags for `compare`, quoted as in a shell, such as --workload '*'.
+    description: More flags for `compare`, quoted as in a shell, such as --workload '*' or --no-test-cases.
     default: ""
   fail-on-loss:
     description: The loss, in percent, above which the job fails. Empty never fails for a loss.

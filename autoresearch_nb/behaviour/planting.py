@@ -1,10 +1,11 @@
 """The control of the comparison: do the cases and checks notice faults that are planted?"""
 
 import random
+import re
 import time
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import chain, zip_longest
 
@@ -23,6 +24,11 @@ MOST_FAULTS, MOST_OPTIONS = 20, 5
 CASES_S, CHECKS_S = 70, 30  # no further fault is tried on the cases, or the checks, after so long
 FIRST_CASES, MOST_CASES = 150, 2500
 SLOWEST_CASE_S = 1  # beyond a second's grace. A fault often makes a loop endless.
+NONSENSE = re.compile(r'(\{"raised": ")?(Type|Attribute|Name|UnboundLocal|Syntax)Error\b')
+
+
+class _Nonsense(Exception):
+    """The mistake makes code that cannot run. Any case would notice that, so it shows nothing."""
 
 
 def plant_faults(bench: ProbingBench, base: str, final: str, seeds: Sequence[ProbeSeed]) -> Planted:
@@ -53,14 +59,14 @@ def _all_mistakes(bench: ProbingBench, base: str, final: str) -> list[Mistake]:
 
 
 def chosen(mistakes: list[Mistake], rng: random.Random) -> list[Mistake]:
-    """Some of the mistakes, spread evenly over the functions, and within each over its lines."""
+    """Mistakes to try in turn, spread over the functions and their lines. Some are spare."""
     options = [mistake for mistake in mistakes if mistake.option]
     by_function: dict[tuple[str, str], dict[int, list[Mistake]]] = defaultdict(dict)
     for mistake in rng.sample(mistakes, len(mistakes)):
         if not mistake.option:
             by_function[mistake.file, mistake.function].setdefault(mistake.line, []).append(mistake)
     spread = _in_turn([_in_turn([*lines.values()]) for lines in by_function.values()])
-    return [*options[:MOST_OPTIONS], *spread[:MOST_FAULTS]]
+    return [*options[:MOST_OPTIONS], *spread[: 2 * MOST_FAULTS]]
 
 
 def _in_turn(groups: list[list[Mistake]]) -> list[Mistake]:
@@ -106,10 +112,17 @@ class _Batch:
 
     def witnesses(self, tree: Workspace, tolerance: float) -> set[Key]:
         """The cases whose results the fault in this tree alters."""
-        lines = self.replay(tree).lines
-        return {
-            k for k, v in self.sound.items() if k not in lines or not agree(v, lines[k], tolerance)
+        cases = self.replay(tree)
+        found = {
+            key
+            for key, line in self.sound.items()
+            if key not in cases.lines or not agree(line, cases.lines[key], tolerance)
         }
+        last_words = cases.output.strip().rpartition("\n")[2]
+        said = [cases.result(key) if key in cases.lines else last_words for key in found]
+        if found and all(map(NONSENSE.match, said)):
+            raise _Nonsense
+        return found
 
 
 def _batches(source: Source, base: Workspace) -> Iterator[_Batch]:
@@ -152,7 +165,7 @@ def _write(tree: Workspace, contents: dict[str, bytes]) -> None:
 def _try_on_cases(
     bench: ProbingBench, tree: Workspace, mistakes: list[Mistake], batches: list[_Batch]
 ) -> dict[Mistake, bool]:
-    """Whether a case shows each mistake, for those that build and that there is time for."""
+    """Whether a case shows each mistake, for those that can run and that there is time for."""
     until, tolerance = time.monotonic() + CASES_S, bench.recipe.behaviour.tolerance
     plain = {m.file: without_mistake(m.file, (tree.root / m.file).read_bytes()) for m in mistakes}
     with _holding(tree, plain):
@@ -160,11 +173,12 @@ def _try_on_cases(
             batch.run_without_fault(tree, first=True)
             batch.run_without_fault(tree)
     shown: dict[Mistake, tuple[_Batch, set[Key]] | None] = {}
-    for number, mistake in enumerate(mistakes, 1):
-        if shown and time.monotonic() > until:
+    for mistake in mistakes:
+        faults = sum(not each.option for each in shown)
+        if faults == MOST_FAULTS or (shown and time.monotonic() > until):
             break
-        bench.progress(f"planted fault {number} of {len(mistakes)}")
-        with _holding(tree, {mistake.file: mistake.content()}) as built:
+        bench.progress(f"planted fault {faults + 1}")
+        with _holding(tree, {mistake.file: mistake.content()}) as built, suppress(_Nonsense):
             if built:
                 tries = ((batch, batch.witnesses(tree, tolerance)) for batch in batches)
                 shown[mistake] = next((each for each in tries if each[1]), None)

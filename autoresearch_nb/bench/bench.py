@@ -34,6 +34,7 @@ class Priors:
     units: dict[str, str]  # by metric
     tallies: Tallies
     sealed: bool
+    probe_prints_cases: bool
 
 
 class Bench:

@@ -22,9 +22,9 @@ def priors(history: History, repository: Repository) -> Priors | None:
     now = history.now
     methods = _methods(now, preflight, history.config.guards)
     main, metric, units = preflight.calibration["main"], now.segment.metric, now.units or {}
-    tallies = _tallies(now, repository)
+    tallies, has_probe = _tallies(now, repository), bool(now.scripts and now.scripts.probed)
     if not main.method.noise or metric in main.method.exact:
-        return Priors(preflight.host, methods, {}, units, tallies, now.sealed)
+        return Priors(preflight.host, methods, {}, units, tallies, now.sealed, has_probe)
     # Under frugal effort, a stored run of the tip spares a new one.
     tips = _runs_of_tips(now, main, preflight.host)
     methods["main"] = _with_noise(methods["main"], list(tips.values()))
@@ -33,7 +33,7 @@ def priors(history: History, repository: Repository) -> Priors | None:
     needed = set(history.config.recipe.metrics)
     usable = [(seed, run) for seed, run in stored if run in typical and run.keys() >= needed]
     tip = {repository.tree_of(now.tip): random.choice(usable)} if usable else {}
-    return Priors(preflight.host, methods, tip, units, tallies, now.sealed)
+    return Priors(preflight.host, methods, tip, units, tallies, now.sealed, has_probe)
 
 
 def _methods(

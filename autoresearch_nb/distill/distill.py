@@ -25,7 +25,7 @@ from .soundness import Soundness
 from .standing import Standing
 from .warnings import main_only_warnings, total_warnings
 
-JUDGING = {"thresholds", "checks", "final_checks", "guards", "lcov", "sandbox"}
+JUDGING = {"thresholds", "behaviour", "checks", "final_checks", "guards", "lcov", "sandbox"}
 
 
 def is_distill_current(project: Project, now: SegmentHistory) -> bool:
@@ -33,8 +33,7 @@ def is_distill_current(project: Project, now: SegmentHistory) -> bool:
     config, earlier = project.config, now.distilled_under
     if not (now.distilling and earlier):
         return False
-    compares = config.recipe.compares_behaviour or earlier.recipe.compares_behaviour
-    if compares and now.distilled_scripts != scripts_stamp(project.folder, config):
+    if config.behaviour.command and now.distilled_scripts != scripts_stamp(project.folder, config):
         return False
     # The ledger's copy has had its keys taken out.
     ours, theirs = (redact(c.model_dump_json(include=JUDGING)) for c in (config, earlier))

@@ -95,7 +95,7 @@ def mistake(line, function, option=""):
 
 def test_a_small_function_gets_its_share_of_the_faults():
     many = [mistake(line, "large") for line in range(100)]
-    picked = chosen([*many, mistake(200, "small")], random.Random(1))
+    picked = chosen([*many, mistake(200, "small")], random.Random(1))[:MOST_FAULTS]
     assert len({each.line for each in picked}) == MOST_FAULTS and 200 in [m.line for m in picked]
 
 

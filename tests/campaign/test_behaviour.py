@@ -42,10 +42,10 @@ def test_cases_that_the_base_does_not_repeat_are_left_out_and_counted(tmp_path, 
     app = "import random\n" + APP.replace("return", f"return {varying} if len(text) > 36 else")
     library = Library(tmp_path / "l", app)
     library.shouting("text.upper().replace('B', 'C')")
-    library.faster(app.replace("'a', 'b'", "'b', 'a'") + "# the same\n")
+    library.faster(app.replace("'a', 'b'", "'b', 'a'").replace("text.upper", "text[0:].upper"))
     assert library.finish() == {2: "kept"}
     assert len(json.loads(library.difference(1)["input"])) <= 36
-    assert library.assurance["behaviour"][0] == "shown"
+    assert "Same results on" in library.assurance["behaviour"][1]
     assert "list(" in varying or "left out" in library.assurance["behaviour"][1]
 
 
@@ -156,7 +156,10 @@ def test_assurance_opens_every_view_and_names_the_lines_that_never_ran(library):
     assert (
         shown["gain"][0] == "shown" and shown["holdout"][0] == shown["growth"][0] == "not_checked"
     )
-    assert shown["behaviour"][0] == "shown" and "Same results on 1" in shown["behaviour"][1]
+    assert (
+        "Same results on 1" in shown["behaviour"][1]
+        and "noticed at app.py:4" in shown["behaviour"][1]
+    )
     page, summary = ((library.folder / f"report.{end}").read_text() for end in ("html", "md"))
     assert "never run: app.py:4-5" in "".join(said.splitlines()[-12:])
     assert page.index("never run") < page.index("Survivors") and "rng.choices" in page

@@ -68,7 +68,9 @@ def short_preflight(monkeypatch):
 
 
 def first_brief(project):
-    return play(project.set(benchmark__canary=False, benchmark__pairing="serial"))[0]
+    return play(
+        project.set(benchmark__canary=False, benchmark__pairing="serial", behaviour__seconds=0.2)
+    )[0]
 
 
 def section(brief, heading):
