@@ -15,7 +15,17 @@ from ..core.meaning import Direction
 from ..core.stats.contest import Contest
 from ..core.stats.draws import Stored, TooFewRuns
 from ..core.stats.load import CLOCKS
-from ..core.stats.runs import EXAMPLES, Comparison, Method, Noise, Pair, Pairing, Pairs, Runs
+from ..core.stats.runs import (
+    EXAMPLES,
+    Comparison,
+    Method,
+    Noise,
+    Pair,
+    Pairing,
+    Pairs,
+    Runs,
+    Sample,
+)
 from ..core.verdict import decide
 
 RULES_CHANGED = (
@@ -80,6 +90,8 @@ def recompute(
     clocks: Clocks = (),
     workloads: Columns | None = None,
     examples: Mapping[tuple[float, float], int] | None = None,
+    sample: Mapping[str, Any] | None = None,
+    objective: str = "",
 ) -> Comparison:
     """A comparison from the raw (base, candidate) values that an iteration notebook holds.
 
@@ -88,9 +100,11 @@ def recompute(
     `filled` says that the pairs were drawn for an estimate, and not until a test was decided.
     `clocks` are each run's wall, CPU, waiting and parallel seconds, where load mattered.
     Each of `workloads` has its own `solo`, `pairs`, `exact`, `noise`, `noise_at`, `max_loss_pct`.
-    `examples` counts how many have each (base, candidate) score.
+    `examples` counts how many have each (base, candidate) score. For scores that are noisy or
+    many, `sample` sums them up instead.
+    `objective` names the first of `workloads` if they are objectives, each with a `direction`.
     """
-    metric = GEOMEAN if workloads else "value"
+    metric = objective or (GEOMEAN if workloads else "value")
     own = {"solo": solo, "pairs": pairs, "exact": exact, "noise": noise, "noise_at": noise_at}
     columns = {metric: own, **(workloads or {})}
     method = _method(columns, pairing, noise)
@@ -102,6 +116,8 @@ def recompute(
         BASE_TABLE: {str(n): base for n, (base, _) in enumerate(scored)},
         CANDIDATE_TABLE: {str(n): candidate for n, (_, candidate) in enumerate(scored)},
     }
+    if sample:
+        draws.samples.update(dict.fromkeys(range(len(pairs) + 1), Sample.model_validate(sample)))
     contest = Contest(
         draws,
         metric,
@@ -110,7 +126,8 @@ def recompute(
         counter="count" if counts else None,
         clocked=bool(clocks),
         limits=_of_each(columns, "max_loss_pct"),
-        examples=bool(scored),
+        examples=bool(scored or sample),
+        objectives=_of_each(columns, "direction"),
     )
     if method.noise and not method.noise.level:  # today's rules would have recorded the level
         return contest.so_far().but(warnings=[RULES_CHANGED])

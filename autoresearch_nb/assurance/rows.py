@@ -10,6 +10,7 @@ from ..common.file_kinds import is_prose
 from ..common.text import count, one_line, some
 from ..config.settings import Config
 from ..core.stats.guards import parse_guard
+from ..core.stats.runs import Comparison
 from ..distill.warnings import gain_doubts, holdout_lags
 from ..ledger.history import History
 from ..ledger.records import Finding
@@ -53,13 +54,15 @@ def assurance(history: History) -> list[Assurance]:
 
 def _gain(config: Config, now: SegmentHistory, total: Finding, suspected: int) -> Answer:
     if not (main := total.main):
-        return "doubt", total.reason
+        return "doubt", f"{total.reason} {_not_judged_alone(now)}".strip()
     if main.examples:
         runs = f"fresh runs: {main.examples.counts}"
     elif main.low_pct == main.high_pct:
         runs = "fresh runs"
     else:
         runs = count(len(main.pairs), "fresh pair")
+    if main.verdict != "better" and config.benchmark.objectives:
+        return "doubt", f"No gain without a loss is shown: {_each(main)}, on {runs}."
     if main.verdict != "better":
         return "doubt", f"No gain in {now.segment.metric} is shown: {main.gain}, on {runs}."
     doubts = gain_doubts(config.criteria, total)
@@ -70,9 +73,33 @@ def _gain(config: Config, now: SegmentHistory, total: Finding, suspected: int) -
     if suspected:
         noun = "warnings" if suspected > 1 else "warning"
         doubts.append(f"It may come from a shortcut: see the {noun}.")
+    if total.unjudged:
+        doubts.append(total.reason)
     name = "The workloads' geometric mean" if main.workloads else now.segment.metric
-    said = f"{name} gains {main.gain}, on {runs}."
-    return "doubt" if doubts else "shown", " ".join([said, *doubts])
+    gains = (
+        f"The objectives gain: {_each(main)}"
+        if config.benchmark.objectives
+        else f"{name} gains {main.gain}"
+    )
+    said = [f"{gains}, on {runs}.", *doubts, _not_judged_alone(now)]
+    return "doubt" if doubts else "shown", " ".join(said).strip()
+
+
+def _each(found: Comparison) -> str:
+    return some([str(row) for row in found.workloads])
+
+
+def _not_judged_alone(now: SegmentHistory) -> str:
+    """Name the changes that are known only through the total."""
+    survivors = now.distilled.survivors if now.distilled else []
+    is_open = [
+        f
+        for f in survivors
+        if f.finding.unjudged or (now.explored and f.finding.outcome == "unresolved")
+    ]
+    numbers = some([str(fate.number) for fate in is_open], most=20)
+    why = "for want of runs" if now.explored else "as the budget ran out"
+    return f"Never shown by itself, {why}: experiment {numbers}." if numbers else ""
 
 
 def _workloads(total: Finding) -> Answer:
@@ -142,7 +169,10 @@ def _behaviour(config: Config, now: SegmentHistory) -> Answer:
     if runs and main and (altered := altered_checksums(config, main, runs)):
         return "doubt", f"The output has changed: {altered[0]} is not the base's."
     if step and step.probed and step.probed.cases and now.scripts:
-        return _compared(config, step.probed, _planted(now), now.scripts.doubt)
+        planted, followed, doubt = _planted(now), now.final_step("lines"), now.scripts.doubt
+        if planted and followed and followed.lines and planted.never_ran(followed.lines):
+            doubt += " Some of those lines never ran, so what they do was not compared."
+        return _compared(config, step.probed, planted, doubt.strip())
     why = _why_no_cases(config, step.probed if step else None)
     held = [guard for guard in config.guards if is_checksum(parse_guard(guard).metric)]
     covered = f" `{held[0]}` covers only the benchmark's own input." if held else ""
@@ -193,6 +223,8 @@ def _changed_lines(now: SegmentHistory) -> Answer:
 
 
 def _holdout(now: SegmentHistory, total: Finding, exposure: str) -> Answer:
+    if total.unjudged and now.distilled_under and now.distilled_under.benchmark.holdout:
+        return "not_checked", "The budget ran out before it was measured."
     if not total.holdout and total.main and total.main.examples:
         return "doubt", "There is none, so the changes may only fit the examples that chose them."
     if not (found := total.holdout):

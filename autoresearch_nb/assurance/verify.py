@@ -158,7 +158,7 @@ class Audit:
     def _step(self, step: Step, config: Config) -> None:
         if step.runs:
             draws = {name: Stored(runs) for name, runs in step.runs.items()}
-            question = MEASURED[step.question](step.change, step.strong, step.fault)
+            question = MEASURED[step.question](step.change, step.strong, step.fault, step.noise_pct)
             again = partial(question.find, config.criteria, draws.__getitem__)
             self._require_same(step, step.finding, again)
             kept = [e.number for e in self.history.now.experiments if e.status == "keep"]

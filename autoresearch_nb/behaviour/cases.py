@@ -1,6 +1,7 @@
 """What a probe prints, and when two results are the same."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -13,6 +14,7 @@ from ..common.text import one_line
 from .snippet import readable
 
 Key = tuple[str, int]  # an input as JSON, and how often it came before
+UNREAD = re.compile(r'"\$unread": "([\w ]{1,40})"')
 ROUNDING = 1e-14  # the error of a float, relative to the numbers that it was worked out from
 
 
@@ -32,6 +34,7 @@ class Cases:
     hung: set[Key] = field(default_factory=set)
     raised: set[Key] = field(default_factory=set)
     unread: set[Key] = field(default_factory=set)  # a part of the result could not be described
+    unread_kinds: set[str] = field(default_factory=set)  # the types of those parts
     failure: str = ""  # how the probe failed, if it did
     output: str = ""
     complaints: str = ""  # the end of its standard error
@@ -58,6 +61,7 @@ class Cases:
                     found.raised.add(key)
                 if '"$unread"' in line:
                     found.unread.add(key)
+                    found.unread_kinds.update(UNREAD.findall(line))
         return found
 
     @property

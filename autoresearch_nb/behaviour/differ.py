@@ -46,7 +46,7 @@ class Differ:
         scenarios = {seed.scenario for seed in seeds}
         known = [d for d in known if d.source == self.probe.source and d.scenario in scenarios]
         tried, hung, raised, unread = set[str](), set[str](), set[str](), set[str]()
-        difference = None
+        difference, unread_kinds = None, set[str]()
         for seed in seeds:
             self.progress(f"probing {seed.scenario}")
             untried = [d for d in known if d.scenario == seed.scenario and d.input not in tried]
@@ -57,6 +57,7 @@ class Differ:
             hung.update(written for written, _ in expected.hung)
             raised.update(written for written, _ in expected.raised)
             unread.update(written for written, _ in expected.unread)
+            unread_kinds |= expected.unread_kinds
             if difference := self._difference(base, candidate, seed, expected):
                 break
             # A probe that ignores the inputs we ask for shows a known case only under its own seed.
@@ -71,6 +72,7 @@ class Differ:
             left_out=len((tried | hung) - compared),
             raised=len(raised & compared),
             unread=len(unread & compared),
+            unread_kinds=sorted(unread_kinds)[:3],
             seconds=round(time.monotonic() - began, 3),
             difference=difference,
         )

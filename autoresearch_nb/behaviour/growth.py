@@ -1,6 +1,7 @@
 """Base and final on larger and larger input: does the gain last, and does memory stay in bounds?"""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -24,6 +25,7 @@ SIZES_OF_SAMPLES, SIZES_OF_TESTS = (1, 10, 100), (1, 10, 100, 1000, 10_000, 100_
 LONG_ENOUGH_S = 0.1
 MOST_TRIED, MOST_GROWN = 12, 4  # of the tests' calls; at first, and once they prove to take longer
 LARGEST_INPUT = 5_000_000  # characters of JSON
+MAKES_A_TABLE = re.compile(r"(?m)^(dataframe|series)_\d+ = ")
 
 
 class Cost(NamedTuple):
@@ -96,20 +98,19 @@ def _of_samples(cases: Cases) -> Iterator[Subject]:
 
 
 def _of_tests(cases: Cases) -> Iterator[Subject]:
-    """The first calls that give a result and hold a text or list, with unlike code going first."""
+    """The first calls that give a result and hold a text, list or table, with unlike code going first."""
     by_code: dict[str, list[str]] = {}
     for key in cases.lines:
         written, _ = key
         form = json.loads(written)
-        if key not in cases.raised and any(
-            isinstance(v, str | list | dict) and v for v in form["$tuple"]
-        ):
+        is_sized = any(isinstance(value, str | list | dict) and value for value in form["$tuple"])
+        if key not in cases.raised and (is_sized or MAKES_A_TABLE.search(form["code"])):
             by_code.setdefault(form["code"], []).append(written)
     ranked = sorted(
         (place, w) for group in by_code.values() for place, w in enumerate(group[:MOST_TRIED])
     )
     for _, written in ranked[:MOST_TRIED]:
-        form, call = json.loads(written), one_line(call_in(snippet(written)), 80)
+        form, call = json.loads(written), one_line(call_in(snippet(written)), 160)
         yield Subject(f"the input of `{call}`", form, inside=False)
         if any(isinstance(value, list) for value in form["$tuple"]):
             yield Subject(f"each part of the input of `{call}`", form, inside=True)

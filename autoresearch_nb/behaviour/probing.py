@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-from ..bench.bench import Bench, Priors
+from ..bench.bench import Bench
 from ..bench.canary.breaking import broken
 from ..bench.results import Difference, Probed
 from ..common.errors import Unnoticed
@@ -29,12 +29,6 @@ class Source(NamedTuple):
 
 class ProbingBench(Bench):
     _of_tests: tuple[tuple[str, str], Differ] | None = None  # the last, with its two commits
-
-    _probe_prints_cases = True  # until preflight has found otherwise
-
-    def learn(self, priors: Priors) -> None:
-        super().learn(priors)
-        self._probe_prints_cases = priors.probe_prints_cases
 
     @cached_property
     def differ(self) -> Differ | None:
@@ -75,7 +69,7 @@ class ProbingBench(Bench):
 
     def sources(self, base: str, candidate: str, seeds: Sequence[ProbeSeed]) -> Iterator[Source]:
         """The probe and the tests, as far as they give cases. No seeds stand for the usual one."""
-        if self.differ and self._probe_prints_cases:
+        if self.differ and (not self.priors or self.priors.probe_prints_cases):
             yield Source(self.differ, [*seeds] or [self.differ.usual])
         if differ := self.differ_of_tests(base, candidate):
             yield Source(

@@ -11,6 +11,13 @@ from ..common.text import first_part
 LONGEST = 6000
 HOLE = re.compile(r"\bINPUT_(\d+)\b")
 OF_THE_TEMPLATE = "# with `target` from the benchmark's script\nresult = target(INPUT_0)"
+WORDS = {
+    "$unread": "<{}, which shows nothing of itself>",
+    "$unchanged": "<as it was>",
+    "$again": "<the {} above>",
+    "$given": "<argument {}>",
+}
+PARTS_OF_TABLES = ("$Series", "$Index", "$column")
 MODULES = ("array", "numpy")  # that a literal may need
 
 
@@ -78,14 +85,19 @@ def readable(found: Any) -> str:
         message = repr(found["message"]) if "message" in found else "…"
         return f"raises {found['raised']}({message})"
     tag = next(iter(found), "")
+    if tag == "returned" and len(found) > 1:
+        effects = (f"{what} {readable(part)}" for what, part in found.items() if what != tag)
+        return ", and ".join([readable(found[tag]), *effects])
     if not tag.startswith("$"):
         return _dictionary([*found.items()], readable)
+    if tag in WORDS:
+        return WORDS[tag].format(found[tag])
     inner = found[tag]
     if tag == "$dict":
         return _dictionary(inner, readable)
     if tag == "$tuple":
         return _tuple(inner, readable)
-    if not isinstance(inner, dict):
+    if not isinstance(inner, dict) or tag in PARTS_OF_TABLES:
         more = [f"{name}={readable(part)}" for name, part in found.items() if name != tag]
         return f"{tag[1:]}({', '.join([readable(inner), *more])})"
     if isinstance(inner.get("$repr"), str):

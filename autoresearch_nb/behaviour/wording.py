@@ -19,7 +19,8 @@ def same_results(probed: Probed, tolerance: float = 0) -> str:
         valid = probed.cases - probed.raised
         said += f", so only {valid:,} gave a result." if 10 * valid < probed.cases else "."
     if probed.unread:
-        said += f" In {probed.unread:,}, a part of the result could not be read or compared."
+        kinds = f" ({', '.join(probed.unread_kinds)})" if probed.unread_kinds else ""
+        said += f" In {probed.unread:,}, a part of the result could not be read or compared{kinds}."
     if probed.left_out:
         said += f" {probed.left_out:,} more were left out, as the base hangs or varies on them."
     return f"{said} {probed.note}".strip()
@@ -44,9 +45,9 @@ def planted_detail(planted: Planted) -> str:
 
 def growth_detail(growth: Growth) -> str:
     if growth.loss:
-        return f"It does not scale. {_costs(growth.loss)}"
+        return f"Larger input shows a loss. {_costs(growth.loss)}"
     if not growth.largest:
-        return "No input could be made larger. That takes a template, or tests with texts or lists."
+        return "No text, list or table in a template's or a test's input could be made larger."
     longest_s = max(each.base_s for each in growth.largest)
     telling = [each for each in growth.largest if 10 * each.base_s >= longest_s]
     worst = max(telling, key=lambda each: (each.final_s or 0) / each.base_s)

@@ -3,14 +3,17 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from ..common.errors import InputError, base_is_broken
 from ..common.progress import Progress, silent
 from ..core.stats.runs import EXAMPLES, Method, Run, Runs, Scenario
 from ..git.repository import Repository
 from .extensions import require_same_extensions
+from .meter import Meter
 from .output.examples import Tables
 from .pairs.live import Live
+from .pairs.pace import Pace
 from .pairs.runner import Runner, Side
 from .results import Check, Tally
 from .run import bubblewrap
@@ -24,17 +27,27 @@ SeededRun = tuple[int, Run]
 Tallies = dict[tuple[str, str], Tally | None]  # by git tree and check
 
 
+class Tip(NamedTuple):
+    """What is known of the tip on one device."""
+
+    tree: str
+    run: SeededRun | None  # that may stand in for a new one
+    pace: Pace | None
+
+
 @dataclass(frozen=True)
 class Priors:
     """What earlier runs tell the next measurement."""
 
     host: str
     methods: dict[Scenario, Method]
-    runs: dict[str, SeededRun]  # by git tree
+    tips: dict[str, Tip]  # by device
     units: dict[str, str]  # by metric
     tallies: Tallies
     sealed: bool
     probe_prints_cases: bool
+    doubts_base: bool  # the last experiment crashed, so the fault may not be the changes'
+    curves: Path | None  # the folder in which the curves of running candidates are shown
 
 
 class Bench:
@@ -46,6 +59,7 @@ class Bench:
         home: Path,
         progress: Progress = silent,
         origin: Path | None = None,
+        device: str = "",
     ) -> None:
         self.repository, self.recipe, self.progress = repository, recipe, progress
         self.benchmark = recipe.benchmark
@@ -53,10 +67,11 @@ class Bench:
         self.units: dict[str, str] = {}
         self.known: dict[str, SeededRun] = {}  # a stored run of the main scenario, by git tree
         self.tallies: Tallies = {}
-        self.tables = Tables()
+        self.tables, self.meter, self.device = Tables(), Meter(), device
+        self.priors: Priors | None = None
         # Names of one length, so that neither side has the longer paths.
         homes = (home / "one", home / "two")
-        self.trees = [Workspace(repository, h, recipe, campaign, origin) for h in homes]
+        self.trees = [Workspace(repository, h, recipe, campaign, origin, device) for h in homes]
 
     @property
     def scenarios(self) -> list[Scenario]:
@@ -102,7 +117,9 @@ class Bench:
         return [Side(tree.executor, tree.tidy) for tree in self.hold_both(base, candidate)]
 
     def runner(self, scenario: Scenario = "main") -> Runner:
-        return Runner(self.benchmark, self.recipe.metrics, scenario, self.units, self.tables)
+        return Runner(
+            self.benchmark, self.recipe.metrics, scenario, self.units, self.tables, self.meter
+        )
 
     def draws(
         self,
@@ -126,6 +143,19 @@ class Bench:
         first, second = self.sides(base, candidate)
         start = (seed, None) if seed else known
         return Live(runner, first, second, method, start, self.progress)
+
+    def follow(self, draws: Live, base: str, candidate: str, may_end: bool) -> None:
+        """Show the candidate's curve as it grows. With `may_end`, end its first run if hopeless."""
+        if not (priors := self.priors):
+            return
+        draws.doubts_base = priors.doubts_base or not draws.method.noise
+        if priors.curves and priors.curves.is_dir():
+            draws.runner.curve_files[draws.candidate] = priors.curves / candidate
+        tip = priors.tips.get(self.device)
+        # Under frugal effort, a new run of the base is too dear to be lost with the candidate's.
+        may_end = may_end and bool(draws.known or not draws.method.noise)
+        if may_end and tip and tip.pace and tip.tree == self.repository.tree_of(base):
+            draws.runner.paces[draws.candidate] = tip.pace
 
     def _stored_run(self, commit: str, method: Method) -> SeededRun | None:
         """The stored run of a commit, unless its examples' scores are needed and are gone."""
@@ -151,7 +181,10 @@ class Bench:
 
     def learn(self, priors: Priors) -> None:
         self.methods = dict(priors.methods)
-        self.known |= priors.runs
+        self.priors, main = priors, priors.methods["main"]
+        if main.noise and self.benchmark.name not in main.exact:
+            tip = priors.tips.get(self.device)
+            self.known = {tip.tree: tip.run} if tip and tip.run else {}
         self.units = priors.units
         self.seal(priors.sealed)
         self.tallies = priors.tallies | self.tallies

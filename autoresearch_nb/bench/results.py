@@ -105,6 +105,7 @@ class Probed(Frozen):
     left_out: int = 0  # the base hangs on them, or does not repeat its result
     raised: int = 0  # of the cases, those that are errors on the base
     unread: int = 0  # of the cases, those with a part that could not be read, and so not compared
+    unread_kinds: list[str] = []  # some of the types of those parts
     seconds: float = 0
     difference: Difference | None = None
     note: str = ""  # why the tests gave no case
@@ -113,7 +114,12 @@ class Probed(Frozen):
         counts = ("cases", "of_tests", "left_out", "raised", "unread", "seconds")
         sums = {name: getattr(self, name) + getattr(other, name) for name in counts}
         difference = self.difference or other.difference
-        return Probed(**sums, difference=difference, note=self.note or other.note)
+        return Probed(
+            **sums,
+            difference=difference,
+            note=self.note or other.note,
+            unread_kinds=self.unread_kinds or other.unread_kinds,
+        )
 
     @property
     def shows_little(self) -> bool:
@@ -139,8 +145,13 @@ class Planted(Frozen):
     caught: int = 0  # by the cases or the checks
     by_cases: int = 0
     unnoticed: dict[str, list[int]] = {}  # by file, the lines where nothing noticed any
+    in_functions: dict[str, list[int]] = {}  # those of them that lie in a function
     unseen_functions: list[str] = []  # those in which nothing noticed any
     untried_options: list[str] = []  # that the change touches, and that no case depends on
+
+    def never_ran(self, lines: LinesRun) -> bool:
+        """Whether a fault in some function went unnoticed because its line never runs."""
+        return any({*lines.never.get(file, ())} & {*own} for file, own in self.in_functions.items())
 
     @property
     def is_convincing(self) -> bool:
@@ -165,3 +176,13 @@ class Growth(Frozen):
 
     largest: list[Grown] = []  # each input that could be grown, at its largest size
     loss: Grown | None = None
+
+
+class Spent(Frozen):
+    """What benchmark runs have used up. A run that was ended early counts by its share."""
+
+    runs: float = 0
+    usd: float = 0  # as they printed it, in `cost_usd`
+
+    def plus(self, other: "Spent") -> "Spent":
+        return Spent(runs=round(self.runs + other.runs, 6), usd=round(self.usd + other.usd, 9))

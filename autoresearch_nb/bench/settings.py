@@ -54,6 +54,7 @@ class Benchmark(Section):
     notebook: Annotated[Text, AfterValidator(_notebook)] | None = None
     metric: Text | None = None
     workloads: list[Text] = []
+    objectives: dict[Text, Direction] = {}
     unit: str = ""
     direction: Direction = "lower"
     pattern: Annotated[Text, AfterValidator(_pattern)] | None = None
@@ -78,8 +79,23 @@ class Benchmark(Section):
             raise ValueError("has `notebook`, which takes the place of `command`. Remove one")
         return given | {"command": f"{RUN_NOTEBOOK} {shlex.quote(str(name).strip())}"}
 
+    @model_validator(mode="before")
+    @classmethod
+    def _first_objective_leads(cls, given: object) -> object:
+        """Charts and `target` follow one metric, and that is the first objective."""
+        objectives = given.get("objectives") if isinstance(given, dict) else None
+        if not (isinstance(given, dict) and isinstance(objectives, dict) and objectives):
+            return given
+        first = next(iter(objectives.values()))
+        return given | {"direction": first} if first in ("lower", "higher") else given
+
     @model_validator(mode="after")
     def _one_measure(self) -> Self:
+        if self.objectives and (self.metric or self.workloads or self.pattern):
+            raise ValueError(
+                "has `objectives`, which take the place of `metric`, `workloads` and `pattern`. "
+                "Remove those"
+            )
         if self.workloads and self.metric:
             raise ValueError("has `workloads`, which take the place of `metric`. Remove one")
         return self
@@ -88,6 +104,8 @@ class Benchmark(Section):
     def name(self) -> str:
         if self.workloads:
             return GEOMEAN
+        if self.objectives:
+            return next(iter(self.objectives))
         return self.metric or ("value" if self.pattern else OWN_TIME)
 
     @property
@@ -97,12 +115,12 @@ class Benchmark(Section):
     @property
     def is_printed(self) -> bool:
         """Whether the benchmark prints its metric. Otherwise we time the whole command."""
-        return bool(self.metric or self.pattern or self.workloads)
+        return bool(self.metric or self.pattern or self.workloads or self.objectives)
 
     @property
     def names(self) -> list[str]:
-        """The names of what is measured: the metric, or each pattern of workloads."""
-        return self.workloads or [self.name]
+        """The names of what is measured: the metric, each objective, or each pattern."""
+        return self.workloads or [*self.objectives] or [self.name]
 
     @property
     def states_direction(self) -> bool:
@@ -159,7 +177,8 @@ class Benchmark(Section):
             is_time=self.is_time,
             is_clocked=self.is_clocked,
             is_score=self.is_score,
-            has_workloads=bool(self.workloads),
+            has_workloads=bool(self.workloads or self.objectives),
+            objectives=self.objectives,
             has_holdout=self.holdout,
             counter=self.counter,
             cold_metric=self.cold_metric,
@@ -210,15 +229,19 @@ class Recipe(Frozen):
     def metrics(self) -> list[str]:
         """The names of all metrics that every run must give."""
         benchmark = self.benchmark
-        named = [benchmark.name, benchmark.cold_metric, benchmark.counter]
+        named = [benchmark.name, *benchmark.objectives, benchmark.cold_metric, benchmark.counter]
         named += [*benchmark.secondary, *self.other_metrics]
         return list(dict.fromkeys(name for name in named if name))
 
     @property
     def watched_checks(self) -> list[str]:
         """The checks whose calls into the project are made into cases."""
+        # Beside a score, results are meant to change.
+        only_speed = self.benchmark.is_clocked and all(
+            meaning.is_clocked(name) or meaning.is_size(name) for name in self.benchmark.objectives
+        )
         wanted = self.behaviour.tests
-        return self.checks if wanted or (wanted is None and self.benchmark.is_clocked) else []
+        return self.checks if (only_speed if wanted is None else wanted) else []
 
     @property
     def compares_behaviour(self) -> bool:

@@ -50,12 +50,13 @@ class Workspace:
         recipe: Recipe,
         campaign: Path,
         origin: Path | None = None,
+        device: str = "",
     ) -> None:
         """`origin` is the checkout that links and submodules come from."""
         self.worktree = Worktree(repository, path)
         self.path, self.root = path, path / repository.prefix
         self.settings, self.timeout_s = recipe.trees, recipe.slow_timeout_s
-        self.campaign, self.recipe = campaign, recipe
+        self.campaign, self.recipe, self.device = campaign, recipe, device
         self.sealed = False
         self.commit: str | None = None  # what is checked out and built
         self.provided: list[str] = []  # links, and what setup made
@@ -70,6 +71,8 @@ class Workspace:
     def executor(self) -> Executor:
         env = tree_environment(self.root, self._builds, self.campaign)
         env["AUTORESEARCH_IGNORE"] = " ".join(self.recipe.behaviour.ignore)
+        if self.device:
+            env["CUDA_VISIBLE_DEVICES"] = self.device
         return Executor(self.root, env, self.seal_of(self.sealed))
 
     @property

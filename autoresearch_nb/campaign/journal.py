@@ -3,8 +3,9 @@
 import threading
 import time
 from contextlib import suppress
-from typing import TypeVar
+from typing import TypeVar, cast
 
+from ..bench.results import Spent
 from ..common.errors import CampaignError
 from ..common.files import write_file
 from ..common.text import one_line
@@ -52,6 +53,7 @@ class Journal:
         if self.history.segments:  # the time since the last command was idle
             self.clock.waited(max(time.time() - self.history.last_time, 0), alone=True)
         self.lock = threading.RLock()  # for the history, among parallel experiments
+        self.unrecorded = self._left_unrecorded()  # the next record takes it along
         self._closed = False
         self._quiet_until = 0.0  # fleeting progress is skipped until then
         self._title = threading.local()  # what each thread is working on
@@ -77,11 +79,29 @@ class Journal:
             self.require_unaltered()
             if self._backup and isinstance(record, Experiment | Step):
                 self._backup.update(self._folder)
-            stored: R = self._ledger.append(record.but(idle_s=self.clock.take_idle()))  # type: ignore[assignment]
+            since = {"idle_s": self.clock.take_idle(), "spent": self.unrecorded}
+            stored = cast(R, self._ledger.append(record.but(**since)))
+            self.unrecorded = Spent()
             self.history.add(stored)
             self.history.last_hash = self._ledger.last_hash
             self._listener.recorded(stored, self.history)
             return stored
+
+    def spend(self, more: Spent, durably: bool) -> None:
+        """Count what a run spends. If `durably`, it still counts after we have been killed."""
+        with self.lock:
+            self.unrecorded = self.unrecorded.plus(more)
+            if durably:
+                noted = f"{self._ledger.last_hash}\n{self.unrecorded.model_dump_json()}"
+                write_file(self._folder.unrecorded, noted)
+
+    def _left_unrecorded(self) -> Spent:
+        """What an earlier command spent after its last record."""
+        with suppress(OSError, ValueError):
+            after, spent = self._folder.unrecorded.read_text().split("\n")
+            if after == self._ledger.last_hash:
+                return Spent.model_validate_json(spent)
+        return Spent()
 
     def write_notebook(self, record: Experiment | Step) -> None:
         """Show a record's evidence in `iterations/`. Drawing is slow, so hold no lock meanwhile."""

@@ -1,16 +1,15 @@
 """What earlier runs tell the next measurement: how to pair, the noise, and the tip's runs."""
 
-import random
-from collections import defaultdict
-
-from ..bench.bench import Priors, SeededRun, Tallies
+from ..bench.bench import Priors, SeededRun, Tallies, Tip
+from ..bench.pairs.pace import curve_of
 from ..core.stats.guards import base_breaches, parse_guard
-from ..core.stats.noise import pooled_noise, typical_runs
-from ..core.stats.runs import BASE, CANDIDATE, Calibration, Method, Pairs, Scenario
+from ..core.stats.noise import pooled_noise
+from ..core.stats.runs import BASE, Calibration, Method, Scenario
 from ..git.repository import Repository
 from ..ledger.history import History
 from ..ledger.records import Preflight
 from ..ledger.segment import SegmentHistory
+from .tip_runs import TipRuns, noise_of, side_of
 
 RECENT = 20  # so many experiments are searched for guards that a tip breaks now and then
 
@@ -21,19 +20,58 @@ def priors(history: History, repository: Repository) -> Priors | None:
         return None
     now = history.now
     methods = _methods(now, preflight, history.config.guards)
-    main, metric, units = preflight.calibration["main"], now.segment.metric, now.units or {}
-    tallies, has_probe = _tallies(now, repository), bool(now.scripts and now.scripts.probed)
-    if not main.method.noise or metric in main.method.exact:
-        return Priors(preflight.host, methods, {}, units, tallies, now.sealed, has_probe)
-    # Under frugal effort, a stored run of the tip spares a new one.
-    tips = _runs_of_tips(now, main, preflight.host)
-    methods["main"] = _with_noise(methods["main"], list(tips.values()))
-    stored = tips.get(now.tip, [])
-    typical = typical_runs([run for _, run in stored], metric)
-    needed = set(history.config.recipe.metrics)
-    usable = [(seed, run) for seed, run in stored if run in typical and run.keys() >= needed]
-    tip = {repository.tree_of(now.tip): random.choice(usable)} if usable else {}
-    return Priors(preflight.host, methods, tip, units, tallies, now.sealed, has_probe)
+    main, known = methods["main"], {}
+    has_curve = curve_of(preflight.calibration["main"].serial.at(0)[BASE])
+    if main.noise or has_curve:
+        known = tip_runs(now)
+    if main.noise:
+        methods["main"] = main.but(noise=noise_of([*known.values()], [*main.noise.sigma]))
+    needed, tree = history.config.recipe.metrics, repository.tree_of(now.tip) if known else ""
+    curves = history.folder.curves if history.folder and has_curve else None
+    if curves:
+        curves.mkdir(exist_ok=True)
+    return Priors(
+        host=preflight.host,
+        methods=methods,
+        tips={device: _tip(runs, tree, needed) for device, runs in known.items()},
+        units=now.units or {},
+        tallies=_tallies(now, repository),
+        sealed=now.sealed,
+        probe_prints_cases=bool(now.scripts and now.scripts.probed),
+        doubts_base=any(e.status == "crash" for e in now.experiments[-1:]),
+        curves=curves,
+    )
+
+
+def tip_runs(now: SegmentHistory) -> dict[str, TipRuns]:
+    """By device, for the host of preflight. Devices may differ, so none stands in for another."""
+    preflight, base = now.segment.preflight, now.segment.base_commit
+    assert preflight
+    own = [e for e in now.experiments if e.trial.host == preflight.host]
+    known = {
+        d: TipRuns(base) for d in dict.fromkeys([preflight.device, *(e.trial.device for e in own)])
+    }
+    known[preflight.device].add_calibration(preflight.calibration["main"].serial)
+    for e in sorted(now.experiments, key=lambda e: e.time):
+        for device, runs in known.items():
+            made_here = e.trial.host == preflight.host and e.trial.device == device
+            if runs.tip != e.rival and (made_here or e.kept):  # after a ruling
+                runs.move(e.rival, None)
+            if made_here:
+                runs.add(e.rival, e.trial.runs)
+            if e.kept:
+                runs.move(e.commit, e.trial.runs if made_here else None)
+    for runs in known.values():
+        if runs.tip != now.tip:
+            runs.move(now.tip, None)
+    return known
+
+
+def _tip(runs: TipRuns, tree: str, needed: list[str]) -> Tip:
+    """`needed` are the metrics of today's settings, of which the first is judged."""
+    reference = runs.reference(needed[0])
+    usable = reference if reference and reference[1].keys() >= set(needed) else None
+    return Tip(tree, usable, runs.pace(needed[0]))
 
 
 def _methods(
@@ -42,7 +80,7 @@ def _methods(
     """Each scenario's method from calibration, with what experiments have shown since."""
     methods = {}
     for scenario, found in preflight.calibration.items():
-        method = _with_noise(_with_lines(found), [_side(found.serial, BASE)])
+        method = _with_noise(_with_lines(found), [side_of(found.serial, BASE)])
         loose = _loose_guards(guards, found, now if scenario == "main" else None)
         methods[scenario] = method.but(loose_guards=loose)
     trials = [e.trial for e in now.experiments if e.trial.host == preflight.host]
@@ -65,22 +103,6 @@ def _tallies(now: SegmentHistory, repository: Repository) -> Tallies:
     }
 
 
-def _runs_of_tips(now: SegmentHistory, main: Calibration, host: str) -> dict[str, list[SeededRun]]:
-    """The runs on this host of each commit that has been the tip, oldest first.
-
-    A discard's runs say nothing about the tip, and may be wild.
-    """
-    runs = defaultdict(list, {now.segment.base_commit: _side(main.serial, BASE)})
-    for e in now.experiments:
-        if e.trial.runs and e.trial.host == host:
-            # Not the solo run that passed the screen: it was picked for being good.
-            if e.rival in runs:
-                runs[e.rival] += _side(e.trial.runs.pairs, BASE)
-            if e.kept:
-                runs[e.commit] += _side(e.trial.runs.pairs, CANDIDATE)
-    return runs
-
-
 def _loose_guards(guards: list[str], found: Calibration, now: SegmentHistory | None) -> list[str]:
     """The guards that the base, or a later tip, has been seen both to keep and to break."""
     pairs = found.identical_pairs()
@@ -89,7 +111,7 @@ def _loose_guards(guards: list[str], found: Calibration, now: SegmentHistory | N
         alone = [runs.solo, runs.again]
         if runs.method.pairing == "serial":
             alone.append(runs.pairs)
-        pairs += [(run, run) for table in alone for _, run in _side(table, BASE)]
+        pairs += [(run, run) for table in alone for _, run in side_of(table, BASE)]
     loose = []
     for guard in guards:
         usable = [pair for pair in pairs if all(parse_guard(guard).metric in run for run in pair)]
@@ -114,7 +136,3 @@ def _with_noise(method: Method, tips: list[list[SeededRun]]) -> Method:
         return method
     noise = pooled_noise([[run for _, run in runs] for runs in tips], list(method.noise.sigma))
     return method.but(noise=noise)
-
-
-def _side(pairs: Pairs, side: int) -> list[SeededRun]:
-    return [(seed, pairs.at(index)[side]) for index, seed in enumerate(pairs.seeds)]

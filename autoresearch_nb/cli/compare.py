@@ -64,6 +64,7 @@ def compare(
     ignore: list[str] | None = Option(
         None, help="What may differ: messages, order, output or warnings. Repeatable."
     ),
+    tolerance: float | None = Option(None, help="How much numbers in results may differ, as 1e-9."),
     no_test_cases: bool = Option(
         False, "--no-test-cases", help="Do not compare the calls that the checks' tests make."
     ),
@@ -101,7 +102,12 @@ def compare(
         "benchmark": given(benchmark),
         "trees": given({"setup": setup, "build": build}),
         "behaviour": given(
-            {"command": probe, "ignore": ignore, "tests": False if no_test_cases else None}
+            {
+                "command": probe,
+                "ignore": ignore,
+                "tolerance": tolerance,
+                "tests": False if no_test_cases else None,
+            }
         ),
         **given({"checks": check, "guards": guard}),
     }
@@ -151,7 +157,7 @@ def _config(folder: Folder | None, flags: dict[str, Any]) -> tuple["Config", "Re
             for key in ("direction", "unit"):
                 settings["benchmark"].pop(key, None)
         if flags["benchmark"].keys() & {"metric", "workloads"}:
-            settings["benchmark"] |= {"metric": None, "workloads": []}
+            settings["benchmark"] |= {"metric": None, "workloads": [], "objectives": {}}
     for key, value in flags.items():
         if value and isinstance(value, dict):
             settings[key] = settings.get(key, {}) | value
@@ -176,7 +182,7 @@ def _terms(
     from ..config.scope import Scope
     from ..two_commits import Terms
 
-    place, limits = folder.path if folder else repository.root, config.thresholds
+    place, limits = folder.path if folder else repository.root, config.criteria
 
     def code(commit: str) -> list[str]:
         files = repository.files(commit)
@@ -226,6 +232,8 @@ def _tell(
 
 def _what_is_compared(config: "Config") -> str:
     benchmark = config.benchmark
+    if benchmark.objectives:
+        return f"each objective, led by {benchmark.name}"
     if benchmark.workloads:
         return "each workload, under their geometric mean"
     if benchmark.metric:

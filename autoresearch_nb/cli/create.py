@@ -92,6 +92,7 @@ def init(
     proposer_command: str | None = Option(None, help="A program that edits the tree."),
     patches: Path | None = Option(None, help="A folder of patches to try."),
     max_iterations: int | None = Option(None, help="Stop after so many experiments."),
+    max_runs: int | None = Option(None, help="Stop at this many benchmark runs, in all."),
     max_cost_usd: float | None = Option(None, help="Stop at this cost."),
 ) -> None:
     """Write a campaign from flags."""
@@ -138,6 +139,7 @@ def init(
             "proposer.command": proposer_command,
             "proposer.path": patches and os.path.relpath(patches.resolve(), folder.path),
             "budget.max_iterations": max_iterations,
+            "budget.max_runs": max_runs,
             "budget.max_cost_usd": max_cost_usd,
         }
     )

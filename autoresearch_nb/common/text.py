@@ -71,6 +71,11 @@ def gain(pct: float | None, low: float | None = None, high: float | None = None)
     return f"{shown} ({low + 0.0:+.{digits}f} to {high + 0.0:+.{digits}f})"
 
 
+def percent(pct: float) -> str:
+    """With two digits, and never an exponent."""
+    return f"{pct:,.0f}%" if pct >= 10 else f"{round(pct, 4):.2g}%"
+
+
 def value(number: float | None, unit: str = "") -> str:
     if number is None:
         return "—"

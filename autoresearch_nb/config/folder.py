@@ -40,6 +40,8 @@ class Folder:
         self.state = path / ".state"
         self.stop_request = self.state / "stop"
         self.progress = self.state / "progress"
+        self.unrecorded = self.state / "unrecorded"  # what runs have spent since the last record
+        self.curves = self.state / "curves"  # of the runs that are under way
         self.log = self.state / "run.log"
         self.ending = self.state / "ending"
         self.reported = self.state / "reported"  # the ledger's last hash, as the report saw it

@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from ..bench.settings import Behaviour, Benchmark, Positive, Recipe, Sandbox, Section, Text, Trees
 from ..core.criteria import Criteria
@@ -33,6 +33,10 @@ def _in_tree(path: str) -> str:
     if path.startswith(("/", "~", "$")) or ".." in path.split("/"):
         raise ValueError("must lie in the project, as in `coverage/lcov.info`")
     return path
+
+
+def _device(name: object) -> object:
+    return str(name) if type(name) is int else name
 
 
 Share = Annotated[float, Field(ge=0)]
@@ -112,7 +116,7 @@ class Thresholds(Section):
     min_gain_pct: Share = 2
     complex_min_gain_pct: Share = 5
     complex_lines: Annotated[int, Field(ge=0)] = 15
-    max_loss_pct: Share = 2
+    max_loss_pct: Share | None = None  # 2, but 0 for objectives
 
 
 class Budget(Section):
@@ -123,6 +127,7 @@ class Budget(Section):
     max_crashes: Count | None = None
     max_rejections: Count | None = None
     target: float | None = None
+    max_runs: Count | None = None
     max_minutes: Positive | None = None
     max_cost_usd: Positive | None = None
     unknown_cost_usd: Share | None = None
@@ -132,13 +137,16 @@ class Budget(Section):
 
 class Parallel(Section):
     workers: Count | None = None
+    devices: list[Annotated[Text, BeforeValidator(_device)]] = []
     scheduler: Text | None = None
     wait_s: Positive = 120
 
     @model_validator(mode="after")
     def _somewhere(self) -> Self:
-        if not (self.workers or self.scheduler):
-            raise ValueError("needs `workers` or `scheduler`")
+        if not (self.workers or self.scheduler or self.devices):
+            raise ValueError("needs `workers`, `devices` or `scheduler`")
+        if len(set(self.devices)) < len(self.devices):
+            raise ValueError("names a device twice")
         return self
 
 
@@ -189,4 +197,7 @@ class Config(Section):
 
 
 def criteria_of(benchmark: Benchmark, thresholds: Thresholds, guards: list[str]) -> Criteria:
-    return replace(benchmark.criteria, guards=tuple(guards), **thresholds.model_dump())
+    limits = thresholds.model_dump(exclude_none=True)
+    if benchmark.objectives:
+        limits.setdefault("max_loss_pct", 0)
+    return replace(benchmark.criteria, guards=tuple(guards), **limits)

@@ -17,6 +17,7 @@ class Criteria:
     is_clocked: bool = False  # a time or a rate, which depends on how busy the machine is
     is_score: bool = False  # a measure of quality, such as a loss
     has_workloads: bool = False
+    objectives: Mapping[str, Direction] = field(default_factory=dict)  # workloads, each its own way
     has_holdout: bool = False
     counter: str | None = None  # an exact count of work, such as queries
     cold_metric: str | None = None  # the time of the first call
@@ -27,3 +28,6 @@ class Criteria:
     complex_min_gain_pct: float = 5
     complex_lines: int = 15
     max_loss_pct: float = 2  # of any one workload
+
+    def direction_of(self, name: str) -> Direction:
+        return self.objectives.get(name) or self.secondary.get(name) or self.direction

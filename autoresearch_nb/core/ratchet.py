@@ -89,7 +89,7 @@ class Ratchet:
             for name, direction in criteria.secondary.items()
         }
         for name in measured[0].method.workloads if measured else ():
-            left[name] = _left(measured, name, criteria.direction, criteria.max_loss_pct)
+            left[name] = _left(measured, name, criteria.direction_of(name), criteria.max_loss_pct)
         return left
 
     def with_change(self, repository: Repository, edit: Edit, message: str) -> str | None:

@@ -9,6 +9,7 @@ from .change import Change
 from .criteria import MOST_SECONDARY_LOSS_PCT, Criteria
 from .stats.contest import Contest, series_of
 from .stats.draws import Draws, Seeded
+from .stats.frugal import Frugal, explores
 from .stats.guards import find_breach
 from .stats.runs import Comparison
 
@@ -26,6 +27,7 @@ class Verdict(Frozen):
     comparison: Comparison | None = None
     cold: Comparison | None = None
     simplification: bool = False
+    cut_short: Literal["", "behind", "just behind", "budget"] = ""  # why no run decided it
     seed: int | None = None  # under which it crashed or broke a guard
 
 
@@ -37,7 +39,11 @@ def decide(
     if objected := _objection(criteria, draws):
         return objected
     left = allowances or {}
-    verdict = _secondary_loss(criteria, draws, left) or _by_gain(criteria, change, draws, left)
+    if explores(criteria, draws.method):
+        verdict = _by_one_run(criteria, change, draws)
+        verdict = (verdict.status in KEPT and _secondary_loss(criteria, draws, left)) or verdict
+    else:
+        verdict = _secondary_loss(criteria, draws, left) or _by_gain(criteria, change, draws, left)
     if verdict.status in KEPT and _began_cold(draws):
         # The tip's value comes from the runs made alone, and the first of them is not typical.
         draws.run_alone(SOLO_PAIRS_AFTER_A_COLD_START)
@@ -57,6 +63,11 @@ def too_much_loss(criteria: Criteria, found: Comparison) -> str:
     """Name a workload that is shown to lose more than it may. Empty if none is."""
     if not (row := found.over_limit):
         return ""
+    if criteria.objectives:
+        gains = [str(each) for each in found.workloads if each.verdict == "better"]
+        if not gains:
+            return f"An objective loses, and none gains: {row}."
+        return f"A trade-off: {', '.join(gains)}, but {row}. `accept` takes it."
     most = criteria.max_loss_pct
     added_up = ", with the changes kept so far" if row.max_loss_pct < most else ""
     return f"A workload loses over {most:g}%{added_up}: {row}."
@@ -131,6 +142,27 @@ def _by_gain(
     return verdict("discard", _why_not(found, criteria))
 
 
+def _by_one_run(criteria: Criteria, change: Change, draws: Draws) -> Verdict:
+    """Where runs are dear, a run buys more on a new idea than on being sure of the last one."""
+    contest = Contest.of(draws, criteria)
+    assert isinstance(contest.series, Frugal)
+    leads = contest.series.leads()
+    found, required = contest.summarize(fill=False), change.required_gain(criteria)
+    shown = leads and found.verdict == "better"
+    verdict = Verdict(status="tentative", reason="", comparison=found)
+    if shown and (found.gain_pct is None or found.gain_pct >= required):
+        return verdict.but(status="keep", reason=f"Better by at least the required {required:g}%.")
+    if change.is_simpler and contest.series.keeps_level():
+        reason = "Simplification: less code, and one run shows no loss."
+        return verdict.but(status="keep", reason=reason, simplification=True)
+    if shown:
+        reason = f"Better, but by less than the required {required:g}%."
+        return verdict.but(reason=f"{reason} {change.why_complex(criteria)}".strip())
+    if leads:
+        return verdict.but(reason="Ahead in one run, which does not show a gain by itself.")
+    return verdict.but(status="discard", reason=_why_not(found, criteria))
+
+
 def _first_call(criteria: Criteria, change: Change, draws: Draws) -> tuple[Comparison | None, str]:
     """Compare the first call, and object if the gain comes only from calls that repeat.
 
@@ -163,7 +195,7 @@ def _why_not(found: Comparison, criteria: Criteria) -> str:
         return "Slower." if criteria.is_time else "Worse."
     if found.verdict == "no_effect":
         return "No effect."
-    if (changed := found.examples) and changed.fixed >= changed.broken:
+    if found.examples and (found.gain_pct or 0) >= 0:
         return "Its lead could be the chance of these examples, or of the seed."
     if found.flattered:
         return "It waits more, and is not shown faster once the busy machine's queue is left out."

@@ -1,7 +1,10 @@
 """Distill: judging every kept change again on the final tree, and measuring the total."""
 
 from functools import partial
+from math import sqrt
+from statistics import fmean
 
+from ..bench.pairs.calibrate import PAIRS
 from ..campaign.journal import Journal
 from ..campaign.measurer import Measurer
 from ..campaign.project import Project
@@ -10,6 +13,7 @@ from ..common.keys import redact
 from ..common.version import RULES
 from ..config.fingerprint import scripts_stamp
 from ..core.ratchet import shift
+from ..core.stats.estimate import noise_pct
 from ..ledger.records import Distilled, Distilling
 from ..ledger.segment import SegmentHistory
 from ..proposers.protocol import Proposer
@@ -35,6 +39,8 @@ def is_distill_current(project: Project, now: SegmentHistory) -> bool:
         return False
     if config.behaviour.command and now.distilled_scripts != scripts_stamp(project.folder, config):
         return False
+    if now.unjudged and config.budget != earlier.budget:
+        return False
     # The ledger's copy has had its keys taken out.
     ours, theirs = (redact(c.model_dump_json(include=JUDGING)) for c in (config, earlier))
     return ours == theirs
@@ -51,18 +57,20 @@ def distill(
     _begin_or_resume(project, journal)
     if now.distilled:
         return now.distilled
-    standing = _standing(project, now, Examiner(project, journal, measurer))
+    examiner = Examiner(project, journal, measurer)
+    standing = _standing(project, now, examiner)
     soundness = Soundness(standing, has_cases=now.known_cases is not None, sealed=now.sealed)
     pruning = Pruning(standing, soundness, criteria)
 
     pruning.prune()
-    if proposer and proposer.takes_brief and standing.survivors:
+    may_simplify = examiner.has_runs_to_spare or now.step_proposals
+    if proposer and proposer.takes_brief and standing.survivors and may_simplify:
         pruning.warnings += simplify(project, now, proposing, proposer, standing, soundness)
     total = pruning.measure_sound_tree()
-    if total:
-        standing.examiner.ask(ChangedLines(), "Changed lines", standing.base, standing.current)
-    if total and soundness.has_cases:
-        standing.examiner.ask(PlantedFaults(), "Planted faults", standing.base, standing.current)
+    if total and examiner.has_time:
+        examiner.ask(ChangedLines(), "Changed lines", standing.base, standing.current)
+    if total and examiner.has_time and soundness.has_cases:
+        examiner.ask(PlantedFaults(), "Planted faults", standing.base, standing.current)
 
     fates = list(standing.fates.values())
     warnings = list(dict.fromkeys(pruning.warnings))
@@ -94,4 +102,15 @@ def _standing(project: Project, now: SegmentHistory, examiner: Examiner) -> Stan
         line=line,
         fates=first_fates(now, line),
         accepted={number: ruling for number, ruling in now.rulings.items() if ruling.accepted},
+        noise_pct=_noise_in_the_loop(now),
+        explored=now.explored,
     )
+
+
+def _noise_in_the_loop(now: SegmentHistory) -> float:
+    """The standard deviation of one pair's gain, pooled over preflight and the experiments."""
+    assert now.segment.preflight
+    compared = [e.comparison.pairs for e in now.experiments if e.comparison]
+    seen = [(noise_pct(pairs), len(pairs) - 1) for pairs in compared if len(pairs) > 1]
+    seen.append((now.segment.preflight.calibration["main"].noise_pct, PAIRS - 1))
+    return round(sqrt(fmean([noise**2 for noise, _ in seen], [weight for _, weight in seen])), 6)

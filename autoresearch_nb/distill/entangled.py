@@ -13,8 +13,10 @@ def judge_entangled(standing: Standing, fate: Fate) -> None:
     peeled = standing.without(later, standing.current)
     bare = peeled and standing.without([fate], peeled)
     finding = Finding(outcome="entangled", stays=True, reason=IN_THE_WAY)
+    group, numbers = [fate, *later], ", ".join(str(each.number) for each in later)
+    if bare and not standing.examiner.can_ask(standing.removal(group), bare, standing.current):
+        return
     if peeled and bare:
-        group, numbers = [fate, *later], ", ".join(str(each.number) for each in later)
         may_go = not any(each.number in standing.accepted for each in group)
         title = f"Without {fate.number} and {numbers}, which share lines"
         together = _earns(standing, group, title, bare, standing.current)
@@ -22,7 +24,7 @@ def judge_entangled(standing: Standing, fate: Fate) -> None:
             reason = f"As one change, {fate.number} and {numbers}: {together.reason}"
             _drop_all(standing, group, together.but(reason=reason), bare)
             return
-        if together.main:
+        if together.main and standing.examiner.can_ask(standing.removal([fate]), bare, peeled):
             title = f"Without {fate.number}, once {numbers} is off: {fate.description}"
             alone = _earns(standing, [fate], title, bare, peeled)
             if may_go and alone.main_only:  # a leak must not stay, whatever is built on it

@@ -7,9 +7,11 @@ from collections.abc import Sequence
 
 from ..behaviour.probe import ProbeSeed
 from ..behaviour.probing import ProbingBench
+from ..bench.meter import exceeded
 from ..bench.results import Check
 from ..campaign import artifacts
 from ..campaign.journal import Journal
+from ..campaign.limits.budget import effort_in, headline_runs, price_of
 from ..campaign.measurer import Measurer
 from ..campaign.project import Project
 from ..common.errors import Paused
@@ -20,6 +22,9 @@ from ..ledger.records import Proposal, Step
 from ..ledger.segment import SegmentHistory
 from .questions.question import Context, Evidence, Question
 from .questions.removal import Removal
+
+# In runs, where one run decided each experiment.
+LEAST_FOR_DOUBTS, SHARE_FOR_DOUBTS, A_FRUGAL_REMOVAL = 16, 0.15, 10
 
 
 def fresh_seeds(config: Config, now: SegmentHistory) -> list[ProbeSeed]:
@@ -60,8 +65,11 @@ class Examiner:
             raise Paused("Stopped by the user. Run again to resume distill.")
         self.journal.doing(title)
         context = self._context(candidate)
-        evidence, host = self.measurer.measure(
-            _answer, base, candidate, question=question, context=context
+        left = (
+            0 if question.kind == "total" else headline_runs(self.project.config, self.journal.now)
+        )
+        evidence, host = self.measurer.measure_leaving(
+            left, _answer, base, candidate, question=question, context=context
         )
         if question.saves_artifacts:
             self._fetch_artifacts(candidate)
@@ -79,6 +87,7 @@ class Examiner:
                 change=question.change,
                 strong=question.strong,
                 fault=question.fault,
+                noise_pct=question.noise_pct,
                 patch=patch,
                 patch_hash=patch_hash,
                 host=host,
@@ -92,6 +101,31 @@ class Examiner:
         """Whether this run of distill took it, and not an earlier one that was interrupted."""
         return step.time > self.began
 
+    @property
+    def has_time(self) -> bool:
+        """Whether `max_minutes` leaves time for a step that only informs the report."""
+        return self.measurer.left().max_minutes > 0
+
+    def can_ask(self, question: Question, base: str, candidate: str) -> bool:
+        """Whether the answer is on record, or there are runs to spare for it."""
+        known = self.journal.now.steps.get(self._key(question, base, candidate, attempt=0))
+        return bool(known and self._still_holds(question, known)) or self.has_runs_to_spare
+
+    @property
+    def has_runs_to_spare(self) -> bool:
+        """Whether one more question can be measured, and leave enough for the headline."""
+        config, history = self.project.config, self.journal.history
+        now, price = history.now, price_of(history)
+        assert now.segment.preflight and price
+        effort = effort_in(config, now.segment.preflight)
+        if not effort.each_change:  # Where runs are dear, distill takes only a share of them.
+            in_the_loop = sum(e.spent.runs for e in now.experiments)
+            in_distill = sum(step.spent.runs for step in now.steps.values())
+            if in_distill >= max(LEAST_FOR_DOUBTS + effort.pruning, SHARE_FOR_DOUBTS * in_the_loop):
+                return False
+        needed = price.of(effort.each_change or effort.pruning or A_FRUGAL_REMOVAL)
+        return not exceeded(needed, self.measurer.left(effort.headline))
+
     def _key(self, question: Question, base: str, candidate: str, attempt: int) -> str:
         tree_of = self.project.repository.tree_of
         key = f"{question.kind} {tree_of(base)[:12]} {tree_of(candidate)[:12]}"
@@ -100,7 +134,10 @@ class Examiner:
         return f"{key} again {attempt}" if attempt else key
 
     def _still_holds(self, question: Question, step: Step) -> bool:
-        return step.finding.stays or self.is_new(step) or not question.failure_may_be_mended
+        may_change = step.finding.unjudged or (
+            question.failure_may_be_mended and not step.finding.stays
+        )
+        return self.is_new(step) or not may_change
 
     def _context(self, candidate: str) -> Context:
         config, now = self.project.config, self.journal.now

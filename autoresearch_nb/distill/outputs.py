@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 from ..bench.bench import Bench
+from ..bench.meter import OutOfBudget
 from ..bench.run.role import Role
 from ..bench.settings import RUN_NOTEBOOK
 from ..campaign.journal import Journal
@@ -53,6 +54,10 @@ def _execute(bench: Bench, commit: str, name: str) -> tuple[bytes, str]:
     """
     bench.progress("executing it afresh")
     tree = bench.hold(commit)
+    try:
+        bench.meter.begin(1 if name == bench.benchmark.notebook else 0)
+    except OutOfBudget as refusal:
+        return b"", f"would have passed {refusal.limit}"
     with tempfile.TemporaryDirectory() as scratch:
         copy = Path(scratch, "executed.ipynb")
         line = f"{RUN_NOTEBOOK} {shlex.join([name, str(copy)])}"

@@ -4,16 +4,26 @@ from collections.abc import Sequence
 
 from ..common.errors import Paused
 from ..core.criteria import Criteria
+from ..core.stats.runs import Comparison
 from ..ledger.records import Experiment, Fate, Finding
 from .entangled import judge_entangled
 from .fates import NOT_YET_JUDGED
 from .questions.gain import AnyGain
+from .questions.measured import UNJUDGED
 from .questions.question import Question
 from .questions.removal import Together
 from .questions.simplification import Harmless
 from .questions.total import Total
 from .soundness import Soundness
 from .standing import Standing
+
+NEVER_ALONE = "Never shown by itself: one run kept it, and fresh runs measure only the total."
+
+
+def earns_together(total: Comparison, criteria: Criteria) -> bool:
+    """Where one run decided each change, the total is the test that they must pass together."""
+    is_enough = total.gain_pct is None or total.gain_pct >= criteria.min_gain_pct
+    return total.verdict == "better" and is_enough
 
 
 class Pruning:
@@ -30,12 +40,12 @@ class Pruning:
 
     def prune(self) -> None:
         """Drop the changes that do not earn their place."""
-        if self.gains:
-            gain = self._measure(AnyGain(), "Base against tip", self.standing.base)
-            if gain.stays or gain.fault or self.standing.accepted:
-                self._remove_each()
-            else:
-                self._keep_only_simplifications(gain)
+        # One question can spare one for each change, unless the loop has answered it already.
+        is_answered = self.standing.winners or self.standing.explored
+        if no_gain := None if is_answered else self._no_gain_at_all():
+            self._keep_only_simplifications(no_gain)
+        else:
+            self._remove_each()
         self._test_simplifications()
         self._bring_back_small_gains()
 
@@ -44,12 +54,38 @@ class Pruning:
         while self.standing.survivors:
             if self.soundness.passes(self.standing.current):
                 total = self._measure(Total(), "Base against final", self.standing.base)
+                if too_little := self._too_little_together(total):
+                    self._keep_only_simplifications(too_little)
+                    continue
                 if not total.fault:
+                    self._leave_the_rest_to_the_total()
                     return total
             self.soundness.drop_culprit()
             self._remove_each()  # others may have earned their place only beside it
             self._bring_back_small_gains()
         return None
+
+    def _no_gain_at_all(self) -> Finding | None:
+        standing = self.standing
+        if not self.gains or standing.accepted:
+            return None
+        if not standing.examiner.can_ask(AnyGain(), standing.base, standing.current):
+            return None
+        gain = self._measure(AnyGain(), "Base against tip", standing.base)
+        return None if gain.stays or gain.fault else gain
+
+    def _too_little_together(self, total: Finding) -> Finding | None:
+        """Why none of the changes that were kept for a gain should stay, if the total is poor."""
+        standing, main, required = self.standing, total.main, self.criteria.min_gain_pct
+        gains = [e for e in self.gains if standing.fates[e.commit].finding.stays]
+        if not (main and gains) or standing.accepted or total.unjudged:
+            return None
+        if not standing.explored:
+            return None if main.verdict == "better" else self._no_gain_at_all()
+        if earns_together(main, self.criteria):
+            return None
+        reason = f"Measured afresh, the changes together do not show the required {required:g}%."
+        return Finding.of(False, reason)
 
     def _measure(
         self, question: Question, title: str, base: str, about: Sequence[Fate] = ()
@@ -77,7 +113,10 @@ class Pruning:
     def _remove_each(self) -> None:
         """Take each change out in turn, the least worthy first, and see whether it is missed."""
         standing = self.standing
-        waiting = [standing.fates[e.commit] for e in sorted(self.gains, key=self._worth)]
+        in_order = (
+            self._most_doubtful() if standing.explored else sorted(self.gains, key=self._worth)
+        )
+        waiting = [standing.fates[e.commit] for e in in_order]
         while waiting := [fate for fate in waiting if standing.fates[fate.commit].finding.stays]:
             before = standing.current
             to_retry = self._remove_those_that_come_off(waiting)
@@ -85,6 +124,18 @@ class Pruning:
                 return
             # What a dropped change held in place may have come loose.
             waiting = [*to_retry, *self._bring_back_what_a_leak_hid(waiting)]
+
+    def _most_doubtful(self) -> list[Experiment]:
+        """The changes of one run each, with those first whose fate more runs are likeliest to turn.
+
+        First come those that cost more than they gain. With a holdout, the largest gain is next,
+        since it may be a leak. Then come the closest calls.
+        """
+        criteria = self.criteria
+        by_gain = sorted(self.gains, key=lambda e: e.gain_pct or 0)
+        costly = [e for e in by_gain if e.status != "keep" and e.change.why_complex(criteria)]
+        largest = by_gain[-1:] if criteria.has_holdout else []
+        return [*{e.number: e for e in (*costly, *largest, *by_gain)}.values()]
 
     def _bring_back_what_a_leak_hid(self, judged: list[Fate]) -> list[Fate]:
         """Beside a change that has seen the answers, no other can show its worth."""
@@ -113,6 +164,8 @@ class Pruning:
                 to_retry.append(fate)
                 entangled.append(fate)
                 continue
+            if not standing.examiner.can_ask(standing.removal([fate]), without, standing.current):
+                continue
             title = f"Without {fate.number}: {fate.description}"
             finding = self._measure(standing.removal([fate]), title, without, [fate])
             finding = standing.as_ruled(fate, finding)
@@ -126,6 +179,16 @@ class Pruning:
                 judge_entangled(standing, fate)
         return to_retry
 
+    def _leave_the_rest_to_the_total(self) -> None:
+        """Say of the changes that no runs were left for that they were not judged alone."""
+        standing = self.standing
+        finding = Finding(outcome="unmeasured", stays=True, reason=UNJUDGED, unjudged=True)
+        if standing.explored:
+            finding = Finding(outcome="unresolved", stays=True, reason=NEVER_ALONE)
+        for fate in standing.survivors:
+            if fate.finding == NOT_YET_JUDGED:
+                standing.settle(fate, standing.as_ruled(fate, finding))
+
     def _worth(self, e: Experiment) -> tuple[bool, float]:
         """Tentative changes come first, and then those with the least gain for each line."""
         lines = max(e.change.growth, 1) + self.criteria.complex_lines * len(e.change.flags)
@@ -138,6 +201,8 @@ class Pruning:
         standing.current = standing.base
         for e in standing.line:
             fate = standing.fates[e.commit]
+            if not fate.finding.stays:  # for a reason of its own
+                continue
             simpler = e.trial.verdict.simplification
             if simpler and (applied := standing.applied([fate], standing.current)):
                 standing.current = applied
@@ -153,6 +218,8 @@ class Pruning:
             if fate.commit in commits and standing.without([fate], standing.current)
         ]
         if not (loose and (without := standing.without(loose, standing.current))):
+            return
+        if not standing.examiner.can_ask(Harmless(), without, standing.current):
             return
         finding = self._measure(Harmless(), "Without the simplifications", without, loose)
         for fate in loose:  # a figure of several is not one of each

@@ -26,6 +26,8 @@ class Asks(Protocol):
 
     def is_new(self, step: Step) -> bool: ...
 
+    def can_ask(self, question: Question, base: str, candidate: str) -> bool: ...
+
 
 @dataclass
 class Standing:
@@ -38,6 +40,13 @@ class Standing:
     line: list[Experiment]  # the changes that the tip held, oldest first
     fates: dict[str, Fate]  # by commit, or "gone 7" for one that had left the tip already
     accepted: dict[int, Ruling] = field(default_factory=dict)  # whatever distill finds
+    noise_pct: float = 0  # of a pair, over all of the loop's comparisons
+    explored: bool = False  # one run decided each experiment
+
+    @property
+    def winners(self) -> list[Experiment]:
+        """The changes whose gains the loop has plainly shown."""
+        return [e for e in self.line if e.status == "keep" and not e.trial.verdict.simplification]
 
     @property
     def survivors(self) -> list[Fate]:
@@ -56,7 +65,8 @@ class Standing:
         numbers = [fate.number for fate in fates]
         strong = any(e.status == "keep" and e.number in numbers for e in self.line)
         change = fates[0].change if len(fates) == 1 else Change()
-        return Removal(change, strong)
+        is_winner = len(fates) == 1 and any(e.number in numbers for e in self.winners)
+        return Removal(change, strong, noise_pct=self.noise_pct if is_winner else 0)
 
     def settle(self, fate: Fate, finding: Finding) -> None:
         self.fates[fate.commit] = self.fates[fate.commit].but(finding=finding)

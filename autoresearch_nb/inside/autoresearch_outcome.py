@@ -74,6 +74,8 @@ def _state(data, walk):
 def _large_parts(data, walk):
     """By id, the place of each large object that is the input, or one of its items."""
     parts = data if type(data) in (list, tuple) else [data]
+    if type(data) is dict:
+        parts = data.values()
     return {id(p): at for at, p in enumerate(parts) if id(p) in walk.met and not walk.met[id(p)][1]}
 
 

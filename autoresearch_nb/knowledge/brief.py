@@ -6,9 +6,10 @@ from itertools import islice
 from pathlib import Path
 from statistics import median
 
+from ..bench.pairs.contrast import MEASURED_BY_US
 from ..campaign.journal import Journal
+from ..campaign.limits.stalls import is_stuck
 from ..campaign.project import Project
-from ..campaign.stalls import is_stuck
 from ..common import text
 from ..common.cells import is_notebook
 from ..config.settings import Config
@@ -19,6 +20,7 @@ from ..ledger.patch_files import DIVIDER
 from ..ledger.records import Experiment, Proposal
 from ..ledger.segment import SegmentHistory
 from ..proposers.reply import FORMAT
+from .measurements import curves_for_a_brief, measured_values
 from .memory import Recalled, recall
 from .problem import timed_code
 from .profiling import profile_text
@@ -75,7 +77,8 @@ def write_brief(
             ("Decided by the user", _list(rulings), 1000),
             ("Your workbench", workbench if shell else "", 1000),
             ("Being tried by others now", _others(now, number, in_flight), 1200),
-            ("Recent results, newest first", recent, 4000),
+            ("Recent results, newest first", recent, 5500),
+            (f"Curves of {now.segment.metric}", curves_for_a_brief(now), 1500),
             ("Hook output", _data(_hook_output(history, number), 8300), 8500),
             (
                 "The code that is timed",
@@ -242,7 +245,10 @@ def _workloads(config: Config, now: SegmentHistory) -> list[str]:
     found = now.segment.preflight
     if not (found and (names := found.calibration["main"].method.workloads)):
         return []
-    base, most = found.calibration["main"].serial.base, config.thresholds.max_loss_pct
+    base, most = found.calibration["main"].serial.base, config.criteria.max_loss_pct
+    if objectives := config.benchmark.objectives:
+        aims = ", ".join(f"{name} ({way} is better)" for name, way in objectives.items())
+        return [f"Objectives: {aims}. A gain in one is kept if no other loses over {most:g}%."]
     listed = ", ".join(f"{name} ({text.value(median(base[name]))})" for name in names)
     return [
         f"Workloads, with their values on the base: {text.one_line(listed, 1500)}",
@@ -254,7 +260,8 @@ def _sensitivity(now: SegmentHistory) -> list[str]:
     found = now.segment.preflight
     if not (found and (least := found.calibration["main"].detectable_pct)):
         return []
-    return [f"The smallest detectable gain is {least:.2g}%. Bundle smaller ones into one change."]
+    size = text.percent(least)
+    return [f"The smallest detectable gain is {size}. Bundle smaller ones into one change."]
 
 
 def _data(output: str, size: int) -> str:
@@ -283,6 +290,8 @@ def _results(history: History, experiments: Iterable[Experiment]) -> str:
         line = f"{e.number}. {e.description}: {e.status}{gain}. {text.one_line(e.reason, 160)}"
         if e.comparison and e.comparison.moved:
             line += f" Changed: {e.comparison.moved}."
+        if len(e.values) > len(MEASURED_BY_US) + 1 and not history.now.drifts:
+            line += f" Measured: {text.one_line(measured_values(e), 260)}."
         if e.lineage.builds_on:
             line += f" It built on {', '.join(map(str, e.lineage.builds_on))}."
         if e.lineage.against:
@@ -328,9 +337,12 @@ def _failing(now: SegmentHistory) -> str:
         for name in wrong[:200]
     ]
     listed = _data("\n".join(lines), 2400)
+    total = len(now.segment.preflight.calibration["main"].examples) if now.segment.preflight else 0
+    # Of very many examples, the ledger keeps only the worst.
+    how_many = f"{len(wrong):,} of {total:,}" if len(scores) == total else f"Some of {total:,}"
     return (
-        f"{len(wrong):,} of {len(scores):,}, the worst first. Find what they share: a rule for "
-        f"single examples is not kept.\n{listed}"
+        f"{how_many}, the worst first. Find what they share: a rule for single examples is not "
+        f"kept.\n{listed}"
     )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from ..campaign.stalls import STUCK, misses
+from ..campaign.limits.stalls import STUCK, misses
 from ..ledger.records import Experiment
 
 ADVICE = {

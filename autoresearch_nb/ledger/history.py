@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..bench.results import Difference
+from ..bench.results import Difference, Spent
 from ..config.folder import Folder
 from ..config.settings import Config
 from . import records as r
@@ -27,6 +27,7 @@ class History:
         self.hooks: list[r.Hook] = []
         self.notices: list[str] = []
         self.costs: list[r.Cost] = []
+        self.spent = Spent()  # by the benchmark. `costs` are the proposers'
         self.bounds: list[float] = []  # the most that each unknown cost is taken to be
         self.our_commits: set[str] = set()  # every commit that we have pointed a branch at
         self.unsealed_proposals = 0
@@ -67,7 +68,7 @@ class History:
 
     @property
     def cost(self) -> r.Cost | None:
-        """What has been spent in all.
+        """What the proposers have spent.
 
         Under `max_cost_usd`, unknown costs count at an upper bound, so that the cap can be kept.
         """
@@ -78,6 +79,14 @@ class History:
         assumed = sum(bound if stated is None else stated for bound in self.bounds)
         known = sum(cost.usd or 0 for cost in self.costs)
         return r.Cost(usd=known + assumed, tokens=total.tokens, assumed_usd=assumed)
+
+    @property
+    def whole_cost(self) -> r.Cost | None:
+        """What counts against `max_cost_usd`: the proposers' cost, and the benchmark's."""
+        cost = self.cost
+        if not self.spent.usd:
+            return cost
+        return (cost or r.Cost()).but(usd=self.spent.usd + ((cost and cost.usd) or 0))
 
     def _pay(self, cost: r.Cost | None) -> None:
         """Note a cost and, if its dollars are unknown, an upper bound for them."""
@@ -90,6 +99,7 @@ class History:
         self.costs.append(cost)
 
     def add(self, record: r.AnyRecord) -> None:
+        self.spent = self.spent.plus(record.spent)
         if isinstance(record, r.Segment):
             self._open_segment(record)
         elif isinstance(record, r.Started):
@@ -118,6 +128,7 @@ class History:
             self.now.earlier_final = finals[-1]
         if record.preflight:
             self.now.units = record.preflight.calibration["main"].units
+            self.now.seconds = record.preflight.seconds
         self.config = record.config
         self.our_commits.add(record.base_commit)
 

@@ -12,14 +12,14 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from ..bench.results import Canary, Check, Difference, Growth, LinesRun, Planted, Probed
+from ..bench.results import Canary, Check, Difference, Growth, LinesRun, Planted, Probed, Spent
 from ..common import text
 from ..common.frozen import Frozen
 from ..common.version import RULES, __version__
 from ..config.settings import Config
 from ..core.change import Change, Flag
 from ..core.meaning import Direction
-from ..core.stats.runs import CANDIDATE, Calibration, Comparison, Runs, Scenario
+from ..core.stats.runs import BASE, CANDIDATE, Calibration, Comparison, Runs, Scenario
 from ..core.verdict import KEPT, Status, Verdict
 
 
@@ -29,6 +29,7 @@ class Record(Frozen):
     time: float = Field(default_factory=now)
     rules: int = RULES  # the version of the rules for verdicts when it was written
     idle_s: float = 0  # since the record before: asleep, or waiting for the host
+    spent: Spent = Spent()  # by the benchmark, since the record before
 
 
 class Machine(Frozen):
@@ -79,6 +80,8 @@ class Preflight(Frozen):
     left_out: list[str] = []
     programs: list[Program] = []
     holdout_differs: bool = False  # the holdout's results could be told from main's
+    seconds: float = 0  # that it took
+    device: str = ""
     fixed_seed: str = ""  # where the code fixes the seed of a score
 
 
@@ -228,6 +231,7 @@ class Reply(Frozen):
     parameters: dict[str, Value] = {}
     builds_on: int | None = None  # a stepping stone
     prepares: bool = False  # it is not meant to gain alone
+    slow_start: bool = False  # its run is not to be ended early
     fresh: bool = False  # it was made on the base, whatever the tip
     rejection: str = ""
     # The cause of the rejection, if it is one that may not hold another time.
@@ -246,7 +250,10 @@ class Trial(Frozen):
     allowances: dict[str, float] = {}  # what the ratchet had left when it was judged
     output: str = ""
     miss_report: str = ""
+    ended_at: float | None = None  # the share of its run, if that was ended early
+    curve: list[tuple[float, float]] = []  # until then
     host: str = ""
+    device: str = ""
     sealed: bool = False
 
     @property
@@ -320,7 +327,8 @@ class Experiment(Record):
     def undecided(self) -> bool:
         """Whether it was discarded although its gain may be real."""
         found = self.comparison
-        return self.status == "discard" and found is not None and found.verdict == "unresolved"
+        unresolved = found is not None and found.verdict == "unresolved"
+        return self.status == "discard" and (unresolved or bool(self.trial.verdict.cut_short))
 
     @property
     def status(self) -> Status:
@@ -350,6 +358,16 @@ class Experiment(Record):
     def figure(self) -> str:
         """Its gain or, where it was not compared, its value."""
         return self.comparison.gain if self.comparison else text.value(self.value)
+
+    @property
+    def values(self) -> dict[str, tuple[float | None, float]]:
+        """Each printed metric's value on the tip of its time, and on the candidate."""
+        runs = self.trial.runs
+        names = [name for name in runs.solo.candidate if not name.startswith("_")] if runs else []
+        sides = {n: (runs.alone(n, BASE), runs.alone(n, CANDIDATE)) for n in names if runs}
+        return {
+            n: (median(tip) if tip else None, median(own)) for n, (tip, own) in sides.items() if own
+        }
 
     @property
     def is_progress(self) -> bool:
@@ -461,6 +479,7 @@ class Finding(Frozen):
     holdout: Comparison | None = None
     cold: Comparison | None = None
     serial: Comparison | None = None
+    unjudged: bool = False  # the budget ran out before it was answered in full
     small: bool = False  # real, but under its required gain
     main_only: bool = False  # a score whose gain is shown not to carry over to the holdout
     by_holdout: bool = False  # the holdout settled it, so main's figure is no test
@@ -506,6 +525,7 @@ class Step(Record):
     candidate: str = ""
     change: Change = Change()
     strong: bool = False  # the loop's verdict on the change was `keep`
+    noise_pct: float = 0  # of a pair in the loop, if that plainly showed the change's gain
     fault: Fault | None = None  # the one that it looked for
     finding: Finding
     checks: list[Check] = []

@@ -6,6 +6,7 @@ from statistics import median
 from ..bench.results import Difference
 from ..config.settings import Config
 from ..core.ratchet import Link, Ratchet
+from ..core.stats.frugal import explores
 from ..core.stats.runs import BASE, CANDIDATE, EXAMPLES, Runs, Scores
 from . import records as r
 
@@ -97,6 +98,20 @@ class SegmentHistory:
     @property
     def fates(self) -> list[r.Fate]:
         return self.distilled.fates if self.distilled else []
+
+    @property
+    def explored(self) -> bool:
+        """Whether one run decides each experiment."""
+        config, preflight = self.segment.config, self.segment.preflight
+        if not (config and preflight):
+            return False
+        return explores(config.criteria, preflight.calibration["main"].method)
+
+    @property
+    def unjudged(self) -> bool:
+        """Whether distill left something undone because the budget ran out."""
+        findings = [fate.finding for fate in self.fates] + [s.finding for s in self.steps.values()]
+        return any(finding.unjudged for finding in findings)
 
     @property
     def dropped(self) -> list[r.Fate]:
@@ -195,7 +210,7 @@ class SegmentHistory:
         """The values of the base and of the final tree, each run alone, when distill ended."""
         total = self.distilled and self.distilled.total
         for step in self.steps.values():
-            if step.question == "total" and step.finding == total and step.runs:
+            if step.question == "total" and step.finding == total and total and total.main:
                 runs = step.runs.get("serial") or step.runs["main"]
                 metric = self.segment.metric
                 return median(runs.alone(metric, BASE)), median(runs.alone(metric, CANDIDATE))

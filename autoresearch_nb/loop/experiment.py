@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 from ..campaign.journal import Journal
+from ..campaign.limits.stalls import is_stuck
 from ..campaign.measurer import Measurer
 from ..campaign.project import Project
-from ..campaign.stalls import is_stuck
 from ..core.verdict import KEPT
 from ..knowledge.profiling import profile
 from ..ledger.records import Experiment, Proposal, Trial

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from ..campaign.journal import Journal
+from ..campaign.limits.budget import headline_runs
 from ..campaign.measurer import Measurer
 from ..campaign.project import Project
 from ..campaign.trial import run_trial
@@ -25,8 +26,15 @@ def judge(
     allowances = now.ratchet.allowances(criteria)
     rule = partial(decide, criteria, proposal.change, allowances=allowances)
     journal.doing(f"{proposal.number:03} {proposal.reply.description}")
-    trial = measurer.measure(
-        run_trial, proposal.rival, proposal.commit, rule=rule, seed=seed, known=now.known_cases
+    trial = measurer.measure_leaving(
+        headline_runs(project.config, now),
+        run_trial,
+        proposal.rival,
+        proposal.commit,
+        rule=rule,
+        seed=seed,
+        known=now.known_cases,
+        may_end=not _runs_to_its_end(proposal, now.experiments),
     )
     return trial.but(allowances=allowances)
 
@@ -43,8 +51,15 @@ def verdict_without_runs(proposal: Proposal, earlier: Sequence[Experiment]) -> V
     return None
 
 
+def _runs_to_its_end(proposal: Proposal, earlier: Sequence[Experiment]) -> bool:
+    """A slow starter says so, or is proposed a second time."""
+    identity = proposal.change.identity
+    was_ended = any(e.trial.ended_at and e.change.identity == identity for e in earlier)
+    return proposal.reply.slow_start or was_ended
+
+
 def _repeats(proposal: Proposal, e: Experiment) -> bool:
-    was_judged = e.status != "rejected" and not e.reply.failure
+    was_judged = e.status != "rejected" and not (e.reply.failure or e.trial.verdict.cut_short)
     if not was_judged or e.number == proposal.number:
         return False
     # A patch that lost on the tip may still win as a fresh start on the base, and the reverse.

@@ -4,14 +4,14 @@ from collections.abc import Callable
 from functools import partial
 
 from ..campaign.journal import Journal
+from ..campaign.limits.budget import out_of_budget
+from ..campaign.limits.stopping import why_stop
 from ..campaign.project import Project
-from ..campaign.stopping import stop_rule
 from ..common.errors import InputError, Paused
 from ..common.files import digest
 from ..common.text import count
 from ..config.overrides import described
 from ..ledger.records import Answered, Stopped
-from ..ledger.segment import SegmentHistory
 from .carrying import carry_over
 from .experiment import Experimenter, OpenExperiment, propose_judge_keep
 from .proposals import Proposals
@@ -36,7 +36,7 @@ def run_loop(
             if slot is None or (stop and scheduler.busy):
                 scheduler.wait()
             elif stop:
-                if not (_has_time(project, journal.now, stop) and measure_again(experimenter)):
+                if not (_has_room(project, journal, stop) and measure_again(experimenter)):
                     return _stop(project, journal, stop)
             elif proposals.are_instant and number not in journal.now.pending:
                 # Asked here and not on a thread, to keep their order. The next pass starts it.
@@ -98,9 +98,7 @@ def _why_stop(
     with journal.lock:
         if journal.now.pending.keys() - scheduler.in_flight:
             return None  # a proposal that is paid for is always judged
-        stop = stop_rule(
-            project.config, journal.now, journal.history.cost, len(scheduler.in_flight)
-        )
+        stop = why_stop(project.config, journal.history, len(scheduler.in_flight))
         if not stop and proposals.out_of_ideas:
             stop = proposals.proposing.halted
             if not (stop or proposals.can_combine()):
@@ -108,11 +106,12 @@ def _why_stop(
     return stop
 
 
-def _has_time(project: Project, now: SegmentHistory, stop: Stopped) -> bool:
-    """Whether a second measurement may be made. It costs time, but no money."""
-    most = project.config.budget.max_minutes
+def _has_room(project: Project, journal: Journal, stop: Stopped) -> bool:
+    """Whether a second measurement may be made. It takes runs, but no proposer."""
     # It has had its chance if the campaign had stopped before this run.
-    return not (now.stopped or stop.cause == "user" or (most and now.seconds >= 60 * most))
+    if journal.now.stopped or stop.cause == "user":
+        return False
+    return not out_of_budget(project.config, journal.history)
 
 
 def _inputs(project: Project) -> str:

@@ -5,8 +5,8 @@ from functools import partial
 from pathlib import Path
 
 from ..campaign.journal import Journal
+from ..campaign.limits.stopping import why_stop
 from ..campaign.project import Project
-from ..campaign.stopping import stop_rule
 from ..common.errors import InputError
 from ..common.files import write_file
 from ..common.keys import redact
@@ -29,7 +29,7 @@ class ByHand:
         self.proposing, self.experimenter, self.tree = proposing, experimenter, proposing.tree()
 
     def stop(self) -> Stopped | None:
-        return stop_rule(self.project.config, self.now, self.journal.history.cost)
+        return why_stop(self.project.config, self.journal.history)
 
     def open_tree(self) -> Path:
         """The tree to edit, at the tip. Edits that have not been tried yet stay."""

@@ -44,6 +44,9 @@ def _with(project: Project, now: SegmentHistory, e: Experiment) -> str:
         )
     repository = project.repository
     commit = now.ratchet.with_change(repository, e, e.description)
+    if not commit and project.config.benchmark.objectives:
+        # Each point of the front is a whole tree, so this one takes the tip's place.
+        commit = repository.commit(repository.tree_of(e.commit), now.tip, e.description)
     if not commit:
         raise InputError(f"It conflicts with {_sharing(now.line, e)}. Drop that, or use `try`.")
     if repository.tree_of(commit) == repository.tree_of(now.tip):

@@ -1,5 +1,6 @@
 """Before the loop stops: measuring again the best discards that could not be told from noise."""
 
+from ..bench.pairs.live import new_seed
 from ..ledger.records import Experiment, Proposal
 from ..proposing.stones import stacked
 from .experiment import Experimenter
@@ -19,7 +20,8 @@ def measure_again(experimenter: Experimenter) -> bool:
             draft = Proposal(**fields, seconds=e.seconds).but(parent=now.tip)
             proposal = experimenter.proposing.intake.inspected(draft, e.reply, commit)
             started = journal.clock.at_work()
-            trial = experimenter.judge(proposal)
+            # Under the seed of the tip's stored run, it could only repeat its first result.
+            trial = experimenter.judge(proposal, new_seed())
             land(project, journal, proposal, trial, journal.clock.at_work() - started, again=True)
             return True
     return False
@@ -28,5 +30,7 @@ def measure_again(experimenter: Experimenter) -> bool:
 def _deserves_one(e: Experiment) -> bool:
     if not e.undecided or e.again or e.lineage.against:
         return False
+    if e.trial.verdict.cut_short:
+        return e.trial.verdict.cut_short != "behind"
     # Another run of the same examples would show nothing new.
     return (e.gain_pct or 0) > 0 and not (e.comparison and e.comparison.examples)

@@ -65,6 +65,7 @@ def read_reply(output: str, cost: Cost | None = None) -> Reply:
         complete=bool(said_complete) or fields.get("complete") is True,
         builds_on=int(stone[0]) if stone else None,
         prepares=fields.get("prepares") is True,
+        slow_start=fields.get("slow_start") is True,
         cost=cost or _own_cost(fields),
         source=one_line(str(fields.get("size", "")), 40),
     )

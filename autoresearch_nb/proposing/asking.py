@@ -55,7 +55,7 @@ class Proposing:
     @property
     def dollars_left(self) -> float | None:
         """What is left of `max_cost_usd`. None if that is not set."""
-        most, cost = self.project.config.budget.max_cost_usd, self.journal.history.cost
+        most, cost = self.project.config.budget.max_cost_usd, self.journal.history.whole_cost
         spent = cost.usd if cost and cost.usd else 0
         return most - spent if most else most
 

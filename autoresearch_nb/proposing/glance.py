@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ..bench.bench import failed
 from ..campaign.journal import Journal
+from ..campaign.limits.budget import headline_runs
 from ..campaign.measurer import Measurer
 from ..campaign.project import Project
 from ..campaign.trial import run_trial
@@ -38,7 +39,8 @@ def look_at(
     if cases:  # the holdout's cases are not for a proposer to see
         cases = [case for case in cases if case.scenario == "main"]
     rule = partial(glance, project.config.criteria)
-    trial = measurer.measure(
+    trial = measurer.measure_leaving(
+        headline_runs(project.config, journal.now),
         run_trial,
         edits.rival,
         edits.commit,

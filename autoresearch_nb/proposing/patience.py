@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from ..campaign.journal import Journal
-from ..campaign.stopping import out_of_money
+from ..campaign.limits.stopping import out_of_money
 from ..common.errors import InputError, Paused
 from ..common.text import duration
 from ..config.folder import Folder
@@ -37,7 +37,7 @@ def patiently(
             if isinstance(error, Refused):
                 raise InputError(str(error)) from None
             trouble = error
-        if stop := out_of_money(config.budget, journal.history.cost):
+        if stop := out_of_money(config.budget, journal.history.whole_cost):
             return stop
         if trouble.fruitless:
             fruitless += 1

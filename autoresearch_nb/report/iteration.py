@@ -16,9 +16,12 @@ from ..campaign import artifacts
 from ..common import text
 from ..config.folder import Folder
 from ..config.settings import Config
-from ..core.stats.examples import by_example
+from ..core.stats.contest import series_of
+from ..core.stats.draws import Stored
+from ..core.stats.examples import Examples
 from ..core.stats.load import CLOCKS
-from ..core.stats.runs import Comparison, Pairs, Runs
+from ..core.stats.runs import EXAMPLES, Comparison, Pairs, Runs
+from ..knowledge.measurements import curve_text, measured_values
 from ..ledger.history import History
 from ..ledger.records import Experiment, Step
 from ..ledger.segment import SegmentHistory
@@ -79,10 +82,13 @@ def _facts(e: Experiment) -> Cell:
         "Judged against": f"the tip {e.rival[:12]}, as a fresh start" if fresh_start else "",
         "Measured again": "its first verdict is in the ledger" if e.again else "",
         "Repairs": str(e.repairs or ""),
+        "Measured": measured_values(e),
+        "Curve, until it was ended": curve_text(e.trial.curve),
         "Same hypothesis as experiment": str(e.repeats or ""),
         "Cost": str(e.reply.cost or ""),
         "Commit": f"{e.commit[:12]} on {e.parent[:12]}" if e.commit else "",
         "Host": e.trial.host,
+        "Device": e.trial.device,
     }
     lines = [f"- {name}: {text.markdown(fact)}" for name, fact in facts.items() if fact]
     return prose("\n".join(lines))
@@ -213,10 +219,8 @@ def _recompute_arguments(found: Comparison, runs: Runs, config: Config) -> dict[
     pairs = [runs.pairs.at(index) for index in range(used)]
     clocks = [tuple([run.get(name) for name in CLOCKS] for run in pair) for pair in pairs]
     workloads = {w.name: column(w.name) | {"max_loss_pct": w.max_loss_pct} for w in found.workloads}
-    examples = None
-    if found.examples:
-        scores = by_example(pairs or [runs.solo.at(0)], runs.tables)
-        examples = dict(Counter(scores.values()))
+    for name in workloads.keys() & benchmark.objectives:
+        workloads[name]["direction"] = benchmark.objectives[name]
     arguments = {
         **column(found.metric),
         "runs": found.runs,
@@ -227,11 +231,24 @@ def _recompute_arguments(found: Comparison, runs: Runs, config: Config) -> dict[
         "filled": found.basis == "estimate",
         "clocks": clocks if found.flattered else None,
         "workloads": workloads or None,
-        "examples": examples,
+        "objective": found.metric if found.metric in benchmark.objectives else None,
+        **(_scores(found, runs, used, config) if found.examples else {}),
     }
     return {
         name: value for name, value in arguments.items() if value is not None and value is not False
     }
+
+
+def _scores(found: Comparison, runs: Runs, used: int, config: Config) -> dict[str, Any]:
+    """The examples' scores as arguments of `recompute`: whole if they are few and exact."""
+    if found.metric in runs.method.exact and not (used or runs.samples):
+        base, candidate = (runs.tables[int(run[EXAMPLES])] for run in runs.solo.at(0))
+        return {"examples": dict(Counter((base[name], candidate[name]) for name in base))}
+    draws = Stored(runs)
+    draws.used = used
+    sample = Examples(series_of(draws, found.metric, config.benchmark.direction)).sample()
+    unnamed = sample.but(changed=sample.changed.but(fixed_ids=[], broken_ids=[]))
+    return {"sample": unnamed.model_dump(exclude_defaults=True)}
 
 
 def _pairs_used(found: Comparison, runs: Runs) -> int:

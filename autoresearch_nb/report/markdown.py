@@ -61,19 +61,24 @@ def calibration_lines(segment: Segment) -> list[str]:
     for scenario, found in segment.preflight.calibration.items():
         exact = segment.metric in found.method.exact
         seen = (
-            "any gain shows" if exact else f"smallest detectable gain {found.detectable_pct:.2g}%"
+            "any gain shows"
+            if exact
+            else f"smallest detectable gain {text.percent(found.detectable_pct)}"
         )
         value, why = text.value(found.value, segment.unit), found.method.why
         if found.examples:
             why = "its runs agree" if exact else why
             seen = f"a paired test over {len(found.examples):,} examples"
             if found.detectable_pct:
-                seen += f", which shows no gain under {found.detectable_pct:.2g}%"
+                seen += f", which shows no gain under {text.percent(found.detectable_pct)}"
         lines.append(
             f"{scenario.capitalize()}: {segment.metric} is {value}; "
             f"{found.method.pairing} ({why}); {seen}."
         )
-    if names := segment.preflight.calibration["main"].method.workloads:
+    if objectives := segment.config.benchmark.objectives if segment.config else {}:
+        aims = ", ".join(f"{way} {name}" for name, way in objectives.items())
+        lines.append(f"The objectives are {text.one_line(aims, 600)}.")
+    elif names := segment.preflight.calibration["main"].method.workloads:
         listed = text.one_line(", ".join(names), 600)
         many = text.count(len(names), "workload")
         lines.append(f"{segment.metric} is the geometric mean of {many}: {listed}.")

@@ -1,16 +1,22 @@
 """A campaign in a notebook cell or on the dashboard."""
 
-from ..campaign.stopping import limit
+from pathlib import Path
+
+from ..campaign.limits import budget
+from ..campaign.limits.stopping import limit
 from ..common import text
 from ..config.folder import Folder
-from ..config.settings import Config
+from ..knowledge.measurements import curve_of_the_tip
 from ..ledger.history import History
 from ..ledger.records import Experiment, Preflight
+from ..ledger.segment import SegmentHistory
 from . import status
 from .html import render, saved_diff
 from .iteration import exhibits_of, stored_plot
 from .markdown import calibration_lines, probe_lines
 from .pictures import figures
+from .pictures.curves import curves_chart
+from .pictures.front import front_chart
 from .pictures.tree_chart import has_branches, tree_chart
 from .warnings import sealing_warning, warnings_of
 
@@ -31,12 +37,36 @@ def overview_html(folder: Folder, history: History, with_stop: bool = True) -> s
     charts = {}
     if now.experiments:
         charts["Progress chart"] = figures.progress_chart(now)
+    if front := front_chart(now):
+        charts["Trade-offs"] = front
     if has_branches(now):
         charts["What grew from what"] = tree_chart(now)
     warnings = warnings_of(history)
     return render(
         "parts.overview", now.segment.name, lines, shown, warnings, charts, headings, rows
     )
+
+
+def live_curves_html(folder: Folder, now: SegmentHistory) -> str:
+    """The curves of the runs that are under way, beside the tip's. Empty if there are none."""
+    numbers = {proposal.commit: number for number, proposal in now.pending.items()}
+    running = {
+        f"experiment {numbers[file.name]}": curve
+        for file in sorted(folder.curves.glob("*"))
+        if file.name in numbers and (curve := _points_in(file))
+    }
+    if not running:
+        return ""
+    chart = curves_chart(curve_of_the_tip(now), running, now.segment.metric)
+    return render("parts.image", chart, "The running curve beside the tip's", 640)
+
+
+def _points_in(file: Path) -> list[tuple[float, float]]:
+    try:
+        *lines, _ = file.read_text().split("\n")  # The last may be half written.
+    except OSError:  # The run has just ended.
+        return []
+    return [(float(share), float(number)) for share, number in map(str.split, lines)]
 
 
 def _experiments_table(history: History) -> tuple[list[str], list[list[object]]]:
@@ -54,11 +84,13 @@ def _experiments_table(history: History) -> tuple[list[str], list[list[object]]]
     for e in reversed(now.experiments[-MOST_ROWS:]):
         state = "dropped" if e.number in dropped else e.status
         reason = str(now.rulings.get(e.number) or dropped.get(e.number) or e.reason)
+        if not e.kept and (values := status.values_of_a_discard(e)):
+            reason += f" {values}"
         row: list[object] = [e.number, state, e.figure, _title(e), reason]
         if with_cost:
             row.append(str(e.reply.cost or ""))
         if with_host:
-            row.append(e.trial.host)
+            row.append(f"{e.trial.host} {e.trial.device}".strip())
         rows.append(row)
     return headings, rows
 
@@ -78,8 +110,10 @@ def preflight_html(history: History) -> str:
     segment, scripts = now.segment, now.scripts
     if not (segment.preflight and config):
         return ""
-    outlook = _outlook(segment.preflight, segment.metric, config)
+    outlook = _outlook(segment.preflight, segment.metric)
     outlook += f". {segment.direction.capitalize()} is better."
+    if not now.experiments:
+        outlook += f" {budget.outlook(config, history, limit(config, 'max_iterations'))}".rstrip()
     profile = now.profiles[-1] if now.profiles else None
     chart = figures.hotspot_chart(profile.hotspots) if profile and profile.hotspots else None
     plot = figures.calibration_plot(segment.preflight.calibration["main"], segment.metric)
@@ -90,16 +124,14 @@ def preflight_html(history: History) -> str:
     return render("parts.preflight", segment, config, outlook, notes, lines, plot, profile, chart)
 
 
-def _outlook(preflight: Preflight, metric: str, config: Config) -> str:
-    """What gain the campaign can detect, and how long it will take."""
+def _outlook(preflight: Preflight, metric: str) -> str:
+    """What gain the campaign can detect, and how long an experiment will take."""
     main, each_s = preflight.calibration["main"], preflight.experiment_s
     if main.examples:
         outlook = f"A paired test over {len(main.examples):,} examples"
     elif metric in main.method.exact:
         outlook = "The metric is exact"
     else:
-        outlook = f"Smallest detectable gain {main.detectable_pct:.2g}%"
+        outlook = f"Smallest detectable gain {text.percent(main.detectable_pct)}"
     outlook += f", about {text.duration(each_s)} an experiment"
-    if most := limit(config, "max_iterations"):
-        outlook += f", {text.duration(most * each_s)} in all for {most}, plus the proposer's time"
     return outlook

@@ -4,6 +4,7 @@ from ..behaviour.wording import same_results
 from ..bench.results import Check
 from ..common import text
 from ..common.text import markdown, markdown_with_code
+from ..core.criteria import GEOMEAN
 from ..core.stats.runs import Comparison
 from ..two_commits import WORKING_TREE, Examined, Terms
 from .markdown import table
@@ -70,5 +71,6 @@ def _table(found: Comparison) -> str:
         return table(["Metric", "Gain", "Verdict"], [only])
     ranked = sorted(found.workloads, key=lambda row: (ORDER.index(row.verdict), -abs(row.gain_pct)))
     rows = [(row.name, row.gain, row.verdict.replace("_", " ")) for row in ranked]
-    rows.append(("All, as their geometric mean", found.gain, "—"))
+    if found.metric == GEOMEAN:
+        rows.append(("All, as their geometric mean", found.gain, "—"))
     return table(["Workload", "Gain", "Verdict"], rows)

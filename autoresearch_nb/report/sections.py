@@ -5,9 +5,11 @@ from ..config.folder import Folder
 from ..ledger.history import History
 from ..ledger.records import Experiment
 from . import markdown, status
+from .front import front_table
 from .html import render, saved_diff
 from .iteration import stored_plot
 from .pictures import figures
+from .pictures.front import front_chart
 from .pictures.gallery import exhibits
 from .pictures.tree_chart import has_branches, tree_chart
 from .warnings import warnings_of
@@ -35,7 +37,13 @@ def chart_section(folder: Folder, history: History) -> str:
     base, best = artifacts.of_base(folder, now.segment.base_commit), artifacts.of_best(folder, now)
     label = "final tree" if now.distilled else "tip"
     shown = exhibits({"base": base, label: best}) if best != base else []
-    return render("report.charts", charts, len(history.segments), tree, shown)
+    front = front_chart(now)
+    trade_offs = (
+        render("report.front", front, *front_table(now), status.folder_in_commands(folder))
+        if front
+        else ""
+    )
+    return trade_offs + render("report.charts", charts, len(history.segments), tree, shown)
 
 
 def changes_section(folder: Folder, history: History) -> str:
@@ -62,7 +70,7 @@ def experiments_section(folder: Folder, history: History) -> str:
         (s.segment, list(map(evidence, s.experiments)), {f.number: f.finding for f in s.dropped})
         for s in history.segments
     ]
-    return render("report.experiments", segments, status.origin_of)
+    return render("report.experiments", segments, status)
 
 
 def method_section(folder: Folder, history: History) -> str:

@@ -10,6 +10,8 @@ from ..campaign.ending import last_ending
 from ..campaign.locks import is_running
 from ..common import text
 from ..config.folder import Folder
+from ..core.criteria import GEOMEAN
+from ..knowledge.measurements import measured_values
 from ..ledger.history import History
 from ..ledger.records import Experiment, Finding, Step
 from ..ledger.segment import SegmentHistory
@@ -100,9 +102,15 @@ def experiment_line(e: Experiment, dropped: str = "") -> str:
     reason_is_obvious = e.status == "keep" and not e.trial.verdict.simplification
     if not reason_is_obvious:
         line += f"  [{e.reason}]"
-    if e.comparison and e.comparison.moved:
-        line += f"\n{'':18}{e.comparison.moved}"
-    return line
+    details = [e.comparison.moved if e.comparison else "", values_of_a_discard(e)]
+    return f"\n{'':18}".join([line, *filter(None, details)])
+
+
+def values_of_a_discard(e: Experiment) -> str:
+    """Its measured values, each beside the tip's. Empty for any other experiment."""
+    if e.status != "discard" or not (values := measured_values(e)):
+        return ""
+    return f"Measured: {values}."
 
 
 def step_line(step: Step, now: SegmentHistory) -> str:
@@ -126,8 +134,12 @@ def summary_line(history: History) -> str:
     parts = [tally, f"{segment.metric} {_movement(now)}"]
     if now.experiments and not segment.imported:
         parts.append(text.duration(now.seconds))
+    if history.config and history.config.budget.max_runs:
+        parts.append(f"{history.spent.runs:.0f} of {history.config.budget.max_runs} runs")
     if history.cost:
-        parts.append(f"cost {history.cost}")
+        parts.append(f"{'proposer ' if history.spent.usd else ''}cost {history.cost}")
+    if history.spent.usd:
+        parts.append(f"benchmark cost {text.dollars(history.spent.usd)}")
     return "; ".join(parts)
 
 
@@ -178,8 +190,10 @@ def headline(now: SegmentHistory) -> str:
     if not total.main:
         return total.reason
     holdout = f" and {total.holdout.gain} on the holdout" if total.holdout else ""
-    mean = " in the workloads' geometric mean" if total.main.workloads else ""
+    mean = " in the workloads' geometric mean" if total.main.metric == GEOMEAN else ""
     gain = f"Measured afresh, the gain{mean} is {total.main.gain} on the main input{holdout}."
+    if total.main.workloads and not mean:
+        gain = f"Measured afresh, the objectives gain: {', '.join(map(str, total.main.workloads))}."
     return f"{gain} {particulars(now)}".strip()
 
 

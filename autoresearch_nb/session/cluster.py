@@ -8,11 +8,12 @@ from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from ..bench.bench import Priors
+from ..bench.results import Spent
 from ..campaign.journal import Journal
-from ..campaign.measurer import Measurer
+from ..campaign.measurer import Measurer, Metered
 from ..campaign.project import Project
 from ..common.errors import InputError, Paused, require_extra
 from ..common.files import digest
@@ -20,7 +21,6 @@ from ..common.text import duration
 from ..common.version import __version__
 from . import worker
 
-T = TypeVar("T")
 LARGEST_SUPPORT = 50 * 2**20
 RELEASE = "__import__('importlib.metadata').metadata.version('autoresearch-nb')"
 
@@ -71,7 +71,7 @@ class Cluster(Measurer):
                 ) from None
         # Threads are enough: a worker only waits for commands, and it dies with the campaign.
         local = distributed.LocalCluster(
-            n_workers=self.settings.workers,
+            n_workers=self.settings.workers or len(self.settings.devices),
             threads_per_worker=1,
             processes=False,
             dashboard_address=None,
@@ -100,7 +100,13 @@ class Cluster(Measurer):
             self.journal.progress("waiting for a Dask worker")
             time.sleep(0.5)
 
-    def _measure(self, work: Callable[..., T], commits: Sequence[str], known: Priors | None) -> T:
+    def _measure(
+        self,
+        work: Metered,
+        commits: Sequence[str],
+        known: Priors | None,
+        tell: Callable[[Spent], None],
+    ) -> Any:
         repository, planned = self.project.repository, self.journal.history.planned
         base = planned.base_commit if planned else commits[0]
         with self._packing:
@@ -110,8 +116,11 @@ class Cluster(Measurer):
             trees = [repository.tree_of(commit) for commit in commits]
             snapshots = [repository.commit(tree, self._start, "snapshot", time=0) for tree in trees]
             job = worker.Job(work, snapshots, known, self._bundle(snapshots, self._start))
-        result: T
-        result, waited_s = worker.unpack(self._run(job))
+        # A worker tells what it has spent only at the end. Until then, one run stands for that.
+        booked = Spent(runs=1, usd=work.price.usd if work.price else 0)
+        tell(booked)
+        (result, spent), waited_s = worker.unpack(self._run(job))
+        tell(Spent(runs=spent.runs - booked.runs, usd=spent.usd - booked.usd))
         self.journal.clock.waited(waited_s, alone=False)
         return result
 
@@ -156,6 +165,7 @@ class Cluster(Measurer):
             bundle=self._bundle([self._start], None),
             files=contents,
             editable=project.editable(base),
+            devices=self.settings.devices if self.settings else [],
         )
         # A task and not scattered data, so that the scheduler can make it again for a new worker.
         self._files = self.client.submit(bytes, shipment.packed(), pure=False)

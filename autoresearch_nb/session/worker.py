@@ -14,12 +14,13 @@ from platformdirs import user_cache_path
 from ..behaviour.probing import ProbingBench
 from ..bench.bench import Priors
 from ..bench.canary.scope import canaries
+from ..bench.meter import Meter
 from ..bench.pairs.runner import RunFailed
 from ..bench.settings import Recipe
 from ..bench.workspace import CommandFailed
 from ..common.errors import CampaignError, InputError
-from ..common.files import write_file
-from ..common.lock import host_lock
+from ..common.files import digest, write_file
+from ..common.lock import free_device, host_lock
 from ..common.progress import silent
 from ..git.command import Git
 from ..git.repository import Repository
@@ -46,6 +47,7 @@ class CampaignFiles(Parcel):
     bundle: bytes
     files: dict[str, tuple[bytes, int]]  # by name: the content and the mode
     editable: list[str]
+    devices: list[str]
 
 
 @dataclass
@@ -58,20 +60,29 @@ class Job(Parcel):
     bundle: bytes
 
 
-# Each campaign's bench, with the stamp of its files. A host runs only one task at a time, so the
-# workers in one process can share it.
-_benches: dict[str, tuple[str, ProbingBench]] = {}
+# The benches by their folders, each with the stamp of its files. One task at a time uses each, so
+# the workers in one process can share them.
+_benches: dict[Path, tuple[str, ProbingBench]] = {}
 
 
 def serve(packed_sent: bytes, packed_job: bytes) -> bytes:
-    """Do one job with the host to itself. Returns the result or the error, for `unpack`."""
+    """Do one job with the host, or a device, to itself. Returns the answer for `unpack`."""
     sent, job = pickle.loads(packed_sent), pickle.loads(packed_job)
     try:
-        with host_lock(silent) as waited_s:
-            return pickle.dumps((_work(sent, job), waited_s))
+        host = host_lock(silent, shared=_may_share_the_host(sent, job))
+        with host as waited_s, free_device(sent.devices) as device:
+            return pickle.dumps((_work(sent, job, device), waited_s))
     except (CampaignError, CommandFailed, RunFailed) as error:
         kind = InputError if isinstance(error, InputError) else CampaignError
         return pickle.dumps(kind(f"On the worker {platform.node()}: {error}"))
+
+
+def _may_share_the_host(sent: CampaignFiles, job: Job) -> bool:
+    """Timings never do. Until preflight has seen a run, it is unknown whether it gives one."""
+    is_timed = (
+        sent.recipe.benchmark.is_clocked or not job.known or job.known.methods["main"].clocked
+    )
+    return bool(sent.devices) and not is_timed
 
 
 def unpack(answer: bytes) -> Any:
@@ -82,14 +93,16 @@ def unpack(answer: bytes) -> Any:
     return result
 
 
-def _work(sent: CampaignFiles, job: Job) -> Any:
+def _work(sent: CampaignFiles, job: Job, device: str) -> Any:
     """Bring this host's bench up to date, and run the job on it."""
-    home = user_cache_path("autoresearch-nb").resolve() / sent.name / f"host-{platform.node()}"
-    stamp, bench = _benches.get(sent.name, ("", None))
+    place = f"host-{platform.node()}-{digest(device)[:8]}" if device else f"host-{platform.node()}"
+    home = user_cache_path("autoresearch-nb").resolve() / sent.name / place
+    stamp, bench = _benches.get(home, ("", None))
     fresh = bench is None or stamp != sent.stamp or not home.is_dir()
     if fresh or bench is None:
-        bench = _unload(sent, home)
+        bench = _unload(sent, home, device)
     _fetch(bench.repository.git, job.bundle)
+    bench.meter = Meter()  # in place of the last job's
     user = home / "last-user"
     if not user.exists() or user.read_text() != str(os.getpid()):
         for tree in bench.trees:  # another worker of this host has used them since
@@ -97,7 +110,7 @@ def _work(sent: CampaignFiles, job: Job) -> Any:
         write_file(user, str(os.getpid()))
     if job.known and job.known.host == platform.node():
         bench.learn(job.known)
-        if fresh:
+        if fresh and not device:  # Devices differ in nothing that the canary could see.
             canaries(bench, sent.start, sent.editable)
     elif job.known and fresh:  # another machine has its own noise, and its own exact values
         bench.seal(job.known.sealed)
@@ -105,11 +118,11 @@ def _work(sent: CampaignFiles, job: Job) -> Any:
     if job.known:
         bench.units = job.known.units
         bench.seal(job.known.sealed)
-    _benches[sent.name] = sent.stamp, bench
+    _benches[home] = sent.stamp, bench
     return job.work(bench, *job.commits)
 
 
-def _unload(sent: CampaignFiles, home: Path) -> ProbingBench:
+def _unload(sent: CampaignFiles, home: Path, device: str) -> ProbingBench:
     """Unpack the campaign's files into `home`, unless they are there, and make a bench on them."""
     stamp, top = home / "stamp", home / "repository"
     if not stamp.exists() or stamp.read_text() != sent.stamp:
@@ -123,7 +136,9 @@ def _unload(sent: CampaignFiles, home: Path) -> ProbingBench:
             (home / name).chmod(mode)
         write_file(stamp, sent.stamp)
     repository = Repository(top / sent.prefix, project=True)
-    return ProbingBench(repository, sent.recipe, home / "campaign", home, origin=sent.origin)
+    return ProbingBench(
+        repository, sent.recipe, home / "campaign", home, origin=sent.origin, device=device
+    )
 
 
 def _fetch(git: Git, bundle: bytes) -> None:

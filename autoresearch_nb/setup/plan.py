@@ -8,6 +8,8 @@ from ..behaviour.probing import ProbingBench
 from ..bench.freshness import BASE_FILE
 from ..campaign import artifacts
 from ..campaign.journal import Journal
+from ..campaign.limits.budget import outlook
+from ..campaign.limits.stopping import limit
 from ..campaign.measurer import Measurer
 from ..campaign.project import Project
 from ..common.errors import InputError
@@ -76,6 +78,10 @@ def ensure_planned(
         _warn_of_changed_pythons(project, journal)
     if not history.now.profiles:
         profile(config.benchmark, journal, measurer, "baseline")
+    if not (resumed and history.now.experiments) and (
+        said := outlook(config, history, limit(config, "max_iterations"))
+    ):
+        journal.say(said)
 
 
 def _continue_campaign(
@@ -218,8 +224,10 @@ def begin_segment(
     fixtures = project.gather_fixtures()
     write_file(project.folder.trees / BASE_FILE, base)
     work = partial(_try_everything, editable=editable)
-    (found, tryout), obstacle = measurer.measure(sealed_if_possible, base, work=work)
+    began = journal.clock.at_work()
+    (found, tryout), obstacle = measurer.preflight(partial(sealed_if_possible, work=work), base)
     found = found.but(
+        seconds=round(journal.clock.at_work() - began, 1),
         fixed_seed=fixed_seed(project, base, found.calibration["main"].method),
         editable=editable[:500],
         copied=fixtures.copied[:200],

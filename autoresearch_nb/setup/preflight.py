@@ -16,7 +16,9 @@ from ..bench.pairs.live import ATTEMPTS, new_seed
 from ..bench.pairs.runner import RunFailed, Side
 from ..bench.results import Canary, Check
 from ..bench.workspace import CommandFailed
+from ..campaign.limits.effort import effort_of
 from ..common.errors import InputError
+from ..core.stats.frugal import explores
 from ..core.stats.runs import Calibration, Scenario
 from ..ledger.records import Preflight, Program
 from .holdout import holdout_differs
@@ -28,7 +30,6 @@ MISSING_PROGRAM = re.compile(
     r"(?m)(?:^|[: '])((?:[\w.-]+/)+[\w-]+)"
     r"(?::\s(?:not found|No such file or directory)$|[^'\n]*': No such file)"
 )
-RUNS_PER_EXPERIMENT = {"exact": 1.5, "frugal": 3, "gate": 22}
 
 
 class Rehearsal(NamedTuple):
@@ -130,7 +131,9 @@ def preflight(
             bench.units = dict(runner.units.known)
             miss_report = next(iter(runner.miss_reports.values()), "")
     main = calibration["main"]
-    runs = _runs_per_experiment(bench.benchmark.name, main)
+    runs = effort_of(
+        bench.benchmark, main.method, explores(bench.benchmark.criteria, main.method)
+    ).experiment
     holdout = calibration.get("holdout")
     return Preflight(
         checks=checks,
@@ -139,15 +142,10 @@ def preflight(
         calibration=calibration,
         experiment_s=sum(check.seconds for check in checks) + runs * main.run_s + 0.5,
         host=platform.node(),
+        device=bench.device,
         miss_report=miss_report,
         programs=programs,
     )
-
-
-def _runs_per_experiment(metric: str, main: Calibration) -> float:
-    if metric in main.method.exact:
-        return RUNS_PER_EXPERIMENT["exact"]
-    return RUNS_PER_EXPERIMENT["frugal" if main.method.noise else "gate"]
 
 
 def try_again(bench: ProbingBench, base: str, found: Preflight, editable: list[str]) -> Preflight:

@@ -65,6 +65,8 @@ class Dashboard:
     def _lay_out(self) -> None:
         self.state, self.message = Message().show(""), Message().show("")
         self.overview, self.evidence, self.report, self.tree = (w.HTML() for _ in range(4))
+        self.curves = w.HTML()
+        self._curves_drawn: list[tuple[str, int]] = []  # each curve's file, with its size
         button = self.message.button
 
         self.stop = button("Stop", self._stop, button_style="warning")
@@ -94,7 +96,15 @@ class Dashboard:
         self.ruling = row(self.why, self.drop, self.accept)
         shown(self.ruling, False)
 
-        parts = [controls, self.state, self.message, self.by_hand, self.overview, steering]
+        parts = [
+            controls,
+            self.state,
+            self.message,
+            self.by_hand,
+            self.curves,
+            self.overview,
+            steering,
+        ]
         self.widget = w.VBox([*parts, self.which, self.ruling, self.evidence])
 
     @property
@@ -128,6 +138,7 @@ class Dashboard:
             has_news, merge_has_changed = self._read_news(), self._merge_has_changed()
             if has_news or merge_has_changed or not self.overview.value:
                 self._draw()
+            self._draw_curves()
             self.current = describe_state(self.folder, self.history, running)
             self.state.show(*self.current)
             self.stop.disabled = not running or self.folder.stop_request.exists()
@@ -202,6 +213,15 @@ class Dashboard:
             listed = [(f"{e.number}. {text.one_line(e.description, 70)}", e.number) for e in done]
             self.which.options = [("Choose one to see its diff and pairs", 0), *listed]
             self.which.value = chosen if any(e.number == chosen for e in done) else 0
+
+    def _draw_curves(self) -> None:
+        with suppress(OSError):  # A run may end while we look.
+            files = self.folder.curves.glob("*") if self.running and self.history.planned else ()
+            sizes = sorted((file.name, file.stat().st_size) for file in files)
+            if sizes != self._curves_drawn:
+                self._curves_drawn = sizes
+                now = self.history.now
+                self.curves.value = overview.live_curves_html(self.folder, now) if sizes else ""
 
     def _overrule(self, command: str) -> None:
         if self.running:

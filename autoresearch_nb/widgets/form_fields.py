@@ -78,8 +78,11 @@ def folded_fields() -> dict[str, dict[str, Field]]:
     return {
         "Budget and thresholds": {
             "budget.max_iterations": Number("Most experiments", "Empty: 30."),
+            "budget.max_runs": Number("Most runs", "Of the benchmark, in all. Empty: no limit."),
             "budget.max_minutes": Number("Most minutes", "Empty: no limit."),
-            "budget.max_cost_usd": Number("Most dollars", "Empty: no limit."),
+            "budget.max_cost_usd": Number(
+                "Most dollars", "For proposer and benchmark. Empty: no limit."
+            ),
             "thresholds.min_gain_pct": Number(
                 "Least gain, %", "For a simple change. Empty: 2 for a time, 0.1 for a score."
             ),

@@ -7,8 +7,8 @@ import pytest
 
 from autoresearch_nb.behaviour.changed import Hunk
 from autoresearch_nb.behaviour.focus import focus_in
-from autoresearch_nb.behaviour.mistakes import Mistake, mistakes_in
-from autoresearch_nb.behaviour.planting import MOST_FAULTS, chosen, tally
+from autoresearch_nb.behaviour.planted.mistakes import Mistake, mistakes_in
+from autoresearch_nb.behaviour.planted.planting import MOST_FAULTS, chosen, tally
 
 SOURCE = """import re
 WORD = "[a-z]+"

@@ -204,3 +204,24 @@ def test_compare_watches_the_tests_unless_told_not_to(tmp_path):
     command += ["--command", "echo METRIC time_ms=1", "--metric", "time_ms", "--fail-on-loss", "2"]
     assert "result = app.shout(" in library.cli(*command, code=3)
     assert "Passed." in library.cli(*command, "--no-test-cases")
+
+
+TABLES = """import numpy, pandas
+def halved(prices, *, rounding=0):
+    if not isinstance(rounding, int):
+        raise TypeError(f"rounding is {type(rounding).__name__}")
+    result = numpy.zeros(len(prices))
+    result[:] = prices.to_numpy() / 2
+    return pandas.Series(result, index=prices.index)
+"""
+WITH_TABLES = """import app, pandas
+table = pandas.DataFrame({"close": [1.5, 3.25, 5.5, 7.5, 9.5, 11.5]})
+app.halved(table["close"])
+"""
+
+
+def test_a_table_gets_other_labels_and_dtypes_and_an_option_a_wrong_type(tmp_path):
+    watched = Watched(tmp_path, "test_app.py", TABLES, WITH_TABLES)
+    assert "index" in watched.compare(", index=prices.index", "").difference.place
+    assert "astype" in watched.compare("zeros(len(prices))", "zeros_like(prices)").difference.python
+    assert "rounding=" in watched.compare("{type(rounding).__name__}", "bad").difference.python

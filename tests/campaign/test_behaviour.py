@@ -160,6 +160,7 @@ def test_assurance_opens_every_view_and_names_the_lines_that_never_ran(library):
         "Same results on 1" in shown["behaviour"][1]
         and "noticed at app.py:4" in shown["behaviour"][1]
     )
+    assert shown["behaviour"][0] == "doubt" and "never ran" in shown["behaviour"][1]
     page, summary = ((library.folder / f"report.{end}").read_text() for end in ("html", "md"))
     assert "never run: app.py:4-5" in "".join(said.splitlines()[-12:])
     assert page.index("never run") < page.index("Survivors") and "rng.choices" in page

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from autoresearch_nb.campaign.stopping import stop_rule
+from autoresearch_nb.campaign.limits.stopping import stop_rule
 from autoresearch_nb.config.settings import Config
 from autoresearch_nb.core.change import Change
 from autoresearch_nb.core.stats.draws import Stored

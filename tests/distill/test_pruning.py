@@ -63,6 +63,9 @@ class World:
             finding = Finding.of(self.passes(candidate), "A check fails.")
         return Step(key="", question=question.kind, title=title, finding=finding)
 
+    def can_ask(self, *_):
+        return True
+
     def is_new(self, step):
         return True
 

@@ -8,6 +8,7 @@ from statistics import fmean
 from ...common.errors import InputError
 from ...common.files import digest
 from ...common.text import one_line
+from ...core.meaning import Direction
 from ...core.stats.examples import FEWEST_EXAMPLES
 from ...core.stats.runs import Scores
 from ..settings import Benchmark
@@ -15,6 +16,8 @@ from .units import Unreadable
 
 MOST_EXAMPLES, LONGEST_ID = 50_000, 200
 REMEMBERED = 400  # tables of scores
+LARGEST_KEPT = 40_000  # bytes, about
+WORST_KEPT = 100
 
 
 def read_scores(given: object) -> Scores:
@@ -35,7 +38,11 @@ def read_scores(given: object) -> Scores:
             raise Unreadable(f"printed the example {said}, which is not a finite number")
         if len(str(name)) > LONGEST_ID:
             raise Unreadable(f"printed an example's id of over {LONGEST_ID} characters. Shorten it")
-    return {str(name): float(score) for name, score in named.items()}
+    # Half of a surrogate pair cannot be stored as it is.
+    return {
+        str(name).encode(errors="backslashreplace").decode(): float(score)
+        for name, score in named.items()
+    }
 
 
 class Tables(OrderedDict[int, Scores]):
@@ -49,6 +56,17 @@ class Tables(OrderedDict[int, Scores]):
         if len(self) > REMEMBERED:
             self.popitem(last=False)
         return number
+
+
+def are_too_large(tables: dict[int, Scores]) -> bool:
+    """Whether a comparison's tables are too large for the ledger to keep whole."""
+    return sum(len(name) + 8 for scores in tables.values() for name in scores) > LARGEST_KEPT
+
+
+def worst_and_best(scores: Scores, direction: Direction) -> Scores:
+    """As many as a brief lists, and the best, against which those count as wrong."""
+    ranked = sorted(scores, key=scores.__getitem__, reverse=direction == "lower")
+    return {name: scores[name] for name in (*ranked[:WORST_KEPT], ranked[-1])}
 
 
 def mean_warnings(benchmark: Benchmark, value: float, scores: Scores) -> list[str]:

@@ -1,5 +1,6 @@
 """All that one run of the benchmark printed or wrote, as text."""
 
+import re
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from ..run.process import Result
 from ..run.supervisor.output import WHOLE, frames
 from .units import Unreadable
 
+PROGRESS = re.compile(r"(?m)^[ \t]*PROGRESS[ \t]+\.?\d.*$")  # which give no result
 LARGEST_FILE = 256 * 2**20
 
 
@@ -59,4 +61,5 @@ def _read_spool(spool: Path) -> tuple[str, str, str]:
 
 
 def _text(data: bytes | bytearray) -> str:
-    return plain(data.decode(errors="replace")).replace("\ufeff", "")
+    text = plain(data.decode(errors="replace")).replace("\ufeff", "")
+    return PROGRESS.sub("", text) if "PROGRESS" in text else text

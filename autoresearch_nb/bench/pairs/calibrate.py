@@ -9,8 +9,9 @@ from ...common.progress import Progress
 from ...core.stats import gate
 from ...core.stats.estimate import estimate, noise_pct
 from ...core.stats.examples import is_pass_or_fail
+from ...core.stats.frugal import explores
 from ...core.stats.noise import pooled_noise, typical_runs
-from ...core.stats.runs import EXAMPLES, Calibration, Method, Pair, Pairing, Pairs, Run
+from ...core.stats.runs import EXAMPLES, Calibration, Method, Noise, Pair, Pairing, Pairs, Run
 from ..output.examples import mean_warnings
 from ..settings import Benchmark
 from .fairness import LONGEST_RUN_S
@@ -27,6 +28,7 @@ TURNS_SHARE = 0.8  # turns are chosen only if their noise is under this share of
 # The gain that the gate finds four times in five, in standard deviations of one pair.
 DETECTABLE = 0.6
 FRUGAL_DETECTABLE = 2.0
+HOPELESS_PCT = 30  # Few changes gain more.
 
 
 def calibrate(runner: Runner, sides: list[Side], progress: Progress) -> Calibration:
@@ -35,7 +37,15 @@ def calibrate(runner: Runner, sides: list[Side], progress: Progress) -> Calibrat
     else:
         found = _calibrate_in_pairs(runner, sides, progress)
     found = found.but(method=found.method.but(clocked=bool(runner.clocked)))
-    return _with_examples(runner, found) if runner.scores_examples else found
+    if runner.scores_examples:
+        found = _with_examples(runner, found)
+    if found.detectable_pct > HOPELESS_PCT:
+        warning = (
+            f"Only a gain of over {found.detectable_pct:,.0f}% could be shown, so the campaign is "
+            "likely to find nothing. Give a run more examples or more work, or less noise."
+        )
+        found = found.but(warnings=[warning, *found.warnings])
+    return found
 
 
 def _with_examples(runner: Runner, found: Calibration) -> Calibration:
@@ -241,18 +251,18 @@ def _warnings(
         warnings.append("The benchmark fails now and then on the base. Such runs are repeated.")
     if run_s > LONGEST_RUN_S and metric not in method.exact:
         warnings.append(
-            f'A run takes {run_s:.0f} s. effort = "frugal" needs 3 runs an experiment, not 20.'
+            f'A run takes {run_s:.0f} s. effort = "frugal" needs 1 to 3 runs an experiment, not 20.'
         )
     return warnings
 
 
 def _calibrate_frugally(runner: Runner, sides: list[Side], progress: Progress) -> Calibration:
     """Calibrate from a few runs of one side, with no pairs."""
-    metric, seeds = runner.benchmark.name, [new_seed() for _ in range(FRUGAL_RUNS)]
-    runs: list[Run] = []
-    for seed in seeds:
-        progress(f"{runner.scenario}, run {len(runs) + 1} of {FRUGAL_RUNS}")
-        runs += runner.run(sides[:1], seed)
+    metric, seeds, runs = runner.benchmark.name, list[int](), list[Run]()
+    while len(runs) < FRUGAL_RUNS and not _will_do_on_a_budget(runner, runs):
+        progress(f"{runner.scenario}, run {len(runs) + 1}")
+        seeds.append(new_seed())
+        runs += runner.run(sides[:1], seeds[-1])
         sides[0].tidy()
     if runner.benchmark.counter:
         _require_steady_count(runner, [(runs[0], runner.run(sides[1:], seeds[0])[0])])
@@ -275,6 +285,18 @@ def _calibrate_frugally(runner: Runner, sides: list[Side], progress: Progress) -
         units=runner.units.known,
         warnings=_fluke_warnings(runs, metric, value, noise.sigma[metric]),
     )
+
+
+def _will_do_on_a_budget(runner: Runner, runs: list[Run]) -> bool:
+    """Three runs do where one run decides an experiment, unless one of them looks like a fluke."""
+    method = Method(noise=Noise(sigma={}, degrees=0), workloads=runner.workloads)
+    method = method.but(examples=bool(runner.scores_examples), clocked=bool(runner.clocked))
+    if len(runs) != 3 or not (
+        runner.meter.is_limited and explores(runner.benchmark.criteria, method)
+    ):
+        return False
+    low, middle, high = sorted(run[runner.benchmark.name] for run in runs)
+    return max(middle - low, high - middle) <= 30 * min(middle - low, high - middle)
 
 
 def _fluke_warnings(runs: list[Run], metric: str, value: float, sigma: float) -> list[str]:

@@ -9,7 +9,8 @@ from ...common.progress import Progress, silent
 from ...common.text import one_line
 from ...core.stats.draws import Seeded, SeededPair
 from ...core.stats.load import were_busy
-from ...core.stats.runs import EXAMPLES, Method, Pair, Pairs, Run, Runs
+from ...core.stats.runs import BASE, EXAMPLES, Method, Pair, Pairs, Run, Runs
+from ..output.examples import are_too_large, worst_and_best
 from . import fairness as duet
 from .blame import Blame, PairAttempt
 from .doubling import can_double
@@ -45,6 +46,8 @@ class Live(Seeded):
         if method.workloads:
             runner.expect(method.workloads)
         self.tables = runner.tables
+        self.doubts_base = True  # whether a stored run of it is repeated if the candidate fails
+        self._reused = False  # whether the first solo pair holds a stored run
         self.wrote = False  # whether a run has written into its tree
         self._base_has_run = False
         self._busy: bool | None = None  # whether the machine is busy, which the solo runs tell
@@ -72,10 +75,17 @@ class Live(Seeded):
             kind: Pairs.of([each.seed for each in drawn], [each.pair for each in drawn])
             for kind, drawn in kinds.items()
         }
-        ran = (run for drawn in kinds.values() for each in drawn for run in each.pair)
-        scored = {int(run[EXAMPLES]) for run in ran if EXAMPLES in run}
+        pairs = [each.pair for drawn in kinds.values() for each in drawn]
+        scored = {int(run[EXAMPLES]) for pair in pairs for run in pair if EXAMPLES in run}
+        tables, samples = {number: self.tables[number] for number in scored}, {}
+        if are_too_large(tables):
+            first = {int(run[EXAMPLES]) for run in pairs[0]}
+            direction, samples = self.runner.benchmark.direction, dict(self.samples)
+            tables = {number: worst_and_best(tables[number], direction) for number in first}
         return Runs(
-            tables={number: self.tables[number] for number in scored},
+            tables=tables,
+            samples=samples,
+            reused=self._reused,
             method=self.method,
             made=self.made,
             prepared=self._prepared,
@@ -88,6 +98,7 @@ class Live(Seeded):
             self.progress(f"{self.runner.scenario}, solo run {len(self._solo) + 1}")
             seed, stored = self.known if self.known and not self._solo else (None, None)
             self._solo.append(self._draw(seed, stored=stored))
+            self._reused |= self._solo[-1].pair[BASE] is stored
         return self._solo[index].pair
 
     def again(self, seed: int, index: int) -> Pair:
@@ -182,6 +193,7 @@ class Live(Seeded):
 
     def _forget_pairs(self) -> None:
         self._pairs, self._doubled, self._may_double, self.used = [], [], False, 0
+        self.samples.clear()
 
     def _draw(
         self,
@@ -246,12 +258,13 @@ class Live(Seeded):
     def _attempt(self, seed: int, together: bool = False, stored: Run | None = None) -> PairAttempt:
         """Run both sides once under this seed: at once if `together`, or else one by one."""
         order = random.sample([self.base, self.candidate], 2)
+        self.runner.meter.require(1 if stored else 2)  # Half of a pair would be wasted.
         found: dict[Side, RunOrFailure]
         if together:
             found = self._run(order, seed)
         elif stored:
             found = self._run([self.candidate], seed)
-            if isinstance(found[self.candidate], RunFailed):
+            if isinstance(found[self.candidate], RunFailed) and self.doubts_base:
                 found |= self._run([self.base], seed)  # to see whether it, too, fails now
             else:
                 found[self.base] = stored

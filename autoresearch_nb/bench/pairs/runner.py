@@ -19,19 +19,23 @@ from ...common.text import one_line
 from ...core.criteria import GEOMEAN
 from ...core.meaning import direction_of, is_clocked
 from ...core.stats.runs import EXAMPLES, Run, Scenario
+from ..meter import COST, Meter
 from ..output import workloads
 from ..output.examples import Tables, read_scores
 from ..output.formats.suite import OVERALL
 from ..output.metrics import Reading, read_metrics, telling_words
 from ..output.streams import read_output
 from ..output.units import Units, Unreadable
+from ..results import Spent
 from ..run import process
 from ..run.executor import Executor
 from ..run.role import Role
 from ..settings import Benchmark
 from .keeping import FAILURE_LOG, keep_log, keep_run
+from .pace import Pace, as_metrics
 
 PYPERF_INHERITS = "AUTORESEARCH_CAMPAIGN,AUTORESEARCH_SCENARIO,AUTORESEARCH_SEED,PYTHONPATH"
+PRINTED_COST = re.compile(rf"\b{COST}\"?[=:] ?(\d+(?:\.\d+)?(?:e-?\d+)?)")  # by a run that failed
 RETAKES = 3  # of a run during which the machine slept
 
 
@@ -50,6 +54,14 @@ class RunFailed(Exception):
         self.output, self.timed_out = output, timed_out
 
 
+class RunEnded(Exception):
+    """A run was far behind the tip's curve, and was not left to finish."""
+
+    def __init__(self, result: process.Result) -> None:
+        super().__init__()
+        self.share, self.behind, self.curve = result.ended_at or 0, result.behind, [*result.curve]
+
+
 RunOrFailure = Run | RunFailed
 
 
@@ -61,15 +73,19 @@ class Runner:
         scenario: Scenario,
         units: Mapping[str, str] | None = None,
         tables: Tables | None = None,
+        meter: Meter | None = None,
     ) -> None:
         """`units` are those in which earlier runs were kept."""
         self.benchmark, self.wanted, self.scenario = benchmark, list(wanted), scenario
         self.units = Units(units, {benchmark.name: benchmark.unit})
-        self.workloads: list[str] = []  # the first run names them
+        self.meter = meter or Meter()
+        self.workloads = [*benchmark.objectives]  # otherwise the first run names them
         self.tables = Tables() if tables is None else tables
         self.scores_examples: bool | None = None  # None until the first run has told
         self.clocked: bool | None = None  # whether the first run gave a time or a rate
         self.keep: dict[Side, Path] = {}  # where a side's first good run is saved
+        self.paces: dict[Side, Pace] = {}  # that a side's next run must keep, if it runs alone
+        self.curve_files: dict[Side, Path] = {}  # where a side's curve is shown as it grows
         self._kept: set[Side] = set()
         self.miss_reports: dict[Side, str] = {}
         self._lock = threading.Lock()
@@ -124,19 +140,38 @@ class Runner:
             with tempfile.TemporaryDirectory(prefix="run-", ignore_cleanup_errors=True) as scratch:
                 placed = [(side, Path(scratch, str(index))) for index, side in enumerate(sides)]
                 commands = [self._command(side, folder, seed, sampled) for side, folder in placed]
+                booked = self.meter.begin(len(sides))
                 results = process.run_together(commands, cpu, in_turns)
                 if not (retakes_left and any(result.paused for result in results)):
                     outcomes = [
                         self._outcome(side, folder, seed, result, duet=len(sides) > 1)
                         for (side, folder), result in zip(placed, results, strict=True)
                     ]
-                    for (side, folder), outcome in zip(placed, outcomes, strict=True):
+                    for (side, folder), outcome, result in zip(
+                        placed, outcomes, results, strict=True
+                    ):
                         self._keep(side, folder, isinstance(outcome, RunFailed))
+                        self._settle(side, booked, outcome, result, len(sides))
                     break
             for side in sides:  # the machine slept, so the runs are made again
                 with self._lock:
                     side.tidy()
         return outcomes
+
+    def _settle(
+        self, side: Side, booked: Spent, outcome: RunOrFailure, result: process.Result, sides: int
+    ) -> None:
+        """Book what a run has really spent. Raises if it was ended early."""
+        self.paces.pop(side, None)
+        seconds = result.wall_s / sides
+        if not isinstance(outcome, RunFailed):
+            self.meter.end(booked, seconds, outcome.get(COST), 1)
+            return
+        printed = PRINTED_COST.findall(result.stdout)
+        self.meter.end(booked, seconds, float(printed[-1]) if printed else None, result.ended_at)
+        if result.ended_at is not None and not result.timed_out:
+            side.tidy()
+            raise RunEnded(result)
 
     def _keep(self, side: Side, scratch: Path, failed: bool) -> None:
         """Save a side's runs until one has worked. Of a later failure, save only the output."""
@@ -188,9 +223,22 @@ class Runner:
             )
         spool, words = str(scratch.with_suffix(".spool")), telling_words(self._sought)
         reading = {"spool": spool, "words": words, "sampled": sampled}
+        if not self.benchmark.is_clocked:
+            reading["progress"] = self._progress_of(side)
+            env["PYTHONUNBUFFERED"] = "1"  # or PROGRESS lines would come only at the end
         return side.executor.command(
             Role.BENCHMARK, line, self.benchmark.timeout_s, env, [scratch], **reading
         )
+
+    def _progress_of(self, side: Side) -> dict[str, object]:
+        """How the supervisor is to follow a run's PROGRESS lines."""
+        settings: dict[str, object] = {"metric": self.benchmark.name}
+        if file := self.curve_files.get(side):
+            file.unlink(missing_ok=True)
+            settings["file"] = str(file)
+        if pace := self.paces.get(side):
+            settings |= pace._asdict() | {"sign": 1 if self.benchmark.direction == "lower" else -1}
+        return settings
 
     def _outcome(
         self, side: Side, scratch: Path, seed: int, result: process.Result, duet: bool
@@ -260,7 +308,7 @@ class Runner:
         metric, pattern = self.benchmark.metric, self.benchmark.pattern
         spool, file = scratch.with_suffix(".spool"), scratch / "output"
         output = read_output(result, spool, file, whole=bool(pattern))
-        name = self.benchmark.name if metric or pattern else ""
+        name = self.benchmark.name if metric or pattern or self.benchmark.objectives else ""
         rates = self.benchmark.direction == "higher"
         reading = read_metrics(output, self._sought, name, pattern, rates)
         if metric is None:  # so that a printed `wall_ms` does not replace the time that we took
@@ -284,6 +332,7 @@ class Runner:
         if result.waiting_s is not None and result.parallel_s is not None:
             own["_waiting_s"] = round(result.waiting_s, 5)
             own["_parallel_s"] = round(result.parallel_s, 5)
+        own |= as_metrics(result.curve)
         if result.strayed:
             own["_strayed"] = 1
         if reading.benchmarks:

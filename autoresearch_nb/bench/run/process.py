@@ -11,6 +11,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from ...common.errors import CampaignError
 from ...common.keys import redact
@@ -42,6 +43,7 @@ class Command:
     sampled: bool = False  # watch for waiting and threads
     wrapper: Sequence[str] = ()  # bubblewrap and its arguments, whose own time is left out
     grace_s: float = 0  # at its timeout it is interrupted, and killed only after so long
+    progress: Mapping[str, Any] | None = None  # how to follow its PROGRESS lines: see `Progress`
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,9 @@ class Result:
     paused: bool = False  # the machine slept meanwhile, so that what it timed is void
     turns_s: float | None = None  # the sum of its own turns
     strayed: bool = False  # a process did not keep to the turns
+    curve: Sequence[tuple[float, float]] = ()  # from its PROGRESS lines
+    ended_at: float | None = None  # the share at which it was found hopeless
+    behind: float = 0  # by how many margins
 
     @property
     def ok(self) -> bool:

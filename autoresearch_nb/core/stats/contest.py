@@ -48,23 +48,27 @@ class Contest:
         limits: Mapping[str, float] | None = None,
         tests: int = 1,
         examples: bool = False,
+        objectives: Mapping[str, Direction] = {},
     ) -> None:
         """Set up the contest on `metric`.
 
         `clocked` says that the metric is a time or a rate. `limits` are what each workload may
         lose, in percent. `tests` is how many contests share one error rate. `examples` says that
-        the metric is a score over examples.
+        the metric is a score over examples. `objectives` are workloads with their own directions.
         """
         self.clocked = clocked
         self.draws, self.min_gain_pct = draws, min_gain_pct
-        self.workloads = None
-        if limits:
-            self.workloads = Workloads(
-                lambda name, shares: series_of(draws, name, direction, shares * tests), limits
-            )
-        single = series_of(draws, metric, direction, tests)
-        self.examples = Examples(single) if examples else None
-        self.series = self.workloads or self.examples or single
+        self.examples: Examples | None = None
+
+        def series(name: str, shares: int) -> Series | Examples:
+            plain = series_of(draws, name, objectives.get(name, direction), shares * tests)
+            if examples and name == metric:
+                self.examples = Examples(plain)
+                return self.examples
+            return plain
+
+        self.workloads = Workloads(series, limits, metric) if limits else None
+        self.series = self.workloads or series(metric, 1)
         self.counts = None
         self.saved = Estimate(0, 0, 0, True)  # the gain in the counter
         if counter:
@@ -96,6 +100,7 @@ class Contest:
             limits={name: left.get(name, criteria.max_loss_pct) for name in draws.method.workloads},
             tests=tests,
             examples=draws.method.examples,
+            objectives=criteria.objectives,
         )
 
     @classmethod
@@ -222,7 +227,7 @@ class Contest:
             flattered=flattered,
             warnings=warnings,
             workloads=self._rows(),
-            examples=self.examples.changed() if self.examples else None,
+            examples=self.examples.sample().changed if self.examples else None,
         )
 
     def _conclusion_without_gain(self, found: Estimate) -> Conclusion:

@@ -2,9 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
+from functools import cached_property
 from typing import NamedTuple
 
-from .runs import Method, Pair, Pairs, Runs, Scores
+from .runs import Method, Pair, Pairs, Runs, Sample, Scores
 
 
 class SeededPair(NamedTuple):
@@ -20,6 +21,11 @@ class Draws(ABC):
     tables: Mapping[int, Scores] = {}
     made = 0  # runs so far
     used = 0  # pairs that have been looked at
+
+    @cached_property
+    def samples(self) -> dict[int, Sample]:
+        """What has been read from the tables, by the number of pairs that had been used."""
+        return {}
 
     @abstractmethod
     def solo(self, index: int) -> Pair:
@@ -71,7 +77,7 @@ class Seeded(Draws):
 
 
 class TooFewRuns(Exception):
-    """The stored runs end before the decision does."""
+    """There are no more runs: the stored ones end here, or the budget does."""
 
 
 class Stored(Seeded):
@@ -80,6 +86,7 @@ class Stored(Seeded):
     def __init__(self, runs: Runs) -> None:
         self._runs, self.method, self.made = runs, runs.method, runs.made
         self.tables = runs.tables
+        self.samples.update(runs.samples)
 
     def runs(self) -> Runs:
         return self._runs

@@ -2,13 +2,16 @@
 
 from collections.abc import Sequence
 from math import copysign, exp, log, pi, sqrt, tan
-from statistics import NormalDist, covariance, fmean, median, stdev, variance
+from statistics import NormalDist, covariance, fmean, median, stdev
 from typing import NamedTuple
 
 from .gate import Values
 
 # The gate stops on what it has seen, so a nominal 96% is needed to cover the truth 90% of the time.
 LEVEL = 0.98
+
+
+Moments = tuple[float, float, float, float, float]
 
 
 class Estimate(NamedTuple):
@@ -72,9 +75,24 @@ def estimate_by_mean(pairs: Sequence[Values], factor: float | None = None) -> Es
     Student's t.
     """
     factor = factor or t_quantile(0.95, len(pairs) - 1) ** 2 / len(pairs)
+    return estimate_by_moments(moments_of(pairs), factor)
+
+
+def moments_of(pairs: Sequence[Values]) -> Moments:
+    """The means of base and gap, the variances of gap and base, and their covariance."""
     bases, gaps = [base for base, _ in pairs], [base - candidate for base, candidate in pairs]
-    spreads = (variance(gaps), variance(bases), covariance(gaps, bases))
-    return _of_ratio(fmean(bases), fmean(gaps), *(factor * spread for spread in spreads))
+    return (
+        fmean(bases),
+        fmean(gaps),
+        covariance(gaps, gaps),
+        covariance(bases, bases),
+        covariance(gaps, bases),
+    )
+
+
+def estimate_by_moments(moments: Moments, factor: float) -> Estimate:
+    base, gap, *spreads = moments
+    return _of_ratio(base, gap, *(factor * spread for spread in spreads))
 
 
 def estimate_by_sigma(pairs: Sequence[Values], sigma: float, t: float) -> Estimate:

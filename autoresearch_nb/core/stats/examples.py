@@ -1,13 +1,12 @@
 """Questions about a score over examples. They are a sample, and a gain must hold beyond it."""
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from math import hypot
 from statistics import fmean
 
-from .estimate import Estimate, estimate_by_mean
+from .estimate import Estimate, Moments, estimate_by_moments, moments_of
 from .gate import Answer, Values, raised
-from .runs import EXAMPLES, Changed, Pair, Scores
+from .runs import EXAMPLES, Changed, Sample, Scores
 from .series import Exact, Series
 
 Z = 2.01  # with no example broken, five fixed ones reach this score and four do not
@@ -21,22 +20,55 @@ def paired_estimate(pairs: Sequence[Values], tests: int = 1) -> Estimate:
     The interval holds the gains that z = Σd / √Σd² does not reject, where d is an example's
     difference. For scores of 0 and 1, that is McNemar's test.
     """
-    count, squared = len(pairs), raised(Z, tests) ** 2
-    return estimate_by_mean(pairs, squared * (count - 1) / count / max(count - squared, 1))
+    return _from_moments(len(pairs), moments_of(pairs), tests)
 
 
-def by_example(pairs: Sequence[Pair], tables: Mapping[int, Scores]) -> dict[str, Values]:
-    """Each example's mean score on both sides."""
-    seen = defaultdict(list)
-    for pair in pairs:
-        base, candidate = (tables[int(run[EXAMPLES])] for run in pair)
-        for name, score in base.items():
-            seen[name].append((score, candidate[name]))
-    return {name: (fmean(b for b, _ in s), fmean(c for _, c in s)) for name, s in seen.items()}
+def _from_moments(count: int, moments: Moments, tests: int) -> Estimate:
+    squared = raised(Z, tests) ** 2
+    return estimate_by_moments(moments, squared * (count - 1) / count / max(count - squared, 1))
 
 
 def is_pass_or_fail(scores: Scores) -> bool:
     return {*scores.values()} <= {0, 1}
+
+
+def sample_of(runs: Sequence[tuple[Scores, Scores]], sign: int, exact: bool) -> Sample:
+    """Sum up both sides' scores in these pairs, signed so that lower is better."""
+    names = [*runs[0][0]]
+    bases, candidates = (
+        [[sign * pair[side][n] for n in names] for pair in runs] for side in (0, 1)
+    )
+    means = [[*map(fmean, zip(*side, strict=True))] for side in (bases, candidates)]
+    gaps = [base - candidate for base, candidate in zip(*means, strict=True)]
+    fixed, broken = _always_lower(candidates, bases), _always_lower(bases, candidates)
+    # With the sides swapped in every other pair, only noise can make an example seem to change.
+    one, other = [*bases[::2], *candidates[1::2]], [*candidates[::2], *bases[1::2]]
+    by_chance = (len(_always_lower(one, other)) + len(_always_lower(other, one))) / 2
+    flips = len(fixed) + len(broken)
+    if not exact:  # and one pair cannot tell at all
+        least = 2 * by_chance if len(runs) > 1 else len(names)
+        fixed, broken = (found if len(found) > least else [] for found in (fixed, broken))
+
+    def named(places: list[int]) -> list[str]:
+        return [names[at] for at in sorted(places, key=lambda at: -abs(gaps[at]))[:MOST_NAMED]]
+
+    changed = Changed(
+        total=len(names),
+        fixed=len(fixed),
+        broken=len(broken),
+        fixed_ids=named(fixed),
+        broken_ids=named(broken),
+        pass_or_fail=all(is_pass_or_fail(scores) for pair in runs for scores in pair),
+        noisy=bool(flips) and not (fixed or broken),
+    )
+    moments = moments_of([*zip(*means, strict=True)])
+    return Sample(count=len(names), moments=moments, changed=changed)
+
+
+def _always_lower(runs: list[list[float]], others: list[list[float]]) -> list[int]:
+    """The places of the examples that score lower in each of these runs than in any other."""
+    highest, lowest = map(max, zip(*runs, strict=True)), map(min, zip(*others, strict=True))
+    return [at for at, (high, low) in enumerate(zip(highest, lowest, strict=True)) if high < low]
 
 
 class Examples:
@@ -46,37 +78,27 @@ class Examples:
         self.series, self.draws = series, series.draws
         self.metric, self.sign = series.metric, series.sign
         self.pair, self.seen, self.fill = series.pair, series.seen, series.fill
+        self.promise = series.promise
 
-    def _scores(self) -> dict[str, Values]:
-        """Each example's scores on both sides, signed so that lower is better."""
-        draws, sign = self.draws, self.sign
-        pairs = [draws.pair(index) for index in range(draws.used)] or [draws.solo(0)]
-        return {
-            name: (sign * base, sign * candidate)
-            for name, (base, candidate) in by_example(pairs, draws.tables).items()
-        }
+    def sample(self) -> Sample:
+        draws = self.draws
+        if draws.used not in draws.samples:
+            pairs = [draws.pair(index) for index in range(draws.used)] or [draws.solo(0)]
+            runs = [
+                (draws.tables[int(a[EXAMPLES])], draws.tables[int(b[EXAMPLES])]) for a, b in pairs
+            ]
+            exact = self.metric in draws.method.exact and not draws.used
+            draws.samples[draws.used] = sample_of(runs, self.sign, exact)
+        return draws.samples[draws.used]
 
     def estimate(self) -> Estimate:
-        sample = paired_estimate([*self._scores().values()], self.series.tests)
-        seeds = self.series.estimate()
-        below = hypot(sample.gain - sample.low, seeds.gain - seeds.low)
-        above = hypot(sample.high - sample.gain, seeds.high - seeds.gain)
-        return sample._replace(low=sample.gain - below, high=sample.gain + above)
+        sample, seeds = self.sample(), self.series.estimate()
+        found = _from_moments(sample.count, sample.moments, self.series.tests)
+        below = hypot(found.gain - found.low, seeds.gain - seeds.low)
+        above = hypot(found.high - found.gain, seeds.high - seeds.gain)
+        return found._replace(low=found.gain - below, high=found.gain + above)
 
-    def changed(self) -> Changed:
-        scores = self._scores()
-        gains = {name: base - candidate for name, (base, candidate) in scores.items()}
-        ranked = sorted(gains, key=lambda name: -abs(gains[name]))
-        fixed = [name for name in ranked if gains[name] > 0]
-        broken = [name for name in ranked if gains[name] < 0]
-        return Changed(
-            total=len(scores),
-            fixed=len(fixed),
-            broken=len(broken),
-            fixed_ids=fixed[:MOST_NAMED],
-            broken_ids=broken[:MOST_NAMED],
-            pass_or_fail={abs(score) for pair in scores.values() for score in pair} <= {0, 1},
-        )
+    joint_estimate = estimate  # whose interval allows for `tests` already
 
     def _above(self, pct: float) -> bool:
         found = self.estimate()

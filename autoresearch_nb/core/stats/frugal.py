@@ -1,23 +1,41 @@
 """Questions about a metric whose runs take minutes: one run screens, and a few pairs confirm."""
 
+from contextlib import suppress
+from math import sqrt
+
+from ..criteria import Criteria
 from ..meaning import Direction
-from .draws import Draws
-from .estimate import (
-    Estimate,
-    estimate,
-    estimate_by_mean,
-    estimate_by_sigma,
-    t_quantile,
-)
+from .draws import Draws, TooFewRuns
+from .estimate import Estimate, estimate, estimate_by_mean, estimate_by_sigma, t_quantile
 from .gate import Answer, Values, improved
-from .noise import FEWEST_DEGREES, is_near, is_typical
-from .runs import Noise
+from .noise import FEWEST_DEGREES, FLUKE, is_near, is_typical
+from .runs import CANDIDATE, CURVE, Method, Noise
 from .series import Series
 
 MOST_PAIRS = 4
 OWN_PAIRS = 5  # drawn when the pooled noise does not fit, so that the pairs must show their own
 # A lead of this share of the interval's half width is worth another pair (one-sided, about 90%).
 PROMISING = 0.7
+
+
+# By how many standard deviations one run must beat the tip's. The tip's run was mostly chosen for
+# being good, which is a margin too. benchmarks/night.py shows what this buys.
+LEAD = 0.3
+LEAD_WITH_CURVES = (
+    0.55  # Ending hopeless runs lets more ideas be tried, and so gives luck more tries.
+)
+SURPRISING_PCT = 2  # A gain of this size that is also far beyond the noise may be a fluke.
+
+
+def explores(criteria: Criteria, method: Method) -> bool:
+    """Whether one run, set beside a stored run of the tip, decides an experiment.
+
+    A timing drifts, so an old run is no measure for it. Several metrics, or a sample of examples,
+    would give chance too many tries.
+    """
+    is_plain = not (method.workloads or method.examples or criteria.counter or criteria.cold_metric)
+    is_noisy = method.noise is not None and criteria.metric not in method.exact
+    return is_plain and is_noisy and not (criteria.is_clocked or method.clocked)
 
 
 class Frugal(Series):
@@ -69,7 +87,21 @@ class Frugal(Series):
 
     def fill(self, narrow_pct: float = 0, wide_pct: float = 0) -> None:
         self.filled = True
-        self.pair(MOST_PAIRS - 1)
+        self.pair(MOST_PAIRS - 2)
+        with suppress(TooFewRuns):  # A tight budget leaves three pairs.
+            self.pair(MOST_PAIRS - 1)
+
+    def leads(self) -> bool:
+        """Whether the candidate's run is ahead. A fluke would block all later ideas."""
+        base, candidate, sigma = self._screen()
+        if candidate < min(improved(base, SURPRISING_PCT), base - FLUKE * sqrt(2) * self.sigma):
+            base, candidate = self.pair(0)
+        has_curve = any(name.startswith(CURVE) for name in self.draws.solo(0)[CANDIDATE])
+        return candidate < base - (LEAD_WITH_CURVES if has_curve else LEAD) * sigma
+
+    def keeps_level(self) -> bool:
+        base, candidate = self.seen()[-1]
+        return candidate <= base + LEAD * self.sigma
 
     def _shown(self, pct: float, sign: int) -> bool:
         """Whether the interval lies above `pct`, or with a negative sign below it."""

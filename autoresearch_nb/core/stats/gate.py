@@ -8,12 +8,13 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from math import comb, sqrt
-from statistics import NormalDist
+from statistics import NormalDist, fmean, median
 from typing import Literal
 
 Values = tuple[float, float]
 Answer = Literal["yes", "no", "unresolved"]
 MOST_PAIRS = 40
+MOST_REPEATS, SURE = 6, 3.3  # pairs, and standard errors
 PLAIN_LEAD_PCT = 10  # a lead so wide that stopping on it adds no errors to speak of
 
 
@@ -73,6 +74,33 @@ def _shifted(pairs: Sequence[Values], pct: float) -> list[Values]:
     return [(improved(base, pct), candidate) for base, candidate in pairs]
 
 
+def _near_enough(seen: Sequence[Values], required_pct: float, enough: float) -> Answer | None:
+    """Let the median decide, once the gain is shown not to be far on the line's other side.
+
+    So close to the line, either answer is about as good, and being sure would take most runs.
+    """
+    if median(base - candidate for base, candidate in _shifted(seen, required_pct)) >= 0:
+        return "yes" if score(_shifted(seen, required_pct / 2)) >= enough else None
+    return "no" if score(_shifted(seen, 1.5 * required_pct)) <= -enough else None
+
+
+def repeats(pairs: Iterable[Values], required_pct: float, noise_pct: float) -> bool:
+    """Whether a few pairs repeat a gain that is known, given how noisy a pair has been before.
+
+    False says nothing: the usual test must then decide.
+    """
+    gains = []
+    for base, candidate in islice(pairs, MOST_REPEATS):
+        gains.append(100 * (base - candidate) / abs(base) if base else 0)
+        if gains[-1] <= required_pct / 2:
+            return False
+        if len(gains) >= 3 and fmean(gains) >= max(
+            required_pct, SURE * noise_pct / sqrt(len(gains))
+        ):
+            return True
+    return False
+
+
 def earns(pairs: Iterable[Values], required_pct: float, tests: int = 1) -> Answer:
     """Whether the gain reaches what is required. A lack of evidence is not a no.
 
@@ -86,6 +114,8 @@ def earns(pairs: Iterable[Values], required_pct: float, tests: int = 1) -> Answe
         z = score(_shifted(seen, required_pct))
         if z >= enough or z <= -2.5:
             return "yes" if z > 0 else "no"
+        if near := _near_enough(seen, required_pct, raised(2.7, tests)):
+            return near
     if score(seen) >= enough:
         return "yes" if z >= 0 else "no"
     return "no" if z <= -2 else "unresolved"

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from ...common import text
 from ...common.frozen import Frozen
+from ..criteria import GEOMEAN
 
 Run = dict[str, float]  # by metric; names that start with `_` are the harness's own
 Pair = tuple[Run, Run]
@@ -14,6 +15,7 @@ Conclusion = Literal["better", "worse", "no_effect", "unresolved"]
 Scenario = Literal["main", "holdout"]
 Scores = dict[str, float]  # by example
 EXAMPLES = "_examples"  # in a run: the number of its table of scores
+CURVE = "_share_"  # in a run: how the names of the points of its curve begin
 
 
 class Pairs(Frozen):
@@ -64,25 +66,6 @@ class Method(Frozen):
     clocked: bool = False  # the metric was printed as a time or a rate
 
 
-class Runs(Frozen):
-    """Everything that was run for one question. Solo pairs warm up and give absolute values."""
-
-    method: Method
-    solo: Pairs
-    pairs: Pairs
-    made: int  # the number of runs
-    again: Pairs = Pairs()  # seeds that were run once more, each side alone
-    void: Pairs = Pairs()  # duets from before the comparison went serial
-    doubled: list[int] = []  # the pairs that ran beside the one before, on another CPU
-    prepared: int = 0  # how many solo pairs came before the first pair
-    tables: dict[int, Scores] = {}
-
-    def alone(self, metric: str, side: int) -> list[float]:
-        """A side's values from runs that had the machine to themselves, and so are absolute."""
-        pairs = self.pairs if self.method.pairing == "serial" and self.pairs.seeds else self.solo
-        return (pairs.base, pairs.candidate)[side].get(metric, [])
-
-
 class Workload(Frozen):
     """One workload's result in a comparison.
 
@@ -114,10 +97,13 @@ class Changed(Frozen):
     fixed_ids: list[str] = []
     broken_ids: list[str] = []
     pass_or_fail: bool = False
+    noisy: bool = False  # scores vary from run to run so much that no example can be named
 
     @property
     def counts(self) -> str:
         up, down = ("fixed", "broken") if self.pass_or_fail else ("better", "worse")
+        if self.noisy:
+            return f"of {self.total:,} examples, none is told from the evaluator's noise"
         return f"of {self.total:,} examples, {self.fixed:,} {up} and {self.broken:,} {down}"
 
     @property
@@ -134,6 +120,36 @@ class Changed(Frozen):
         return lines
 
 
+class Sample(Frozen):
+    """All that decisions read of the examples' scores, after some number of pairs."""
+
+    count: int
+    moments: tuple[float, float, float, float, float]  # see `moments_of`
+    changed: Changed
+
+
+class Runs(Frozen):
+    """Everything that was run for one question. Solo pairs warm up and give absolute values."""
+
+    method: Method
+    solo: Pairs
+    pairs: Pairs
+    made: int  # the number of runs
+    again: Pairs = Pairs()  # seeds that were run once more, each side alone
+    void: Pairs = Pairs()  # duets from before the comparison went serial
+    doubled: list[int] = []  # the pairs that ran beside the one before, on another CPU
+    prepared: int = 0  # how many solo pairs came before the first pair
+    reused: bool = False  # the base's first solo run is a stored one
+    tables: dict[int, Scores] = {}
+    # Large tables are stored only as far as decisions read them, and with their worst examples.
+    samples: dict[int, Sample] = {}
+
+    def alone(self, metric: str, side: int) -> list[float]:
+        """A side's values from runs that had the machine to themselves, and so are absolute."""
+        pairs = self.pairs if self.method.pairing == "serial" and self.pairs.seeds else self.solo
+        return (pairs.base, pairs.candidate)[side].get(metric, [])
+
+
 class Comparison(Frozen):
     """The result of a contest. The gain and its interval are None if the base's value is 0."""
 
@@ -148,7 +164,7 @@ class Comparison(Frozen):
     counts: tuple[float, float] | None = None  # the counter, on the base and on the candidate
     flattered: bool = False  # by a busy machine, which favours the side that waits more
     warnings: list[str] = []
-    workloads: list[Workload] = []  # if there are any, the figures above are of their mean
+    workloads: list[Workload] = []  # the figures above are of their mean, or the first objective
     examples: Changed | None = None
     # A test draws pairs until the gate decides. An estimate draws them whatever they show.
     basis: Literal["test", "estimate"] = "test"
@@ -172,7 +188,7 @@ class Comparison(Frozen):
     @property
     def moved(self) -> str:
         """The examples that changed, or the workloads that did, the largest changes first."""
-        if self.examples:
+        if self.examples and not self.workloads:
             return self.examples.counts
         rows = [row for row in self.workloads if row.verdict in ("better", "worse")]
         rows.sort(key=lambda row: (row.verdict != "worse", -abs(row.gain_pct)))
@@ -184,7 +200,7 @@ class Comparison(Frozen):
         finding = self.verdict.replace("_", " ")
         if self.verdict == "worse" and (worst := self.over_limit):
             finding += f" on {text.one_line(worst.name, 100)}"
-        gain = f"{self.gain} in the geometric mean" if self.workloads else self.gain
+        gain = f"{self.gain} in the geometric mean" if self.metric == GEOMEAN else self.gain
         line = f"{finding}: {gain}, {text.count(self.runs, 'run')}, {self.pairing}"
         return "\n".join([line, *rows, *self.warnings])
 

@@ -77,6 +77,10 @@ class Series:
         """Whether the candidate is shown to differ by less than `pct` percent, either way."""
         return self.holds(pct) and self.loses(-pct)
 
+    def repeats(self, pct: float, noise_pct: float) -> bool:
+        """Whether a few pairs are enough to show again a gain of `pct` that the loop has shown."""
+        return gate.repeats(self._stream(), pct, noise_pct)
+
     def earns(self, pct: float) -> Answer:
         return gate.earns(self._stream(), pct, self.tests)
 

@@ -2,25 +2,34 @@
 
 from collections.abc import Callable, Mapping
 
-from ..criteria import GEOMEAN
 from .estimate import Estimate
+from .examples import Examples
 from .gate import Answer, Values
 from .runs import Conclusion, Workload
 from .series import NARROW_PCT, Series
 
 
 class Workloads:
-    """Answers as a `Series` does, for all workloads. Its figures are of their geometric mean."""
+    """Answers as a `Series` does, for all workloads. Its figures are of their geometric mean.
 
-    def __init__(self, series: Callable[[str, int], Series], limits: Mapping[str, float]) -> None:
+    Objectives have no mean, so the first of them stands in its place.
+    """
+
+    def __init__(
+        self,
+        series: Callable[[str, int], Series | Examples],
+        limits: Mapping[str, float],
+        lead: str,
+    ) -> None:
         """`series` makes a series, given a metric and a number of tests.
 
-        `limits` are what each workload may lose, in percent.
+        `limits` are what each workload may lose, in percent. `lead` is the metric of the figures.
         """
         # Half of the error rate goes to the mean, which sees a small change in all of them.
-        self.mean, self.limits = series(GEOMEAN, 2), limits
-        self.each = [series(name, 2 * len(limits)) for name in limits]
-        self.metric, self.sign = GEOMEAN, self.mean.sign
+        self.has_mean, self.limits = lead not in limits, limits
+        self.each = [series(name, (2 if self.has_mean else 1) * len(limits)) for name in limits]
+        self.mean = series(lead, 2) if self.has_mean else self.each[0]
+        self.metric, self.sign = lead, self.mean.sign
         self.shown: dict[str, Conclusion] = {}  # what a test has shown, by workload
         self.over_limit = ""  # a workload that has been shown to lose too much
 
@@ -39,13 +48,14 @@ class Workloads:
             limit = self.limits[series.metric]
             series.fill(max(NARROW_PCT, limit / 2), 0.7 * limit)
 
-    def _likeliest_first(self) -> list[Series]:
-        return sorted([self.mean, *self.each], key=lambda series: -series.promise())
+    def _likeliest_first(self) -> list[Series | Examples]:
+        candidates = [self.mean, *self.each] if self.has_mean else self.each
+        return sorted(candidates, key=lambda series: -series.promise())
 
     def breaks_limit(self, pct: float = 0) -> bool:
         """Whether a workload is shown to lose more than it may, and more than `pct`."""
         for series in reversed(self._likeliest_first()):
-            if series is not self.mean and series.loses(max(pct, self.limits[series.metric])):
+            if series in self.each and series.loses(max(pct, self.limits[series.metric])):
                 self.shown[series.metric], self.over_limit = "worse", series.metric
                 return True
         return False
@@ -58,7 +68,7 @@ class Workloads:
         return not self.loses(0) and winner is not None
 
     def loses(self, pct: float) -> bool:
-        return self.breaks_limit(pct) or self.mean.loses(pct)
+        return self.breaks_limit(pct) or (self.has_mean and self.mean.loses(pct))
 
     def holds(self, pct: float) -> bool:
         return self.mean.holds(pct) and not self.breaks_limit(pct)
@@ -81,7 +91,7 @@ class Workloads:
     def rows(self, margin_pct: float) -> list[Workload]:
         return [self._row(series, margin_pct) for series in self.each]
 
-    def _row(self, series: Series, margin_pct: float) -> Workload:
+    def _row(self, series: Series | Examples, margin_pct: float) -> Workload:
         own, joint = series.estimate(), series.joint_estimate()
         verdict: Conclusion = "unresolved"
         if joint.low > 0:

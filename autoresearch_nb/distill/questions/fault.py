@@ -39,7 +39,7 @@ def excess_loss(criteria: Criteria, name: str, draws: Seeded) -> str:
     """Say so if a secondary metric or a workload is shown to have lost more than it may."""
     workloads = draws.method.workloads
     most = criteria.max_loss_pct if name in workloads else MOST_SECONDARY_LOSS_PCT
-    direction = criteria.secondary.get(name, criteria.direction)
+    direction = criteria.direction_of(name)
     if Contest(draws, name, direction, tests=len(workloads) or 1).loses(most):
         return f"{name} is over {most:g}% worse than on the base."
     return ""

@@ -6,6 +6,7 @@ from typing import ClassVar, Literal
 
 from ...behaviour.probing import ProbingBench
 from ...bench.bench import failed
+from ...bench.meter import OutOfBudget
 from ...bench.pairs.live import DuetFailed, Live
 from ...bench.pairs.runner import RunFailed
 from ...bench.results import Check
@@ -22,6 +23,7 @@ DrawsOf = Callable[[str], Seeded]  # for "main", "holdout" or "serial"
 # Of the two trees, one is known to work. "adds": distill has just made the candidate. "removes":
 # it has just made the base. "whole": they are the campaign's base and all of the changes.
 QuestionRole = Literal["adds", "removes", "whole"]
+UNJUDGED = "Not judged again, as the budget ran out."
 FIRST_PAIRS = 5
 
 
@@ -43,6 +45,12 @@ class Measured(Question):
         if self.role == "adds":
             return Finding.of(False, reason)
         return Finding(outcome="unmeasured", stays=True, reason=reason)
+
+    def if_out_of_budget(self) -> Finding:
+        """What is there stays, and nothing new comes in."""
+        return Finding(
+            outcome="unmeasured", stays=self.role != "adds", reason=UNJUDGED, unjudged=True
+        )
 
     def if_candidate_crashes(self, failure: RunFailed) -> Finding:
         reason = f"The benchmark {failure.what} under AUTORESEARCH_SEED={failure.seed}."
@@ -71,6 +79,8 @@ class _Measurement:
             # The tree without a change is checked only if it is to be used, or if it crashes.
             if role == "removes" and not finding.stays and (refusal := self._check_base()):
                 return Evidence(refusal, self.checks)
+        except OutOfBudget:
+            return Evidence(self.question.if_out_of_budget(), self.checks)
         except CommandFailed as failure:
             return Evidence(self.question.if_base_fails(failure), self.checks)
         except RunFailed as failure:

@@ -45,6 +45,7 @@ class Question(ABC):
     change: Change = field(default_factory=Change)  # if the trees differ by just one
     strong: bool = False  # the loop's verdict on that change was `keep`, and not `tentative`
     fault: Fault | None = None  # one to look for
+    noise_pct: float = 0  # of a pair in the loop, if that plainly showed the change's gain
 
     @abstractmethod
     def answer(self, bench: ProbingBench, base: str, candidate: str, context: Context) -> Evidence:

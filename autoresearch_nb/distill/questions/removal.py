@@ -5,9 +5,11 @@ from typing import ClassVar
 from ...core.criteria import Criteria
 from ...core.stats.contest import Contest
 from ...core.stats.draws import Seeded
+from ...core.stats.frugal import explores
 from ...core.stats.gate import Answer
 from ...core.stats.guards import find_breach
 from ...core.stats.runs import Comparison
+from ...core.stats.series import Series
 from ...core.verdict import too_much_loss
 from ...ledger.records import Finding, QuestionKind
 from .holdout import breach_on_holdout, harm_to_holdout
@@ -40,7 +42,9 @@ class Removal(Measured):
         if holdout and harm and criteria.metric not in draws("main").method.exact:
             return Finding.of(False, harm, holdout=side_figure(holdout))  # spares main's runs
 
-        required = self.change.required_gain(criteria)
+        required = self._required(criteria, draws("main"))
+        if not harm and self._repeats_the_loop(main, required):
+            return self._as_in_the_loop(criteria, draws, main, holdout)
         answers = _earnings(main, None if harm else holdout, required)
         # If the holdout has settled it, main is not put to the test, and only gives a figure.
         by_holdout = answers.get("holdout") == "yes" and main.is_plain
@@ -58,23 +62,51 @@ class Removal(Measured):
         elif main_only:
             finding = Finding.of(False, MAIN_ONLY, main_only=True)
         else:
-            finding = self._by_earnings(criteria, answers, on_main, on_holdout)
+            finding = self._by_earnings(criteria, required, answers, on_main, on_holdout)
         return finding.but(main=on_main, holdout=on_holdout, by_holdout=by_holdout)
+
+    def _required(self, criteria: Criteria, draws: Seeded) -> float:
+        """Where one run decided, plain changes earn the required gain together, in the total."""
+        is_plain = not self.change.why_complex(criteria)
+        alone = not (is_plain and explores(criteria, draws.method))
+        return self.change.required_gain(criteria) if alone else 0
+
+    def _repeats_the_loop(self, main: Contest, required: float) -> bool:
+        series = main.series
+        if not (self.noise_pct and main.is_plain and main.clocked and isinstance(series, Series)):
+            return False
+        return series.repeats(required, self.noise_pct) and not main.so_far().flattered
+
+    def _as_in_the_loop(
+        self, criteria: Criteria, draws: DrawsOf, main: Contest, holdout: Contest | None
+    ) -> Finding:
+        """The finding for a plain winner. Its figures come from the few pairs that there are."""
+        if guarded := _by_guards(criteria, draws("main")):
+            return guarded
+        required = self.change.required_gain(criteria)
+        reason = f"It earns the required {required:g}% on main, as it did in the loop."
+        on_holdout = holdout.summarize(fill=False) if holdout else None
+        return Finding.of(True, reason, main=main.summarize(fill=False), holdout=on_holdout)
 
     def _by_earnings(
         self,
         criteria: Criteria,
+        required: float,
         answers: dict[str, Answer],
         on_main: Comparison,
         on_holdout: Comparison | None,
     ) -> Finding:
-        required = self.change.required_gain(criteria)
         if answers.get("main") == "yes":
             return _earned(on_main, required, "on main")
         if on_holdout and answers.get("holdout") == "yes":
             only = " only" if answers.get("main") == "no" else ""
             return _earned(on_holdout, required, f"on the holdout{only}")
         is_real, why = on_main.verdict == "better", self.change.why_complex(criteria)
+        if not required and answers.get("main") == "unresolved" and _leans_to_a_gain(on_main):
+            reason = "Fresh runs lean to a gain, but it was never shown by itself."
+            return Finding(outcome="unresolved", stays=True, reason=reason)
+        if not required and not self.strong:
+            return Finding.of(False, "Fresh runs do not show its gain.")
         if "unresolved" in answers.values():
             then = "It was a keep, so it stays." if self.strong else "It was tentative, so it goes."
             reason = f"The data cannot tell whether it earns {required:g}%. {then} {why}".strip()
@@ -93,9 +125,16 @@ class Together(Removal):
 
 
 def _earned(found: Comparison, required: float, where: str) -> Finding:
+    if not required:
+        return Finding.of(True, f"Fresh runs show its gain {where}.")
     reaches = found.best_pct is None or found.best_pct >= required
     how = "earns" if reaches else "has a real gain of about"
     return Finding.of(True, f"It {how} the required {required:g}% {where}.")
+
+
+def _leans_to_a_gain(found: Comparison) -> bool:
+    """Whether the gain is over about one standard error, which is half of its interval's reach."""
+    return (found.gain_pct or 0) + (found.low_pct or 0) > 0
 
 
 def _earnings(main: Contest, holdout: Contest | None, required: float) -> dict[str, Answer]:

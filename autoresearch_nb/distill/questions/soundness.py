@@ -2,7 +2,7 @@
 
 from ...behaviour.growth import growth_of
 from ...behaviour.lines import lines_run
-from ...behaviour.planting import plant_faults
+from ...behaviour.planted.planting import plant_faults
 from ...behaviour.probing import ProbingBench
 from ...behaviour.wording import growth_detail, lines_detail, planted_detail, same_results
 from ...bench.bench import failed

@@ -2,7 +2,7 @@
 
 from ...core.criteria import Criteria
 from ...core.stats.contest import Contest
-from ...core.stats.draws import Seeded
+from ...core.stats.draws import Seeded, TooFewRuns
 from ...core.stats.guards import find_breach
 from ...core.stats.runs import Comparison
 from ...ledger.records import Fault, Finding
@@ -18,6 +18,12 @@ class Total(Measured):
     kind, role, saves_artifacts = "total", "whole", True
 
     def find(self, criteria: Criteria, draws: DrawsOf) -> Finding:
+        try:
+            return self._in_full(criteria, draws)
+        except TooFewRuns:
+            return _cut_short(criteria, draws("main"))
+
+    def _in_full(self, criteria: Criteria, draws: DrawsOf) -> Finding:
         on_main = draws("main")
         main, cold, serial = Contest.of(on_main, criteria).summarize(), None, None
         if criteria.cold_metric:
@@ -41,6 +47,16 @@ class Total(Measured):
         return finding.but(
             main=main, holdout=holdout, cold=cold, serial=serial, secondary=secondary
         )
+
+
+def _cut_short(criteria: Criteria, draws: Seeded) -> Finding:
+    """What the pairs show that there were before the budget ran out."""
+    is_exact = criteria.metric in draws.method.exact and draws.solos_used
+    if draws.used < 2 and not is_exact:
+        return Finding.of(True, "The budget ran out before the total was measured.", unjudged=True)
+    main = Contest.of(draws, criteria).summarize(fill=False)
+    reason = "The budget ran out during the final measurement."
+    return Finding.of(True, reason, main=main, unjudged=True)
 
 
 def least_agreeing(criteria: Criteria, main: Comparison) -> float:
@@ -67,7 +83,9 @@ def _cross_check(criteria: Criteria, main: Comparison, draws: Seeded) -> Compari
 
 
 def _new_fault(criteria: Criteria, measured: list[Seeded]) -> Finding | None:
-    for name in (*criteria.secondary, *measured[0].method.workloads):
+    # An objective that has lost is a trade-off that the user accepted, or that the report shows.
+    workloads = [] if criteria.objectives else measured[0].method.workloads
+    for name in (*criteria.secondary, *workloads):
         if problem := excess_loss(criteria, name, measured[0]):
             return Finding.of(False, problem, fault=Fault(secondary=name))
     for draws in measured:

@@ -127,6 +127,9 @@ class Exploration:
         answer, _, followed = said.partition("\t")
         if not followed:  # It hung, crashed, or is no call that the code is meant for.
             return True
+        is_refused = answer.startswith(RAISED) and '"message": ' in answer
+        if not is_refused and any("invalid" in step for step in program.steps):
+            return True
         reached = [tuple(place) for place in json.loads(followed)]
         if self.focus["anywhere"]:
             reached.append((None, program.steps[-1]["kind"]))

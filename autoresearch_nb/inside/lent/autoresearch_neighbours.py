@@ -13,6 +13,21 @@ OTHER_KINDS = [
     *(["value", {tag: form}] for tag, form in (("$bytes", "ab"), ("$tuple", [1]), ("$set", [1]))),
     *(["source", text] for text in ("list", "str", "range(3)", "iter([1, 2])", "object()")),
 ]
+# What is put after a step that gives a table or an array: other rows, labels, types and gaps.
+ROWS = [".iloc[3:]", ".iloc[:5]", ".iloc[:1]", ".iloc[:0]", ".iloc[::-1]", ".iloc[::2]"]
+LABELS = [
+    ".pipe(lambda t: t.set_axis([f'r{n}' for n in range(len(t))]))",
+    ".pipe(lambda t: t.set_axis([n // 2 for n in range(len(t))]))",
+    ".rename_axis('row')",
+]
+GAPS = [".shift(1)", ".pipe(lambda t: t.iloc[::2].reindex(t.index))"]
+FLOATS_AS = ".pipe(lambda t: t.astype(dict.fromkeys(t.select_dtypes('float'), {!r})))"
+DTYPES = ["int64", "float32"]
+OTHER_TABLES = {
+    "DataFrame": [*ROWS, *LABELS, *GAPS, *map(FLOATS_AS.format, DTYPES)],
+    "Series": [*ROWS, *LABELS, *GAPS, *(f".astype({name!r})" for name in DTYPES), ".rename('s')"],
+    "ndarray": ["[:1]", "[:0]", "[::-1]", "[::2]", *(f".astype({name!r})" for name in DTYPES)],
+}
 
 
 def neighbour(program, constants, rng):
@@ -20,8 +35,11 @@ def neighbour(program, constants, rng):
 
     `constants` are the numbers and texts in the changed code.
     """
-    ways = [_other_values, _with_constant, _crossed, _other_option, _other_kind]
-    (way,) = rng.choices(ways, [55, 10, 15, 8, 12])
+    ways = {_other_values: 52, _with_constant: 10, _crossed: 15, _other_option: 8, _other_kind: 12}
+    ways[_invalid] = 3
+    if any(step["gives"] in OTHER_TABLES for step in program.steps[:-1]):
+        ways[_other_table] = 100
+    (way,) = rng.choices([*ways], [*ways.values()])
     steps = json.loads(json.dumps(program.steps))  # a copy that is free to change
     return program.with_steps(*steps) if way(steps, program.recording, constants, rng) else None
 
@@ -102,6 +120,26 @@ def _other_kind(steps, recording, constants, rng):
     return bool(offers)
 
 
+def _other_table(steps, recording, constants, rng):
+    """Alter a table, most often the first, from which a test tends to take the others."""
+    tables = [step for step in steps[:-1] if step["gives"] in OTHER_TABLES]
+    step = rng.choice([tables[0], tables[0], rng.choice(tables)])
+    step["then"] = step.get("then", "") + rng.choice(OTHER_TABLES[step["gives"]])
+    return True
+
+
+def _invalid(steps, recording, constants, rng):
+    """Give a value of a wrong type. It is a case only if the project has an error for that."""
+    step = _some_call(steps, rng)
+    names = [*step["options"], *step["defaults"]] if step else []
+    if not (step and (step["arguments"] or names)):
+        return False
+    place = rng.choice([*range(len(step["arguments"])), *names])
+    step["arguments" if type(place) is int else "options"][place] = rng.choice(OTHER_KINDS)
+    step["invalid"] = True
+    return True
+
+
 def _type_of(expression):
     if expression[0] != "value":
         return expression[0]
@@ -114,6 +152,8 @@ def _relatives(expression, rng):
         number = expression[1]
         near = [number + 0.5, float(number), int(number)] if abs(number) < 1e300 else []
         return [["value", other] for other in (*near, *ODD_NUMBERS)]
+    if kind == "ndarray":
+        return [["shape", "{0}" + other, [expression]] for other in OTHER_TABLES[kind]]
     if kind in ("list", "tuple"):
         return [["shape", f"{other}({{0}})", [expression]] for other in ("iter", "tuple", "list")]
     return []

@@ -93,6 +93,8 @@ class Program:
             given = [*map(self._source, step["arguments"])]
             given += [_option(key, self._source(value)) for key, value in step["options"].items()]
             source += f"({', '.join(given)})"
+        if "then" in step:
+            source = (source if "arguments" in step else f"({source})") + step["then"]
         self._lines.append(f"{name} = {source}" if is_used else source)
         self.steps.append(step)
         return name

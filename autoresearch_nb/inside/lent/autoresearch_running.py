@@ -116,7 +116,7 @@ class Compiled:
     def __init__(self, code):
         *steps, last = ast.parse(code).body
         self.imports = [step.names[0].name for step in steps if isinstance(step, ast.Import)]
-        self.prepare = compile(ast.Module(steps, []), "<case>", "exec")
+        self.prepare = [compile(ast.Module([step], []), "<case>", "exec") for step in steps]
         self.last = compile(ast.Expression(last.value), "<case>", "eval")
 
 
@@ -133,26 +133,59 @@ def _run(program):
     random.seed(0)
     with suppress(KeyError):
         sys.modules["numpy.random"].seed(0)
-    exec(code.prepare, variables)
-    used = [variables[name] for name in code.last.co_names if name in variables]
-    given = [value for value in used if not isinstance(value, ModuleType)]
+    for step in code.prepare:
+        exec(step, variables)
+    used = {name: variables[name] for name in code.last.co_names if name in variables}
+    given = {
+        name.replace("INPUT_", "literal "): value
+        for name, value in used.items()
+        if not isinstance(value, ModuleType)
+    }
     return effects_of(lambda _: eval(code.last, variables), given, MOST_ITEMS)
 
 
 def _larger_call(program, times, inside):
-    """A call of the whole program, with its longest value made `times` as long."""
+    """A call of the program, with its tables, or else its longest value, made `times` as long."""
     code, forms = _compiled(program["code"]), program["$tuple"]
     _run(program)  # to warm up
-    values = revived(forms, None)
-    place = max(range(len(forms)), key=lambda at: len(json.dumps(forms[at])))
-    values[place] = joined([_varied(values[place], copy) for copy in range(times)], inside)
-    variables = _variables(values)
+    variables = _variables(revived(forms, None))
+    rest = _with_larger_tables(code.prepare, variables, times)
+    if rest is None:
+        rest, variables = code.prepare, _variables(revived(forms, None))
+        name = f"INPUT_{max(range(len(forms)), key=lambda at: len(json.dumps(forms[at])))}"
+        variables[name] = joined([_varied(variables[name], n) for n in range(times)], inside)
 
     def call():
-        exec(code.prepare, variables)
+        for step in rest:
+            exec(step, variables)
         return eval(code.last, variables)
 
     return call
+
+
+def _with_larger_tables(steps, variables, times):
+    """Take the steps up to the last that makes a table from no other, and enlarge each such table.
+
+    Returns the steps after that. None if there is no table.
+    """
+    tried, sources = dict(variables), {}
+    for place, step in enumerate(steps):
+        known = {name for name, value in tried.items() if _is_table(value)}
+        exec(step, tried)
+        made = [name for name in step.co_names if _is_table(tried.get(name)) and name not in known]
+        if made and known.isdisjoint(step.co_names):
+            sources[place] = made[0]
+    if not sources:
+        return None
+    for place, step in enumerate(steps[: max(sources) + 1]):
+        exec(step, variables)
+        if place in sources:
+            variables[sources[place]] = joined([variables[sources[place]]] * times, False)
+    return steps[max(sources) + 1 :]
+
+
+def _is_table(value):
+    return type(value).__name__ in ("DataFrame", "Series")
 
 
 def _varied(value, copy):

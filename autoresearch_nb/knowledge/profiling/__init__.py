@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 from ...bench.bench import Bench
+from ...bench.meter import OutOfBudget
 from ...bench.run.role import Role
 from ...bench.settings import Benchmark
 from ...bench.workspace import CommandFailed
@@ -50,6 +51,10 @@ def take_profile(bench: Bench, commit: str) -> Profile:
         env = {"AUTORESEARCH_SCENARIO": "main", "AUTORESEARCH_SEED": "1"}
         env["AUTORESEARCH_OUTPUT"] = f"{scratch}/output"
         env["AUTORESEARCH_ARTIFACTS"] = tempfile.mkdtemp(dir=scratch)
+        try:
+            bench.meter.begin(1)
+        except OutOfBudget:
+            return empty
         result = tree.executor.run(
             Role.BENCHMARK, line, benchmark.timeout_s, env, scratch=[scratch]
         )

@@ -1,11 +1,10 @@
 """A campaign and its experiments, for programs."""
 
-from statistics import median
 from typing import Any
 
 from ...assurance.rows import assurance
 from ...config.folder import Folder
-from ...core.stats.runs import Comparison, Runs
+from ...core.stats.runs import Comparison
 from ...ledger.history import History
 from ...ledger.records import Experiment
 from ..status import state_of
@@ -21,6 +20,8 @@ def status(folder: Folder, history: History) -> dict[str, Any]:
         "cost_usd": cost.usd if cost else None,
         "cost_assumed_usd": cost.assumed_usd if cost else None,
         "tokens": cost.tokens if cost else None,
+        "benchmark_cost_usd": history.spent.usd,
+        "runs": history.spent.runs,
         "branch": (now.segment.branch or None) if now else None,
         "base_commit": (now.segment.base_commit or None) if now else None,
         "tip_commit": (now.tip or None) if now else None,
@@ -56,7 +57,7 @@ def experiment_row(e: Experiment, history: History) -> dict[str, Any]:
         "gain_pct": e.gain_pct,
         "low_pct": found.low_pct if found else None,
         "high_pct": found.high_pct if found else None,
-        "runs": runs.made if runs else 0,
+        "runs": runs.made if runs else e.trial.ended_at or 0,
         "commit": e.commit or None,
         "flags": e.change.flags,
         "hypothesis": e.reply.hypothesis,
@@ -65,21 +66,16 @@ def experiment_row(e: Experiment, history: History) -> dict[str, Any]:
         "tokens": cost.tokens if cost else None,
         "seconds": e.seconds,
         "host": e.trial.host,
+        "device": e.trial.device or None,
+        "ended_at": e.trial.ended_at,
         "builds_on": e.lineage.builds_on,
         "fresh_start": bool(e.lineage.against),
         "workloads": _workload_rows(found),
-        "metrics": _candidate_metrics(runs) if runs else {},
+        "metrics": {name: own for name, (_, own) in e.values.items()},
         "parameters": e.reply.parameters,
         "distill": next((fate.finding.outcome for fate in fates), None),
         "examples": found.examples.model_dump() if found and found.examples else None,
     }
-
-
-def _candidate_metrics(runs: Runs) -> dict[str, float]:
-    """The candidate's median of each metric, when run alone. Our own start with `_`."""
-    names = [name for name in runs.solo.candidate if not name.startswith("_")]
-    values = {name: runs.alone(name, side=1) for name in names}
-    return {name: median(seen) for name, seen in values.items() if seen}
 
 
 def _workload_rows(found: Comparison | None) -> list[dict[str, Any]]:

@@ -12,6 +12,7 @@ from typing import Any
 from .activity import Activity, can_sample, children
 from .latch import RUN, WAIT_THEN_RUN, Latch
 from .output import Spool
+from .progress import Progress
 
 
 class Child:
@@ -22,6 +23,7 @@ class Child:
         self.keep = request["keep"]
         self.stdout, self.stderr = bytearray(), bytearray()  # the last `keep` bytes of each
         self.spool = Spool(request["spool"], request["words"]) if request["spool"] else None
+        self.progress = Progress(**request["progress"]) if request["progress"] else None
         self.sampled = request["sampled"] and can_sample()
         self.activity: Activity | None = None
         wrapper = request["wrapper"]
@@ -65,6 +67,10 @@ class Child:
         del tail[: -self.keep]
         if self.spool:
             self.spool.add(is_error, chunk)
+        if self.progress:
+            self.progress.read(is_error, chunk)
+            if self.progress.ended_at is not None and self.result is None:
+                self.kill()
         if not chunk:
             os.close(pipe)
             del self.pipes[pipe]
@@ -126,6 +132,8 @@ class Child:
         if spool := self.spool:
             spool.file.close()
             answer |= {"thinned": spool.thinned, "overflowed": spool.overflowed}
+        if self.progress:
+            answer |= self.progress.answer()
         if activity := self.activity:
             activity.finish()
             answer |= {"waiting_s": activity.waiting_s, "parallel_s": activity.parallel_s}

@@ -1,12 +1,16 @@
 """When a campaign stops."""
 
-from ..common.text import dollars
-from ..config.settings import Budget, Config
-from ..ledger.records import Cost, Stopped
-from ..ledger.segment import SegmentHistory
+from ...common.text import dollars
+from ...config.settings import Budget, Config
+from ...ledger.history import History
+from ...ledger.records import Cost, Stopped
+from ...ledger.segment import SegmentHistory
+from .budget import out_of_budget
 from .stalls import in_a_row, misses, stalled_for_good
 
 MISSES_OF_A_TREE = 25  # the default of `max_misses` where explore.policy is "tree"
+# A night of a hundred runs should not end after 30 ideas, or after ten that missed.
+BESIDE_MAX_RUNS = {"max_iterations": None, "max_misses": 50}
 DEFAULTS = {"max_iterations": 30, "max_misses": 10, "max_crashes": 3, "max_rejections": 3}
 
 
@@ -18,15 +22,23 @@ def limit(config: Config, name: str) -> int | None:
     kind = config.proposer.kind
     if kind == "patches" or (kind in ("search", "manual") and name != "max_iterations"):
         return None
+    if config.budget.max_runs and name in BESIDE_MAX_RUNS:
+        return BESIDE_MAX_RUNS[name]
     if name == "max_misses" and config.explore.policy == "tree":
         return MISSES_OF_A_TREE
     return DEFAULTS[name]
 
 
+def why_stop(config: Config, history: History, in_flight: int = 0) -> Stopped | None:
+    """Why the loop should stop now, if it should. `in_flight` experiments are under way."""
+    by_rule = stop_rule(config, history.now, history.whole_cost, in_flight)
+    return by_rule or out_of_budget(config, history, in_flight)
+
+
 def stop_rule(
     config: Config, now: SegmentHistory, cost: Cost | None, in_flight: int = 0
 ) -> Stopped | None:
-    """Why the campaign should stop now, if it should. `in_flight` experiments are under way."""
+    """The rules that need no plan for distill: the target, counts, money and a stall."""
     budget, done, latest = config.budget, now.experiments, now.experiments[now.answered :]
     if budget.target is not None and now.best is not None:
         sign = 1 if config.benchmark.direction == "lower" else -1
@@ -44,8 +56,6 @@ def stop_rule(
     for name, (reached, what) in counts.items():
         if (most := limit(config, name)) and reached >= most:
             return Stopped(reason=f"Reached {name}: {most} {what}.", cause="budget")
-    if budget.max_minutes and now.seconds >= 60 * budget.max_minutes:
-        return Stopped(reason=f"Reached max_minutes: {budget.max_minutes:g}.", cause="budget")
     if spent := out_of_money(budget, cost, in_flight / max(len(done), 1)):
         return spent
     stalled = stalled_for_good(budget, done)

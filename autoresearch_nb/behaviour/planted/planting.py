@@ -9,16 +9,16 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from itertools import chain, zip_longest
 
-from ..bench.canary.breaking import builds
-from ..bench.results import Planted
-from ..bench.run.role import Role
-from ..bench.workspace import Workspace
-from ..common.file_kinds import is_source, is_test
-from .cases import Key, agree
-from .changed import hunks_by_file
+from ...bench.canary.breaking import builds
+from ...bench.results import Planted
+from ...bench.run.role import Role
+from ...bench.workspace import Workspace
+from ...common.file_kinds import is_source, is_test
+from ..cases import Key, agree
+from ..changed import hunks_by_file
+from ..probe import Probe, ProbeSeed
+from ..probing import ProbingBench, Source
 from .mistakes import Mistake, mistakes_in, without_mistake
-from .probe import Probe, ProbeSeed
-from .probing import ProbingBench, Source
 
 MOST_FAULTS, MOST_OPTIONS = 20, 5
 CASES_S, CHECKS_S = 70, 30  # no further fault is tried on the cases, or the checks, after so long
@@ -77,11 +77,8 @@ def tally(tried: list[Mistake], by_cases: list[Mistake], by_checks: list[Mistake
     """An option counts as tried only if a case depends on it, since a check tries few inputs."""
     faults = [mistake for mistake in tried if not mistake.option]
     caught = [mistake for mistake in faults if mistake in (*by_cases, *by_checks)]
-    unnoticed: dict[str, list[int]] = {}
-    for file, line in sorted(
-        {(m.file, m.line) for m in faults} - {(m.file, m.line) for m in caught}
-    ):
-        unnoticed.setdefault(file, []).append(line)
+    noticed = {(mistake.file, mistake.line) for mistake in caught}
+    missed = [mistake for mistake in faults if (mistake.file, mistake.line) not in noticed]
     functions = [mistake.function for mistake in faults if mistake.function]
     # One mistake may change nothing by chance, so a function is named only after several.
     unseen = {name for name in functions if functions.count(name) > 1} - {
@@ -91,12 +88,18 @@ def tally(tried: list[Mistake], by_cases: list[Mistake], by_checks: list[Mistake
         planted=len(faults),
         caught=len(caught),
         by_cases=sum(mistake in by_cases for mistake in faults),
-        unnoticed=unnoticed,
+        unnoticed=_lines_by_file(missed),
+        in_functions=_lines_by_file([mistake for mistake in missed if mistake.function]),
         unseen_functions=sorted(unseen),
         untried_options=[
             f"{m.function}({m.option}=…)" for m in tried if m.option and m not in by_cases
         ],
     )
+
+
+def _lines_by_file(mistakes: list[Mistake]) -> dict[str, list[int]]:
+    files = sorted({mistake.file for mistake in mistakes})
+    return {file: sorted({m.line for m in mistakes if m.file == file}) for file in files}
 
 
 class _Batch:

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from itertools import takewhile
 from math import inf
 
-from ..config.settings import Budget
-from ..ledger.records import Experiment
+from ...config.settings import Budget
+from ...ledger.records import Experiment
 
 STUCK = 5  # misses in a row
 WINDOW = 5  # the latest experiments, in which a campaign is seen to level off

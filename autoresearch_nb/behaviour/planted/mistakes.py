@@ -7,7 +7,7 @@ from copy import copy
 from functools import partial
 from typing import NamedTuple
 
-from .changed import Function, Hunk, functions_of, lines_of, parsed
+from ..changed import Function, Hunk, functions_of, lines_of, parsed
 
 OTHER_OPERATOR: dict[type[ast.AST], type[ast.AST]] = {
     ast.Lt: ast.LtE,
