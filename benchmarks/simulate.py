@@ -12,6 +12,7 @@ from rules import fixed_rule, single_run
 from autoresearch_nb import compare
 from autoresearch_nb.bench.pairs.calibrate import FRUGAL_RUNS
 from autoresearch_nb.core.stats.contest import Contest
+from autoresearch_nb.core.stats.estimate import noise_pct
 from autoresearch_nb.core.stats.noise import pooled_noise
 from autoresearch_nb.core.stats.runs import Method
 from autoresearch_nb.core.stats.samples import Sampled
@@ -122,8 +123,27 @@ def distill_table(trials):
         print(f"| {sigma}% | {cells} | {bias:+.2f} points |")
 
 
+def winners_table(trials):
+    """A change that the loop has plainly shown to gain, and that a later one may have made idle."""
+    print("\n| Noise | A 10% gain: runs | and as any other change | An idle one is confirmed |")
+    print("|---|---|---|---|")
+    for sigma in (1, 3, 8):
+        rng = random.Random(sigma)
+
+        def judged(gain, is_winner, sigma=sigma, rng=rng):
+            draws = Simulated(gaussian(sigma)(rng), gain)
+            noise = noise_pct([(draws.run(0), draws.run(0)) for _ in range(40)])  # as in a loop
+            contest = Contest(draws, "t")
+            repeats = is_winner and contest.series.repeats(2, noise)
+            return repeats or contest.earns(2) == "yes", draws.made
+
+        runs = [fmean(judged(0.1, way)[1] for _ in range(trials)) for way in (True, False)]
+        idle = fmean(judged(0, True)[0] for _ in range(trials * 5))
+        print(f"| {sigma}% | {runs[0]:.0f} | {runs[1]:.0f} | {idle:.1%} |")
+
+
 def frugal(trials):
-    """Campaigns of 30 experiments at 1% noise, so that a gain of 1% is one sigma."""
+    """Campaigns of 30 experiments on a timing with 1% noise, so that 1% is one sigma."""
     rng, results = random.Random(1), {gain: [] for gain in (*MIX, 0.04)}
     for _ in range(trials):
         run = gaussian(1)(rng)
@@ -143,5 +163,16 @@ def frugal(trials):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--trials", type=int, default=400)
-    for table in (rules_table, both_ways_table, traces_table, coverage, distill_table, frugal):
-        table(parser.parse_args().trials)
+    parser.add_argument("--only", nargs="*", help="These functions' tables.")
+    options = parser.parse_args()
+    for table in (
+        rules_table,
+        both_ways_table,
+        traces_table,
+        coverage,
+        distill_table,
+        winners_table,
+        frugal,
+    ):
+        if not options.only or table.__name__ in options.only:
+            table(options.trials)

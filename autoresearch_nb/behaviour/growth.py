@@ -98,7 +98,7 @@ def _of_samples(cases: Cases) -> Iterator[Subject]:
 
 
 def _of_tests(cases: Cases) -> Iterator[Subject]:
-    """The first calls that give a result and hold a text, list or table, with unlike code going first."""
+    """The first calls that give a result and hold a text, list or table. Unlike code goes first."""
     by_code: dict[str, list[str]] = {}
     for key in cases.lines:
         written, _ = key

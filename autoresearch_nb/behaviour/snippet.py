@@ -97,6 +97,8 @@ def readable(found: Any) -> str:
         return _dictionary(inner, readable)
     if tag == "$tuple":
         return _tuple(inner, readable)
+    if tag == "$column" and "$array" in inner:
+        return f"{readable(inner['$array'])}, dtype={found['dtype']!r}"
     if not isinstance(inner, dict) or tag in PARTS_OF_TABLES:
         more = [f"{name}={readable(part)}" for name, part in found.items() if name != tag]
         return f"{tag[1:]}({', '.join([readable(inner), *more])})"

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 @app.command()
 def demo(
     place: Path | None = Argument(None, metavar="[DIR]", help="A new folder."),
-    example: str = Option("logs", help="logs, notebook, digits or eloquent."),
+    example: str = Option("logs", help="logs, notebook, training, digits or eloquent."),
 ) -> None:
     """Create a sample repository and campaign, and run it."""
     from ..config.file import load_config

@@ -1,6 +1,7 @@
 """Of 60 examples, the first `a` are right on main and the first `b` on the holdout."""
 
 import json
+import random
 
 import pytest
 from sample import Project
@@ -8,7 +9,7 @@ from scores import kept
 from scripts import play
 
 from autoresearch_nb import InputError
-from autoresearch_nb.core.stats.examples import paired_estimate
+from autoresearch_nb.core.stats.examples import paired_estimate, sample_of
 
 BENCH = """
 import json, os, pathlib
@@ -99,3 +100,32 @@ def test_what_is_printed_counts_beside_examples_in_the_output_file(tmp_path):
     project.patch(a=31, stacks=False).patch(a=28).loop()
     assert list(project.campaign.experiments["size"]) == [62, 56]
     assert ["chance" in reason for reason in project.column("reason")] == [True, False]
+
+
+def test_very_many_examples_take_little_room_and_still_verify(tmp_path):
+    project = scored(tmp_path, metric="")
+    project.commit({"src/a.sh": "a=10000\n", "src/c.sh": "c=20000\n"})
+    script = project.folder / "score.py"
+    script.write_text(script.read_text().replace('{name}-{n}"', '{name}-{n}\\ud800"'))
+    project.campaign.plan()
+    before = (project.folder / "ledger.jsonl").stat().st_size
+    briefs = play(project, (11_000, "More"))
+    assert project.column("examples")[0]["fixed"] == 1000 and "Some of 20,000" in briefs[1]
+    assert (project.folder / "ledger.jsonl").stat().st_size - before < 30_000
+    assert (project.folder / "iterations/001.ipynb").stat().st_size < 100_000
+    assert "1 verdict" in project.campaign.verify()
+
+
+def flips(pairs, really_fixed):
+    rng = random.Random(1)
+
+    def scores(fixed):
+        return {str(n): n < fixed or (n >= 100 and rng.random() < 0.5) for n in range(200)}
+
+    return sample_of([(scores(0), scores(really_fixed)) for _ in range(pairs)], -1, False).changed
+
+
+def test_flips_that_are_only_noise_are_neither_fixed_nor_broken():
+    for pairs in (1, 2, 3):
+        assert (found := flips(pairs, 0)).fixed == found.broken == 0 and "noise" in found.counts
+    assert (flips(6, 30).fixed, flips(6, 30).broken) == (30, 0)

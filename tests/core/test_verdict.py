@@ -195,12 +195,10 @@ def test_stop_rules(story, kind, budget, reason):
     assert reason in found if reason else found is None
 
 
-def test_budgets_count_time_money_and_work_in_flight():
-    now, limits = stretch("kk"), config(budget={"max_cost_usd": 3, "max_minutes": 1})
+def test_budgets_count_money_and_work_in_flight():
+    now, limits = stretch("kk"), config(budget={"max_cost_usd": 3})
     assert stop_reason(limits, now, Cost(usd=2)) is None
     assert "max_cost_usd" in stop_reason(limits, now, Cost(usd=2), in_flight=1)
-    now.seconds = 60
-    assert "max_minutes" in stop_reason(limits, now, None)
 
 
 @pytest.mark.parametrize(

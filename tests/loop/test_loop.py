@@ -57,7 +57,7 @@ def test_a_notebook_recomputes_its_comparison(project, capsys, settings):
             else:
                 assert printed.startswith("better")
                 assert printed.split(",")[0] in path.read_text().split("Run this cell")[0]
-    assert {"001", "distill-001", "distill-002", "distill-004"} <= set(recomputed)
+    assert {"001", "distill-001", "distill-003"} <= set(recomputed)
 
 
 def test_an_exact_gain_must_repeat(project):

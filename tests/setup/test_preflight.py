@@ -146,3 +146,9 @@ def test_init_takes_the_build_the_setup_final_checks_and_workloads(project):
     written = tomllib.loads((project.root / "autoresearch/n/campaign.toml").read_text())
     assert written["trees"] == {"setup": "npm ci", "build": "make"} and "thresholds" not in written
     assert (written["final_checks"], written["benchmark"]["workloads"]) == (["make all"], ["*"])
+
+
+def test_a_noise_that_no_gain_could_beat_is_said_plainly(project):
+    counting(project).configure("1 + n * 337 % 900", COUNT, benchmark__effort="frugal")
+    said = project.set(benchmark__canary=False).cli("plan", project.folder)
+    assert "likely to find nothing" in said and "e+0" not in said

@@ -1,3 +1,4 @@
+import runpy
 import subprocess
 import sys
 
@@ -70,3 +71,13 @@ def test_the_shell_template_keeps_time_without_the_clock_of_bash_5(tmp_path):
     script = (TEMPLATES / "bench.sh").read_text().replace(FILLED["shell"][0], "sleep 0.05")
     output = subprocess.check_output(["bash", "-c", f"unset EPOCHREALTIME\n{script}"], text=True)
     assert 50 <= float(output.split("time_ms=")[1].split()[0]) < 50_000
+
+
+def test_each_change_of_the_training_example_alters_its_script(tmp_path):
+    folder = create_example("training", tmp_path / "demo")
+    proposer, source = (
+        runpy.run_path(folder.path / "propose.py"),
+        (tmp_path / "demo/train.py").read_text(),
+    )
+    changed = {proposer["changed"](source, change)[0] for change in proposer["CHANGES"]}
+    assert len(changed - {source}) >= 40 and all(compile(each, "-", "exec") for each in changed)

@@ -195,6 +195,8 @@ class Contest:
         found, rows = self.series.estimate(), self._rows()
         one_gains = found.high >= 0 and any(row.verdict == "better" for row in rows)
         gains = self.saved.gain >= 0 and (found.low > 0 or one_gains)
+        if self.workloads and not self.workloads.has_mean:  # No objective makes up for another.
+            gains = gains and not any(row.verdict == "worse" for row in rows)
         return self._comparison(gains).but(basis="estimate")
 
     def so_far(self) -> Comparison:

@@ -1,7 +1,7 @@
 """Questions about a score over examples. They are a sample, and a gain must hold beyond it."""
 
 from collections.abc import Sequence
-from math import hypot
+from math import comb, hypot
 from statistics import fmean
 
 from .estimate import Estimate, Moments, estimate_by_moments, moments_of
@@ -41,12 +41,9 @@ def sample_of(runs: Sequence[tuple[Scores, Scores]], sign: int, exact: bool) -> 
     means = [[*map(fmean, zip(*side, strict=True))] for side in (bases, candidates)]
     gaps = [base - candidate for base, candidate in zip(*means, strict=True)]
     fixed, broken = _always_lower(candidates, bases), _always_lower(bases, candidates)
-    # With the sides swapped in every other pair, only noise can make an example seem to change.
-    one, other = [*bases[::2], *candidates[1::2]], [*candidates[::2], *bases[1::2]]
-    by_chance = (len(_always_lower(one, other)) + len(_always_lower(other, one))) / 2
     flips = len(fixed) + len(broken)
-    if not exact:  # and one pair cannot tell at all
-        least = 2 * by_chance if len(runs) > 1 else len(names)
+    if not exact:
+        least = 2 * _flips_by_chance(bases, candidates)
         fixed, broken = (found if len(found) > least else [] for found in (fixed, broken))
 
     def named(places: list[int]) -> list[str]:
@@ -63,6 +60,16 @@ def sample_of(runs: Sequence[tuple[Scores, Scores]], sign: int, exact: bool) -> 
     )
     moments = moments_of([*zip(*means, strict=True)])
     return Sample(count=len(names), moments=moments, changed=changed)
+
+
+def _flips_by_chance(bases: list[list[float]], candidates: list[list[float]]) -> float:
+    """How many examples would seem fixed through noise alone, at most. In one pair, any may."""
+    if len(bases) == 1:
+        return len(bases[0])
+    by_example = zip(zip(*bases, strict=True), zip(*candidates, strict=True), strict=True)
+    unsteady = sum(len({*base}) > 1 or len({*candidate}) > 1 for base, candidate in by_example)
+    # Of all the orders that an example's scores can fall in, one has the sides apart.
+    return unsteady / (comb(2 * len(bases), len(bases)) - 1)
 
 
 def _always_lower(runs: list[list[float]], others: list[list[float]]) -> list[int]:

@@ -21,9 +21,8 @@ PROMISING = 0.7
 # By how many standard deviations one run must beat the tip's. The tip's run was mostly chosen for
 # being good, which is a margin too. benchmarks/night.py shows what this buys.
 LEAD = 0.3
-LEAD_WITH_CURVES = (
-    0.55  # Ending hopeless runs lets more ideas be tried, and so gives luck more tries.
-)
+# Ending hopeless runs lets more ideas be tried, and so gives luck more tries.
+LEAD_WITH_CURVES = 0.55
 SURPRISING_PCT = 2  # A gain of this size that is also far beyond the noise may be a fluke.
 
 

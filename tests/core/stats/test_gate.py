@@ -8,6 +8,7 @@ from noise_models import MODELS, Simulated, gaussian
 
 from autoresearch_nb import InputError, compare
 from autoresearch_nb.bench.pairs.fairness import obstacle
+from autoresearch_nb.core.stats import gate
 from autoresearch_nb.core.stats.contest import Contest
 from autoresearch_nb.core.stats.estimate import t_quantile
 from autoresearch_nb.core.stats.runs import Method, Noise
@@ -152,3 +153,15 @@ def test_swapping_the_sides_swaps_better_and_worse(base, candidate):
         assert compare_lists(candidate, base).verdict == "better"
     elif compare_lists(candidate, base).verdict == "better":
         assert compare_lists(base, candidate).verdict == "better"  # rare: each leads for a while
+
+
+def test_a_known_gain_is_repeated_in_three_pairs_unless_one_lacks_it():
+    assert gate.repeats([(100, 90)] * 3 + [None], 2, noise_pct=2)
+    assert not gate.repeats([(100, 90), (100, 100), None], 2, noise_pct=2)
+    assert not gate.repeats([(100, 90)] * 9, 2, noise_pct=9)
+
+
+def test_a_gain_close_to_the_required_one_is_not_measured_to_the_end():
+    draws = [Simulated(gaussian(0.5)(random.Random(seed)), 0.02) for seed in range(20)]
+    assert {Contest(each, "t").earns(2) for each in draws} == {"yes", "no"}
+    assert max(each.used for each in draws) < gate.MOST_PAIRS / 2
