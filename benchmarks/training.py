@@ -57,7 +57,7 @@ def ours(folder, root, minutes):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--minutes", type=float, default=5)
+    parser.add_argument("--minutes", type=float, default=7)
     parser.add_argument("--seeds", type=int, default=6)
     options, work = parser.parse_args(), Path(tempfile.mkdtemp(prefix="training-"))
     folder = create_example("training", work / "ours")

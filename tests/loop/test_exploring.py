@@ -59,7 +59,7 @@ def test_a_hopeless_run_is_ended_and_a_slow_starter_has_two_ways_through(project
     assert project.campaign.status()["runs"] % 1 == pytest.approx(0.8)
     assert "- Experiment 1: " in briefs[1] and " at 40%" in briefs[1] and "slow_start" in briefs[1]
     assert "steps 900" in briefs[3]
-    assert "Dead ends" not in (project.folder / "research.md").read_text()
+    assert History.read(project.folder / "ledger.jsonl").experiments[0].undecided  # no dead end
     project.campaign.verify()
 
 
