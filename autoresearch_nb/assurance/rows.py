@@ -77,7 +77,7 @@ def _gain(config: Config, now: SegmentHistory, total: Finding, suspected: int) -
         doubts.append(total.reason)
     name = "The workloads' geometric mean" if main.workloads else now.segment.metric
     gains = (
-        f"The objectives gain: {_each(main)}"
+        f"With a plus for better: {_each(main)}"
         if config.benchmark.objectives
         else f"{name} gains {main.gain}"
     )
@@ -103,10 +103,14 @@ def _not_judged_alone(now: SegmentHistory) -> str:
 
 
 def _workloads(total: Finding) -> Answer:
-    if not (total.main and (rows := total.main.workloads)):
+    if not total.main:
+        return "not_checked", "The total was not measured."
+    if not (rows := total.main.workloads):
         return "not_checked", "One metric was judged, so other uses of the code may have lost."
     most = rows[0].max_loss_pct
     moved = f" Changed: {total.main.moved}." if total.main.moved else ""
+    if lost := [str(row) for row in rows if row.high_pct < -most]:
+        return "doubt", f"A loss of over {most:g}% is shown for {some(lost)}.{moved}"
     if unsure := [str(row) for row in rows if row.low_pct < -most]:
         return "doubt", f"A loss of over {most:g}% is not ruled out for {some(unsure)}.{moved}"
     return "shown", f"Of {count(len(rows), 'workload')}, none loses over {most:g}%.{moved}"

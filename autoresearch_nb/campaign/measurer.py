@@ -89,7 +89,9 @@ class Measurer:
             whole = budget.left(self.project.config, journal.history, journal.unrecorded)
             kept = (budget.price_of(journal.history) or Price()).of(leaving_runs)
         runs, usd, minutes = (there - share for there, share in zip(whole, kept, strict=True))
-        return Allowance(runs, max(usd, 0), minutes)
+        # Minutes are for the night. What the user asks for after it takes its time.
+        is_over = journal.history.planned and journal.now.was_distilled
+        return Allowance(runs, max(usd, 0), inf if is_over else minutes)
 
     def _metered(self, work: Metered, commits: Sequence[str]) -> Any:
         with self.journal.lock:

@@ -33,8 +33,12 @@ class TipRuns:
         if not runs:
             return
         if rival == self.tip:
-            solo = side_of(runs.solo, BASE)[1 if runs.reused else 0 :]
-            self.fresh.setdefault(rival, []).extend([*solo, *side_of(runs.pairs, BASE)])
+            fresh = self.fresh.setdefault(rival, [])
+            stored = [*fresh, self.chosen]  # one of which may have stood in for the first run
+            solo = [
+                (seed, run) for seed, run in side_of(runs.solo, BASE) if not _is_among(seed, stored)
+            ]
+            fresh += [*solo, *side_of(runs.pairs, BASE)]
         self.finished += [run for _, run in side_of(runs.solo, CANDIDATE)[:1] if curve_of(run)]
 
     def move(self, tip: str, runs: Runs | None) -> None:
@@ -53,6 +57,10 @@ class TipRuns:
     def pace(self, metric: str) -> Pace | None:
         _, run = self.reference(metric) or self.chosen or (0, {})
         return pace_of(run, self.finished, metric) if curve_of(run) else None
+
+
+def _is_among(seed: int, runs: Sequence[SeededRun | None]) -> bool:
+    return any(each and each[0] == seed for each in runs)
 
 
 def noise_of(known: Sequence[TipRuns], metrics: Sequence[str]) -> Noise:

@@ -67,7 +67,7 @@ def too_much_loss(criteria: Criteria, found: Comparison) -> str:
         gains = [str(each) for each in found.workloads if each.verdict == "better"]
         if not gains:
             return f"An objective loses, and none gains: {row}."
-        return f"A trade-off: {', '.join(gains)}, but {row}. `accept` takes it."
+        return f"A trade-off: {', '.join(gains)}, but {row}."
     most = criteria.max_loss_pct
     added_up = ", with the changes kept so far" if row.max_loss_pct < most else ""
     return f"A workload loses over {most:g}%{added_up}: {row}."
@@ -126,7 +126,8 @@ def _by_gain(
         return Verdict(status=status, reason=reason, comparison=found, cold=cold)
 
     if objection := too_much_loss(criteria, found):
-        return verdict("discard", objection)
+        is_trade_off = criteria.objectives and any(r.verdict == "better" for r in found.workloads)
+        return verdict("discard", f"{objection} `accept` takes it." if is_trade_off else objection)
     gain = found.best_pct
     if better and not cold_objection and (gain is None or gain >= required):
         return verdict("keep", f"Better by at least the required {required:g}%.")

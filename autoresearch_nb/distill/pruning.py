@@ -11,7 +11,7 @@ from .fates import NOT_YET_JUDGED
 from .questions.gain import AnyGain
 from .questions.measured import UNJUDGED
 from .questions.question import Question
-from .questions.removal import Together
+from .questions.removal import Together, leans_to_a_gain
 from .questions.simplification import Harmless
 from .questions.total import Total
 from .soundness import Soundness
@@ -21,9 +21,12 @@ NEVER_ALONE = "Never shown by itself: one run kept it, and fresh runs measure on
 
 
 def earns_together(total: Comparison, criteria: Criteria) -> bool:
-    """Where one run decided each change, the total is the test that they must pass together."""
+    """Where one run decided each change, the total is the test that they must pass together.
+
+    It is made on very few pairs. So a total that only leans to a gain passes, and is left in doubt.
+    """
     is_enough = total.gain_pct is None or total.gain_pct >= criteria.min_gain_pct
-    return total.verdict == "better" and is_enough
+    return is_enough and (total.verdict == "better" or leans_to_a_gain(total))
 
 
 class Pruning:
@@ -42,7 +45,7 @@ class Pruning:
         """Drop the changes that do not earn their place."""
         # One question can spare one for each change, unless the loop has answered it already.
         is_answered = self.standing.winners or self.standing.explored
-        if no_gain := None if is_answered else self._no_gain_at_all():
+        if not is_answered and (no_gain := self._no_gain_at_all()):
             self._keep_only_simplifications(no_gain)
         else:
             self._remove_each()
@@ -84,7 +87,7 @@ class Pruning:
             return None if main.verdict == "better" else self._no_gain_at_all()
         if earns_together(main, self.criteria):
             return None
-        reason = f"Measured afresh, the changes together do not show the required {required:g}%."
+        reason = f"Measured afresh, the changes together do not earn the required {required:g}%."
         return Finding.of(False, reason)
 
     def _measure(

@@ -208,7 +208,7 @@ class History:
                 now.steps[record.key] = record
                 self.step_count += 1
             case r.Distilled():
-                now.distilled = record
+                now.distilled, now.was_distilled = record, True
             case r.Finalized():
                 now.finalized = record
                 self.our_commits |= {record.commit, *(part.commit for part in record.parts)}

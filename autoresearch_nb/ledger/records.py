@@ -18,6 +18,7 @@ from ..common.frozen import Frozen
 from ..common.version import RULES, __version__
 from ..config.settings import Config
 from ..core.change import Change, Flag
+from ..core.criteria import GEOMEAN
 from ..core.meaning import Direction
 from ..core.stats.runs import BASE, CANDIDATE, Calibration, Comparison, Runs, Scenario
 from ..core.verdict import KEPT, Status, Verdict
@@ -356,7 +357,10 @@ class Experiment(Record):
 
     @property
     def figure(self) -> str:
-        """Its gain or, where it was not compared, its value."""
+        """Its gain or, where it was not compared, its value. Of objectives, the one that gains."""
+        found = self.comparison
+        if found and found.metric != GEOMEAN and found.verdict == "better" and found.workloads:
+            return str(max(found.workloads, key=lambda row: row.gain_pct))
         return self.comparison.gain if self.comparison else text.value(self.value)
 
     @property

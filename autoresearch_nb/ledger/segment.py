@@ -31,6 +31,7 @@ class SegmentHistory:
     steps: dict[str, r.Step] = field(default_factory=dict)
     step_proposals: dict[str, r.Proposal] = field(default_factory=dict)
     distilled: r.Distilled | None = None
+    was_distilled: bool = False  # at any time, also if that no longer stands
     distilled_under: Config | None = None  # the config when distill began
     distilled_scripts: str = ""  # the stamp of the benchmark and the probe then
     finalized: r.Finalized | None = None
@@ -229,13 +230,13 @@ class SegmentHistory:
     def comparable_trials(self) -> list[r.Experiment]:
         """Every experiment in the order of landing, also those that were measured again later.
 
-        Timings drift with the machine's speed, so a timing's value is replaced by its rival's
-        value, moved by the measured gain.
+        Timings drift with the machine's speed, and one run's score moves with its seed. So such a
+        value is replaced by its rival's, moved by the measured gain.
         """
         trials = [*self.first_trials.values(), *self.experiments]
         if not self.segment.imported:
             trials.sort(key=lambda e: e.time)
-        if not self.drifts:
+        if not (self.drifts or self.explored):
             return trials
         by_commit = {self.segment.base_commit: self.segment.baseline}
         for index, e in enumerate(trials):

@@ -8,6 +8,7 @@ from ..campaign.limits.budget import headline_runs
 from ..campaign.measurer import Measurer
 from ..campaign.project import Project
 from ..campaign.trial import run_trial
+from ..common.errors import InputError
 from ..core.verdict import Verdict, decide
 from ..ledger.records import Experiment, Proposal, Trial
 
@@ -36,6 +37,8 @@ def judge(
         known=now.known_cases,
         may_end=not _runs_to_its_end(proposal, now.experiments),
     )
+    if trial.verdict.cut_short == "budget" and proposal.lineage.carries:  # which must not be lost
+        raise InputError(f"{trial.verdict.reason} Raise it under [budget], and rebase again.")
     return trial.but(allowances=allowances)
 
 

@@ -14,6 +14,7 @@ class Position(NamedTuple):
     description: str
     values: list[float]  # one for each objective
     is_tip: bool
+    gains: bool = True  # it is shown to gain in something. Otherwise only noise sets it apart
 
 
 def objectives_of(now: SegmentHistory) -> dict[str, str]:
@@ -26,12 +27,29 @@ def positions(now: SegmentHistory) -> list[Position]:
     if len(names) < 2 or not preflight:
         return []
     base = preflight.calibration["main"].serial.base
-    found = [Position(0, "The base", [median(base[name]) for name in names], not now.line)]
+    found = {0: Position(0, "The base", [median(base[name]) for name in names], not now.line)}
+    numbers = {
+        now.segment.base_commit: 0,
+        **{r.commit: n for n, r in now.rulings.items() if r.accepted},
+    }
     for e in now.experiments:
+        rival = found.get(numbers.get(e.rival, -1))
         if (e.kept or e.status == "discard") and (values := e.values):
+            moved = [values[name][1] for name in names]
+            if rival:  # Each seed has its own level, so only differences carry over.
+                gaps = [values[name][1] - (values[name][0] or 0) for name in names]
+                moved = [level + gap for level, gap in zip(rival.values, gaps, strict=True)]
             is_tip = bool(now.line) and now.line[-1].number == e.number
-            found.append(Position(e.number, e.description, [values[n][1] for n in names], is_tip))
-    return found
+            gains = (
+                e.kept
+                or is_tip
+                or any(
+                    r.verdict == "better" for r in (e.comparison.workloads if e.comparison else [])
+                )
+            )
+            found[e.number] = Position(e.number, e.description, moved, is_tip, gains)
+            numbers[e.commit] = e.number
+    return [*found.values()]
 
 
 def front_of(now: SegmentHistory) -> list[Position]:
@@ -43,9 +61,12 @@ def front_of(now: SegmentHistory) -> list[Position]:
 
     front: list[Position] = []
     # In this order, only an earlier one can be as good in everything.
-    for position in sorted(positions(now), key=lambda each: (costs(each), not each.is_tip)):
+    shown = [position for position in positions(now) if position.gains]
+    for position in sorted(shown, key=lambda each: (costs(each), not each.is_tip)):
         pairs = (zip(costs(other), costs(position), strict=True) for other in front)
-        if not any(all(theirs <= ours for theirs, ours in both) for both in pairs):
+        if not any(
+            all(theirs <= ours + 1e-9 * abs(ours) for theirs, ours in both) for both in pairs
+        ):
             front.append(position)
     return front
 

@@ -6,13 +6,14 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ..assurance.rows import holdout_secrecy
+from ..bench.pairs.pace import curve_of
 from ..common import text
 from ..common.errors import InputError
 from ..common.files import write_file
 from ..common.text import markdown, markdown_with_code
 from ..config.folder import Folder
 from ..config.settings import Config
-from ..core.stats.runs import Comparison
+from ..core.stats.runs import BASE, Comparison
 from ..knowledge.documents import NOTES, NOTES_HINT, IdeaList, user_notes
 from ..ledger.history import History
 from ..ledger.records import Fate, Scripts, Segment
@@ -82,6 +83,8 @@ def calibration_lines(segment: Segment) -> list[str]:
         listed = text.one_line(", ".join(names), 600)
         many = text.count(len(names), "workload")
         lines.append(f"{segment.metric} is the geometric mean of {many}: {listed}.")
+    if curve_of(segment.preflight.calibration["main"].serial.at(0)[BASE]):
+        lines.append("Runs print their curve, so one that is far behind the tip's is ended.")
     lines.append(f"For {segment.metric}, {segment.direction} is better.")
     return [*lines, f"About {text.duration(segment.preflight.experiment_s)} an experiment."]
 

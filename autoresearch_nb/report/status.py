@@ -107,8 +107,12 @@ def experiment_line(e: Experiment, dropped: str = "") -> str:
 
 
 def values_of_a_discard(e: Experiment) -> str:
-    """Its measured values, each beside the tip's. Empty for any other experiment."""
-    if e.status != "discard" or not (values := measured_values(e)):
+    """Its measured values, each beside the tip's. Empty for any other experiment.
+
+    Of a duet, only one noisy run was made alone, and its values would belie the pairs' gain.
+    """
+    in_a_duet = e.comparison is not None and e.comparison.pairing != "serial"
+    if e.status != "discard" or in_a_duet or not (values := measured_values(e)):
         return ""
     return f"Measured: {values}."
 
@@ -193,7 +197,9 @@ def headline(now: SegmentHistory) -> str:
     mean = " in the workloads' geometric mean" if total.main.metric == GEOMEAN else ""
     gain = f"Measured afresh, the gain{mean} is {total.main.gain} on the main input{holdout}."
     if total.main.workloads and not mean:
-        gain = f"Measured afresh, the objectives gain: {', '.join(map(str, total.main.workloads))}."
+        gain = (
+            f"Measured afresh, with a plus for better: {', '.join(map(str, total.main.workloads))}."
+        )
     return f"{gain} {particulars(now)}".strip()
 
 

@@ -116,8 +116,8 @@ class Cluster(Measurer):
             trees = [repository.tree_of(commit) for commit in commits]
             snapshots = [repository.commit(tree, self._start, "snapshot", time=0) for tree in trees]
             job = worker.Job(work, snapshots, known, self._bundle(snapshots, self._start))
-        # A worker tells what it has spent only at the end. Until then, one run stands for that.
-        booked = Spent(runs=1, usd=work.price.usd if work.price else 0)
+        # A worker tells what it has spent only at the end. Until then, one pair stands for that.
+        booked = Spent(runs=2, usd=2 * work.price.usd if work.price else 0)
         tell(booked)
         (result, spent), waited_s = worker.unpack(self._run(job))
         tell(Spent(runs=spent.runs - booked.runs, usd=spent.usd - booked.usd))

@@ -125,6 +125,11 @@ def _benchmark_warnings(config: Config, found: Preflight) -> list[str]:
             "input. Choose the input by AUTORESEARCH_SCENARIO, and print a checksum of it, as in "
             "`METRIC input_crc=123`."
         )
+    if "_unread_progress" in main.serial.base:
+        warnings.append(
+            "The benchmark's PROGRESS lines cannot be read, so no run is ended early. Print the "
+            f"share that is done, from 0 to 1, as in `PROGRESS 0.33 {config.benchmark.name}=1.21`."
+        )
     if found.fixed_seed:
         warnings.append(
             f"The seed is fixed in {found.fixed_seed}, so a change that only shifts the random "

@@ -400,3 +400,13 @@ def test_a_pattern_does_not_take_a_part_of_a_number_with_separators(pattern):
     with pytest.raises(Unreadable, match="ambiguous"):
         value("ops 1,200 done", pattern=pattern)
     assert value("7,200,3", pattern=r"^7,(\d+),") == 200
+
+
+@pytest.mark.parametrize(
+    "speed", ["00:03<00:00, 12.5it/s", "1:00:03,  2.00s/batch", "00:00<?, ?it/s"]
+)
+def test_a_progress_bar_that_is_drawn_after_the_result_does_not_replace_it(tmp_path, speed):
+    bar = f"100%|###| 9/9 [{speed}, loss=1.5]"
+    benchmark = Benchmark(command=f"echo 'loss: 1.2'; printf '\\r%s' '{bar}'", metric="loss")
+    side = Side(Executor(tmp_path, os.environ))
+    assert Runner(benchmark, ["loss"], "main").run([side], 7)[0]["loss"] == 1.2

@@ -128,4 +128,4 @@ def flips(pairs, really_fixed):
 def test_flips_that_are_only_noise_are_neither_fixed_nor_broken():
     for pairs in (1, 2, 3):
         assert (found := flips(pairs, 0)).fixed == found.broken == 0 and "noise" in found.counts
-    assert (flips(6, 30).fixed, flips(6, 30).broken) == (30, 0)
+    assert (flips(8, 30).fixed, flips(8, 30).broken) == (30, 0)

@@ -17,10 +17,12 @@ from autoresearch_nb.core.stats.runs import Method, Pairs, Runs
 from autoresearch_nb.ledger.history import History
 from autoresearch_nb.report.overview import live_curves_html
 
-# A run with b = 99 starts far behind, and one that is behind waits to be ended.
-CURVE = f"""for share in 0.2 0.4 0.7; do
+# A run with b = 99 starts far behind. The first runs of the two bad starts wait to be ended.
+CURVE = f"""wait=0
+case $a,$b,$c in 120,*|100,99,100) mkdir "$AUTORESEARCH_CAMPAIGN/ran$a" && wait=30;; esac
+for share in 0.2 0.4 0.7; do
   echo "PROGRESS $share loss=$(({LOSS} + 500 + 5000 * (b == 99))) step=1"
-  [ $a -le 100 ] || sleep 0.5
+  [ $share != 0.4 ] || sleep $wait
 done; echo "steps: $((9 * a))"; echo done >> "$AUTORESEARCH_CAMPAIGN/ends"
 """
 
@@ -88,7 +90,7 @@ def test_a_run_is_ended_only_if_it_is_behind_and_not_catching_up():
     assert following(*[100.5] * 9) is None and following(*[95] * 9) is None
     assert following(130, 120, 112, 107, 104, 102, 101) is None
     assert following(130, 120, 112, 111, 111, 111) == 0.6
-    assert following(100, float("nan")) == 0.2 and following(float("nan"), 100) is None
+    assert following(100, float("nan")) == 0.2 and following(float("nan"), 100) == 0.1
 
 
 @given(st.lists(st.integers(0, 120)))
@@ -102,18 +104,18 @@ def test_progress_lines_are_read_however_the_output_is_cut(cuts):
 
 
 def test_a_tip_that_only_its_lucky_run_tells_of_is_run_again_after_many_misses():
-    def runs(base, candidate, reused):
-        solo = Pairs.of([7], [({"loss": base}, {"loss": candidate})])
-        return Runs(method=Method(), solo=solo, pairs=Pairs(), made=1, reused=reused)
+    def runs(base, candidate, seed=7):
+        solo = Pairs.of([seed], [({"loss": base}, {"loss": candidate})])
+        return Runs(method=Method(), solo=solo, pairs=Pairs(), made=1)
 
     known = TipRuns("base")
-    known.move("tip", runs(10, 5, True))
+    known.move("tip", runs(10, 5))
     for _ in range(MISSES_UNTIL_RUN_AGAIN):
         assert known.reference("loss") == (7, {"loss": 5})
-        known.add("tip", runs(5, 9, True))
+        known.add("tip", runs(5, 9))
     assert known.reference("loss") is None
-    known.add("tip", runs(9, 9.5, False))
-    assert known.reference("loss") == (7, {"loss": 9})
+    known.add("tip", runs(9, 9.5, seed=8))
+    assert known.reference("loss") == (8, {"loss": 9})
 
 
 def test_a_simulated_night_with_progress_beats_the_plain_loop():
@@ -123,3 +125,16 @@ def test_a_simulated_night_with_progress_beats_the_plain_loop():
     )
     assert fmean(each.gain for each in ours) > 1.1 * fmean(each.gain for each in plain)
     assert abs(fmean(each.headline - each.gain for each in ours)) < 0.3
+
+
+def test_progress_lines_that_cannot_be_read_are_named_and_give_no_result(project):
+    training(project, "trap 'echo PROGRESS 20 loss=1' EXIT").campaign.plan()
+    status = project.campaign.status()
+    assert any("`PROGRESS 0.33 loss=1.21`" in warning for warning in status["warnings"])
+    assert status["segments"][0]["baseline"] >= 30_000
+
+
+def test_seeds_that_differ_widely_hide_no_gain_under_one_seed(project):
+    training(project, loss="100 * a + AUTORESEARCH_SEED % 10000", budget__max_runs=14)
+    assert project.patch(a=95).finish() == {1: "unresolved"}
+    assert project.campaign.status()["distill"]["final_branch"]

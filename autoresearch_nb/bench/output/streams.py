@@ -10,6 +10,8 @@ from ..run.supervisor.output import WHOLE, frames
 from .units import Unreadable
 
 PROGRESS = re.compile(r"(?m)^[ \t]*PROGRESS[ \t]+\.?\d.*$")  # which give no result
+# The end of a tqdm bar, which shows running values and is drawn once more after the result.
+BAR = re.compile(r"\[[\d:]+(?:<[\d:?]+)?, +[\d.?]+ ?(?:\w+/s|s/\w+)[^\]\n]{0,2000}\]")
 LARGEST_FILE = 256 * 2**20
 
 
@@ -62,4 +64,4 @@ def _read_spool(spool: Path) -> tuple[str, str, str]:
 
 def _text(data: bytes | bytearray) -> str:
     text = plain(data.decode(errors="replace")).replace("\ufeff", "")
-    return PROGRESS.sub("", text) if "PROGRESS" in text else text
+    return PROGRESS.sub("", BAR.sub("", text))

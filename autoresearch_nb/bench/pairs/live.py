@@ -9,7 +9,7 @@ from ...common.progress import Progress, silent
 from ...common.text import one_line
 from ...core.stats.draws import Seeded, SeededPair
 from ...core.stats.load import were_busy
-from ...core.stats.runs import BASE, EXAMPLES, Method, Pair, Pairs, Run, Runs
+from ...core.stats.runs import EXAMPLES, Method, Pair, Pairs, Run, Runs
 from ..output.examples import are_too_large, worst_and_best
 from . import fairness as duet
 from .blame import Blame, PairAttempt
@@ -47,7 +47,6 @@ class Live(Seeded):
             runner.expect(method.workloads)
         self.tables = runner.tables
         self.doubts_base = True  # whether a stored run of it is repeated if the candidate fails
-        self._reused = False  # whether the first solo pair holds a stored run
         self.wrote = False  # whether a run has written into its tree
         self._base_has_run = False
         self._busy: bool | None = None  # whether the machine is busy, which the solo runs tell
@@ -85,7 +84,6 @@ class Live(Seeded):
         return Runs(
             tables=tables,
             samples=samples,
-            reused=self._reused,
             method=self.method,
             made=self.made,
             prepared=self._prepared,
@@ -95,10 +93,9 @@ class Live(Seeded):
 
     def _solo_pair(self, index: int) -> Pair:
         while len(self._solo) <= index:
-            self.progress(f"{self.runner.scenario}, solo run {len(self._solo) + 1}")
+            self.progress(f"{self.runner.scenario}, run {len(self._solo) + 1}")
             seed, stored = self.known if self.known and not self._solo else (None, None)
             self._solo.append(self._draw(seed, stored=stored))
-            self._reused |= self._solo[-1].pair[BASE] is stored
         return self._solo[index].pair
 
     def again(self, seed: int, index: int) -> Pair:

@@ -333,6 +333,8 @@ class Runner:
             own["_waiting_s"] = round(result.waiting_s, 5)
             own["_parallel_s"] = round(result.parallel_s, 5)
         own |= as_metrics(result.curve)
+        if result.unread_progress:
+            own["_unread_progress"] = 1
         if result.strayed:
             own["_strayed"] = 1
         if reading.benchmarks:

@@ -63,6 +63,7 @@ class Result:
     turns_s: float | None = None  # the sum of its own turns
     strayed: bool = False  # a process did not keep to the turns
     curve: Sequence[tuple[float, float]] = ()  # from its PROGRESS lines
+    unread_progress: bool = False  # it printed some, and none could be read
     ended_at: float | None = None  # the share at which it was found hopeless
     behind: float = 0  # by how many margins
 

@@ -2,7 +2,7 @@
 
 import time
 from math import inf
-from statistics import fmean, median
+from statistics import median
 
 from ...bench.meter import COST, Allowance, Price, exceeded
 from ...bench.results import Spent
@@ -16,6 +16,7 @@ from .effort import Effort, effort_of, least_runs
 
 MOST_FOR_PRUNING = 0.25  # of the budget, for judging kept changes one by one
 A_LONG_EXPERIMENT = 4  # times the usual runs
+STARTING_S, SLACK = 10, 1.2  # for distill to begin, and for runs that take longer than usual
 RECENT = 5  # experiments, which tell how long the next will take
 CHECKS_IN_DISTILL = 4  # about how often it runs them
 
@@ -65,7 +66,8 @@ def _distills_share(config: Config, history: History, price: Price) -> Allowance
     share = price.of(effort.headline + min(pruning, MOST_FOR_PRUNING * whole))
     checks_s = CHECKS_IN_DISTILL * sum(check.seconds for check in preflight.checks)
     cases_s = 10 * config.behaviour.seconds if now.known_cases is not None else 0
-    return share._replace(max_minutes=share.max_minutes + (checks_s + cases_s) / 60)
+    others_s = STARTING_S + checks_s + cases_s
+    return share._replace(max_minutes=SLACK * share.max_minutes + others_s / 60)
 
 
 def _runs_in(allowance: Allowance, price: Price) -> float:
@@ -80,10 +82,11 @@ def _an_experiment(config: Config, history: History, price: Price) -> Allowance:
     recent = now.experiments[-RECENT:]
     seconds = median([e.seconds for e in recent] or [preflight.experiment_s])
     # Where runs are free, nothing need be left of the money, and the proposer may spend it all.
-    paid = [e.reply.cost.usd or 0 for e in recent if e.reply.cost and price.usd]
+    proposers = (history.cost and history.cost.usd) or 0
+    paid = proposers / max(len(history.experiments), 1) if price.usd else 0
     return Allowance(
         runs.max_runs,
-        runs.max_cost_usd + fmean(paid or [0]),
+        runs.max_cost_usd + paid,
         max(runs.max_minutes, seconds / 60),
     )
 
@@ -130,7 +133,7 @@ def outlook(config: Config, history: History, most_experiments: int | None) -> s
     return (
         f"The budget buys about {count(experiments, 'experiment')}. With distill, that is "
         f"{runs:.0f} more runs{paid}, and should end in {duration(60 * minutes)} ({end}), plus "
-        "the proposer's time."
+        "what the proposer takes."
     )
 
 

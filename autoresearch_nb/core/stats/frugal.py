@@ -23,6 +23,7 @@ PROMISING = 0.7
 LEAD = 0.3
 # Ending hopeless runs lets more ideas be tried, and so gives luck more tries.
 LEAD_WITH_CURVES = 0.55
+ENOUGH_LEAD_PCT = 1  # The noise is that between seeds, which may be far more than under one.
 SURPRISING_PCT = 2  # A gain of this size that is also far beyond the noise may be a fluke.
 
 
@@ -76,7 +77,8 @@ class Frugal(Series):
 
     def estimate(self) -> Estimate:
         pairs = self.seen()
-        if len(pairs) >= MOST_PAIRS and (self.filled or not self._fits(pairs)):
+        is_own_spread_known = len(pairs) >= (MOST_PAIRS - 1 if self.filled else MOST_PAIRS)
+        if is_own_spread_known and (self.filled or not self._fits(pairs)):
             found = estimate_by_mean(_without_flukes(pairs, self.sigma))
         else:
             found = estimate_by_sigma(pairs, self.sigma, t_quantile(0.95, self.degrees))
@@ -94,9 +96,11 @@ class Frugal(Series):
         """Whether the candidate's run is ahead. A fluke would block all later ideas."""
         base, candidate, sigma = self._screen()
         if candidate < min(improved(base, SURPRISING_PCT), base - FLUKE * sqrt(2) * self.sigma):
-            base, candidate = self.pair(0)
+            with suppress(TooFewRuns):  # With no runs left, there are no later ideas either.
+                base, candidate = self.pair(0)
         has_curve = any(name.startswith(CURVE) for name in self.draws.solo(0)[CANDIDATE])
-        return candidate < base - (LEAD_WITH_CURVES if has_curve else LEAD) * sigma
+        lead = (LEAD_WITH_CURVES if has_curve else LEAD) * sigma
+        return candidate < max(base - lead, improved(base, ENOUGH_LEAD_PCT))
 
     def keeps_level(self) -> bool:
         base, candidate = self.seen()[-1]

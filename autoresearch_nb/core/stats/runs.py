@@ -139,7 +139,6 @@ class Runs(Frozen):
     void: Pairs = Pairs()  # duets from before the comparison went serial
     doubled: list[int] = []  # the pairs that ran beside the one before, on another CPU
     prepared: int = 0  # how many solo pairs came before the first pair
-    reused: bool = False  # the base's first solo run is a stored one
     tables: dict[int, Scores] = {}
     # Large tables are stored only as far as decisions read them, and with their worst examples.
     samples: dict[int, Sample] = {}

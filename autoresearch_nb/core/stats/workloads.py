@@ -64,6 +64,8 @@ class Workloads:
         winner = next((series for series in self._likeliest_first() if series.gains(pct)), None)
         if winner:
             self.shown[winner.metric] = "better"
+        elif self.mean.draws.method.noise:
+            return False  # Runs are too dear to spend on a change that gains nothing.
         # Losses are looked for even without a winner, so that the rows show them.
         return not self.loses(0) and winner is not None
 

@@ -102,7 +102,7 @@ class Removal(Measured):
             only = " only" if answers.get("main") == "no" else ""
             return _earned(on_holdout, required, f"on the holdout{only}")
         is_real, why = on_main.verdict == "better", self.change.why_complex(criteria)
-        if not required and answers.get("main") == "unresolved" and _leans_to_a_gain(on_main):
+        if not required and answers.get("main") == "unresolved" and leans_to_a_gain(on_main):
             reason = "Fresh runs lean to a gain, but it was never shown by itself."
             return Finding(outcome="unresolved", stays=True, reason=reason)
         if not required and not self.strong:
@@ -132,7 +132,7 @@ def _earned(found: Comparison, required: float, where: str) -> Finding:
     return Finding.of(True, f"It {how} the required {required:g}% {where}.")
 
 
-def _leans_to_a_gain(found: Comparison) -> bool:
+def leans_to_a_gain(found: Comparison) -> bool:
     """Whether the gain is over about one standard error, which is half of its interval's reach."""
     return (found.gain_pct or 0) + (found.low_pct or 0) > 0
 

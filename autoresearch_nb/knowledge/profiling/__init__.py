@@ -11,6 +11,7 @@ from ...bench.settings import Benchmark
 from ...bench.workspace import CommandFailed
 from ...campaign.hiding import Hiding
 from ...campaign.journal import Journal
+from ...campaign.limits.budget import headline_runs
 from ...campaign.measurer import Measurer
 from ...common.text import first_part, one_line, plain
 from ...ledger.records import Hotspot, Profile
@@ -25,7 +26,10 @@ def profile(benchmark: Benchmark, journal: Journal, measurer: Measurer, why: str
     """Profile the tip and record the result, if this benchmark is one that gets profiled."""
     if benchmark.profile or (benchmark.effort == "normal" and _profiler(benchmark)):
         tip = journal.now.tip
-        journal.record(measurer.measure(take_profile, tip).but(commit=tip, why=why))
+        found = measurer.measure_leaving(
+            headline_runs(measurer.project.config, journal.now), take_profile, tip
+        )
+        journal.record(found.but(commit=tip, why=why))
 
 
 def _profiler(benchmark: Benchmark) -> Profiler | None:

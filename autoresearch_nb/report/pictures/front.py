@@ -23,14 +23,14 @@ def front_chart(now: SegmentHistory) -> bytes | None:
                 xs, ys = ([point.values[place] for point in points] for place in (1, 0))
                 axes.plot(xs, ys, style, **look)  # type: ignore[arg-type]
 
-        draw(beaten, "o", color=GREY, markersize=4, label="beaten by another")
+        draw(beaten, "o", color=GREY, markersize=4, label="others")
         draw(front, "o" if others else "o-", color=BLUE, linewidth=1, label="the front")
         draw(tips, "o", color=GREEN, markersize=13, fillstyle="none", label="the tip")
         for point in {
             point.number: point for point in (everything[0], *front[:MOST_LABELS])
         }.values():
             label, place = str(point.number or "base"), (point.values[1], point.values[0])
-            axes.annotate(label, place, (8, 6), textcoords="offset points", color=INK)
+            axes.annotate(label, place, (9, -13), textcoords="offset points", color=INK)
         for name_axis, (name, way) in ((axes.set_ylabel, first), (axes.set_xlabel, second)):
             name_axis(f"{one_line(name, 30)} ({way} is better)")
         axes.margins(0.1)

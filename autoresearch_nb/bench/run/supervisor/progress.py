@@ -8,6 +8,7 @@ from typing import Any
 
 Point = tuple[float, float]  # the share of the run that is done, and the metric's value there
 LINE = rb"(?m)^[ \t]*PROGRESS[ \t]+(\d*\.?\d+(?:[eE]-\d+)?)(%?)\s(?:.*[\s,])?NAME[=:] ?([^\s,]+)"
+ANY_LINE = re.compile(rb"(?m)^[ \t]*PROGRESS[ \t]")
 LOOKS = (0.3, 0.6)  # Each look may end a good run by chance, so there are few.
 NEAR = 0.02  # A curve is taken to hold this far beyond its ends.
 LONGEST_LINE = 4096
@@ -47,6 +48,7 @@ class Progress:
         self.sign, self.expected, self.margin, self.file = sign, expected, margin, file
         self.curve: list[Point] = []
         self.ended_at: float | None = None
+        self.has_lines = False  # whether it printed any, even if none could be read
         self.behind = 0.0  # how many margins, where it was ended
         self._looks = list(LOOKS)
         self._line = re.compile(LINE.replace(b"NAME", re.escape(metric.encode())))
@@ -57,7 +59,10 @@ class Progress:
             (self._open_lines[is_error] + chunk).replace(b"\r", b"\n").rpartition(b"\n")
         )
         self._open_lines[is_error] = rest[-LONGEST_LINE:]
-        for share, percent, value in self._line.findall(lines) if b"PROGRESS" in lines else ():
+        if b"PROGRESS" not in lines:
+            return
+        self.has_lines |= bool(ANY_LINE.search(lines))
+        for share, percent, value in self._line.findall(lines):
             with suppress(ValueError):
                 self.add(float(share) / (100 if percent else 1), float(value))
 
@@ -65,8 +70,8 @@ class Progress:
         if self.ended_at is not None or not 0 <= share <= 1:
             return
         if not isfinite(value):
-            # A score may start as "not yet known". Once it has had a value, it has diverged.
-            if self.sign and self.curve:
+            # A score may start as "not yet known". Where the tip has one, it has diverged.
+            if self.sign and (self.curve or value_at(self.expected, share) is not None):
                 self.ended_at, self.behind = share, float("inf")
             return
         if not self.curve or int(SLOTS * share) > int(SLOTS * self.curve[-1][0]):
@@ -97,4 +102,5 @@ class Progress:
         return gap - (before - gap) * (1 - share) / (share - earlier[-1][0]) <= margin
 
     def answer(self) -> dict[str, Any]:
-        return {"curve": self.curve, "ended_at": self.ended_at, "behind": self.behind}
+        ending = {"ended_at": self.ended_at, "behind": self.behind}
+        return {"curve": self.curve, "unread_progress": self.has_lines and not self.curve, **ending}
