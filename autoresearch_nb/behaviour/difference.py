@@ -37,9 +37,11 @@ def difference_at(
     lines = expected.lines[key], actual.lines.get(key, "")
     if key not in actual.lines or not (parted := parting_of(*lines, tolerance)):
         return found
+    # Two objects of different classes can print alike. Their descriptions always differ.
+    write_part = json.dumps if write(parted.one) == write(parted.other) else write
     return found.but(
         place=one_line(parted.place, 200),
-        parts=excerpts(write(parted.one), write(parted.other), LONGEST_PART),
+        parts=excerpts(write_part(parted.one), write_part(parted.other), LONGEST_PART),
         only_rounding=agree(*lines, ROUNDING_TOLERANCE),
     )
 

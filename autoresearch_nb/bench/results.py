@@ -87,7 +87,7 @@ class Difference(Frozen):
         given = f"input:     {first_part(self.input, 3000)}"
         lines = [f"{self.python}\n" if self.python else given]
         lines += [f"base:      {self.base}", f"candidate: {self.candidate}"]
-        if self.place not in ("", "result"):
+        if self.place and (self.place != "result" or self.base == self.candidate):
             there = f": {self.parts[0]} against {self.parts[1]}" if self.parts else ""
             lines.append(f"They first differ at {self.place}{there}.")
         if self.after_others:

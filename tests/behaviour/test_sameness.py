@@ -10,6 +10,8 @@ import pytest
 from helpers import needs
 
 from autoresearch_nb.behaviour.cases import Cases, parting
+from autoresearch_nb.behaviour.difference import difference_at
+from autoresearch_nb.behaviour.probe import ProbeSeed
 from autoresearch_nb.common.package import INSIDE
 from autoresearch_nb.config.folder import Folder
 from autoresearch_nb.setup.create import copy_template
@@ -138,3 +140,12 @@ def test_node_does_the_same(tmp_path, ignore):
     places = dict(zip(ways, map(place_of, results[::2], results[1::2]), strict=True))
     assert [way for way in ways if places[way]] == (["getter"] if ignore else ways[:4])
     assert places["getter"] == "result.total" and len(cases.unread) == 2
+
+
+def test_objects_that_print_alike_are_told_apart_by_their_classes():
+    def printed(kind):
+        result = {f"${kind}": {"$repr": "W:(0-9)"}}
+        return Cases.read(json.dumps({"input": 1, "result": result, "typed": True, "python": True}))
+
+    said = str(difference_at(("1", 0), printed("Word"), printed("Regex"), ProbeSeed(1, "main"), 0))
+    assert "Word" in said and "Regex" in said
