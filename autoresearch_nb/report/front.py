@@ -40,13 +40,8 @@ def positions(now: SegmentHistory) -> list[Position]:
                 gaps = [values[name][1] - (values[name][0] or 0) for name in names]
                 moved = [level + gap for level, gap in zip(rival.values, gaps, strict=True)]
             is_tip = bool(now.line) and now.line[-1].number == e.number
-            gains = (
-                e.kept
-                or is_tip
-                or any(
-                    r.verdict == "better" for r in (e.comparison.workloads if e.comparison else [])
-                )
-            )
+            rows = e.comparison.workloads if e.comparison else []
+            gains = e.kept or is_tip or any(row.verdict == "better" for row in rows)
             found[e.number] = Position(e.number, e.description, moved, is_tip, gains)
             numbers[e.commit] = e.number
     return [*found.values()]
