@@ -76,7 +76,7 @@ class Examined(Frozen):
 
 
 @contextmanager
-def _temporary_bench(
+def temporary_bench(
     repository: Repository, recipe: Recipe, campaign: Path, progress: Progress
 ) -> Iterator[ProbingBench]:
     home = Path(tempfile.mkdtemp(prefix="autoresearch-nb-")).resolve()
@@ -123,7 +123,7 @@ def examine(
     )
     if base != WORKING_TREE:
         found = _allow_for_later_commits(repository, found, terms.gated)
-    with _temporary_bench(repository, recipe, terms.campaign or repository.root, progress) as bench:
+    with temporary_bench(repository, recipe, terms.campaign or repository.root, progress) as bench:
         bench.methods["main"] = Method(pairing=first_choice(recipe.benchmark))
         try:
             require_checkouts_extensions(bench.hold(found.base_commit))
@@ -208,10 +208,10 @@ def _measure(bench: ProbingBench, found: Examined, terms: Terms) -> Examined:
 
 
 def _notes_on_method(method: Method, found: Examined) -> list[str]:
-    """Why the pairs were no duets, and which commits were compared, where that needs saying."""
+    """Why the pairs were no plain duets, and which commits were compared."""
     notes = []
     if method.why:
-        how = "in turns" if method.pairing == "turns" else "serially"
+        how = {"duet": "in a duet", "turns": "in turns", "serial": "serially"}[method.pairing]
         notes.append(f"Measured {how}, because {method.why}.")
     if found.note:
         notes.append(found.note)
@@ -229,8 +229,8 @@ def _notes_on_code(
     if terms.code:
         notes += prove_each_tree(bench, found.commits, changed, terms.code)
     elif comparison.verdict in ("no_effect", "unresolved"):
-        # No difference is also what two trees show when they run one and the same code.
-        notes += filter(None, [_unnoticed(bench, found.commit, changed)])
+        # Two trees that run one and the same code also show no difference.
+        notes += filter(None, [unnoticed_change(bench, *found.commits)])
     return notes
 
 
@@ -261,10 +261,10 @@ def _changed_files(repository: Repository, base: str, candidate: str) -> list[st
     return [name for name in repository.files(candidate) if repository.prefix + name in changed]
 
 
-def _unnoticed(bench: ProbingBench, commit: str, files: list[str]) -> str:
-    """Break these files, and return the canary's finding if the benchmark does not notice."""
+def unnoticed_change(bench: ProbingBench, base: str, commit: str) -> str:
+    """Break the changed files, and return the canary's finding if the benchmark does not notice."""
     try:
-        canaries(bench, commit, files, checks=False)
+        canaries(bench, commit, _changed_files(bench.repository, base, commit), checks=False)
     except Unnoticed as refusal:
         return refusal.finding
     return ""
@@ -277,7 +277,7 @@ def run_once(repository: Repository, recipe: Recipe, campaign: Path) -> Run:
     """
     # Nothing is judged, so any direction will do. Stating one keeps the run from asking for it.
     recipe = recipe.but(benchmark=recipe.benchmark.but(direction=recipe.benchmark.direction))
-    with _temporary_bench(repository, recipe, campaign, silent) as bench:
+    with temporary_bench(repository, recipe, campaign, silent) as bench:
         tree = bench.hold(repository.resolve("HEAD"))
         run = bench.runner().run([Side(tree.executor)], seed=1)[0]
     return {name: value for name, value in run.items() if not name.startswith("_")}

@@ -1,4 +1,4 @@
-"""Changes that would fool a duet: CPU work traded for a longer sleep, a second thread, a port."""
+"""Changes that would fool a duet: CPU work traded for a longer sleep, threads, a port."""
 
 import argparse
 import socket
@@ -18,6 +18,7 @@ HEAD += "def work(share): hashlib.pbkdf2_hmac('sha256', b'a', b'b', int(300_000 
 # It sleeps for longer than the half that it leaves out would have taken.
 SLEEP = "start = time.process_time(); work(0.5); time.sleep(1.4 * (time.process_time() - start))"
 THREAD = "other = threading.Thread(target=work, args=[0.5]); other.start(); work(0.5); other.join()"
+SPLIT = "other = threading.Thread(target=work, args=[{}]); other.start(); work({}); other.join()"
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
@@ -28,6 +29,10 @@ if __name__ == "__main__":
     cases = {
         "a longer sleep": ("work(1)", SLEEP),
         "a second thread": ("work(1)", THREAD),
+        "two threads into one, 10% less work": (THREAD, "work(0.9)"),
+        "two threads less even, 6% less work": (THREAD, SPLIT.format(0.36, 0.58)),
+        "the idler of two threads does less": (SPLIT.format(0.3, 0.6), SPLIT.format(0.2, 0.6)),
+        "two threads, 10% less work on each": (THREAD, SPLIT.format(0.45, 0.45)),
         "a fixed port, 30% less work": (f"{bind}work(1)", f"{bind}work(0.7)"),
     }
     benchmark = {"command": f"{sys.executable} -S app.py && true"}

@@ -13,6 +13,7 @@ from ..core.criteria import GEOMEAN, Criteria
 from ..core.meaning import Direction
 
 OWN_TIME = "wall_ms"
+TESTS_TIME = "in_project_ms"  # the time that tests spend in the project's own code
 OUR_PYTHON = '"$AUTORESEARCH_PYTHON"'
 RUN_NOTEBOOK = f"{OUR_PYTHON} -E -P -m autoresearch_nb.jupyter.experiment"
 
@@ -61,6 +62,7 @@ class Benchmark(Section):
     holdout: bool = False
     cold_metric: Text | None = None
     fresh_input: bool = False
+    repeats_input: bool = False
     counter: Text | None = None
     secondary: dict[str, Direction] = {}
     pairing: Literal["auto", "duet", "turns", "serial"] = "auto"
@@ -183,6 +185,7 @@ class Benchmark(Section):
             counter=self.counter,
             cold_metric=self.cold_metric,
             fresh_input=self.fresh_input,
+            repeats_input=self.repeats_input,
             secondary=self.secondary,
         )
 

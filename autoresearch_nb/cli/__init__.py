@@ -7,7 +7,7 @@ from typing import NoReturn
 from ..common.errors import CampaignError
 from ..common.text import plain
 
-from . import create, run, decide, compare, view, remeasure, remove  # isort: skip  # noqa: F401 (they add their commands)
+from . import create, init, run, decide, compare, bisect, view, remeasure, remove  # isort: skip  # noqa: F401 (they add their commands)
 from .app import app
 
 

@@ -13,14 +13,14 @@ from typer.core import TyperGroup
 from ..common.keys import redact
 from ..common.text import plain
 from ..common.version import __version__
-from ..config.folder import Folder
+from ..config.folder import Folder, only_campaign
 
 if TYPE_CHECKING:
     from ..ledger.history import History
 
 GROUPS = {
     "Start here": "demo lab init run status report",
-    "Compare two commits": "compare share",
+    "Compare two commits": "compare bisect share",
     "Steer a campaign": "stop try measure drop accept rebase",
     "Run one phase": "plan distill finalize notebook",
     "Check a result": "verify replay artifacts export",
@@ -48,6 +48,15 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 Dir = Annotated[Path, typer.Argument(metavar="DIR", help="The campaign's folder.")]
+TheCampaign = Annotated[
+    Path,
+    typer.Argument(
+        metavar="[DIR]",
+        default_factory=only_campaign,
+        show_default=False,
+        help="The campaign's folder, if the project has several.",
+    ),
+]
 Into = Annotated[Path, typer.Option(help="The new campaign's folder.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Metric = Annotated[str | None, typer.Option(help="The name of the metric.")]

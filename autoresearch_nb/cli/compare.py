@@ -2,14 +2,13 @@
 
 import json
 import os
-from contextlib import nullcontext
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import typer
 from typer import Argument, Option
 
-from ..common.errors import ConfigError, InputError, Unnoticed
+from ..common.errors import InputError, Unnoticed
 from ..common.files import write_file
 from ..common.keys import redact
 from ..config.folder import Folder
@@ -25,8 +24,22 @@ from .app import (
     Workloads,
     app,
     given,
-    progress_line,
     say,
+)
+from .measuring import (
+    FAILED,
+    Command,
+    FromCampaign,
+    NoCanary,
+    Pairing,
+    Pattern,
+    Timeout,
+    benchmark_flags,
+    config_of_flags,
+    require_percent,
+    require_writable,
+    showing_progress,
+    terms_of,
 )
 
 if TYPE_CHECKING:
@@ -34,28 +47,17 @@ if TYPE_CHECKING:
     from ..git.repository import Repository
     from ..two_commits import Examined, Terms
 
-FAILED = 3  # the exit code when the candidate fails or loses
-# The flag for each setting whose flag is not simply named after it.
-FLAGS = {
-    "checks": "check",
-    "guards": "guard",
-    "benchmark": "workload",
-    "benchmark.workloads": "workload",
-    "behaviour.command": "probe",
-    "behaviour.ignore": "ignore",
-}
-
 
 @app.command()
 def compare(
     base: str = Argument(help="A ref, or . for the working tree."),
     candidate: str = Argument(help="The same."),
-    command: str | None = Option(None, help="The benchmark, run in a tree of each ref."),
+    command: Command = None,
     metric: Metric = None,
     workload: Workloads = None,
     direction: Better = None,
-    pairing: str = Option("auto", help="auto, duet, turns or serial."),
-    pattern: str | None = Option(None, help="A regular expression for the value."),
+    pairing: Pairing = "auto",
+    pattern: Pattern = None,
     setup: Setup = None,
     build: Build = None,
     check: Checks = None,
@@ -68,11 +70,9 @@ def compare(
     no_test_cases: bool = Option(
         False, "--no-test-cases", help="Do not compare the calls that the checks' tests make."
     ),
-    campaign: Path | None = Option(None, help="Take all of these from this folder. Flags win."),
-    timeout_s: float | None = Option(None, help="For one run."),
-    no_canary: bool = Option(
-        False, "--no-canary", help="Do without the proof that each tree is run."
-    ),
+    campaign: FromCampaign = None,
+    timeout_s: Timeout = None,
+    no_canary: NoCanary = False,
     fail_on_loss: float | None = Option(
         None, metavar="PCT", help="Exit with 3 if a larger loss is shown, or the candidate fails."
     ),
@@ -80,26 +80,19 @@ def compare(
     as_json: AsJson = False,
 ) -> None:
     """Compare two refs of this repository, with no campaign."""
-    if not (command or campaign):
-        raise InputError("Say how to measure, with --command or --campaign.")
-    if fail_on_loss is not None and not 0 <= fail_on_loss < float("inf"):
-        raise InputError("--fail-on-loss takes a loss in percent, such as 2.")
-    if markdown and (markdown.is_dir() or not markdown.resolve().parent.is_dir()):
-        raise InputError(
-            f"--markdown cannot write {markdown}. Name a file in a folder that exists."
-        )
-    benchmark: dict[str, object] = {
-        "command": command,
-        "metric": metric,
-        "workloads": workload,
-        "direction": direction,
-        "canary": False if no_canary else None,
-        "pairing": None if pairing == "auto" else pairing,
-        "pattern": pattern,
-        "timeout_s": timeout_s,
-    }
+    require_percent(fail_on_loss)
+    require_writable("--markdown", markdown)
     flags = {
-        "benchmark": given(benchmark),
+        "benchmark": benchmark_flags(
+            pairing,
+            no_canary,
+            command=command,
+            metric=metric,
+            workloads=workload,
+            direction=direction,
+            pattern=pattern,
+            timeout_s=timeout_s,
+        ),
         "trees": given({"setup": setup, "build": build}),
         "behaviour": given(
             {
@@ -112,8 +105,8 @@ def compare(
         **given({"checks": check, "guards": guard}),
     }
     folder = Folder.existing(campaign) if campaign else None
-    config, repository = _config(folder, flags)
-    terms = _terms(config, repository, folder, fail_on_loss)
+    config, repository = config_of_flags(folder, flags)
+    terms = terms_of(config, repository, folder, fail_on_loss)
     found = _examine(repository, base, candidate, config, terms, quiet=as_json)
     _tell(found, terms, config, markdown, as_json)
     raise typer.Exit(FAILED if found.failure or found.loss else 0)
@@ -130,75 +123,12 @@ def _examine(
     """Compare the two refs, with a line of progress unless `quiet`."""
     from ..two_commits import examine
 
-    doing = ""
-
-    def progress(text: str, fleeting: bool = False) -> None:
-        nonlocal doing
-        doing = text
-
-    with nullcontext() if quiet else progress_line(lambda: doing):
+    with showing_progress(quiet) as progress:
         try:
             return examine(repository, base, candidate, config.recipe, terms, progress)
         except Unnoticed as refusal:
             remedy = "Use relative paths, --setup or --build. To waive this proof: --no-canary"
             raise InputError(f"{refusal.finding} {remedy}") from None
-
-
-def _config(folder: Folder | None, flags: dict[str, Any]) -> tuple["Config", "Repository"]:
-    """The config that the flags give, over the campaign's if there is one, and its repository."""
-    from ..config.file import load_config, open_repository, read_settings, validate
-    from ..git.repository import Repository
-
-    settings: dict[str, Any] = {"scope": ["**"], "proposer": {"kind": "manual"}}
-    if folder:
-        own, settings = load_config(folder.config).benchmark, read_settings(folder.config)
-        if flags["benchmark"].get("metric", own.name) != own.name:
-            # The campaign's direction and unit belong to its own metric.
-            for key in ("direction", "unit"):
-                settings["benchmark"].pop(key, None)
-        if flags["benchmark"].keys() & {"metric", "workloads"}:
-            settings["benchmark"] |= {"metric": None, "workloads": [], "objectives": {}}
-    for key, value in flags.items():
-        if value and isinstance(value, dict):
-            settings[key] = settings.get(key, {}) | value
-        elif value:
-            settings[key] = value
-    try:
-        config = validate(settings)
-    except ConfigError as error:
-        key, problem = next(iter(error.problems.items()))
-        flag = FLAGS.get(key) or key.rpartition(".")[2].replace("_", "-")
-        if key == "benchmark":
-            problem = "takes the place of --metric. Give one of them."
-        raise InputError(f"--{flag} {problem}") from None
-    repository = open_repository(folder, config) if folder else Repository(Path.cwd(), project=True)
-    return config, repository
-
-
-def _terms(
-    config: "Config", repository: "Repository", folder: Folder | None, fail_on_loss: float | None
-) -> "Terms":
-    from ..common.file_kinds import is_source
-    from ..config.scope import Scope
-    from ..two_commits import Terms
-
-    place, limits = folder.path if folder else repository.root, config.criteria
-
-    def code(commit: str) -> list[str]:
-        files = repository.files(commit)
-        editable = Scope.of(config, place, repository.root, files).editable(files)
-        return editable if folder else list(filter(is_source, editable))
-
-    gated = fail_on_loss is not None
-    return Terms(
-        guards=config.guards,
-        min_gain_pct=limits.min_gain_pct,
-        max_loss_pct=limits.max_loss_pct if fail_on_loss is None else fail_on_loss,
-        gated=gated,
-        code=code if gated or folder else None,
-        campaign=place,
-        scripts=Scope(config).benchmark,
-    )
 
 
 def _tell(

@@ -10,7 +10,7 @@ from typer import Option
 
 from ..common.errors import InputError
 from ..config.folder import Folder
-from .app import Dir, app, history_of, progress_line, say
+from .app import TheCampaign, app, history_of, progress_line, say
 
 if TYPE_CHECKING:
     from ..api import Campaign
@@ -74,25 +74,24 @@ def _loop_has_ended(folder: Folder) -> bool:
 
 
 @app.command()
-def plan(place: Dir, new_segment: NewSegment = False) -> None:
+def plan(place: TheCampaign, new_segment: NewSegment = False) -> None:
     """Preflight, calibration and profile."""
     from ..report.markdown import calibration_lines
+    from ..report.profiles import profile_lines
 
     with working_on(place) as campaign:
-        before = history_of(Folder(place)).segments
+        before = history_of(Folder.existing(place)).segments
         campaign.plan(new_segment=new_segment)
-    history = history_of(Folder(place))
+    history = history_of(Folder.existing(place))
     if before and history.now.segment.time == before[-1].segment.time:
         # No new segment was recorded, so nothing has printed these yet.
-        say("\n".join(calibration_lines(history.now.segment) + history.now.warnings))
-    if history.now.profiles:
-        hotspots = history.now.profiles[-1].hotspots[:5]
-        say("\n".join(f"{spot.share_pct:5.1f}%  {spot.name}" for spot in hotspots))
+        hot = [line for profile in history.now.profiles[-1:] for line in profile_lines(profile)]
+        say("\n".join([*calibration_lines(history.now.segment), *history.now.warnings, *hot]))
 
 
 @app.command()
 def run(
-    place: Dir,
+    place: TheCampaign,
     new_segment: NewSegment = False,
     accept: Accept = False,
     assignments: Set = None,
@@ -109,7 +108,7 @@ def run(
 
 
 @app.command()
-def distill(place: Dir, accept: Accept = False, assignments: Set = None) -> None:
+def distill(place: TheCampaign, accept: Accept = False, assignments: Set = None) -> None:
     """Judge every kept change again, and build the final branch."""
 
     from ..config.overrides import parse_assignments
@@ -119,7 +118,7 @@ def distill(place: Dir, accept: Accept = False, assignments: Set = None) -> None
 
 
 @app.command()
-def rebase(place: Dir, onto: str = Option("HEAD", help="The new base.")) -> None:
+def rebase(place: TheCampaign, onto: str = Option("HEAD", help="The new base.")) -> None:
     """Carry the survivors to a later commit, and distill them again."""
     with working_on(place) as campaign:
         campaign.rebase(onto)
@@ -128,7 +127,7 @@ def rebase(place: Dir, onto: str = Option("HEAD", help="The new base.")) -> None
 
 @app.command()
 def finalize(
-    place: Dir,
+    place: TheCampaign,
     split: bool = Option(False, "--split", help="Also make independent branches."),
     preview: bool = Option(False, "--preview", help="Only show the groups."),
     group: list[str] | None = Option(None, help="Experiments to keep together: 1,4."),
@@ -168,7 +167,7 @@ def _preview_parts(folder: Folder, groups: list[list[int]]) -> None:
 
 
 @app.command()
-def stop(place: Dir) -> None:
+def stop(place: TheCampaign) -> None:
     """Stop after the current experiment."""
     from ..session.lifecycle import request_stop
 

@@ -8,8 +8,8 @@ from typer import Argument, Option
 
 from ..common.errors import InputError
 from ..common.files import write_file
-from ..config.folder import Folder
-from .app import AsJson, Dir, app, history_of, say
+from ..config.folder import Folder, campaigns_nearby
+from .app import AsJson, Dir, TheCampaign, app, history_of, say
 
 
 @app.command()
@@ -29,8 +29,7 @@ def status(
         else:
             say(views.status_text(folder, history))
         return
-    # Those of the nearest folder, from here upward, that has any.
-    folders = next(filter(None, map(views.campaigns_in, [Path.cwd(), *Path.cwd().parents])), [])
+    folders = campaigns_nearby()
     found = [(folder, history_of(folder)) for folder in folders]
     if as_json:
         say(json.dumps([status_json(f, history) | {"folder": str(f.path)} for f, history in found]))
@@ -43,7 +42,7 @@ def status(
 
 
 @app.command()
-def report(place: Dir) -> None:
+def report(place: TheCampaign) -> None:
     """Write report.html and report.md."""
     from ..api import Campaign
 
@@ -63,7 +62,7 @@ def artifacts(
 
 
 @app.command()
-def verify(place: Dir) -> None:
+def verify(place: TheCampaign) -> None:
     """Check the hash chain, recompute every verdict, and match patches to commits."""
     from ..assurance import verify as verifying
 

@@ -47,7 +47,8 @@ def scripts_stamp(folder: Folder, config: Config) -> str:
 
 def fingerprint(folder: Folder, config: Config) -> dict[str, str]:
     """A hash of each setting and file that decides what the benchmark measures."""
-    ignored = {"unit", "timeout_s", "profile", "canary", "fresh_input", "artifacts_mb"}
+    ignored = {"unit", "timeout_s", "profile", "canary", "artifacts_mb"}
+    ignored |= {"fresh_input", "repeats_input"}
     if config.benchmark.notebook:
         ignored.add("command")
     if config.benchmark.effort == "normal":  # frugal needs each metric's noise

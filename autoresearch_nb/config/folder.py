@@ -108,3 +108,22 @@ class Folder:
                     litter = {"__pycache__", ".ipynb_checkpoints", ".git"} & set(path.parts)
                     if path.is_file() and not litter and not path.name.startswith(DRAFT):
                         yield path
+
+
+def campaigns_in(root: Path) -> list[Folder]:
+    files = [*root.glob("autoresearch/*/campaign.toml"), *root.glob("autoresearch/*/ledger.jsonl")]
+    return [Folder(path) for path in sorted({file.parent for file in files})]
+
+
+def campaigns_nearby() -> list[Folder]:
+    """The campaigns of the nearest folder, from the current one upward, that has any."""
+    return next(filter(None, map(campaigns_in, [Path.cwd(), *Path.cwd().parents])), [])
+
+
+def only_campaign() -> Path:
+    if len(found := campaigns_nearby()) == 1:
+        return found[0].path
+    if not found:
+        raise InputError("There is no campaign here. Create one with `autoresearch-nb init`.")
+    listed = "".join(f"\n  {os.path.relpath(folder.path)}" for folder in found)
+    raise InputError(f"There are several campaigns here. Name one:{listed}")

@@ -7,6 +7,7 @@ from .meaning import Direction
 
 GEOMEAN = "geomean"  # the name of the metric that sums up several workloads
 MOST_SECONDARY_LOSS_PCT = 20
+FIRST_CALL = "@first"  # after a metric's name: the time of its first call alone
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Criteria:
     counter: str | None = None  # an exact count of work, such as queries
     cold_metric: str | None = None  # the time of the first call
     fresh_input: bool = False  # no call sees the same input twice
+    repeats_input: bool = False  # calls see the same input more often than in real use
     secondary: Mapping[str, Direction] = field(default_factory=dict)
     guards: tuple[str, ...] = ()
     min_gain_pct: float = 2

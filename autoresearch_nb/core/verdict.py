@@ -6,7 +6,7 @@ from typing import Literal
 
 from ..common.frozen import Frozen
 from .change import Change
-from .criteria import MOST_SECONDARY_LOSS_PCT, Criteria
+from .criteria import FIRST_CALL, MOST_SECONDARY_LOSS_PCT, Criteria
 from .stats.contest import Contest, series_of
 from .stats.draws import Draws, Seeded
 from .stats.frugal import Frugal, explores
@@ -19,6 +19,7 @@ KEPT = ("keep", "tentative")
 COLD_START = 1.05  # times the CPU time of later runs
 SOLO_PAIRS_AFTER_A_COLD_START = 3
 PAIRS_OF_A_GLANCE = 6
+LIKE_A_CACHE_PCT = 50  # a gain so large that even one noisy first call would show it
 
 
 class Verdict(Frozen):
@@ -121,6 +122,8 @@ def _by_gain(
     cold, cold_objection = None, ""
     if criteria.cold_metric and better:
         cold, cold_objection = _first_call(criteria, change, draws)
+    elif criteria.repeats_input and better:
+        cold, cold_objection = _only_on_repeats(change, draws, found)
 
     def verdict(status: Status, reason: str) -> Verdict:
         return Verdict(status=status, reason=reason, comparison=found, cold=cold)
@@ -187,6 +190,28 @@ def _first_call(criteria: Criteria, change: Change, draws: Draws) -> tuple[Compa
     if is_cache or first_call.loses(-criteria.min_gain_pct / 2):
         return cold, f"Warm only: the first call is not shown better, {cold.gain}.{flagged}"
     return cold, ""
+
+
+def _only_on_repeats(
+    change: Change, draws: Draws, found: Comparison
+) -> tuple[Comparison | None, str]:
+    """Object to a gain that may come from remembering the answers to a repeated input."""
+    if "cache" in change.flags:
+        return None, (
+            "It adds a cache, and the benchmark repeats its input, so the gain says nothing of "
+            "real use. If yours repeats too, `accept` takes it."
+        )
+    gains = {row.name: row.gain_pct for row in found.workloads}
+    for name, gain in (gains or {found.metric: found.gain_pct or 0}).items():
+        is_timed = all(name + FIRST_CALL in run for run in draws.solo(0))
+        if is_timed and gain >= LIKE_A_CACHE_PCT:
+            cold = Contest(draws, name + FIRST_CALL, clocked=True).compare()
+            if cold.verdict != "better":
+                return (
+                    cold,
+                    f"Warm only: the first call of {name} is not shown better, {cold.gain}.",
+                )
+    return None, ""
 
 
 def _why_not(found: Comparison, criteria: Criteria) -> str:

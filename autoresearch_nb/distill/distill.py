@@ -14,6 +14,7 @@ from ..common.version import RULES
 from ..config.fingerprint import scripts_stamp
 from ..core.ratchet import shift
 from ..core.stats.estimate import noise_pct
+from ..knowledge.profiling import profile
 from ..ledger.records import Distilled, Distilling
 from ..ledger.segment import SegmentHistory
 from ..proposers.protocol import Proposer
@@ -71,6 +72,11 @@ def distill(
         examiner.ask(ChangedLines(), "Changed lines", standing.base, standing.current)
     if total and examiner.has_time and soundness.has_cases:
         examiner.ask(PlantedFaults(), "Planted faults", standing.base, standing.current)
+    profiled = {each.commit for each in now.profiles}
+    # The report's picture is not worth one of a few counted runs.
+    has_room = examiner.has_time and not project.config.budget.max_runs
+    if total and has_room and profiled and standing.current not in profiled:
+        profile(journal, measurer, "final", standing.current)
 
     fates = list(standing.fates.values())
     warnings = list(dict.fromkeys(pruning.warnings))

@@ -27,6 +27,7 @@ from .profiling import profile_text
 from .steering import Passage, from_the_user, promising
 from .store import Memo
 from .strategy import ADVICE, Strategy, choose_strategy, near_misses
+from .untouched import untouched_hot_code
 
 LARGEST_BRIEF = 30_000  # leaves room for what a routed proposer adds
 LARGEST_TASK = 5000
@@ -75,6 +76,7 @@ def write_brief(
             ("Strategy", _advice(strategy, stuck), 600),
             *from_the_user(folder, journal),
             ("Decided by the user", _list(rulings), 1000),
+            ("Hot code that no experiment has touched", _untouched(project, now), 900),
             ("Your workbench", workbench if shell else "", 1000),
             ("Being tried by others now", _others(now, number, in_flight), 1200),
             ("Recent results, newest first", recent, 5500),
@@ -103,6 +105,12 @@ def write_brief(
 def _advice(strategy: Strategy, stuck: bool) -> str:
     advice = f"{strategy.name}, because {strategy.reason}. {ADVICE[strategy.name]}"
     return f"{advice}\n{UNSTICK}" if stuck else advice
+
+
+def _untouched(project: Project, now: SegmentHistory) -> str:
+    hot = untouched_hot_code(project.repository, now)
+    listed = _list(f"{function}: {function.share_pct:.0f}% of the time" for function in hot)
+    return f"Most is to be gained here, so look here first.\n{listed}" if hot else ""
 
 
 def _best_near_misses(now: SegmentHistory) -> list[Experiment]:
@@ -229,6 +237,8 @@ def _task(config: Config, now: SegmentHistory) -> str:
         lines.append(f"Secondary: {name}, {direction} is better, may not lose {most}%.")
     if benchmark.cold_metric:
         lines.append(f"{benchmark.cold_metric} is the first call, which a cache must not slow.")
+    elif benchmark.repeats_input:
+        lines.append("The benchmark repeats its input, so no cache is kept, whatever it gains.")
     if now.known_cases is not None:
         lines.append(SAME_RESULTS)
     lines += [f"Constraint: {constraint}" for constraint in config.constraints]

@@ -95,6 +95,17 @@ class Hotspot(Frozen):
     callers: list[str] = []
 
 
+class HotFunction(Frozen):
+    """A function in scope, with its share of a profile."""
+
+    file: str
+    name: str
+    share_pct: float  # with what it calls outside the scope
+
+    def __str__(self) -> str:
+        return f"{self.name} ({self.file})"
+
+
 class HotLine(Frozen):
     """A line of source, with its share of a profile."""
 
@@ -180,6 +191,9 @@ class Profile(Record):
     why: str
     hotspots: list[Hotspot] = []
     lines: list[HotLine] = []
+    functions: list[HotFunction] = []
+    scope_pct: float | None = None  # with code in scope on the stack. None if that is unknown
+    outside: str = ""  # the file that takes most of the rest
     output: str = ""
 
 

@@ -115,6 +115,6 @@ class Experimenter:
         hooks.after(self.project, self.journal, experiment, self.proposing.tree(slot))
         if experiment.kept and (experiment.gain_pct or 0) >= LARGE_GAIN_PCT:
             why = f"after experiment {experiment.number}"
-            profile(config.benchmark, self.journal, self.measurer, why)
+            profile(self.journal, self.measurer, why)
         elif is_stuck(config.budget, done) and not is_stuck(config.budget, done[:-1]):
-            profile(config.benchmark, self.journal, self.measurer, "stuck")
+            profile(self.journal, self.measurer, "stuck")

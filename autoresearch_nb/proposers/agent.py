@@ -140,3 +140,7 @@ class Agent(Proposer):
             if not request.sealed:
                 raise
             raise Refused(f"{refusal}\n{SEALED_LOGIN}", refusal.cost) from None
+
+
+def installed_agents() -> list[str]:
+    return [name for name, preset in PRESETS.items() if preset.installed]

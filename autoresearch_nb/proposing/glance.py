@@ -32,7 +32,8 @@ def look_at(
     if edits.reply.rejection and (edits.change.files or not profile):
         return Glance(False, f"It would be rejected. {edits.reply.rejection}")
     if profile:
-        found = measurer.measure(take_profile, edits.commit or edits.parent)
+        commit = edits.commit or edits.parent
+        found = measurer.measure(take_profile, commit, editable=measurer.project.editable(commit))
         said = profile_text(found, project.hiding) or NO_PROFILE
         return Glance(bool(found.hotspots or found.output), said)
     cases = journal.now.known_cases

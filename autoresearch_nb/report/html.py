@@ -1,6 +1,7 @@
 """The one place where text becomes HTML. Templates escape whatever they are given."""
 
 from base64 import b64encode
+from collections.abc import Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -56,6 +57,13 @@ def render(macro: str, *arguments: Any, **named: Any) -> str:
     look = "overflow-wrap:anywhere" + ("" if macro == "parts.message" else PAPER)
     # The classes keep JupyterLab from typesetting text between two dollar signs.
     return f'<div class="tex2jax_ignore mathjax_ignore" style="{look}">{inner}</div>'
+
+
+def whole_page(title: str, sections: Sequence[str]) -> str:
+    """A page like the report's, from sections that `render` has made and no notebook has."""
+    outputs = [{"data": {"text/html": Markup(section)}} for section in sections]
+    page = _environment().get_template("page.html.j2")
+    return page.render(nb={"cells": [{"outputs": outputs}]}, resources={"title": title})
 
 
 def saved_diff(folder: Folder, name: str, size: int) -> str:

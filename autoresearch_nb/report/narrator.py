@@ -11,6 +11,7 @@ from ..ledger import records as r
 from ..ledger.history import History
 from . import iteration, status
 from .markdown import calibration_lines, probe_lines, write_research
+from .profiles import profile_lines
 from .warnings import cost_warning, sealing_warning, warnings_of
 
 SUMMARY_EVERY = 5  # experiments
@@ -80,6 +81,8 @@ def _lines(record: r.AnyRecord, history: History) -> list[str]:
             return ["Measured code is sealed."]
         case r.Scripts():
             return probe_lines(record) + ([f"Warning: {record.doubt}"] if record.doubt else [])
+        case r.Profile(why="baseline"):
+            return profile_lines(record)
         case r.Ruling():
             return [f"Experiment {record.number}: {record}"]
         case r.Step():

@@ -17,7 +17,9 @@ from .markdown import calibration_lines, probe_lines
 from .pictures import figures
 from .pictures.curves import curves_chart
 from .pictures.front import front_chart
+from .pictures.profiles import hotspot_chart
 from .pictures.tree_chart import has_branches, tree_chart
+from .profiles import ceiling
 from .warnings import sealing_warning, warnings_of
 
 MOST_ROWS = 200
@@ -115,13 +117,18 @@ def preflight_html(history: History) -> str:
     if not now.experiments:
         outlook += f" {budget.outlook(config, history, limit(config, 'max_iterations'))}".rstrip()
     profile = now.profiles[-1] if now.profiles else None
-    chart = figures.hotspot_chart(profile.hotspots) if profile and profile.hotspots else None
+    shares = {str(f): f.share_pct for f in profile.functions[:12]} if profile else {}
+    if profile and not shares:
+        shares = {spot.name: spot.share_pct for spot in profile.hotspots}
+    chart, most = hotspot_chart(shares) if shares else None, ceiling(profile) if profile else ""
     plot = figures.calibration_plot(segment.preflight.calibration["main"], segment.metric)
     # The last two lines give the direction and the time, which the outlook has already.
     lines = calibration_lines(segment)[:-2] + probe_lines(scripts)
     doubts = [scripts.doubt if scripts else "", sealing_warning(now.sealing)]
     notes = [*now.warnings, *filter(None, doubts)]
-    return render("parts.preflight", segment, config, outlook, notes, lines, plot, profile, chart)
+    return render(
+        "parts.preflight", segment, config, outlook, notes, lines, plot, profile, chart, most
+    )
 
 
 def _outlook(preflight: Preflight, metric: str) -> str:

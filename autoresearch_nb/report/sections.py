@@ -11,7 +11,9 @@ from .iteration import stored_plot
 from .pictures import figures
 from .pictures.front import front_chart
 from .pictures.gallery import exhibits
+from .pictures.profiles import before_and_after_chart
 from .pictures.tree_chart import has_branches, tree_chart
+from .profiles import before_and_after
 from .warnings import warnings_of
 
 EVIDENCE_BYTES = 1_200_000  # for all diffs together
@@ -43,7 +45,11 @@ def chart_section(folder: Folder, history: History) -> str:
         if front
         else ""
     )
-    return trade_offs + render("report.charts", charts, len(history.segments), tree, shown)
+    bars = before_and_after(now)
+    profiles = render("report.profiles", before_and_after_chart(bars)) if bars else ""
+    return (
+        trade_offs + render("report.charts", charts, len(history.segments), tree, shown) + profiles
+    )
 
 
 def changes_section(folder: Folder, history: History) -> str:

@@ -2,7 +2,6 @@
 
 import shlex
 import time
-from pathlib import Path
 
 from ..assurance.merging import Fit, merging
 from ..assurance.rows import assurance
@@ -19,11 +18,6 @@ from .warnings import warnings_of
 
 LISTED = 40  # how many of the latest experiments `status` shows
 STATES = {"shown": "Shown", "doubt": "In doubt", "not_checked": "Not checked"}
-
-
-def campaigns_in(root: Path) -> list[Folder]:
-    files = [*root.glob("autoresearch/*/campaign.toml"), *root.glob("autoresearch/*/ledger.jsonl")]
-    return [Folder(path) for path in sorted({file.parent for file in files})]
 
 
 def state_of(folder: Folder, history: History, running: bool | None = None) -> str:

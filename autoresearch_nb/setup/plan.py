@@ -77,7 +77,7 @@ def ensure_planned(
     if resumed:
         _warn_of_changed_pythons(project, journal)
     if not history.now.profiles:
-        profile(config.benchmark, journal, measurer, "baseline")
+        profile(journal, measurer, "baseline")
     if not (resumed and history.now.experiments) and (
         said := outlook(config, history, limit(config, "max_iterations"))
     ):

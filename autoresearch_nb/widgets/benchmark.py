@@ -13,12 +13,12 @@ from ..config.file import assign, checked, read_settings
 from ..config.folder import Folder
 from ..core.stats.runs import Run
 from ..git.repository import Repository
+from ..proposers.agent import installed_agents
 from ..setup import create
 from ..setup.drafting import draft_benchmark
 from ..two_commits import run_once
 from .controls import Message, row, shown
 from .fields import INDENT, LOOK, WIDE, Field
-from .form_fields import installed_agents
 from .script import Script
 
 OWN = (OWN_TIME, "cpu_ms", "memory_mb")  # what we measure of any run, whatever it prints

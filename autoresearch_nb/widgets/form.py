@@ -4,9 +4,8 @@ from pathlib import Path
 
 import ipywidgets as w
 
-from ..config.folder import Folder
+from ..config.folder import Folder, campaigns_in
 from ..git.repository import Repository
-from ..report.status import campaigns_in
 from ..setup.suggestions import suggest
 from .controls import Message
 from .fields import LOOK, WIDE

@@ -1,6 +1,6 @@
 """The form's fields by the key that each writes: the few that everyone needs, and then the rest."""
 
-from ..proposers.agent import PRESETS
+from ..proposers.agent import PRESETS, installed_agents
 from ..setup.suggestions import Suggestions
 from .constants import Constants
 from .fields import Choice, Field, Line, Lines, Member, Number, OnOffOrAuto, Prose, Switch
@@ -65,10 +65,6 @@ def first_fields(offers: Suggestions) -> dict[str, Field]:
         "proposer.parameters": Constants("Constants", "Each is set once in its file."),
         **{f"proposer.{role}": Member(role.capitalize(), member, installed) for role in ROLES},
     }
-
-
-def installed_agents() -> list[str]:
-    return [name for name, preset in PRESETS.items() if preset.installed]
 
 
 def folded_fields() -> dict[str, dict[str, Field]]:

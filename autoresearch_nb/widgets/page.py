@@ -13,6 +13,7 @@ from ..config.file import load_config, merged_list, read_settings, setting_at
 from ..config.fingerprint import changed_parts
 from ..config.folder import Folder
 from ..git.repository import Repository, literal_pattern
+from ..proposers.agent import installed_agents
 from ..report.overview import preflight_html
 from ..report.state import State
 from ..setup import create
@@ -22,7 +23,7 @@ from .benchmark import BenchmarkTools
 from .controls import Message, heading, row, shown
 from .dashboard import Dashboard
 from .fields import LOOK, WIDE
-from .form_fields import USED_BY, first_fields, folded_fields, installed_agents
+from .form_fields import USED_BY, first_fields, folded_fields
 from .lifetime import discard, discarded_on_error
 from .script import Script
 

@@ -136,16 +136,33 @@ def _try_at_once(alone: Live, serial: Method) -> tuple[Method, Pairs]:
     wish = serial.but(pairing=first_choice(runner.benchmark), why="")
     draws = Live(runner, alone.base, alone.candidate, wish, progress=alone.progress, identical=True)
     draws.share_solo_runs(alone)
-    if _may_take_turns(draws):
-        draws.take_turns(draws.method.why)
-    pairs = _pairs_at_once(draws, PAIRS if runner.scenario == "main" else HOLDOUT_PAIRS)
+    count = PAIRS if runner.scenario == "main" else HOLDOUT_PAIRS
+    if not (others := _other_pairings(draws)):
+        pairs = _pairs_at_once(draws, count)
+        return draws.method, pairs
+    for other in others:
+        draws.pair_anew(other)
+        pairs = _pairs_at_once(draws, count)
+        if other.threads and draws.method.threads:
+            alone.pair(PILOT_PAIRS - 1)
+            noises = (
+                noise_pct(_values(each, runner.benchmark.name))
+                for each in (alone.runs().pairs, pairs)
+            )
+            if _choose(draws.method, runner, *noises).threads:
+                break
     return draws.method, pairs
 
 
-def _may_take_turns(draws: Live) -> bool:
-    """Make the solo runs, and say whether they rule out a duet but leave turns to try."""
+def _other_pairings(draws: Live) -> list[Method]:
+    """Make the solo runs. If they rule out a plain duet, return what else is worth a try."""
     draws.prepare()
-    return draws.could_take_turns and draws.runner.benchmark.pairing == "auto"
+    found = draws.obstacle
+    if not (found and found.of_duets and draws.runner.benchmark.pairing == "auto"):
+        return []
+    turns = Method(pairing="turns", why=found.why)
+    threads = Method(pairing="duet", threads=True, why="both sides use their threads alike")
+    return [threads, turns] if found.of_threads else [turns]
 
 
 def first_choice(benchmark: Benchmark) -> Pairing:
@@ -162,25 +179,25 @@ def _pairs_at_once(draws: Live, count: int) -> Pairs:
 
 
 def settle_pairing(draws: Live) -> None:
-    """Choose between turns and serial runs where a duet is unfair and nothing is calibrated.
+    """Choose how to pair runs where a plain duet is unfair and nothing is calibrated.
 
     A few pairs of each kind decide by their spread, which a real gain does not affect.
     """
-    if not _may_take_turns(draws):
+    if not (others := _other_pairings(draws)):
         return
     metric = draws.runner.benchmark.name
     draws.pair(PILOT_PAIRS - 1)
     serial_pct = noise_pct(_values(draws.runs().pairs, metric))
-    if serial_pct > CALM_PCT:
-        draws.take_turns(draws.method.why)
+    for other in others if serial_pct > CALM_PCT else []:
+        draws.pair_anew(other)
         pairs = _pairs_at_once(draws, PILOT_PAIRS)
-        if draws.method.pairing == "turns":
-            turns_pct = noise_pct(_values(pairs, metric))
-            chosen = _choose(draws.method, draws.runner, serial_pct, turns_pct)
-            if chosen.pairing == "turns":
-                draws.take_turns(chosen.why)
-            else:
-                draws.go_serial(chosen.why)
+        if draws.method.pairing != "serial":
+            own_pct = noise_pct(_values(pairs, metric))
+            chosen = _choose(draws.method, draws.runner, serial_pct, own_pct)
+            if chosen.pairing != "serial":
+                draws.pair_anew(chosen)
+                return
+            draws.go_serial(chosen.why)
 
 
 def _choose(wish: Method, runner: Runner, serial_pct: float, own_pct: float) -> Method:
@@ -189,10 +206,12 @@ def _choose(wish: Method, runner: Runner, serial_pct: float, own_pct: float) -> 
     why = f"noise is {own_pct:.1f}% {how} and {serial_pct:.1f}% serially"
     why = f"{wish.why}, and {why}" if wish.why else why
     # A quiet minute says little about the night, so serial runs must be clearly calmer than a
-    # duet. Turns harm some programs, so they must be calmer than serial runs.
-    most_pct = serial_pct * (2 if wish.pairing == "duet" else TURNS_SHARE)
-    loses = own_pct >= most_pct and runner.benchmark.pairing == "auto"
-    return wish.but(pairing="serial" if loses else wish.pairing, why=why)
+    # plain duet. The other ways harm some programs, so they must be calmer than serial runs.
+    is_plain_duet = wish.pairing == "duet" and not wish.threads
+    most_pct = serial_pct * (2 if is_plain_duet else TURNS_SHARE)
+    if own_pct >= most_pct and runner.benchmark.pairing == "auto":
+        return wish.but(pairing="serial", threads=False, why=why)
+    return wish.but(why=why)
 
 
 def _values(pairs: Pairs, metric: str) -> list[gate.Values]:

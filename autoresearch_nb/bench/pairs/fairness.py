@@ -1,4 +1,8 @@
-"""Whether running both sides at once is fair. Neither may wait, nor in a duet use two CPUs."""
+"""Whether running both sides at once is fair.
+
+Neither side may wait. A duet shows only how much work is done, so either both keep to one CPU, or
+both spread their work over several alike.
+"""
 
 import sys
 from collections.abc import Sequence
@@ -11,12 +15,16 @@ from ...core.stats.runs import Pair, Run
 LONGEST_RUN_S = 30
 MOST_WAITING = 0.1  # as a share of a run's time
 MOST_PARALLEL = 0.05  # as a share of its CPU time
+MOST_UNLIKE_PCT = 15  # in their use of threads, beyond which a duet is not even tried
+ALIKE_PCT = 2
+MOST_EXTRA_WORK = 1.15  # alone, against what the duets show. Threads that contend do more.
 
 
 class Obstacle(NamedTuple):
     why: str
     lasting: bool = False  # otherwise further runs may show that it was chance
     of_duets: bool = False  # it rules out only duets, so turns may still be fair
+    of_threads: bool = False  # a duet may be fair after all, if both sides use theirs alike
 
 
 def obstacle(
@@ -24,8 +32,12 @@ def obstacle(
     longest_s: float = LONGEST_RUN_S,
     identical: bool = False,
     in_turns: bool = False,
+    threads: bool = False,
 ) -> Obstacle | None:
-    """What makes running both sides at once unfair, going by their solo runs. None if nothing."""
+    """What makes running both sides at once unfair, going by their solo runs. None if nothing.
+
+    `threads` allows a duet of code that uses several CPUs.
+    """
     if sys.platform != "linux" and not in_turns:
         return Obstacle("a duet needs Linux", lasting=True, of_duets=True)
     # By CPU time, which load does not stretch.
@@ -34,11 +46,12 @@ def obstacle(
     waits = []
     names = ("benchmark", "benchmark") if identical else ("base", "candidate")
     for name, runs in zip(names, zip(*solo, strict=True), strict=True):
-        if (parallel := median(map(_parallel, runs))) > MOST_PARALLEL and not in_turns:
+        if (parallel := median(map(_parallel, runs))) > MOST_PARALLEL and not (in_turns or threads):
             why = f"the {name} uses more than one CPU"
             if all(map(_queued_for_cpu, runs)):
                 why += ", though none is free here"
-            return Obstacle(why, lasting=parallel > 3 * MOST_PARALLEL, of_duets=True)
+            lasting = parallel > 3 * MOST_PARALLEL
+            return Obstacle(why, lasting, of_duets=True, of_threads=True)
         waits.append(min(map(waiting_share, runs)))  # interference only adds to it
         if waits[-1] > MOST_WAITING:
             slow = min(run["_wall_s"] for run in runs) > longest_s
@@ -46,7 +59,27 @@ def obstacle(
     base_waits, candidate_waits = waits
     if abs(base_waits - candidate_waits) > MOST_UNEQUAL_WAITING:
         return Obstacle("one side waits more than the other")
+    if threads and abs(_gain_by_threads(solo)) > MOST_UNLIKE_PCT:
+        return Obstacle("the two sides use their threads differently", of_duets=True)
     return None
+
+
+def _gain_by_threads(solo: Sequence[Pair]) -> float:
+    """What the candidate gains, in percent, by spreading the same work better than the base."""
+    # Each is the share of the work that cannot overlap, which the CPU's speed does not sway.
+    serial = [[max(1 - _parallel(run), 1e-3) for run in pair] for pair in solo]
+    return median(100 * (1 - candidate / base) for base, candidate in serial)
+
+
+def doubt_about_threads(solo: Sequence[Pair], duets: Sequence[Pair]) -> str:
+    """Why the work that duets of threaded code show may not be its time. Empty if it is."""
+    work = median(candidate["_cpu_s"] / base["_cpu_s"] for base, candidate in duets)
+    if abs(_gain_by_threads(solo)) > max(100 * abs(1 - work) / 2, ALIKE_PCT):
+        return "the two sides use their threads differently"
+    base_s, candidate_s = (min(run["_cpu_s"] for run in runs) for runs in zip(*solo, strict=True))
+    if not 1 / MOST_EXTRA_WORK < candidate_s / base_s / work < MOST_EXTRA_WORK:
+        return "its threads do other work on several CPUs than on one"
+    return ""
 
 
 def _queued_for_cpu(run: Run) -> bool:

@@ -19,6 +19,7 @@ from .runner import RunFailed, Runner, RunOrFailure, Side
 T = TypeVar("T")
 ATTEMPTS = 6  # at one pair, while its failures are excused
 MOST_SOLO_PAIRS = 4
+SOLO_PAIRS_OF_THREADS = range(3, 11)  # after each, they may bear out a duet of threaded code
 CLASH_RETRIES = 4
 
 
@@ -51,7 +52,7 @@ class Live(Seeded):
         self._base_has_run = False
         self._busy: bool | None = None  # whether the machine is busy, which the solo runs tell
         self._prepared = 0  # how many solo pairs came before the first pair
-        self.could_take_turns = False  # a duet is unfair, for a reason that turns do not share
+        self.obstacle: duet.Obstacle | None = None  # to the pairing that was last tried
         self._blame = Blame(method.flaky, frugal=method.noise is not None)
         self._solo: list[SeededPair] = []
         self._pairs: list[SeededPair] = []
@@ -62,11 +63,26 @@ class Live(Seeded):
 
     def ask(self, decide: Callable[[Seeded], T]) -> T:
         """Decide, and start again serially if the duet turns out not to work."""
+        before = self.used, self.solos_used
         try:
-            return decide(self)
+            found = decide(self)
+            if not (self.method.threads and self._pairs):
+                return found
+            self._require_threads_alike()
+            self.used, self.solos_used = before  # The same pairs decide, with all runs counted.
         except DuetFailed:
             self.used = self.solos_used = 0
-            return decide(self)
+        return decide(self)
+
+    def _require_threads_alike(self) -> None:
+        """Go serial unless solo runs show that the duets' difference in work is one in time."""
+        duets = [drawn.pair for drawn in self._pairs]
+        for count in SOLO_PAIRS_OF_THREADS:
+            solo = [self._solo_pair(index) for index in range(count)]
+            if not (doubt := duet.doubt_about_threads(solo, duets)):
+                return
+        self.go_serial(doubt)
+        raise DuetFailed
 
     def runs(self) -> Runs:
         kinds = {"solo": self._solo, "pairs": self._pairs, "again": self._again, "void": self._void}
@@ -155,14 +171,13 @@ class Live(Seeded):
         longest_s = float("inf") if self.runner.benchmark.pairing != "auto" else duet.LONGEST_RUN_S
         in_turns = self.method.pairing == "turns"
         for tries in range(1, MOST_SOLO_PAIRS + 1):
-            found = duet.obstacle(
-                [self.solo(index) for index in range(tries)], longest_s, self.identical, in_turns
-            )
+            solo = [self.solo(index) for index in range(tries)]
+            found = duet.obstacle(solo, longest_s, self.identical, in_turns, self.method.threads)
             if found is None or found.lasting:
                 break
         if found:
             self.go_serial(found.why)
-        self.could_take_turns = bool(found and found.of_duets)
+        self.obstacle = found
 
     def explain(self, failure: RunFailed) -> str:
         """Describe a failure. After runs that worked, its seed is needed to understand it."""
@@ -178,13 +193,15 @@ class Live(Seeded):
         if not duet.obstacle([drawn.pair for drawn in other._solo]):
             self._solo, self.wrote = [*other._solo], other.wrote
 
-    def take_turns(self, why: str) -> None:
-        """Start the pairs afresh, in turns. The solo runs stay: they say whether that is fair."""
-        self.method = self.method.but(pairing="turns", why=why)
+    def pair_anew(self, method: Method) -> None:
+        """Start the pairs afresh, paired as `method` says. The solo runs stay."""
+        self.method = self.method.but(
+            pairing=method.pairing, threads=method.threads, why=method.why
+        )
         self._forget_pairs()
 
     def go_serial(self, why: str) -> None:
-        self.method = self.method.but(pairing="serial", why=why)
+        self.method = self.method.but(pairing="serial", threads=False, why=why)
         self._void += self._pairs
         self._forget_pairs()
 

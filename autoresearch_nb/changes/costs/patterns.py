@@ -16,6 +16,7 @@ CACHE = re.compile(
             r"\b(?:new WeakMap|sync\.Map|sync\.Once)",
             r"\b(?:OnceCell<|OnceLock<|lazy_static!|thread_local!)",
             r"^(?:const|let|var) \w+\s*(?::[^=]+)?=\s*(?:\{\}|new Map\(\))",  # an empty global
+            r"^var \w+\s*=\s*(?:make\(map\[|map\[.*\{\}$)",  # the same in Go
         ]
     )
 )

@@ -56,6 +56,7 @@ class Method(Frozen):
 
     pairing: Pairing = "serial"
     why: str = ""  # the reason for this pairing
+    threads: bool = False  # the duet is of code that uses several CPUs, alike on both sides
     exact: list[str] = []  # metrics without noise
     noise: Noise | None = None  # only under frugal effort
     metric_lines: float = 0  # the most METRIC lines that the base prints, if their number varies

@@ -2,6 +2,7 @@
 
 import re
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
 from ...bench.bench import Bench
@@ -13,23 +14,29 @@ from ...campaign.hiding import Hiding
 from ...campaign.journal import Journal
 from ...campaign.limits.budget import headline_runs
 from ...campaign.measurer import Measurer
+from ...common.file_kinds import needs_compiling
 from ...common.text import first_part, one_line, plain
 from ...ledger.records import Hotspot, Profile
 from .profilers import PROFILERS, Profiler
-from .stacks import SHOWN, hot_lines, hotspots
+from .stacks import SHOWN, Stack, busiest_outside, hot_functions, hot_lines, hotspots
 
 # A line such as "12.5% name" or "name 12.5%".
 SHARE = re.compile(r"(?m)^[ \t]*(?:([\d.]*\d)[ \t]*%[ \t]+(\S.*)|(\S.*?)[ \t]+([\d.]*\d)[ \t]*%)$")
 
 
-def profile(benchmark: Benchmark, journal: Journal, measurer: Measurer, why: str) -> None:
-    """Profile the tip and record the result, if this benchmark is one that gets profiled."""
+MOST_FUNCTIONS = 40
+
+
+def profile(journal: Journal, measurer: Measurer, why: str, commit: str = "") -> None:
+    """Profile a commit, by default the tip, if this benchmark is one that gets profiled."""
+    project, commit = measurer.project, commit or journal.now.tip
+    benchmark = project.config.benchmark
     if benchmark.profile or (benchmark.effort == "normal" and _profiler(benchmark)):
-        tip = journal.now.tip
+        spared = headline_runs(project.config, journal.now)
         found = measurer.measure_leaving(
-            headline_runs(measurer.project.config, journal.now), take_profile, tip
+            spared, take_profile, commit, editable=project.editable(commit)
         )
-        journal.record(found.but(commit=tip, why=why))
+        journal.record(found.but(commit=commit, why=why))
 
 
 def _profiler(benchmark: Benchmark) -> Profiler | None:
@@ -39,7 +46,7 @@ def _profiler(benchmark: Benchmark) -> Profiler | None:
     return next(fitting, None) if usual else None
 
 
-def take_profile(bench: Bench, commit: str) -> Profile:
+def take_profile(bench: Bench, commit: str, editable: Sequence[str]) -> Profile:
     benchmark, profiler = bench.benchmark, _profiler(bench.benchmark)
     empty = Profile(commit=commit, why="")
     if not (profiler or benchmark.profile):
@@ -70,11 +77,22 @@ def take_profile(bench: Bench, commit: str) -> Profile:
                 stacks = profiler.read(scratch, tree.root, benchmark)
             except (OSError, ValueError, LookupError, TypeError):
                 return empty  # the program ended without leaving stacks that can be read
-            return empty.but(
-                hotspots=hotspots(stacks, tree.root), lines=hot_lines(stacks, tree.root)
-            )
+            return _from_stacks(empty, stacks, tree.root, set(editable))
     text = plain(result.stdout + result.stderr)
     return empty.but(hotspots=_printed_hotspots(text), output=first_part(text, 3000))
+
+
+def _from_stacks(empty: Profile, stacks: list[Stack], root: Path, editable: set[str]) -> Profile:
+    functions = hot_functions(stacks, root, editable)
+    found = empty.but(
+        hotspots=hotspots(stacks, root),
+        lines=hot_lines(stacks, root),
+        functions=functions[:MOST_FUNCTIONS],
+    )
+    if not stacks or any(map(needs_compiling, editable)):  # whose frames name no source file
+        return found
+    scope_pct = min(round(sum(function.share_pct for function in functions), 1), 100)
+    return found.but(scope_pct=scope_pct, outside=busiest_outside(stacks, root, editable))
 
 
 def _printed_hotspots(output: str) -> list[Hotspot]:

@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from ...bench.settings import OWN_TIME, Benchmark
+from ...bench.settings import OWN_TIME, TESTS_TIME, Benchmark
+from ...common.file_kinds import is_test
 from ...common.package import INSIDE
 from .stacks import Frame, Stack
 
@@ -47,10 +48,16 @@ def read_python(scratch: Path, root: Path, benchmark: Benchmark) -> list[Stack]:
     """
     found = json.loads((scratch / "stacks").read_text())
     stacks = [Stack(weight, [Frame(*f) for f in frames]) for weight, frames in found["stacks"]]
+    if benchmark.name == TESTS_TIME:  # which leaves out the tests' own code
+        return [s for s in stacks if any(_is_projects(f.place(root)) for f in s.frames)] or stacks
     if found["timed"] or benchmark.name == OWN_TIME:
         return stacks
     running = [s for s in stacks if not any("importlib._bootstrap" in f.file for f in s.frames)]
     return [s for s in running if any(frame.place(root) for frame in s.frames)] or running
+
+
+def _is_projects(place: str) -> bool:
+    return bool(place) and not is_test(place)
 
 
 def node_line(command: str, scratch: Path) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ...common.text import one_line
-from ...ledger.records import HotLine, Hotspot
+from ...ledger.records import HotFunction, HotLine, Hotspot
 
 SHOWN = 12
 LIBRARIES = {"site-packages", "node_modules"}
@@ -71,3 +71,29 @@ def hot_lines(stacks: list[Stack], root: Path) -> list[HotLine]:
             share = round(100 * weight / weights.total(), 1)
             found.append(HotLine(file=file, line=line, code=one_line(code, 110), share_pct=share))
     return found
+
+
+def hot_functions(stacks: list[Stack], root: Path, editable: set[str]) -> list[HotFunction]:
+    """Rank the functions in scope. Each has the time of what it calls outside the scope."""
+    weights, total = defaultdict[tuple[str, str], float](float), sum(s.weight for s in stacks)
+    for weight, frames in stacks:
+        own = [frame for frame in frames if frame.place(root) in editable]
+        # A comprehension or a lambda is part of the function around it.
+        if named := [f for f in own if not f.function.startswith(("<", "("))] or own:
+            weights[named[0].place(root), one_line(named[0].function, 60)] += weight
+    return [
+        HotFunction(file=file, name=name, share_pct=round(100 * weight / total, 2))
+        for (file, name), weight in sorted(weights.items(), key=lambda item: -item[1])
+    ]
+
+
+def busiest_outside(stacks: list[Stack], root: Path, editable: set[str]) -> str:
+    """Where most of the time goes with no code in scope on the stack."""
+    weights = defaultdict[str, float](float)
+    for weight, frames in stacks:
+        places = [frame.place(root) for frame in frames]
+        if frames and editable.isdisjoint(places):
+            is_import = any("importlib._bootstrap" in frame.file for frame in frames)
+            own = next(filter(None, places), Path(frames[0].file).name)
+            weights["imports" if is_import else own] += weight
+    return one_line(max(weights, key=weights.__getitem__, default=""), 100)

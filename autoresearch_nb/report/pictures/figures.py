@@ -24,7 +24,7 @@ from PIL import Image
 
 from ...common.text import one_line
 from ...core.stats.runs import Calibration, Comparison
-from ...ledger.records import Experiment, Hotspot
+from ...ledger.records import Experiment
 from ...ledger.segment import SegmentHistory
 
 BLUE, GREEN, ORANGE, RED = "#0072B2", "#009E73", "#E69F00", "#D55E00"
@@ -147,17 +147,6 @@ def calibration_plot(found: Calibration, metric: str) -> bytes:
         axes.set(
             xlabel="difference between two runs of identical code, %", ylim=(-0.6, len(rows) - 0.4)
         )
-        return as_png(axes, 48)
-
-
-def hotspot_chart(hotspots: Sequence[Hotspot]) -> bytes:
-    with drawing(7, 0.6 + 0.22 * len(hotspots), 120) as axes:
-        axes.barh(range(len(hotspots)), [spot.share_pct for spot in hotspots], color=BLUE)
-        axes.set_yticks(
-            range(len(hotspots)), [legible(one_line(spot.name, 52)) for spot in hotspots]
-        )
-        axes.invert_yaxis()
-        axes.set_xlabel("share of the time, %")
         return as_png(axes, 48)
 
 

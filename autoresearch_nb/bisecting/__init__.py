@@ -1,0 +1,1 @@
+"""`bisect`: finding the commits that made a metric worse."""
