@@ -1,4 +1,6 @@
-"""Our compare beside asv and pyperf at their defaults, on known gains and losses.
+"""Our compare beside asv and pyperf, on known gains and losses.
+
+They have their defaults, but that asv reports changes from 1% and not only those over 10%.
 
 Every tool gets the same two commits, of which the second does up to 10% less or more work. Trials
 run in random order, so that all tools meet the same machine. Needs asv and pyperf.
@@ -56,11 +58,9 @@ def ours(subject, gain, work, calls=1):
 
 
 def asv(subject, gain, work):
-    said = shell(
-        f"{PYTHON} -m asv continuous -b {subject} by0 by{gain}{'-again' * (not gain)}",
-        work / "repo",
-        False,
-    )
+    other = f"by{gain}" if gain else "by0-again"
+    line = f"{PYTHON} -m asv continuous --factor 1.01 -b {subject} by0 {other}"
+    said = shell(line, work / "repo", False)
     assert "PERFORMANCE" in said or "NOT SIGNIFICANTLY CHANGED" in said, said
     assert "failed" not in said, said
     return {"verdict": _by_words(said, "PERFORMANCE INCREASED", "PERFORMANCE DECREASED")}
@@ -127,10 +127,15 @@ def plan(options):
 
     def repeats(tool, gain):
         if tool != "autoresearch-nb":
-            return options.peer_trials
+            return options.peer_trials if gain else 2 * options.peer_trials
         return options.trials if gain else options.identical
 
-    cells = product((False, True), options.tools, options.subjects, options.gains)
+    cells = product(
+        [True] if options.only_loaded else [False, True],
+        options.tools,
+        options.subjects,
+        options.gains,
+    )
     trials = [cell for cell in cells for _ in range(repeats(cell[1], cell[3]))]
     return random.sample(trials, len(trials))
 
@@ -140,11 +145,12 @@ if __name__ == "__main__":
     parser.add_argument("output", type=Path, help="gets one line a trial; see live_summary.py")
     parser.add_argument("--trials", type=int, default=20, help="of ours, for each change")
     parser.add_argument("--identical", type=int, default=60, help="for each subject and load")
-    parser.add_argument("--peer-trials", type=int, default=5)
+    parser.add_argument("--peer-trials", type=int, default=5, help="twice as many if identical")
     parser.add_argument("--tools", nargs="+", default=list(TOOLS), choices=list(TOOLS))
     parser.add_argument("--subjects", nargs="+", default=SUBJECTS, choices=SUBJECTS)
     parser.add_argument("--gains", nargs="+", type=int, default=GAINS, choices=GAINS)
-    parser.add_argument("--calls", type=int, default=1, help="that each of our runs averages")
+    parser.add_argument("--calls", type=int, default=5, help="that each of our runs averages")
+    parser.add_argument("--only-loaded", action="store_true")
     options = parser.parse_args()
     TOOLS["autoresearch-nb"] = partial(ours, calls=options.calls)
     with tempfile.TemporaryDirectory() as folder, options.output.open("a") as output:

@@ -40,7 +40,9 @@ if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch, burning(parser.parse_args().burners):
         project = Project(Path(scratch, "p"), a=1)
         for name, versions in cases.items():
-            commits = [project.commit({"app.py": HEAD + version}) for version in versions]
+            commits = [
+                project.commit({"app.py": f"{HEAD}{version}  # {name}"}) for version in versions
+            ]
             trials = range(parser.parse_args().trials)
             found = [compare_refs(project.root, *commits, recipe) for _ in trials]
             print(name, dict(Counter((each.verdict, each.pairing) for each in found)))

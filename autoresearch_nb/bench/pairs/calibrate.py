@@ -143,7 +143,7 @@ def _try_at_once(alone: Live, serial: Method) -> tuple[Method, Pairs]:
     for other in others:
         draws.pair_anew(other)
         pairs = _pairs_at_once(draws, count)
-        if other.threads and draws.method.threads:
+        if draws.method.threads:
             alone.pair(PILOT_PAIRS - 1)
             noises = (
                 noise_pct(_values(each, runner.benchmark.name))
@@ -162,7 +162,7 @@ def _other_pairings(draws: Live) -> list[Method]:
         return []
     turns = Method(pairing="turns", why=found.why)
     threads = Method(pairing="duet", threads=True, why="both sides use their threads alike")
-    return [threads, turns] if found.of_threads else [turns]
+    return [threads, turns] if found.of_threads and draws.keeps_its_threads() else [turns]
 
 
 def first_choice(benchmark: Benchmark) -> Pairing:

@@ -15,9 +15,6 @@ from ...core.stats.runs import Pair, Run
 LONGEST_RUN_S = 30
 MOST_WAITING = 0.1  # as a share of a run's time
 MOST_PARALLEL = 0.05  # as a share of its CPU time
-MOST_UNLIKE_PCT = 15  # in their use of threads, beyond which a duet is not even tried
-ALIKE_PCT = 2
-MOST_EXTRA_WORK = 1.15  # alone, against what the duets show. Threads that contend do more.
 
 
 class Obstacle(NamedTuple):
@@ -46,7 +43,9 @@ def obstacle(
     waits = []
     names = ("benchmark", "benchmark") if identical else ("base", "candidate")
     for name, runs in zip(names, zip(*solo, strict=True), strict=True):
-        if (parallel := median(map(_parallel, runs))) > MOST_PARALLEL and not (in_turns or threads):
+        if (parallel := median(map(parallel_share, runs))) > MOST_PARALLEL and not (
+            in_turns or threads
+        ):
             why = f"the {name} uses more than one CPU"
             if all(map(_queued_for_cpu, runs)):
                 why += ", though none is free here"
@@ -59,27 +58,7 @@ def obstacle(
     base_waits, candidate_waits = waits
     if abs(base_waits - candidate_waits) > MOST_UNEQUAL_WAITING:
         return Obstacle("one side waits more than the other")
-    if threads and abs(_gain_by_threads(solo)) > MOST_UNLIKE_PCT:
-        return Obstacle("the two sides use their threads differently", of_duets=True)
     return None
-
-
-def _gain_by_threads(solo: Sequence[Pair]) -> float:
-    """What the candidate gains, in percent, by spreading the same work better than the base."""
-    # Each is the share of the work that cannot overlap, which the CPU's speed does not sway.
-    serial = [[max(1 - _parallel(run), 1e-3) for run in pair] for pair in solo]
-    return median(100 * (1 - candidate / base) for base, candidate in serial)
-
-
-def doubt_about_threads(solo: Sequence[Pair], duets: Sequence[Pair]) -> str:
-    """Why the work that duets of threaded code show may not be its time. Empty if it is."""
-    work = median(candidate["_cpu_s"] / base["_cpu_s"] for base, candidate in duets)
-    if abs(_gain_by_threads(solo)) > max(100 * abs(1 - work) / 2, ALIKE_PCT):
-        return "the two sides use their threads differently"
-    base_s, candidate_s = (min(run["_cpu_s"] for run in runs) for runs in zip(*solo, strict=True))
-    if not 1 / MOST_EXTRA_WORK < candidate_s / base_s / work < MOST_EXTRA_WORK:
-        return "its threads do other work on several CPUs than on one"
-    return ""
 
 
 def _queued_for_cpu(run: Run) -> bool:
@@ -87,7 +66,7 @@ def _queued_for_cpu(run: Run) -> bool:
     return run["_wall_s"] > 1.2 * run["_cpu_s"] + run.get("_waiting_s", 0)
 
 
-def _parallel(run: Run) -> float:
+def parallel_share(run: Run) -> float:
     """The share of a run's CPU time that was spent on a second CPU, or could have been.
 
     CPU time beyond the wall time shows overlap that is too brief for sampling.

@@ -1,5 +1,6 @@
 """Pairs from real runs, with the duet's safeguards and patience for a flaky base."""
 
+import os
 import random
 import time
 from collections.abc import Callable, Sequence
@@ -12,6 +13,7 @@ from ...core.stats.load import were_busy
 from ...core.stats.runs import EXAMPLES, Method, Pair, Pairs, Run, Runs
 from ..output.examples import are_too_large, worst_and_best
 from . import fairness as duet
+from . import threads
 from .blame import Blame, PairAttempt
 from .doubling import can_double
 from .runner import RunFailed, Runner, RunOrFailure, Side
@@ -19,7 +21,6 @@ from .runner import RunFailed, Runner, RunOrFailure, Side
 T = TypeVar("T")
 ATTEMPTS = 6  # at one pair, while its failures are excused
 MOST_SOLO_PAIRS = 4
-SOLO_PAIRS_OF_THREADS = range(3, 11)  # after each, they may bear out a duet of threaded code
 CLASH_RETRIES = 4
 
 
@@ -58,6 +59,7 @@ class Live(Seeded):
         self._pairs: list[SeededPair] = []
         self._again: list[SeededPair] = []  # seeds that were run once more, each side alone
         self._void: list[SeededPair] = []  # pairs from before the comparison went serial
+        self._pinned: list[Pair] = []  # runs that only show how each side uses its threads
         self._may_double = False  # whether two duets may run at once
         self._doubled: list[int] = []  # the pairs that ran beside the one before
 
@@ -75,14 +77,37 @@ class Live(Seeded):
         return decide(self)
 
     def _require_threads_alike(self) -> None:
-        """Go serial unless solo runs show that the duets' difference in work is one in time."""
+        """Go serial unless further runs show that the duets' difference in work is one in time."""
         duets = [drawn.pair for drawn in self._pairs]
-        for count in SOLO_PAIRS_OF_THREADS:
-            solo = [self._solo_pair(index) for index in range(count)]
-            if not (doubt := duet.doubt_about_threads(solo, duets)):
-                return
-        self.go_serial(doubt)
-        raise DuetFailed
+        try:
+            doubt = threads.doubt_about(duets, self._on_one_cpu, self._solo_pair)
+        except RunFailed:
+            doubt = "a run failed on one CPU"
+        if doubt:
+            self.go_serial(doubt)
+            raise DuetFailed
+
+    def keeps_its_threads(self) -> bool:
+        """Whether both sides use threads on one CPU too. Go and BLAS, for two, count the CPUs."""
+        try:
+            return threads.both_use_threads(self._on_one_cpu(0))
+        except RunFailed:
+            return False
+
+    def _on_one_cpu(self, index: int) -> Pair:
+        """Each side alone on one CPU, with its threads watched."""
+        while len(self._pinned) <= index:
+            seed, cpu, runs = new_seed(), random.choice(sorted(os.sched_getaffinity(0))), []
+            for side in (self.base, self.candidate):
+                self.made += 1
+                (outcome,) = self.runner.attempt([side], seed, sampled=True, cpu=cpu)
+                if self.wrote:
+                    side.tidy()
+                if isinstance(outcome, RunFailed):
+                    raise outcome
+                runs.append(outcome)
+            self._pinned.append((runs[0], runs[1]))
+        return self._pinned[index]
 
     def runs(self) -> Runs:
         kinds = {"solo": self._solo, "pairs": self._pairs, "again": self._again, "void": self._void}

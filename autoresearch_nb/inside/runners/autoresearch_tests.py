@@ -40,9 +40,11 @@ class Stopwatch:
         self.inside_s = self.total_s = 0.0
         # A profiler that runs this script has the signal already.
         self._samples = not whole and not callable(signal.getsignal(signal.SIGALRM))
-        self._last = (0.0, 0.0)
+        self._last, self._is_running = (0.0, 0.0), False
 
     def _sample(self, _, frame):
+        if not self._is_running:
+            return
         wall_s, cpu_s = (clock() - last for clock, last in zip(CLOCKS, self._last))
         while frame and not is_the_projects(frame.f_code.co_filename):
             frame = frame.f_back
@@ -59,6 +61,7 @@ class Stopwatch:
     def running(self):
         clock, _ = CLOCKS
         if self._samples:
+            self._is_running = True
             signal.signal(signal.SIGALRM, self._sample)
             self._await_sample()
         start = clock()
@@ -68,7 +71,8 @@ class Stopwatch:
             took = clock() - start
             self.total_s += took
             if self._samples:
-                signal.signal(signal.SIGALRM, signal.SIG_IGN)
+                self._is_running = False
+                signal.setitimer(signal.ITIMER_REAL, 0)
             else:
                 self.inside_s += took
 

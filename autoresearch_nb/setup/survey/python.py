@@ -15,7 +15,7 @@ from ...bench.run.environment import tree_environment
 from ...bench.run.executor import Executor
 from ...bench.run.role import Role
 from .project import Choice, Committed, at
-from .requirements import Extension, Needs, group_for_tests
+from .requirements import Extension, Needs, group_for_tests, tools_of_suites
 from .scope import packages_of
 
 # Exits with 1 unless it finds each distribution, and can import each module after the `--`.
@@ -38,7 +38,11 @@ def choose_environment(
         for existing in _existing(project):
             if _has_all(project, existing.python, needs, must_import=not extension):
                 return existing
-    setup, why = _made_by_its_tool(project, extension) or _made_by_pip(needs)
+    suites = tools_of_suites(project)
+    beyond_the_lock = [*suites, *(extension.needs if extension else [])]
+    setup, why = _made_by_its_tool(project, beyond_the_lock) or _made_by_pip(
+        [*needs.to_install, *suites]
+    )
     return Environment("python", Choice("Environment", setup, why, {"trees.setup": setup}))
 
 
@@ -102,10 +106,10 @@ def _of_conda(project: Committed) -> str | None:
     return None
 
 
-def _made_by_its_tool(project: Committed, extension: Extension | None) -> tuple[str, str] | None:
+def _made_by_its_tool(project: Committed, further: list[str]) -> tuple[str, str] | None:
     """The setup command of the tool that the project uses, if that is installed, and the reason."""
-    to_build = shlex.join(extension.needs) if extension else ""
-    then_pip = f" && .venv/bin/python -m pip install -q {to_build}" if to_build else ""
+    others = shlex.join(further)
+    then_pip = f" && .venv/bin/python -m pip install -q {others}" if others else ""
     if "uv.lock" in project and shutil.which("uv"):
         line = "UV_PROJECT_ENVIRONMENT=.venv uv sync -q --frozen"
         extras = at(project.pyproject, "project.optional-dependencies")
@@ -113,7 +117,7 @@ def _made_by_its_tool(project: Committed, extension: Extension | None) -> tuple[
             line += f" --no-default-groups --group {group}"
         elif extra := group_for_tests(extras):
             line += f" --extra {extra}"
-        line += f" && uv pip install -q -p .venv {to_build}" if to_build else ""
+        line += f" && uv pip install -q -p .venv {others}" if others else ""
         return line, f"{OWN}, from uv.lock."
     if "poetry.lock" in project and shutil.which("poetry"):
         # Poetry installs into the environment that is active, so make that the tree's.
@@ -125,12 +129,12 @@ def _made_by_its_tool(project: Committed, extension: Extension | None) -> tuple[
     return None
 
 
-def _made_by_pip(needs: Needs) -> tuple[str, str]:
+def _made_by_pip(arguments: list[str]) -> tuple[str, str]:
     make, install = "python3 -m venv .venv", ".venv/bin/python -m pip install -q"
     if shutil.which("uv"):
         make, install = "uv venv -q --no-project .venv", "uv pip install -q -p .venv"
     why = f"No environment here has all that the project and its tests need. {OWN}."
-    return f"{make} && {install} {shlex.join(needs.to_install)}" if needs.to_install else make, why
+    return f"{make} && {install} {shlex.join(arguments)}" if arguments else make, why
 
 
 def with_python(command: str, python: str) -> str:

@@ -2,12 +2,13 @@
 
 import configparser
 import re
+import shlex
 from contextlib import suppress
 from typing import NamedTuple
 
 from ...common.file_kinds import suffix_of
 from .project import Committed, at
-from .scope import own_code
+from .scope import own_code, packages_of
 
 # The names under which projects list what their tests need, the most exact first.
 FOR_TESTS = ("test", "tests", "testing", "dev")
@@ -22,6 +23,7 @@ FILES_FOR_TESTS = [
         "{}/requirements.txt",
     )
 ]
+PYTHON = "{python}"
 NAME = re.compile(r"[A-Za-z0-9][\w.-]*(?=\s*(?:$|[\[<>=!~(]))")
 
 
@@ -104,10 +106,26 @@ def _of_tox(project: Committed) -> list[str]:
     return []
 
 
+def tools_of_suites(project: Committed) -> list[str]:
+    """What the project's benchmarks need, which it seldom lists with its tests' needs."""
+    uses = {"pytest-benchmark": pytest_benchmarks(project), "pyperf": pyperf_scripts(project)}
+    return [tool for tool, files in uses.items() if files]
+
+
+def pytest_benchmarks(project: Committed) -> list[str]:
+    takes_fixture = re.compile(r"def test\w*\([^)]*\bbenchmark\b")
+    sources = [name for name in project.containing("benchmark") if name.endswith(".py")]
+    return [name for name in sources if takes_fixture.search(project.text(name))]
+
+
+def pyperf_scripts(project: Committed) -> list[str]:
+    return [name for name in project.containing("pyperf.Runner(") if name.endswith(".py")]
+
+
 class Extension(NamedTuple):
     """How a project's compiled code is built."""
 
-    command: str  # with `{python}` for the Python
+    command: str  # with PYTHON for the Python
     needs: list[str]
     installs: bool  # it writes into the environment, which must therefore be the tree's own
 
@@ -120,10 +138,13 @@ def extension_of(project: Committed) -> Extension | None:
     uses_setuptools = not backend or "setuptools" in backend
     if uses_setuptools and "setup.py" in project:
         cython = ["Cython"] if any(name.endswith(".pyx") for name in project.files) else []
-        command = "{python} setup.py -q build_ext --inplace"
+        # An optional extension may fail to compile in silence, and must not leave an old one then.
+        places = shlex.join(packages_of(project)) or ". -maxdepth 1"
+        command = f"find {places} -name '*.cpython-*.so' -delete && "
+        command += f"{PYTHON} setup.py -q build_ext --inplace"
         return Extension(command, [*needs, "setuptools", *cython], installs=False)
     if not backend:
         return None
     needs += ["ninja"] if "meson" in backend else []
-    command = "{python} -m pip install -q --no-build-isolation --no-deps -e ."
+    command = f"{PYTHON} -m pip install -q --no-build-isolation --no-deps -e ."
     return Extension(command, [*needs, "pip"], installs=True)

@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from ...bench.workspace import Workspace
 from ...common import text
 from .project import Choice, Committed
+from .requirements import pyperf_scripts, pytest_benchmarks
 from .toolchains import Toolchain
 from .trying import Offer, Unfit, in_campaign, runner, try_in
 
@@ -80,9 +81,7 @@ def _asv_suite(python: str, folder: str) -> Offer:
 
 
 def _pytest_benchmark(project: Committed, tools: Toolchain) -> Iterator[Offer]:
-    takes_fixture = re.compile(r"def test\w*\([^)]*\bbenchmark\b")
-    sources = [name for name in project.containing("benchmark") if name.endswith(".py")]
-    paths = shlex.join(name for name in sources if takes_fixture.search(project.text(name)))
+    paths = shlex.join(pytest_benchmarks(project))
 
     def command(chosen: Times) -> str:
         names = dict.fromkeys(name.rpartition("::")[2] for name in chosen)
@@ -100,7 +99,7 @@ def _pytest_benchmark(project: Committed, tools: Toolchain) -> Iterator[Offer]:
 
 
 def _pyperf(project: Committed, tools: Toolchain) -> Iterator[Offer]:
-    scripts = [name for name in project.containing("pyperf.Runner(") if name.endswith(".py")]
+    scripts = pyperf_scripts(project)
     flags = f"-q -p 1 -n 2 -w 1 --min-time {EACH_MS / 2000} --copy-env -o {OUTPUT}"
     if scripts:
         line = f"{tools.python} {shlex.quote(scripts[0])} {flags}"

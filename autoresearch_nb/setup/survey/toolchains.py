@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ..suggestions import suggest
 from .project import Choice, Committed, at
 from .python import choose_environment, with_python
-from .requirements import extension_of, needs_of
+from .requirements import PYTHON, extension_of, needs_of
 from .scope import Language
 
 INSTALLS = {
@@ -31,7 +31,7 @@ def _python(project: Committed) -> Toolchain:
     runner = ["pytest"] if "pytest" in check else []
     needs = needs_of(project, [*runner, *(extension.needs if extension else [])])
     python, environment = choose_environment(project, needs, extension)
-    build = extension.command.format(python=python) if extension else ""
+    build = extension.command.replace(PYTHON, python) if extension else ""
     return Toolchain(environment, build, with_python(check, python), python)
 
 

@@ -19,6 +19,8 @@ class Activity:
         self.parallel_s = 0.0  # CPU time that a second CPU could have taken
         self._was_waiting, self._interval_s = False, INTERVAL_S
         self._together: dict[str, tuple[int, int]] = {}  # each thread's first and last CPU time
+        self._on_one_cpu = len(os.sched_getaffinity(0)) == 1  # as the command is, since we are
+        self._used: dict[str, float] = {}  # by the threads that were ready at the last sample
 
     def sample(self) -> None:
         began = time.process_time()
@@ -30,7 +32,10 @@ class Activity:
         elif not ready or self._was_waiting:
             # It waited for part of the gap. Count half, and no more if our sample came late.
             self.waiting_s += min(now - self._sampled, self._interval_s) / 2
-        self._add_overlap(ready)
+        if self._on_one_cpu:
+            self._add_even_overlap(ready)
+        else:
+            self._add_overlap(ready)
         rest_s = REST * (time.process_time() - began)
         self._interval_s = max(INTERVAL_S, rest_s, (now - self._began) / 1000)
         self._was_waiting, self._sampled, self.due = not ready, now, now + self._interval_s
@@ -48,6 +53,13 @@ class Activity:
                 used = int(stat.split()[0])
                 first, _ = self._together.get(thread, (used, used))
                 self._together[thread] = first, used
+
+    def _add_even_overlap(self, ready: list[str]) -> None:
+        """On one CPU, ready threads advance evenly. Each could have had a CPU of its own."""
+        before, self._used = self._used, {thread: cpu_seconds(thread) for thread in ready}
+        if len(before) > 1:
+            work_s = sum(max(self._used.get(t, used) - used, 0) for t, used in before.items())
+            self.parallel_s += work_s * (1 - 1 / min(len(before), max(os.cpu_count() or 2, 2)))
 
     def finish(self) -> None:
         """End a stretch of overlap. All but the busiest thread's CPU time counts as parallel."""
