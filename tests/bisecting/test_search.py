@@ -1,0 +1,63 @@
+from hypothesis import given
+from hypothesis import strategies as st
+
+from autoresearch_nb.bisecting.search import Search, Step
+from autoresearch_nb.core.stats.runs import Comparison
+
+
+def searched(losses, broken=(), missed=lambda question: False):
+    """`losses` are each commit's, in percent. Commits are named by their place."""
+    asked = []
+
+    def ask(question):
+        asked.append(question)
+        old, new = int(question.old), int(question.new)
+        if unfit := {old, new} & {*broken}:
+            return Step(broken=str(min(unfit)), why="The build failed.")
+        gain = 0 if missed(question) else -sum(losses[old:new])
+        figures = dict.fromkeys(["gain_pct", "low_pct", "high_pct"], gain)
+        found = Comparison(verdict="unresolved", runs=2, pairing="duet", **figures)
+        return Step(comparison=found, loses=gain < -1)
+
+    return Search(ask, 2).run([str(place) for place in range(len(losses) + 1)]), asked
+
+
+@given(st.lists(st.sampled_from([0, 0, 0, 3, 20]), min_size=1, max_size=60))
+def test_exactly_the_commits_that_lose_are_named_in_order(losses):
+    found, _ = searched(losses)
+    expected = [(str(at + 1), str(at), loss) for at, loss in enumerate(losses) if loss]
+    assert [(c.new, c.old, c.step.loss_pct) for c in found.culprits] == expected
+    assert not found.spread
+
+
+def test_one_loss_takes_few_comparisons():
+    _, asked = searched([0] * 500 + [5] + [0] * 523)
+    assert len(asked) == 22 and asked[-1] == ("500", "501", 0, True)
+
+
+def test_an_unclear_step_is_measured_again():
+    found, _ = searched([0] * 9 + [5] + [0] * 9, missed=lambda q: q[:3] == ("0", "10", 0))
+    assert [culprit.new for culprit in found.culprits] == ["10"]
+
+
+def test_a_loss_that_fresh_runs_do_not_confirm_names_nobody():
+    found, _ = searched([0, 5, 0], missed=lambda question: question.confirms)
+    assert not found.culprits and not found.spread
+
+
+def test_many_small_losses_are_one_spread_and_no_culprit():
+    found, _ = searched([0.5] * 30)
+    assert not found.culprits and [len(loss.commits) for loss in found.spread] == [30]
+
+
+def test_a_spread_is_told_beside_a_culprit():
+    found, _ = searched([0.5] * 16 + [0] * 14 + [9, 0])
+    assert [c.new for c in found.culprits] == ["31"] and found.spread[0].step.loss_pct == 8
+
+
+@given(st.sets(st.integers(1, 19)), st.integers(1, 20))
+def test_broken_commits_are_skipped_and_stay_suspects_beside_the_loss(broken, guilty):
+    found, _ = searched([5 * (at == guilty) for at in range(1, 21)], broken)
+    (culprit,) = found.culprits
+    assert str(guilty) in culprit.commits and {*map(int, culprit.commits[:-1])} <= broken
+    assert {*map(int, found.skipped)} <= broken
