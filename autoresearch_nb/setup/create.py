@@ -30,6 +30,7 @@ BENCHMARKS = {
 }
 # These tools report times, whatever the metric is called, so preflight can tell the direction.
 BENCHMARK_TOOL = re.compile(r"hyperfine|pyperf|jmh|--benchmark| -bench\b|(cargo|vitest) bench")
+SAME_OUTPUT = "output_crc == base"  # the guard that goes with a template
 SCORE_THRESHOLDS = {"thresholds.min_gain_pct": 0.1, "thresholds.complex_min_gain_pct": 0.25}
 
 
@@ -45,7 +46,7 @@ def template_settings(language: str, guards: Sequence[str] = ()) -> dict[str, An
         )
     file, program, counter = BENCHMARKS[language]
     command = f'{program} "$AUTORESEARCH_CAMPAIGN/{file}"'
-    checksum = [] if language == "laravel" else ["output_crc == base"]
+    checksum = [] if language == "laravel" else [SAME_OUTPUT]
     return {
         "guards": [*dict.fromkeys([*guards, *checksum])] or None,
         "behaviour.command": f"{command} --cases" if _kit(file) else None,

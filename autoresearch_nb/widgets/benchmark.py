@@ -14,12 +14,12 @@ from ..config.folder import Folder
 from ..core.stats.runs import Run
 from ..git.repository import Repository
 from ..proposers.agent import installed_agents
-from ..setup import create
 from ..setup.drafting import draft_benchmark
 from ..two_commits import run_once
 from .controls import Message, row, shown
 from .fields import INDENT, LOOK, WIDE, Field
-from .script import Script
+from .script import FOUND, SLOW, Script
+from .sources import Sources
 
 OWN = (OWN_TIME, "cpu_ms", "memory_mb")  # what we measure of any run, whatever it prints
 
@@ -30,11 +30,12 @@ class BenchmarkTools:
         repository: Repository,
         fields: dict[str, Field],
         script: Script,
+        sources: Sources,
         save_script: Callable[[], Folder | None],
     ) -> None:
         """`save_script` returns the campaign's folder, or None if there is none yet."""
         self.repository, self.fields, self.script = repository, fields, script
-        self._save_script = save_script
+        self.sources, self._save_script = sources, save_script
         self.message = Message().show("")
         self.trying = self.message.button("Try it", self._try)
         self.drafting = self.message.button("Have the agent draft it", self._draft)
@@ -47,16 +48,9 @@ class BenchmarkTools:
 
     def watch(self) -> None:
         """Begin to react to changes. Call it once the fields are loaded, as that changes them."""
-        self.script.template.observe(self.message.guard(self._use_template), "value")
+        self.sources.watch()
         self.metrics.observe(self._take_metric, "value")
         self.fields["benchmark.workloads"].watch(self._take_workloads)
-
-    def _use_template(self) -> None:
-        if language := self.script.template.value:
-            self.fields["benchmark.notebook"].set(None)
-            guards = self.fields["guards"].get() or []
-            for key, value in create.template_settings(language, guards).items():
-                self.fields[key].set(value)
 
     def _take_metric(self, _: object) -> None:
         if (name := self.metrics.value) and not self.fields["benchmark.workloads"].get():
@@ -96,7 +90,20 @@ class BenchmarkTools:
 
         self._once_at_a_time(self.drafting, "The agent is reading the project…", work)
 
+    def try_then(self, action: Callable[[], None]) -> None:
+        """Try a benchmark whose settings are not known yet, and then go on."""
+
+        def work() -> str:
+            said = self.sources.try_and_fit()
+            action()
+            return said
+
+        self._once_at_a_time(self.trying, "Running it once, on the last commit…", work)
+
     def _try(self) -> None:
+        if self.script.template.value in (FOUND, SLOW):
+            self.try_then(lambda: None)
+            return
         if not any(self.fields[f"benchmark.{key}"].get() for key in ("command", "notebook")):
             raise InputError("Enter a command or a notebook, or choose a template.")
         self.script.require_approval()

@@ -111,6 +111,10 @@ def folded_fields() -> dict[str, dict[str, Field]]:
             "benchmark.fresh_input": Switch(
                 "No input repeats within a run", "Then a cache cannot win by remembering answers."
             ),
+            "benchmark.repeats_input": Switch(
+                "It repeats its input", "As suites and tests do. Then no cache is kept."
+            ),
+            "benchmark.timeout_s": Number("Timeout, s", "For one run. Empty: 600."),
             "benchmark.artifacts_mb": Number("Artifacts, MB", "For logs and files. Empty: 1000."),
         },
         "Safeguards": {

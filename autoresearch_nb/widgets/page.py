@@ -9,7 +9,8 @@ import ipywidgets as w
 
 from ..common.errors import ConfigError, InputError, UnclearDirection
 from ..common.file_kinds import is_test
-from ..config.file import load_config, merged_list, read_settings, setting_at
+from ..common.text import one_line
+from ..config.file import assign, load_config, merged_list, read_settings, setting_at
 from ..config.fingerprint import changed_parts
 from ..config.folder import Folder
 from ..git.repository import Repository, literal_pattern
@@ -19,13 +20,15 @@ from ..report.state import State
 from ..setup import create
 from ..setup.plan import SET_UP, has_passed_preflight
 from ..setup.suggestions import Suggestions
+from ..setup.survey.survey import Survey, settings_of, survey
 from .benchmark import BenchmarkTools
 from .controls import Message, heading, row, shown
 from .dashboard import Dashboard
 from .fields import LOOK, WIDE
 from .form_fields import USED_BY, first_fields, folded_fields
 from .lifetime import discard, discarded_on_error
-from .script import Script
+from .script import FOUND, Script
+from .sources import Sources
 
 MOST_OFFERED = 3000
 ALWAYS_WRITTEN = ("proposer.kind", "proposer.agent")  # whenever the kind is changed
@@ -44,6 +47,7 @@ class Page:
     ) -> None:
         """Build the page of the campaign in `folder`, or of a new campaign if that is None."""
         offered = _offered_paths(repository)  # This can fail, so it comes before any widget.
+        found = None if folder else survey(repository)
         self.repository, self.folder = repository, folder
         self._offered = (offered, offers, installed_agents())
         self._config_as_shown = self._config_on_disk()
@@ -55,14 +59,20 @@ class Page:
         self.message, self.progress, self.screen = Message().show(""), Message().show(""), w.HTML()
         self._screen_of = ""  # the ledger's last hash when `screen` was drawn
         changed = self.message.guard(self._changed)
-        self.script = Script(changed)
-        self.tools = BenchmarkTools(repository, self.fields, self.script, self._save_script)
+        self.script = Script(changed, found.offers[0].name if found and found.offers else "")
+        self.sources = Sources(repository, self.fields, self.script, found)
+        self.tools = BenchmarkTools(
+            repository, self.fields, self.script, self.sources, self._save_script
+        )
+        self.chosen = Message().show(_what_was_found(found) if found else "")
         self._lay_out([*first], offered)
         self.fields["benchmark.notebook"].visible(offers.notebooks)
-        new = {"checks": offers.checks[:1] or None}
         with discarded_on_error(self.widget):
-            self._load(read_settings(folder.config) if folder else new)
+            self._load(read_settings(folder.config) if folder else _first_settings(found))
         self.tools.watch()
+        if found and found.offers:
+            self.script.template.value = FOUND
+            self._settle()
         for field in self.fields.values():
             field.watch(changed)
         if folder:
@@ -92,7 +102,7 @@ class Page:
             self.screen,
         ]
         self.plan = w.Accordion(
-            [w.VBox([*fields, self.more, *last])], titles=["Plan"], selected_index=0
+            [w.VBox([self.chosen, *fields, self.more, *last])], titles=["Plan"], selected_index=0
         )
         self.widget = w.VBox([self.plan])
 
@@ -220,6 +230,8 @@ class Page:
         for field in self.fields.values():
             field.error.show("")
         self.script.require_approval()
+        if self.sources.is_untried:
+            raise InputError("Press Try it first. That cuts the benchmark down to short runs.")
         edited_elsewhere = self._config_on_disk() != self._config_as_shown
         name = self.fields["name"].get()
         folder = self.folder or create.default_folder(self.repository, name or "campaign")
@@ -232,6 +244,7 @@ class Page:
         except ConfigError as error:
             raise InputError("\n".join(self._mark(error))) from None
         note = self.script.save(folder)
+        self.sources.write_to(folder)
         self.loaded, self.folder = self._values(), folder
         if not edited_elsewhere:
             self._config_as_shown = self._config_on_disk()
@@ -291,7 +304,9 @@ class Page:
         return [f"Correct the marked fields: {', '.join(marked)}.", *without_field]
 
     def _preflight(self) -> None:
-        if not self.preflight.disabled:
+        if self.sources.is_untried:
+            self.tools.try_then(self.message.guard(self._preflight))
+        elif not self.preflight.disabled:
             flags = ["--new-segment"] if self.again.value else []
             self.save().launch("plan", *flags)
             self.again.value = False
@@ -304,6 +319,19 @@ class Page:
         dashboard.launch("run")
         self.plan.selected_index = None
         self._on_started()
+
+
+def _first_settings(found: Survey | None) -> dict[str, Any]:
+    settings: dict[str, Any] = {}
+    for key, value in settings_of(found.choices if found else []).items():
+        assign(settings, key.split("."), value)
+    return settings
+
+
+def _what_was_found(found: Survey) -> str:
+    lines = [f"{each.what}: {one_line(each.shown, 120)}. {each.why}" for each in found.choices]
+    lines += [f"Benchmark: {each.whole.shown}. {each.whole.why}" for each in found.offers[:1]]
+    return "\n".join(["This was found in the project. Give a name, and run preflight.", *lines])
 
 
 def _preflight_state(dashboard: Dashboard, passed: bool) -> State:

@@ -18,11 +18,22 @@ MONOSPACE = (
 )
 
 
+# Where a benchmark comes from, if not from a template or as a command that the user has (None).
+FOUND, SLOW = "found", "slow"
+
+
 class Script:
-    def __init__(self, changed: Callable[..., None]) -> None:
+    def __init__(self, changed: Callable[..., None], found: str = "") -> None:
+        """`found` names what the project has that can serve as its benchmark."""
         languages = [(f"Write one from a template: {name}", name) for name in create.BENCHMARKS]
-        options = [("I have a command or a notebook", None), *languages]
-        self.template = w.Dropdown(description="Template", options=options, layout=WIDE, **LOOK)
+        options = [
+            ("A benchmark of mine: a command or a notebook", None),
+            *([(f"What the project has: {found}", FOUND)] if found else []),
+            ("A slow command of mine, whose output must stay the same", SLOW),
+            *languages,
+        ]
+        self.template = w.Dropdown(description="Measure", options=options, layout=WIDE, **LOOK)
+        self.template.index = 0
         self.text = w.Textarea(description="Benchmark", rows=20, layout={"width": "99%"}, **LOOK)
         self.approved = w.Checkbox(description="I have read the draft", layout=WIDE, **LOOK)
         self.link = w.HTML()
@@ -41,7 +52,7 @@ class Script:
     @property
     def name(self) -> str:
         """The script's file name, or "" if no template is chosen."""
-        if not self.template.value:
+        if self.template.value not in create.BENCHMARKS:
             return ""
         name, *_ = create.BENCHMARKS[self.template.value]
         return name

@@ -159,3 +159,36 @@ def test_a_campaign_has_one_name(project):
     page.fields["name"].set("fast")
     page.save()
     assert page.fields["name"].control.disabled
+
+
+def test_a_new_page_starts_from_what_init_would_choose(project):
+    project.commit({"Makefile": "test:\n\tsh tests/check.sh\n"})
+    page = new_page(project, scope=None)
+    assert "Checks: make test" in page.chosen.value
+    page.fields["scope"].set(["src/"])
+    with pytest.raises(InputError, match="Press Try it"):
+        page.save()
+    assert "may not resemble real use" in tried(page)
+    page.save()
+    found = load_config(page.folder.config).benchmark
+    assert found.command == "make test" and found.repeats_input
+
+
+def test_each_source_of_a_benchmark_keeps_its_own_settings_and_leaks_none(project):
+    project.commit({"Makefile": "test:\n\tsh tests/check.sh\n"})
+    page = new_page(project, benchmark__command="mine", guards=["ms > 0"])
+    mine = page._values()
+    assert not mine["benchmark.repeats_input"] and mine["benchmark.command"] == "mine"
+    for source in ("python", "found", "laravel", "slow", None):
+        page.script.template.value = source
+    assert page._values() == mine
+
+
+def test_a_slow_command_gets_its_probe_in_the_form(project):
+    page = new_page(project)
+    page.script.template.value = "slow"
+    page.fields["benchmark.command"].set("cat src/a.sh")
+    assert "must stay the same" in tried(page)
+    page.save()
+    assert "cat src/a.sh" in load_config(page.folder.config).behaviour.command
+    assert (page.folder.path / "autoresearch_outputs.py").is_file()
