@@ -1,6 +1,7 @@
 """Answering a search's questions with real runs, and keeping the answers so that it can resume."""
 
 import json
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,7 +16,7 @@ from ..common.commands import files_named
 from ..common.errors import InputError
 from ..common.files import digest, write_file
 from ..common.progress import Progress
-from ..common.text import last_part
+from ..common.text import count, last_part
 from ..core.stats.contest import Contest
 from ..core.stats.draws import Seeded
 from ..core.stats.runs import Method
@@ -43,7 +44,13 @@ def _merged_line(repository: Repository, commit: str) -> list[str]:
 
 
 def bisect(
-    repository: Repository, good: str, bad: str, recipe: Recipe, terms: Terms, progress: Progress
+    repository: Repository,
+    good: str,
+    bad: str,
+    recipe: Recipe,
+    terms: Terms,
+    progress: Progress,
+    say: Callable[[str], None],
 ) -> Bisection:
     old, new = commit_of(repository, good), commit_of(repository, bad)
     if old == new or repository.fork_point(old, new) != old:
@@ -54,7 +61,7 @@ def bisect(
     stamp = digest(repr([*asked, *map(Path.read_bytes, scripts)]))[:16]
     store = repository.git_dir / "autoresearch-nb-bisect" / f"{stamp}.json"
     with temporary_bench(repository, recipe, campaign, progress) as bench:
-        steps = Steps(bench, terms, store, line)
+        steps = Steps(bench, terms, store, say)
         found = Search(steps.ask, terms.max_loss_pct, partial(_merged_line, repository)).run(line)
         if broken := found.whole.broken:
             store.unlink()
@@ -83,10 +90,12 @@ def _of_interest(found: Findings, line: list[str]) -> set[str]:
 class Steps:
     """Compares commits. An answer that is in the store, from an earlier run, is used again."""
 
-    def __init__(self, bench: Bench, terms: Terms, store: Path, line: list[str]) -> None:
-        self.bench, self.store, self.line = bench, store, line
+    def __init__(self, bench: Bench, terms: Terms, store: Path, say: Callable[[str], None]) -> None:
+        self.bench, self.store, self.say = bench, store, say
         self.criteria = replace(bench.benchmark.criteria, max_loss_pct=terms.max_loss_pct)
         self.known = json.loads(store.read_bytes()) if store.exists() else {}
+        if self.known:
+            say(f"Resuming, with {count(len(self.known), 'comparison')} made already.")
         self._passed: set[str] = set()  # the commits that have passed the checks
         self._is_settled = False  # whether the pairing has been chosen
         bench.methods["main"] = Method(pairing=first_choice(bench.benchmark))
@@ -94,8 +103,10 @@ class Steps:
     def ask(self, question: Question) -> Step:
         key = " ".join(map(str, question))
         if key not in self.known:
-            self.bench.progress(f"{question.old[:7]} against {question.new[:7]}")
-            self.known[key] = self._measure(question).model_dump(mode="json")
+            step = self._measure(question)
+            found = step.comparison.gain if step.comparison else f"{step.broken[:7]} does not run"
+            self.say(f"From {question.old[:7]} to {question.new[:7]}: {found}")
+            self.known[key] = step.model_dump(mode="json")
             write_file(self.store, json.dumps(self.known))
         return Step.model_validate(self.known[key])
 

@@ -73,13 +73,16 @@ def bisect(
     # A campaign's checks are for changes to its base. They need not have passed all along.
     recipe = config.recipe.but(checks=check or [])
     with showing_progress(as_json) as progress:
-        result = measuring.bisect(repository, good, bad, recipe, terms, progress)
-    least_pct = terms.max_loss_pct
+        result = measuring.bisect(
+            repository, good, bad, recipe, terms, progress, (lambda _: None) if as_json else say
+        )
+    least_pct, metric = terms.max_loss_pct, config.benchmark.name
     if as_json:
         say(json.dumps(bisection.as_json(result)))
     else:
-        say("\n  ".join([bisection.headline(result, least_pct), *bisection.details(result)]))
+        lines = [bisection.headline(result, least_pct), *bisection.details(result, metric)]
+        say("\n  ".join([*lines, f"The chart is in {html}."] if html else lines))
     if html:
-        write_file(html.resolve(), bisection.page(result, least_pct, config.benchmark.name))
+        write_file(html.resolve(), bisection.page(result, least_pct, metric))
     has_loss = result.found.culprits or result.found.spread
     raise typer.Exit(FAILED if terms.gated and has_loss else 0)

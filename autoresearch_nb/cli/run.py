@@ -85,7 +85,7 @@ def plan(place: TheCampaign, new_segment: NewSegment = False) -> None:
     history = history_of(Folder.existing(place))
     if before and history.now.segment.time == before[-1].segment.time:
         # No new segment was recorded, so nothing has printed these yet.
-        hot = [line for profile in history.now.profiles[-1:] for line in profile_lines(profile)]
+        hot = [line for profile in history.now.profiles[:1] for line in profile_lines(profile)]
         say("\n".join([*calibration_lines(history.now.segment), *history.now.warnings, *hot]))
 
 

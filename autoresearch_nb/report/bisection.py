@@ -8,7 +8,7 @@ from ..common import text
 
 
 def _named(result: Bisection, commit: str) -> str:
-    return f"{commit[:10]} {text.one_line(result.subjects.get(commit, ''), 80)}".strip()
+    return f'{commit[:10]} "{text.one_line(result.subjects[commit], 80)}"'
 
 
 def _figure(step: Step) -> str:
@@ -38,7 +38,7 @@ def headline(result: Bisection, least_pct: float) -> str:
     return f"No loss of {least_pct:g}% or more is shown over these {many}."
 
 
-def details(result: Bisection) -> list[str]:
+def details(result: Bisection, metric: str) -> list[str]:
     found = result.found
     lines = [_culprit_line(result, loss) for loss in found.culprits]
     lines += [
@@ -46,7 +46,7 @@ def details(result: Bisection) -> list[str]:
         f"{loss.commits[0][:10]} to {loss.new[:10]}"
         for loss in found.spread
     ]
-    lines.append(f"From the good commit to the bad one: {_figure(found.whole)}.")
+    lines.append(f"From the good commit to the bad one, {metric} gains {_figure(found.whole)}.")
     lines += [
         f"Skipped {_named(result, commit)}. {why.splitlines()[0]}"
         for commit, why in found.skipped.items()
@@ -101,4 +101,6 @@ def page(result: Bisection, least_pct: float, metric: str) -> str:
     chart = levels_chart(levels(result), culprits, skipped, metric)
     ends = [_named(result, commit) for commit in (result.line[0], result.line[-1])]
     title = headline(result, least_pct)
-    return whole_page(title, [render("report.bisection", title, ends, details(result), chart)])
+    return whole_page(
+        title, [render("report.bisection", title, ends, details(result, metric), chart)]
+    )

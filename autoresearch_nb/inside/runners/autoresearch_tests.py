@@ -8,6 +8,7 @@ code cannot be told from it. It needs only Python 3.8 or later.
 
 import json
 import os
+import random
 import re
 import signal
 import sys
@@ -18,7 +19,8 @@ from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
 
-INTERVAL_S = 0.0002
+INTERVAL_S = 0.0001
+SURVEYED_S, MOST_TRIES = 0.001, 12  # A very short test is run again, until samples fall in it.
 LONGEST_SURVEY_S = 30
 ROOT = os.getcwd() + os.sep
 NOT_THE_PROJECTS = re.compile(
@@ -40,6 +42,7 @@ class Stopwatch:
         self.inside_s = self.total_s = 0.0
         # A profiler that runs this script has the signal already.
         self._samples = not whole and not callable(signal.getsignal(signal.SIGALRM))
+        self._chance = random.Random()
         self._last, self._is_running = (0.0, 0.0), False
 
     def _sample(self, _, frame):
@@ -53,9 +56,9 @@ class Stopwatch:
             self.inside_s += min(wall_s, max(cpu_s, INTERVAL_S))
         self._await_sample()
 
-    def _await_sample(self):
-        self._last = [clock() for clock in CLOCKS]
-        signal.setitimer(signal.ITIMER_REAL, INTERVAL_S)
+    def _await_sample(self, after_s=INTERVAL_S):
+        self._last = [clock() - (INTERVAL_S - after_s) for clock in CLOCKS]
+        signal.setitimer(signal.ITIMER_REAL, after_s)
 
     @contextmanager
     def running(self):
@@ -63,7 +66,8 @@ class Stopwatch:
         if self._samples:
             self._is_running = True
             signal.signal(signal.SIGALRM, self._sample)
-            self._await_sample()
+            # At any point of the interval, or the start of a test would never be seen.
+            self._await_sample(self._chance.uniform(1e-6, INTERVAL_S))
         start = clock()
         try:
             yield
@@ -93,14 +97,18 @@ def measure(tests, run, watch, names, passes):
 
 
 def survey(tests, run, watch):
-    """Write, for each test that passes twice, its seconds in the project and in all."""
+    """Write, for each test that passes again and again, its seconds in the project and in all."""
     (clock, _), found = CLOCKS, {}
     until = clock() + LONGEST_SURVEY_S
     for name, test in tests.items():
         if clock() < until and run(test, None):
-            inside_s, began = watch.inside_s, clock()
-            if run(test, None):
-                found[name] = [watch.inside_s - inside_s, clock() - began]
+            inside_s, total_s, began = watch.inside_s, watch.total_s, clock()
+            for tries in range(1, MOST_TRIES + 1):
+                if not run(test, None):
+                    break
+                if watch.total_s - total_s > SURVEYED_S or watch.inside_s > inside_s:
+                    found[name] = [(watch.inside_s - inside_s) / tries, (clock() - began) / tries]
+                    break
     Path(os.environ["AUTORESEARCH_OUTPUT"]).write_text(json.dumps(found))
 
 

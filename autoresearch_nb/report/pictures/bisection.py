@@ -20,8 +20,10 @@ def levels_chart(
             label = "_" if index else "made it worse"  # Matplotlib leaves `_` out of the legend.
             axes.plot(place, levels.get(place, 0), "s", color=RED, markersize=9, label=label)
             axes.annotate(name, (place, levels.get(place, 0)), (8, 6), textcoords="offset points")
-        if skipped:
-            axes.plot(skipped, [0] * len(skipped), "x", color=GREY, label="skipped")
+        for index, place in enumerate(skipped):
+            axes.axvline(
+                place, color="#d8dde2", linewidth=6, zorder=0, label="_" if index else "skipped"
+            )
         axes.set(xlabel="commits after the good one", ylabel=f"gain in {one_line(metric, 30)}, %")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
         axes.margins(0.06, 0.15)

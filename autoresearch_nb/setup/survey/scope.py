@@ -3,11 +3,11 @@
 import re
 from collections import Counter
 from enum import StrEnum
-from pathlib import PurePosixPath
+from pathlib import Path, PurePosixPath
 
 from ...common.file_kinds import is_source, is_test, suffix_of
 from ...config.scope import BENCHMARK_NAME
-from ...git.repository import literal_pattern
+from ...git.repository import Repository, literal_pattern
 from .project import Choice, Committed
 
 NOT_THE_PRODUCT = re.compile(
@@ -60,6 +60,16 @@ def language_of(project: Committed) -> Language:
     present = [language for language, count in counts.items() if count]
     declared = [each for each in present if any(name in project for name in MANIFESTS[each])]
     return max(declared or present, key=counts.__getitem__, default=Language.OTHER)
+
+
+def project_around(repository: Repository) -> Path | None:
+    """The root of the project that this folder is only a part of, going by the manifests."""
+    folders = [
+        f for f in (repository.root, *repository.root.parents) if f.is_relative_to(repository.top)
+    ]
+    names = [name for own in MANIFESTS.values() for name in own]
+    nearest = next((f for f in folders if any((f / name).is_file() for name in names)), None)
+    return None if nearest == repository.root else nearest
 
 
 def packages_of(project: Committed) -> list[str]:

@@ -33,11 +33,11 @@ class Plan(NamedTuple):
 def plan_tests(times: Mapping[str, tuple[float, float]]) -> Plan:
     """Choose tests, given each one's seconds in the project and in all.
 
-    Those that spend most of their time in the project come first. Every third test function is held
-    out, with all its parameters.
+    Short ones that spend most of their time in the project come first. Every third test function is
+    held out, with all its parameters.
     """
     usable = [n for n, (inside, whole) in times.items() if inside > 0 and whole < LONGEST_TEST_S]
-    usable.sort(key=lambda name: -times[name][0] / times[name][1])
+    usable.sort(key=lambda n: (times[n][1] > RUN_S / 3, -times[n][0] / times[n][1]))
     functions = dict.fromkeys(name.partition("[")[0] for name in usable)
     held_out = {function for index, function in enumerate(functions) if index % 3 == 1}
 
@@ -66,25 +66,26 @@ def _python_tests(tools: Toolchain) -> Offer | None:
         return None
     script, files = runner("autoresearch_tests.py")
     option = " --whole" if tools.build else ""
-    what = "take" if tools.build else "spend in the project's code"
+    what = "whole time" if tools.build else "time in the project's code"
 
     def command(plan: str) -> str:
         return f"{tools.python} {script} {kind} {plan}{option}"
 
     settings = {"benchmark.command": command(in_campaign("tests.json"))}
     settings |= {"benchmark.metric": TESTS_TIME, "benchmark.unit": "ms"}
-    shown = f"the time that the tests {what}"
+    shown = f"the tests' {what}"
     whole = Choice("Benchmark", shown, CAVEAT, settings | {"benchmark.repeats_input": True}, files)
 
     def fit(tree: Workspace) -> Choice:
-        *_, written = try_in(tree, command("survey")).output.streams
-        plan = plan_tests(json.loads(written) if written.startswith("{") else {})
-        if not plan.main:
-            raise Unfit(f"no test passes and spends time in the project's code.\n{written[-1500:]}")
+        _, printed, *written = try_in(tree, command("survey")).output.streams
+        if not (times := json.loads(written[0]) if written else {}):
+            raise Unfit(f"none of them passes twice.\n{text.last_part(printed, 1500)}")
+        if not (plan := plan_tests(times)).main:
+            raise Unfit("none of them spends a time in the project's code that can be measured.")
         tests = text.count(len(plan.main), "test")
         return replace(
             whole,
-            shown=f"the time that {tests} {what}, with {len(plan.holdout)} others held out",
+            shown=f"the {what} of {tests}, with {len(plan.holdout)} held out (see tests.json)",
             settings={**whole.settings, "benchmark.holdout": bool(plan.holdout) or None},
             files=files | {"tests.json": json.dumps(plan._asdict(), indent=1)},
         )
