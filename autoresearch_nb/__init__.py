@@ -1,7 +1,7 @@
 """Try one change at a time, keep what beats the noise, and hand back a branch to merge."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from .common.version import __version__ as __version__
 
@@ -11,15 +11,33 @@ if TYPE_CHECKING:
     from .common.errors import CampaignError, InputError
     from .core.stats.samples import compare
 
-__all__ = ["Campaign", "CampaignError", "InputError", "compare", "recompute", "recompute_status"]
+__all__ = [
+    "Campaign",
+    "CampaignError",
+    "InputError",
+    "compare",
+    "faster",
+    "optimize",
+    "recompute",
+    "recompute_status",
+]
 HOMES = {
     "Campaign": ".api",
     "CampaignError": ".common.errors",
     "InputError": ".common.errors",
     "compare": ".core.stats.samples",
+    "faster": ".interactive.faster",
+    "optimize": ".interactive.optimize",
     "recompute": ".assurance.recomputing",
     "recompute_status": ".assurance.recomputing",
 }
+
+
+def load_ipython_extension(shell: Any) -> None:
+    """`%load_ext autoresearch_nb` gives `%%faster` and `%%optimize`."""
+    from .interactive.magics import register
+
+    register(shell)
 
 
 def __getattr__(name: str) -> object:

@@ -16,6 +16,7 @@ from .config.overrides import Overrides, overrides_from
 from .config.settings import ProposerSettings
 from .distill import finalize as finalizing
 from .distill import split as splitting
+from .git.repository import Repository
 from .ledger.history import History
 from .ledger.records import Reply
 from .loop.experiment import propose_judge_keep
@@ -31,6 +32,7 @@ from .report.narrator import Narrator
 from .session import lifecycle
 from .session.opening import Session, open_session
 from .setup.copies import make_variant
+from .setup.create import create, default_folder, implied_settings
 from .setup.rebase import begin_rebase
 
 if TYPE_CHECKING:
@@ -68,6 +70,34 @@ class Campaign:
             make_variant(source, folder, overrides)
         return cls(folder, quiet, overrides)
 
+    @classmethod
+    def create(
+        cls,
+        path: str | os.PathLike[str] | None = None,
+        settings: Mapping[str, Any] | None = None,
+        *,
+        quiet: bool = False,
+        **keys: Any,
+    ) -> "Campaign":
+        """Write a campaign with these keys of campaign.toml, nested or dotted, and open it.
+
+        Its folder is `path`, by default autoresearch/NAME. With no proposer, you edit by hand.
+        """
+        flat = overrides_from(settings) | overrides_from(keys)
+        given = {key: value for key, value in flat.items() if value is not None}
+        folder = Folder(path) if path else default_folder(Path.cwd(), given.get("name", "campaign"))
+        if folder.config.exists():
+            raise InputError(f"{folder.config} exists already. Use Campaign.open, or another path.")
+        if "repo" in given:
+            repository = Repository(folder.locate(given["repo"]), project=True)
+        elif path:
+            repository = Repository(next(filter(Path.exists, folder.path.parents)))
+        else:
+            repository = Repository(Path.cwd(), project=True)
+        given = {"proposer.kind": "manual"} | given
+        create(repository, folder, given | implied_settings(given))
+        return cls(folder, quiet)
+
     @property
     def path(self) -> Path:
         return self._folder.path
@@ -104,7 +134,7 @@ class Campaign:
 
     def loop(
         self,
-        proposer: Propose | None = None,
+        proposer: Propose | Proposer | None = None,
         *,
         client: Any = None,
         new_segment: bool = False,
@@ -242,10 +272,12 @@ class Campaign:
     ) -> AbstractContextManager[Session]:
         return open_session(self._folder, self._narrator, client, self._overrides, new_segment)
 
-    def _proposer(self, settings: ProposerSettings, function: Propose | None) -> Proposer | None:
+    def _proposer(
+        self, settings: ProposerSettings, function: Propose | Proposer | None
+    ) -> Proposer | None:
         """The given function, or else the configured proposer. None if edits are by hand."""
         if function:
-            return Function(function)
+            return function if isinstance(function, Proposer) else Function(function)
         return None if settings.kind == "manual" else make_proposer(settings, self.path)
 
     def _optional_proposer(

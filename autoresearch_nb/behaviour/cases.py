@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from fractions import Fraction
 from itertools import starmap
-from math import isfinite, isnan
+from math import isclose, isfinite, isnan
 from typing import Any, NamedTuple
 
 from ..common.text import one_line
@@ -100,12 +100,12 @@ def parting(one: Any, other: Any, tolerance: float, typed: bool = False) -> Part
     # A number that should be 0 comes out as the rounding error of the numbers beside it. No
     # relative tolerance covers that, so differences below a floor are allowed too.
     largest = max((abs(n) for n in _floats(one) if isfinite(n)), default=0.0)
-    floor = Fraction(min(tolerance, ROUNDING) * largest)
+    floor, allowed = Fraction(min(tolerance, ROUNDING) * largest), Fraction(tolerance)
 
     def walk(first: Any, second: Any, place: str) -> Parting | None:
         if {type(first), type(second)} <= {int, float}:
             other_type = typed and type(first) is not type(second)
-            same = not other_type and _are_close(first, second, Fraction(tolerance), floor)
+            same = not other_type and _are_close(first, second, allowed, floor)
         elif type(first) is type(second) and isinstance(first, dict | list):
             if (parts := _paired(first, second, place, typed)) is not None:
                 return next(filter(None, starmap(walk, parts)), None)
@@ -126,6 +126,8 @@ def _paired(first: Any, second: Any, place: str, typed: bool) -> list[tuple[Any,
     if first.keys() != second.keys() or (typed and [*first] != [*second]):
         return None
     tag = next(iter(first), "")
+    if typed and tag in ("$DataFrame", "$column"):
+        return _parts_of_table(tag, first, second, place)
     if typed and tag == "$dict":
         ours, theirs = first[tag], second[tag]
         if json.dumps([key for key, _ in ours]) != json.dumps([key for key, _ in theirs]):
@@ -143,6 +145,22 @@ def _paired(first: Any, second: Any, place: str, typed: bool) -> list[tuple[Any,
     return [(first[key], second[key], place + _step(key)) for key in first]
 
 
+def _parts_of_table(tag: str, first: Any, second: Any, place: str) -> list[tuple[Any, Any, str]]:
+    """A table's columns by their labels, or a column's rows, after all that gives it its form."""
+    form = [(first[key], second[key], place + _step(key)) for key in first if key != tag]
+    ours, theirs = first[tag], second[tag]
+    if tag == "$DataFrame":
+        labels = first["columns"]["$Index"]["$column"]["$array"]
+        places = [f"{place}[{one_line(readable(label), 40)}]" for label in labels]
+        return form + list(zip(ours, theirs, places, strict=False))
+    form.append((ours["shape"], theirs["shape"], f"{place}.shape"))
+    if "$exact" in ours or len(ours["$array"]) != len(theirs["$array"]):  # It holds some rows only.
+        return [*form, (ours, theirs, place)]
+    rows = enumerate(zip(ours["$array"], theirs["$array"], strict=True))
+    unequal = ((at, a, b) for at, (a, b) in rows if repr(a) != repr(b))
+    return form + [(a, b, f"{place}, row {at}") for at, a, b in unequal]
+
+
 def _step(key: str) -> str:
     """A key as a step of a place. A tag such as "$tuple" only names a type, and is no step."""
     if key == "$can":
@@ -157,6 +175,8 @@ def _are_close(one: float, other: float, tolerance: Fraction, floor: Fraction) -
         return True
     if any(type(n) is float and not isfinite(n) for n in (one, other)):
         return all(type(n) is float and isnan(n) for n in (one, other))
+    if type(one) is type(other) is float:  # which is much quicker, for a large table
+        return isclose(one, other, rel_tol=float(tolerance), abs_tol=float(floor))
     first, second = Fraction(one), Fraction(other)
     return abs(first - second) <= max(tolerance * max(abs(first), abs(second)), floor)
 

@@ -1,5 +1,6 @@
 """What running a check, the probe or the canary showed."""
 
+import json
 from typing import Literal
 
 from ..common.frozen import Frozen
@@ -80,6 +81,9 @@ class Difference(Frozen):
         if self.source == "tests":
             call = one_line(call_in(self.python), 100)
             return f"The result differs for `{call}`, a call like the tests' own."
+        if self.input.startswith('{"in": "') and self.input.endswith('"}'):
+            within = self.place.removeprefix("result") if ", row " in self.place else ""
+            return f"The result differs in {one_line(json.loads(self.input)['in'] + within)}."
         shown = self.input if len(self.input) <= 80 else one_line(self.input, 80)
         return f"The result differs for the input {shown}."
 

@@ -13,6 +13,8 @@ from ..core.criteria import GEOMEAN, Criteria
 from ..core.meaning import Direction
 
 OWN_TIME = "wall_ms"
+CELLS_TIME = "cells_ms"  # the time of a notebook's cells, without the start of its kernel
+ROUNDING_IN_NOTEBOOKS = 1e-9
 TESTS_TIME = "in_project_ms"  # the time that tests spend in the project's own code
 OUR_PYTHON = '"$AUTORESEARCH_PYTHON"'
 RUN_NOTEBOOK = f"{OUR_PYTHON} -E -P -m autoresearch_nb.jupyter.experiment"
@@ -191,7 +193,7 @@ class Benchmark(Section):
 
     @property
     def shown_unit(self) -> str:
-        return self.unit or ("ms" if self.name == OWN_TIME else "")
+        return self.unit or ("ms" if self.name in (OWN_TIME, CELLS_TIME) else "")
 
 
 class Trees(Section):
@@ -205,6 +207,7 @@ class Behaviour(Section):
     tests: bool | None = None  # whether the tests' calls are cases. None: if the metric is a time
     seconds: Positive = 3  # for making the cases of one seed, on an idle machine
     tolerance: Annotated[float, Field(ge=0, lt=1)] = 0
+    same: list[Text] = []  # a notebook's variables. Empty: the tables that it shows or saves
     ignore: list[Literal["messages", "order", "output", "warnings"]] = []  # which may differ
 
 
@@ -237,14 +240,17 @@ class Recipe(Frozen):
         return list(dict.fromkeys(name for name in named if name))
 
     @property
-    def watched_checks(self) -> list[str]:
-        """The checks whose calls into the project are made into cases."""
-        # Beside a score, results are meant to change.
-        only_speed = self.benchmark.is_clocked and all(
+    def is_only_for_speed(self) -> bool:
+        """Whether results are to stay the same. Beside a score, they are meant to change."""
+        return self.benchmark.is_clocked and all(
             meaning.is_clocked(name) or meaning.is_size(name) for name in self.benchmark.objectives
         )
+
+    @property
+    def watched_checks(self) -> list[str]:
+        """The checks whose calls into the project are made into cases."""
         wanted = self.behaviour.tests
-        return self.checks if (only_speed if wanted is None else wanted) else []
+        return self.checks if (self.is_only_for_speed if wanted is None else wanted) else []
 
     @property
     def compares_behaviour(self) -> bool:

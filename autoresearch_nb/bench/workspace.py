@@ -71,6 +71,12 @@ class Workspace:
     def executor(self) -> Executor:
         env = tree_environment(self.root, self._builds, self.campaign)
         env["AUTORESEARCH_IGNORE"] = " ".join(self.recipe.behaviour.ignore)
+        if tolerance := self.recipe.behaviour.tolerance:
+            env["AUTORESEARCH_TOLERANCE"] = str(tolerance)
+        if self.recipe.benchmark.notebook:  # for its runner, which reads these variables
+            metrics = [*self.recipe.metrics, *self.recipe.benchmark.workloads]
+            env["AUTORESEARCH_METRICS"] = json.dumps(metrics)
+            env["AUTORESEARCH_SAME"] = json.dumps(self.recipe.behaviour.same)
         if self.device:
             env["CUDA_VISIBLE_DEVICES"] = self.device
         return Executor(self.root, env, self.seal_of(self.sealed))

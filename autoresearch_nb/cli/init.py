@@ -15,6 +15,7 @@ from ..common.files import read_text, write_file
 from ..common.text import visible
 from ..config.folder import Folder
 from .app import Better, Build, Checks, Guards, InScope, Metric, Setup, Workloads, app, given, say
+from .run import run_everything
 
 if TYPE_CHECKING:
     from ..git.repository import Repository
@@ -57,6 +58,7 @@ def init(
     model: str | None = Option(None, help="For an agent, or for the llm proposer."),
     proposer_command: str | None = Option(None, help="A program that edits the tree."),
     patches: Path | None = Option(None, help="A folder of patches to try."),
+    then_run: bool = Option(False, "--run", help="Run the campaign at once."),
     max_iterations: int | None = Option(None, help="Stop after so many experiments."),
     max_runs: int | None = Option(None, help="Stop at this many benchmark runs, in all."),
     max_cost_usd: float | None = Option(None, help="Stop at this cost."),
@@ -65,9 +67,9 @@ def init(
     from ..git.repository import Repository, literal_pattern
     from ..setup import create
     from ..setup.suggestions import suggest
+    from ..setup.uncommitted import start_from
 
-    repository = Repository(Path.cwd(), project=True)
-    folder = Folder(place) if place else create.default_folder(repository, name or "campaign")
+    folder = Folder(place) if place else create.default_folder(Path.cwd(), name or "campaign")
     if folder.config.exists():
         raise InputError(f"{folder.config} exists already. Edit it, or choose another --name.")
     folder.require_unused()
@@ -80,13 +82,20 @@ def init(
         )
     if draft and (command or notebook or not goal):
         raise InputError("--draft writes the benchmark from a --goal. Give that, and no benchmark.")
-    path = notebook and create.committed_notebook(repository, notebook)
+    path, start = None, dict[str, Any]()
+    if file := notebook or (Path(slow) if slow and _is_a_notebooks_path(slow) else None):
+        repository, path, start, note = start_from(file, folder)
+        if note:
+            say(note)
+    else:
+        repository = Repository(Path.cwd(), project=True)
+    if path and not (notebook and (metric or workload)):  # The goal is its speed.
+        slow, notebook, path = path, None, None
     scope = scope or ([literal_pattern(path)] if path else None)
-    if notebook and not (metric or workload):
-        raise InputError("Name the --metric that the notebook prints. For its time, use --from.")
     implied = {"agent": agent, "llm": model, "command": proposer_command, "patches": patches}
     kind = proposer or next((kind for kind, flag in implied.items() if flag), None)
     settings = given({"name": name, "goal": goal, "scope": scope, "checks": check, "guards": guard})
+    settings |= start
     if template:
         settings |= given(create.template_settings(template, guard or []))
     settings |= given(
@@ -124,13 +133,24 @@ def init(
         _write_drafted(repository, folder, settings, template)
     else:
         _write_surveyed(repository, folder, settings, template, slow or "", has_benchmark)
-    say(f"Next: autoresearch-nb run {shlex.quote(os.path.relpath(folder.path))}")
+    if then_run:
+        run_everything(folder)
+    else:
+        say(f"Next: autoresearch-nb run {shlex.quote(os.path.relpath(folder.path))}")
+
+
+def _is_a_notebooks_path(typed: str) -> bool:
+    """Whether it is that, and no command such as `papermill in.ipynb out.ipynb`."""
+    return typed.endswith(".ipynb") and (" " not in typed or Path(typed).is_file())
 
 
 def _surveyed(repository: "Repository", settings: dict[str, Any], slow: str = "") -> "Survey":
     """Look at the project, and say what is chosen."""
+    from ..setup.survey.scope import project_around
     from ..setup.survey.survey import settings_of, survey
 
+    if not _is_a_notebooks_path(slow) and (root := project_around(repository)):
+        raise InputError(f"This folder is part of the project in {root}. Run `init` there.")
     found = survey(repository, slow, settings)
     if "scope" not in settings_of(found.choices) | settings:
         raise InputError("No source files of the project were found. Name them with --scope.")

@@ -217,6 +217,10 @@ def _carried(cell: Cell, earlier: Cell | None, old: list[Cell]) -> Cell:
     return carried
 
 
+def code_cell(source: str) -> Cell:
+    return _blank("code") | {"source": source, "id": digest(source)[:12]}
+
+
 def _blank(kind: str) -> Cell:
     unrun: Cell = {"outputs": [], "execution_count": None} if kind == "code" else {}
     return {"cell_type": kind, "metadata": {}, **unrun}

@@ -4,6 +4,8 @@ import sys
 from importlib import import_module
 from typing import Any
 
+from .package import INSIDE, RUNNERS
+
 GRAMMAR = "rfc3987_syntax"
 
 
@@ -17,3 +19,13 @@ def import_for_notebooks(name: str) -> Any:
     finally:
         if blocked:
             sys.modules.pop(GRAMMAR, None)
+
+
+def import_inside(name: str) -> Any:
+    """One of the modules that are written to run inside the user's program, to use it here."""
+    before = sys.path[:]
+    sys.path[:0] = [str(INSIDE), str(RUNNERS)]
+    try:
+        return import_module(f"autoresearch_{name}")
+    finally:
+        sys.path[:] = before

@@ -140,3 +140,25 @@ def some(names: list[str], most: int = 5) -> str:
     """The first few names, as in "a, b and 7 more"."""
     listed = ", ".join(names[:most])
     return f"{listed} and {len(names) - most} more" if len(names) > most else listed
+
+
+def times_as_fast(
+    gain_pct: float, low_pct: float | None = None, high_pct: float | None = None
+) -> str:
+    """A gain in a time as a factor, as in "6.0× faster (5.8 to 6.3)" or "1.25× slower"."""
+    ends = [] if low_pct is None or high_pct is None or low_pct == high_pct else [low_pct, high_pct]
+    factors = [max(1 - pct / 100, 1e-12) for pct in (gain_pct, *ends)]
+    factor, *interval = [1 / each for each in factors] if gain_pct >= 0 else factors
+    digits = 0 if factor >= 20 else 1 if factor >= 2 else 2
+    shown = f"{factor:,.{digits}f}× {'faster' if gain_pct >= 0 else 'slower'}"
+    if not interval:
+        return shown
+    return f"{shown} ({min(interval):,.{digits}f} to {max(interval):,.{digits}f})"
+
+
+def span(seconds: float) -> str:
+    """A measured time with three digits, in the unit that suits it."""
+    units = (("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9))
+    unit, size = next((each for each in units if abs(seconds) >= 0.9995 * each[1]), units[-1])
+    number = seconds / size
+    return f"{number:,.{0 if abs(number) >= 99.95 else 1 if abs(number) >= 9.995 else 2}f} {unit}"

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, TypeVar, get_args
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from ..bench.settings import Section
+from ..bench.settings import ROUNDING_IN_NOTEBOOKS, RUN_NOTEBOOK, Behaviour, Section
 from ..common.errors import ConfigError, InputError
 from ..common.files import read_text, write_file
 from ..common.frozen import Frozen
@@ -56,7 +56,24 @@ def validate(settings: Mapping[str, Any]) -> Config:
             f"{CONFIG_VERSION}. Upgrade autoresearch-nb."
         )
     config = checked(Config, settings)
-    return config.but(benchmark=config.benchmark.with_evident_direction())
+    config = config.but(benchmark=config.benchmark.with_evident_direction())
+    return config.but(behaviour=_with_a_notebooks_probe(config))
+
+
+def _with_a_notebooks_probe(config: Config) -> Behaviour:
+    """A notebook that is to get faster must keep its results, but for rounding."""
+    benchmark, behaviour = config.benchmark, config.behaviour
+    if behaviour.same and not benchmark.notebook:
+        raise ConfigError(
+            {"behaviour.same": "names a notebook's variables. Set benchmark.notebook."}
+        )
+    if not (benchmark.notebook and (behaviour.same or config.recipe.is_only_for_speed)):
+        return behaviour
+    if behaviour.command and not behaviour.command.startswith(RUN_NOTEBOOK):
+        return behaviour
+    if "tolerance" not in behaviour.model_fields_set:
+        behaviour = behaviour.but(tolerance=ROUNDING_IN_NOTEBOOKS)
+    return behaviour.but(command=behaviour.command or f"{benchmark.command} --cases")
 
 
 def checked(model: type[Model], settings: Mapping[str, Any]) -> Model:

@@ -17,6 +17,7 @@ GENERATED = re.compile(
     r"\.state|\.draft-.*|ledger.*\.jsonl|patches-tried|artifacts-kept|iterations|briefs|tree|replay\.md|audit\.md"
     r"|(loop|distill|report)\.ipynb|report\.(html|md)|research\.md"
 )
+COPIES = ".sources"
 DOCUMENTS = ("campaign.toml", "ideas.md", "steer.md", "brief.md", "plan.ipynb")
 
 
@@ -54,6 +55,9 @@ class Folder:
             raise InputError("Name the campaign's folder as text, as in: -r campaign DIR")
         folder = cls(Path(path).parent if Path(path).name == "campaign.toml" else path)
         if not folder.config.exists() and not folder.ledger.exists():
+            if meant := [each for each in campaigns_nearby() if each.name == folder.name]:
+                path = os.path.relpath(meant[0].path)
+                raise InputError(f"There is no campaign in {folder.path}. Did you mean {path}?")
             raise InputError(
                 f"{folder.path} holds no campaign.toml. Check the path, or create a campaign "
                 "with `autoresearch-nb lab` or `autoresearch-nb init`. If it was deleted, as by "
@@ -127,3 +131,12 @@ def only_campaign() -> Path:
         raise InputError("There is no campaign here. Create one with `autoresearch-nb init`.")
     listed = "".join(f"\n  {os.path.relpath(folder.path)}" for folder in found)
     raise InputError(f"There are several campaigns here. Name one:{listed}")
+
+
+def our_copy_for(folder: Folder) -> Path:
+    """Where we keep a repository for a campaign whose subject is in none."""
+    return folder.path.with_name(COPIES) / folder.name
+
+
+def is_our_copy(root: Path) -> bool:
+    return root.parent.name == COPIES

@@ -36,7 +36,7 @@ def overrides_from(given: object) -> Overrides:
         if isinstance(value, Mapping) and value:
             flat |= {f"{key}.{name}": inner for name, inner in overrides_from(value).items()}
         else:
-            flat[str(key)] = value
+            flat[str(key)] = None if value == "" else value  # An empty one removes the key.
     return flat
 
 

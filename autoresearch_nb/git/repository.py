@@ -357,9 +357,9 @@ class Repository:
         with self._index_of(tree) as git:
             for name, content in contents.items():
                 path = self.prefix + name
-                mode = git("ls-files", "-s", "--", f":(literal){path}").split()[0]
+                mode, *_ = git("ls-files", "-s", "--", f":(literal){path}").split() or ["100644"]
                 blob = git("hash-object", "-w", "--no-filters", "--stdin", stdin=content)
-                git("update-index", "--cacheinfo", mode, blob, path)
+                git("update-index", "--add", "--cacheinfo", mode, blob, path)
             return git("write-tree")
 
     @contextmanager

@@ -126,6 +126,11 @@ class Whole(Cutter):
         return text
 
 
+def forget_tries():
+    """Make the next mutation depend on its generator alone."""
+    _tried.clear()
+
+
 def _contexts(text):
     """The places where a parser may decide something, each with the two tokens before it."""
     found, before = [(0, "\n")], "\n"

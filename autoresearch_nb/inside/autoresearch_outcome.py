@@ -9,6 +9,7 @@ from contextlib import redirect_stderr, redirect_stdout
 
 from autoresearch_values import (
     IGNORED,
+    LARGEST_RAW,
     LONGEST_ITERATOR,
     Walk,
     awaited,
@@ -21,18 +22,18 @@ LIBRARIES = ("<frozen", *(sysconfig.get_path(name) for name in ("stdlib", "purel
 LONGEST_TEXT = 5000
 
 
-def outcome(target, data):
+def outcome(target, data, largest_array=LARGEST_RAW):
     """The result as JSON or, if the call did more than return, an object that names each effect."""
     try:
-        return effects_of(target, data)
+        return effects_of(target, data, largest_array=largest_array)
     except (Exception, SystemExit) as error:
         return raised(error)
 
 
-def effects_of(target, data, most_items=LONGEST_ITERATOR):
+def effects_of(target, data, most_items=LONGEST_ITERATOR, largest_array=LARGEST_RAW):
     """Like `outcome`, but an error of the call is raised."""
     printed, errors = io.StringIO(), io.StringIO()
-    of_input, of_result = Walk(most_items=0), Walk(thorough=True, most_items=most_items)
+    of_input, of_result = Walk(most_items=0), Walk(True, most_items, largest_array)
     before = _state(data, of_input)
     of_result.given = _large_parts(data, of_input)
     with warnings.catch_warnings(record=True) as warned:
@@ -44,6 +45,8 @@ def effects_of(target, data, most_items=LONGEST_ITERATOR):
     effects = {}
     after = _state(data, Walk(most_items=0))
     if after != before:
+        if largest_array != LARGEST_RAW:
+            after = _state(data, Walk(most_items=0, largest_array=largest_array))
         effects["left its input as"] = _altered(json.loads(before), json.loads(after))
     if "output" not in IGNORED:
         for name, stream in (("printed", printed), ("printed as an error", errors)):

@@ -31,8 +31,11 @@ SAMPLE_EVERY = 400  # cases
 LARGEST_OWN_INPUT = 2**20
 
 
-def main(sample, target, seed):
-    """Print the requested cases, then new ones. `sample` makes a realistic input from a seed."""
+def main(sample, target, seed, first_seeds=(), mutates=True):
+    """Print the requested cases, then new ones. `sample` makes a realistic input from a seed.
+
+    The samples of `first_seeds` are always tried. Without `mutates`, only whole samples are.
+    """
     if "--serve" in sys.argv:
         serve(partial(_answer, sample, lru_cache(8)(sample), target))
         return
@@ -43,7 +46,9 @@ def main(sample, target, seed):
     try:
         worker.show_requested(request)
         if request["seconds"]:
-            _explore(worker, sample, random.Random(seed), request["seconds"])
+            for each in first_seeds:
+                worker.show(json.dumps({"$sample": [each]}), 3600)
+            _explore(worker, sample, random.Random(seed), request["seconds"], mutates)
     finally:
         worker.close()
 
@@ -79,7 +84,7 @@ def _show(data):
     print(f"{type(data).__name__}{size}: {brief.repr(data)}")
 
 
-def _explore(worker, sample, rng, seconds):
+def _explore(worker, sample, rng, seconds, mutates):
     """Print new cases for about this long: whole samples, and mutated pieces of them."""
     samples, seen = [], set()
     accepted, raised = [], 0  # the inputs that gave a result, and how many raised an error
@@ -90,7 +95,7 @@ def _explore(worker, sample, rng, seconds):
     for attempt in range(4 * MOST_CASES):
         began = time.monotonic()
         mostly_repeats = len(seen) < attempt // 4
-        if attempt % SAMPLE_EVERY == 0 or mostly_repeats:
+        if attempt % SAMPLE_EVERY == 0 or mostly_repeats or not mutates:
             seed = rng.randrange(2**31)
             samples = [*samples[-7:], (seed, sample(seed))]
             seen.add(line := json.dumps({"$sample": [seed]}))

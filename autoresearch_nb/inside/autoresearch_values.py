@@ -52,12 +52,12 @@ STACKS = (
 class Walk:
     """What is known while one result is described."""
 
-    def __init__(self, thorough=False, most_items=LONGEST_ITERATOR):
+    def __init__(self, thorough=False, most_items=LONGEST_ITERATOR, largest_array=LARGEST_RAW):
         """`thorough` also tries whether objects can be pickled, copied and hashed.
 
-        `most_items` are read from an iterator.
+        `most_items` are read from an iterator. An array beyond `largest_array` items is sampled.
         """
-        self.thorough, self.most_items = thorough, most_items
+        self.thorough, self.most_items, self.largest_array = thorough, most_items, largest_array
         self.lazy_s = 0.0  # the time that the result's lazy parts took
         self.met = {}  # by id: each value, which keeps its id taken, and its description if short
         self.given = {}  # by id, the place of each large object among the call's arguments
@@ -225,7 +225,7 @@ def _numeric(value, module, walk):
 
 def _array(value, walk):
     found = {"dtype": str(value.dtype), "shape": str(value.shape)}
-    if value.size <= LARGEST_RAW or value.dtype.hasobject:
+    if value.size <= walk.largest_array or value.dtype.hasobject:
         return {"$array": described(value.tolist(), walk), **found}
     some = _each(value.flat[:: value.size // 1000].tolist(), walk)
     return {"$array": some, **found, "$exact": f"{zlib.crc32(value.tobytes()):x}"}

@@ -152,14 +152,15 @@ def _generators_put_back() -> Iterator[None]:
 
 def names_used(function: Any) -> list[str]:
     """The global names that a function's code uses, and that of its module's functions in turn."""
-    namespace, found = getattr(function, "__globals__", {}), dict[str, None]()
+    namespace: Namespace = getattr(function, "__globals__", {})
+    found: dict[str, None] = {}
     codes = [function.__code__] if inspect.isfunction(function) else []
     for code in codes:
         codes += filter(inspect.iscode, code.co_consts)
         for name in code.co_names:
             if name in namespace and name not in found:
                 found[name] = None
-                if getattr(namespace[name], "__globals__", None) is namespace:
+                if inspect.isfunction(namespace[name]) and namespace[name].__globals__ is namespace:
                     codes.append(namespace[name].__code__)
     return [*found]
 

@@ -54,6 +54,7 @@ class Inputs:
         if seed < self.count or has_tables(arguments) or (self.draw and rng.random() < 0.1):
             return arguments
         mutations, values = import_inside("mutations"), import_inside("values")
+        mutations.forget_tries()  # so that the seed gives the same input in every process
         piece = json.loads(json.dumps(mutations.Cutter(rng).cut(arguments, [seed])))
         form = mutations.mutated(piece, rng)
         return tuple(values.revived(form, lambda _, *path: mutations.part_at(arguments, path)))

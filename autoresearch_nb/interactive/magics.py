@@ -23,7 +23,7 @@ def register(shell: Any) -> None:
         return _faster(shell, line, cell)
 
     def optimize(line: str, cell: str) -> Any:
-        """Make this cell faster: %%optimize [PROPOSER] [--name NAME] [--same X] [--set KEY=VALUE]"""
+        """Make this cell faster. Options: PROPOSER, --name NAME, --same X, --set KEY=VALUE"""
         return _optimize(shell, line, cell)
 
     for magic in (faster, optimize):

@@ -21,8 +21,9 @@ from ..config.file import load_config, open_repository, save_settings
 from ..config.folder import Folder
 from ..config.overrides import Overrides, overrides_from
 from ..git.repository import Repository, literal_pattern
+from ..ledger.records import Reply
 from ..proposers.agent import PRESETS, installed_agents
-from ..proposers.function import Propose
+from ..proposers.protocol import Proposer, Request
 from ..report import status
 from ..report.html import render
 from ..setup import create
@@ -34,7 +35,8 @@ from .inputs import Given
 from .subjects import Subject
 
 STAMP = "subject-stamp"  # a file, by which a later call knows its campaign
-Proposer = str | Callable[[str, str], str | None] | None
+NextVersion = Callable[[str, str], str | None]
+Who = str | NextVersion | None
 
 
 class Optimization(Campaign):
@@ -90,7 +92,7 @@ def optimize(
     *,
     inputs: Given = None,
     direction: str | None = None,
-    proposer: Proposer = None,
+    proposer: Who = None,
     name: str | None = None,
     settings: Mapping[str, Any] | None = None,
 ) -> Optimization:
@@ -117,7 +119,7 @@ def optimize(
 
 
 def optimize_subject(
-    subject: Subject, proposer: Proposer, name: str | None, given: Overrides
+    subject: Subject, proposer: Who, name: str | None, given: Overrides
 ) -> Optimization:
     stamp, carried = packing.stamp_of(subject), subject.carried
     folder = create.default_folder(Path.cwd(), name or f"{subject.name[:30]}-{stamp[:6]}")
@@ -139,9 +141,7 @@ def optimize_subject(
     return _run(folder, SUBJECTS[carried.kind], carried, proposer)
 
 
-def _of_notebook(
-    path: Path, proposer: Proposer, name: str | None, given: Overrides
-) -> Optimization:
+def _of_notebook(path: Path, proposer: Who, name: str | None, given: Overrides) -> Optimization:
     stamp = digest(cells.as_text(path.read_bytes()) if path.is_file() else b"")[:12]
     folder = create.default_folder(Path.cwd(), name or f"{path.stem[:30]}-{stamp[:6]}")
     given = {key: value for key, value in given.items() if value is not None}
@@ -177,7 +177,7 @@ def _resumes(folder: Folder, stamp: str, given: Overrides) -> bool:
     return True
 
 
-def _proposer_settings(proposer: Proposer, given: Overrides, needed: bool) -> Overrides:
+def _proposer_settings(proposer: Who, given: Overrides, needed: bool) -> Overrides:
     if not needed or "proposer.kind" in given:
         return {}
     if callable(proposer):
@@ -193,23 +193,26 @@ def _proposer_settings(proposer: Proposer, given: Overrides, needed: bool) -> Ov
     )
 
 
-def _editing(file: str, propose: Callable[[str, str], str | None]) -> Propose:
-    """The user's function of texts, as one that edits a tree."""
+class OfTexts(Proposer):
+    """The user's function from the best version so far to the next."""
 
-    def edit(tree: Path, brief: str) -> str | None:
-        current = cells.read_source(tree / file).decode()
-        if (proposed := propose(current, brief)) is None:
-            return None
+    repairs = False  # or `current` would now and then be a broken one
+
+    def __init__(self, file: str, function: NextVersion) -> None:
+        self.file, self.function = file, function
+
+    def propose(self, request: Request) -> Reply:
+        current = cells.read_source(path := request.tree.root / self.file).decode()
+        if (proposed := self.function(current, request.brief)) is None:
+            return Reply(complete=True)
         if not isinstance(proposed, str):
             raise InputError("The proposer must return the next version as text, or None.")
-        cells.write_source(tree / file, proposed.encode())
+        cells.write_source(path, proposed.encode())
         new = [line for line in proposed.splitlines() if line not in current.splitlines()]
-        return json.dumps({"description": text.one_line(" ".join(new), 70) or "Remove lines"})
-
-    return edit
+        return Reply(description=text.one_line(" ".join(new), 70) or "Remove lines")
 
 
-def _run(folder: Folder, file: str, carried: Carried | None, proposer: Proposer) -> Optimization:
+def _run(folder: Folder, file: str, carried: Carried | None, proposer: Who) -> Optimization:
     shell = getattr(sys.modules.get("IPython"), "get_ipython", lambda: None)()
     has_widgets = hasattr(shell, "kernel")
     work = Optimization(folder, quiet=has_widgets)
@@ -218,7 +221,7 @@ def _run(folder: Folder, file: str, carried: Carried | None, proposer: Proposer)
         display(work.dashboard())
     try:
         with campaign_lock(folder, "run"), noting_its_end(folder):
-            _loop(work, folder, _editing(file, proposer) if callable(proposer) else None)
+            _loop(work, folder, OfTexts(file, proposer) if callable(proposer) else None)
             stopped = work._history().now.stopped
             if stopped and not stopped.resumable:
                 work.distill()
@@ -229,7 +232,7 @@ def _run(folder: Folder, file: str, carried: Carried | None, proposer: Proposer)
     return work
 
 
-def _loop(work: Optimization, folder: Folder, propose: Propose | None) -> None:
+def _loop(work: Optimization, folder: Folder, propose: Proposer | None) -> None:
     try:
         work.loop(propose)
     except Unnoticed:

@@ -20,13 +20,13 @@ from .inputs import described_as_text
 from .subjects import Subject, source_of
 
 LARGEST_MB = 500  # Every run loads it.
-BENCHMARK = """\
-\"\"\"Measures the file in this tree, on the data in carried.pickle. With --cases, it is the probe.\"\"\"
+BENCHMARK = '''\
+"""Measures the file in this tree, on the data in carried.pickle. With --cases, it is the probe."""
 
 from autoresearch_nb.interactive.runner import main
 
 main()
-"""
+'''
 
 
 def _parts(carried: Carried) -> Iterator[tuple[str, object]]:

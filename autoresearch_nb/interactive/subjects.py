@@ -87,7 +87,7 @@ def _timed(name: str, source: str, carried: Carried, rule: str) -> Subject:
     kinds = (f"{key} ({_kind_of(value)})" for key, value in carried.context.items())
     defined = f"These names are defined already: {one_line(', '.join(kinds), 1500) or 'none'}."
     settings = {
-        "goal": f"Make {'the cell' if carried.kind == 'cell' else name} faster, with the same results",
+        "goal": f"Make {carried.name or 'the cell'} faster, with the same results",
         "constraints": [rule, defined],
         "benchmark.command": COMMAND,
         "benchmark.metric": "time_ms",

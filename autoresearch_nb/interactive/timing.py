@@ -18,7 +18,7 @@ Clock = Callable[[], float]
 
 
 class Passes:
-    """Calls a function with each input in turn. A lazy result is used up, since that is its work."""
+    """Calls a function with each input in turn. It uses a lazy result up, which is its work."""
 
     def __init__(
         self, function: Callable[..., Any], inputs: Sequence[Arguments], copies: bool, clock: Clock

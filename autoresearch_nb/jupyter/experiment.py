@@ -1,8 +1,14 @@
 """Runs a user's notebook as the benchmark, and prints what its cells print.
 
-Arguments: the notebook and, to run it as it stands with no parameters, a file for the result.
+Arguments: the notebook, and then what to do other than measure it:
+
+--cases        print its variables as cases, as a probe does
+--all-cases    the same, and what it shows and writes
+--profile      print each cell's share of the time
+FILE           run it as it stands, with no parameters, and save it there
 """
 
+import json
 import logging
 import os
 import re
@@ -16,29 +22,69 @@ from pathlib import Path
 from typing import Any
 
 from ..common import cells
-from ..common.imports import import_for_notebooks
+from ..common.imports import import_for_notebooks, import_inside
 from ..common.text import one_line, plain
+from . import findings
 from .manager import kernel_manager
 
 ANY_PYTHON = ("", "python", "python3")
 MOST_FIGURES = 20
 
 
-def main(name: str, copy: str = "") -> None:
+def main(name: str, task: str = "") -> None:
     path = Path(name).absolute()
     if not (notebook := cells.parse(path.read_bytes()) if path.is_file() else None):
         sys.exit(f"failed, as {name} is {'no notebook' if path.exists() else 'not committed'}")
     logging.disable()
     warnings.simplefilter("ignore")
-    kept = Path(os.environ.get("AUTORESEARCH_ARTIFACTS") or tempfile.mkdtemp())
-    output = Path(copy or kept / "executed.ipynb")
-    kernel = _kernel_of(notebook)
+    if task and not task.startswith("--"):
+        _run(name, notebook, Path(task), given=None, quiet=False)
+        return
+    is_probe = task in ("--cases", "--all-cases")
+    files = import_inside("outputs").times_of_files("") if is_probe else {}
+    with tempfile.TemporaryDirectory() as scratch:
+        kept, read = (
+            Path(os.environ.get("AUTORESEARCH_ARTIFACTS") or scratch),
+            Path(scratch, "read"),
+        )
+        last = (
+            findings.code_for_results(notebook, read)
+            if is_probe
+            else findings.code_for_metrics(read)
+        )
+        output, given = kept / "executed.ipynb", _parameters(notebook)
+        executed = _run(name, notebook, output, given, quiet=bool(task), last=last)
+        variables = json.loads(read.read_bytes()) if read.exists() else {}
+        if is_probe:
+            findings.print_cases(executed, variables, files, with_outputs=task == "--all-cases")
+        elif task == "--profile":
+            findings.print_profile(executed)
+        else:
+            findings.print_metrics(executed, variables)
+            _save_figures(executed, kept)
+
+
+def _run(
+    name: str,
+    notebook: cells.Notebook,
+    output: Path,
+    given: dict[str, object] | None,
+    quiet: bool,
+    last: str = "",
+) -> Any:
+    """Execute the notebook with these parameters, and then the code `last` if it is in Python."""
+    kernel, folder = _kernel_of(notebook), Path(name).absolute().parent
+    language = notebook.get("metadata", {}).get("kernelspec", {}).get("language", "python")
+    added = [cells.code_cell(last)] if last and language == "python" else []
     try:
-        executed = _execute(notebook, kernel, path.parent, output, measured=not copy)
+        whole = notebook | {"cells": [*notebook["cells"], *added]}
+        executed = _execute(whole, kernel, folder, output, given, quiet)
     except Exception as error:
         sys.exit(_explained(error, name, notebook, kernel))
-    if not copy:
-        _save_figures(executed, kept)
+    if added:
+        executed.cells.pop()
+        output.write_text(json.dumps(executed), encoding="utf-8")
+    return executed
 
 
 def _kernel_of(notebook: cells.Notebook) -> str | list[str]:
@@ -70,7 +116,12 @@ def _parameters(notebook: cells.Notebook) -> dict[str, object]:
 
 
 def _execute(
-    notebook: cells.Notebook, kernel: str | list[str], folder: Path, output: Path, measured: bool
+    notebook: cells.Notebook,
+    kernel: str | list[str],
+    folder: Path,
+    output: Path,
+    given: dict[str, object] | None,
+    quiet: bool,
 ) -> Any:
     from jupyter_core.utils import run_sync
 
@@ -81,10 +132,10 @@ def _execute(
         return papermill.execute_notebook(
             import_for_notebooks("nbformat").v4.to_notebook(notebook),
             re.sub("[{}]", r"\g<0>\g<0>", str(output)),  # papermill reads braces as a template
-            parameters=_parameters(notebook) if measured else None,
+            parameters=given,
             language=notebook["metadata"]["kernelspec"].get("language", "python"),
             progress_bar=False,
-            stdout_file=sys.stdout,
+            stdout_file=None if quiet else sys.stdout,
             stderr_file=sys.stderr,
             request_save_on_cell_execute=False,
             autosave_cell_every=0,

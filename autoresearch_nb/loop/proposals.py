@@ -60,7 +60,9 @@ class Proposals:
         broken = trial.verdict.status in ("crash", "checks_failed") and not faulty.reply.failure
         fixable = broken and faulty.repairs < REPAIRS and faulty.lineage.move != "combination"
         proposer = self.proposer
-        if not (fixable and proposer and proposer.takes_brief) or self.proposing.out_of_money:
+        if not (fixable and proposer and proposer.takes_brief and proposer.repairs):
+            return None
+        if self.proposing.out_of_money:
             return None
         shell = proposer.has_shell(self.proposing.tree(slot).confines)
         brief = repair_brief(self.project, self.journal, faulty, evidence_of(trial), shell)

@@ -52,7 +52,8 @@ class Request:
 
 class Proposer(ABC):
     reach = Reach.ANYTHING
-    takes_brief = True  # and so can repair and simplify
+    takes_brief = True  # and so can simplify, and mend a conflict
+    repairs = True  # if it takes briefs, a change of its own that fails goes back to it
     instant = False  # costs nothing, and can `remake` a change
     ordered = False  # its changes land in the order in which they were made
 

@@ -2,13 +2,14 @@
 
 import shlex
 import time
+from pathlib import PurePosixPath
 
 from ..assurance.merging import Fit, merging
 from ..assurance.rows import assurance
 from ..campaign.ending import last_ending
 from ..campaign.locks import is_running
 from ..common import text
-from ..config.folder import Folder
+from ..config.folder import Folder, is_our_copy
 from ..core.criteria import GEOMEAN
 from ..knowledge.measurements import measured_values
 from ..ledger.history import History
@@ -212,6 +213,8 @@ def merge_commands(history: History) -> list[str]:
     now, found = history.now, merging(history)
     if not now.finalized or found.fit == Fit.MERGED:
         return []
+    if copied := _commands_for_our_copy(history):
+        return copied
     if found.is_unsafe:
         return [f"autoresearch-nb rebase {folder_in_commands(history.folder)}  # before any merge"]
     final = shlex.quote(now.finalized.branch)
@@ -226,6 +229,21 @@ def merge_commands(history: History) -> list[str]:
         f"git merge --squash {final} && git commit  # the same as one commit",
         *parts,
     ]
+
+
+def _commands_for_our_copy(history: History) -> list[str]:
+    """The user has no repository to merge into, so these write the result beside their own file."""
+    now, folder, config = history.now, history.folder, history.config
+    if not (folder and config and now.finalized and is_our_copy(folder.locate(config.repo or "."))):
+        return []
+    copy = f"{folder_in_commands(folder)}/{shlex.quote(config.repo or '.')}"
+    files = sorted({file for fate in now.fates if fate.finding.stays for file in fate.change.files})
+    shown = (
+        f"git -C {copy} show {shlex.quote(f'{now.finalized.branch}:{file}')} "
+        f"> {shlex.quote(f'improved-{PurePosixPath(file).name}')}"
+        for file in files
+    )
+    return [" && ".join(shown)]
 
 
 def status_text(folder: Folder, history: History) -> str:

@@ -34,8 +34,8 @@ SAME_OUTPUT = "output_crc == base"  # the guard that goes with a template
 SCORE_THRESHOLDS = {"thresholds.min_gain_pct": 0.1, "thresholds.complex_min_gain_pct": 0.25}
 
 
-def default_folder(repository: Repository, name: str) -> Folder:
-    return Folder(repository.root / "autoresearch" / slug(name))
+def default_folder(root: Path, name: str) -> Folder:
+    return Folder(root / "autoresearch" / slug(name))
 
 
 def template_settings(language: str, guards: Sequence[str] = ()) -> dict[str, Any]:
@@ -77,18 +77,6 @@ def copy_template(language: str, folder: Folder) -> Path:
 def _kit(file: str) -> list[Path]:
     """The files that do a template's timing and probing, so that the file to edit stays short."""
     return sorted(INSIDE.glob(f"autoresearch_*{Path(file).suffix}"))
-
-
-def committed_notebook(repository: Repository, path: Path) -> str:
-    """Return the notebook's name in the project. Raise unless HEAD holds it in readable form."""
-    name = os.path.relpath(path.resolve(), repository.root)
-    if not (content := repository.read(repository.resolve("HEAD"), name)):
-        remedy = "Commit it first" if path.is_file() else "Check the path"
-        raise InputError(f"The last commit has no {name}. {remedy}.")
-    require_readable_notebooks(repository, repository.resolve("HEAD"), [name])
-    if not (cells.is_notebook(name) and cells.parse(content)):
-        raise InputError(f"{name} is no notebook. Save it from Jupyter, and commit it.")
-    return name
 
 
 def require_readable_notebooks(repository: Repository, commit: str, names: Sequence[str]) -> None:

@@ -9,8 +9,7 @@ from ..common.errors import InputError
 from ..common.files import copy_folder, write_file
 from ..common.package import EXAMPLE_PROJECTS
 from ..config.folder import Folder
-from ..git.command import Git
-from ..git.repository import Repository
+from .uncommitted import commit_all
 
 
 def free_place() -> Path:
@@ -40,11 +39,6 @@ def create_example(name: str, place: Path) -> Folder:
     python = place / ".venv" / "bin" / "python"
     write_file(python, f'#!/bin/sh\nexec {shlex.quote(sys.executable)} "$@"\n')
     python.chmod(0o755)
-    git = Git(place.resolve())
-    git("init", "-q", "-b", "main")
-    git("add", "-A")
-    repository = Repository(place.resolve())
-    git("update-ref", "HEAD", repository.commit(git("write-tree"), None, "Add the sample project"))
-    repository.hide(folder.path)
+    commit_all(place.resolve(), "Add the sample project").hide(folder.path)
     copy_folder(EXAMPLE_PROJECTS / name / "campaign", folder.path)
     return folder

@@ -10,6 +10,7 @@ from ..campaign.project import Project
 from ..changes.shortcuts.lines import printing_lines
 from ..common import cells
 from ..common.text import count
+from ..config.folder import is_our_copy
 from ..config.scope import Objection
 from ..config.settings import Config
 from ..core.stats.guards import base_breaches, parse_guard
@@ -73,7 +74,8 @@ def _tree_warnings(project: Project, found: Preflight, base: str) -> list[str]:
 def _check_warnings(project: Project, found: Preflight) -> list[str]:
     """Warn if there are no checks, and of each that does not test the code in scope."""
     config, warnings = project.config, []
-    if not (config.checks or config.benchmark.notebook):
+    is_guarded = config.checks or config.benchmark.notebook or config.behaviour.command
+    if not (is_guarded or is_our_copy(project.repository.root)):
         warnings.append("There are no checks, so a change that breaks the code can be kept.")
     idle = [
         f"`{check.command}`"
@@ -198,7 +200,8 @@ def _trust_warnings(project: Project, base: str) -> list[str]:
         for name in project.scope.editable(repository.containing(base, word))
         if printing_lines(repository.source(base, name).decode(errors="replace"), config)
     )
-    if config.proposer.kind != "search" and (printer := next(printers, None)):
+    others = (name for name in printers if name != config.benchmark.notebook)  # whose cell is safe
+    if config.proposer.kind != "search" and (printer := next(others, None)):
         warnings.append(
             f"{printer} prints {config.benchmark.name} and is in scope, so a change can alter how "
             "it is scored. Score and print it in a file outside the scope."

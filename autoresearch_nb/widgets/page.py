@@ -234,7 +234,7 @@ class Page:
             raise InputError("Press Try it first. That cuts the benchmark down to short runs.")
         edited_elsewhere = self._config_on_disk() != self._config_as_shown
         name = self.fields["name"].get()
-        folder = self.folder or create.default_folder(self.repository, name or "campaign")
+        folder = self.folder or create.default_folder(self.repository.root, name or "campaign")
         try:
             if not (self.folder or name):
                 raise ConfigError({"name": "give it one, such as faster-parsing."})

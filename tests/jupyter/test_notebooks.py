@@ -25,17 +25,22 @@ def test_the_notebooks_run_under_nbval(project, monkeypatch, shelf):
     assert project.final("a") == "a=50"
 
 
-def test_the_tour_runs_the_demo(tmp_path, monkeypatch):
+def test_the_tour_runs_under_nbval(tmp_path, monkeypatch):
     """Only what no noise can change is asserted."""
     monkeypatch.setenv("TMPDIR", str(tmp_path))
+    shutil.copy(ROOT / "notebooks/tour.ipynb", tmp_path)
     command = [
         sys.executable,
         "-m",
-        "papermill",
-        ROOT / "notebooks/tour.ipynb",
-        tmp_path / "out.ipynb",
+        "pytest",
+        "-q",
+        "--nbval-lax",
+        "--nbval-current-env",
+        "tour.ipynb",
     ]
-    subprocess.run(command, check=True, capture_output=True, cwd=tmp_path)
+    subprocess.run(command, check=True, cwd=tmp_path)
+    first = Campaign.open(next(tmp_path.glob("autoresearch/visitors-*")))
+    assert list(first.experiments.status) == ["checks_failed", "keep"]
     campaign = Campaign.open(next(tmp_path.glob("autoresearch-demo-*/autoresearch/logs")))
     statuses = list(campaign.experiments.status)
     assert (

@@ -13,7 +13,7 @@ from helpers import wait_for
 from model_server import HANG, Cut, Limit, ModelServer, Refusal
 from sample import Project
 
-from autoresearch_nb import Campaign
+from autoresearch_nb import Campaign, optimize
 from autoresearch_nb.config.folder import Folder
 from autoresearch_nb.proposers import agent as agents
 from autoresearch_nb.widgets.form import PlanForm
@@ -25,6 +25,7 @@ project.commit({"CLAUDE.md": "@AGENTS.md\n", "AGENTS.md": "The project's own rul
 project.set(proposer={"kind": "agent", "agent": agent, "timeout_s": 120, "waits_s": []})
 project.set(sandbox__mode=mode, hidden=["secret/"])
 tree = Folder(project.folder).trees / "proposer"
+SLOW, FAST = "sum(n for n in numbers for _ in range(9)) // 9", "sum(numbers)"
 REPLY = json.dumps({"description": "Halve a"})
 
 
@@ -78,6 +79,13 @@ elif story == "workbench":
         ("slip", look(), edit("a=100", slip), check, REPLY),
         ("repair", look(), measure, edit(slip, "a=50"), check, measure, REPLY),
     )
+elif story == "optimize":
+    tree = Folder(home / "autoresearch/mine").trees / "proposer"
+    change = {"old_string": SLOW, "new_string": FAST}
+    file = {"file_path": str(tree / "subject.py")}
+    edits = [("Read", file), ("Edit", file | change)]
+    by_shell = [shell(f"sed -i 's|{SLOW}|{FAST}|' subject.py")]
+    server = Night(("ok", *(edits if claude else by_shell), REPLY))
 else:
     server = Night(("ok", *HALVING))
 agents.run_in_tree = server.direct(agents.run_in_tree)
@@ -107,7 +115,18 @@ args = ["{tree}/src/x"]
     project.write({".codex/config.toml": settings, ".bash_profile": "PATH=/usr/bin:/bin"}, home)
     os.environ["S_KEY"] = "made-up-key-1"
 
-if story == "form":
+
+def total(numbers):
+    return sum(n for n in numbers for _ in range(9)) // 9
+
+
+if story == "optimize":
+    settings = {"budget.max_iterations": 1, "sandbox.mode": mode, "proposer.waits_s": []}
+    server.scenes.append(("simplify", "AUTORESEARCH_COMPLETE"))
+    work = optimize(total, inputs=[[*range(900)]], proposer=agent, name="mine", settings=settings)
+    print(work.diff)
+    project.folder = work.path
+elif story == "form":
     server.answers = HALVING  # the form's campaign runs in a process of its own
     project.set(proposer={"kind": "manual"})
     page = PlanForm(project.root).page

@@ -84,6 +84,13 @@ def test_a_real_agent_lasts_a_bad_night(tmp_path, agent):
     assert status["cost_assumed_usd"] == 0 and not list(tmp_path.rglob("rollout-*"))
 
 
+@isolated
+@each_agent
+def test_a_real_agent_reaches_a_keep_through_optimize(tmp_path, agent):
+    seen, said = play(tmp_path, agent, "required", "optimize")
+    assert "+    return sum(numbers)" in said and seen["status"]["distill"]["gain_pct"] > 50
+
+
 def test_a_real_model_gets_a_change_kept(project, monkeypatch):
     """A task that a 135M model can do: this tests the plumbing, not the model."""
     monkeypatch.setenv("OPENAI_API_KEY", "made-up-key-1")

@@ -128,8 +128,9 @@ def test_a_draft_is_used_only_once_it_is_approved(library, monkeypatch):
 def test_a_commands_outputs_are_cases_line_by_line(tmp_path):
     command = "echo 0.123456789012; printf '\\0' > b.bin; echo a > 2024-01-02T03:04.txt"
     probe = [sys.executable, RUNNERS / "autoresearch_outputs.py", command]
-    cases = map(json.loads, subprocess.check_output(probe, cwd=tmp_path).splitlines())
-    found = {case["input"]: case["result"] for case in cases}
+    env = os.environ | {"AUTORESEARCH_TOLERANCE": "1e-9"}
+    cases = map(json.loads, subprocess.check_output(probe, cwd=tmp_path, env=env).splitlines())
+    found = {case["input"]["in"]: case["result"] for case in cases}
     assert found["the files that it writes"] == ["#.txt", "b.bin"]
     assert found["its output, line 1"] == ["#", 0.123456789012] and "1 bytes" in found["b.bin"]
 
@@ -168,3 +169,16 @@ def test_briefs_steer_to_hot_code_that_no_experiment_has_touched(library):
     library.loop(propose)
     assert "total (" in briefs[0] and "other (" in briefs[0]
     assert "total (" not in briefs[1] and "other (" in briefs[1]
+
+
+def test_tests_that_take_microseconds_are_timed_too(library):
+    tests = "import pack\n" + "".join(f"def test_{n}(): pack.total(40)\n" for n in range(9))
+    library.commit({"tests/test_t.py": tests})
+    init(library)
+    assert float(printed_by(library).partition("in_project_ms=")[2].split()[0]) > 0
+
+
+def test_a_folder_inside_a_project_is_not_taken_for_one(library):
+    library.commit({"setup.py": ""})
+    library.root /= "pack"
+    assert "Run `init` there" in library.cli("init", code=2)

@@ -9,6 +9,7 @@ from ..diff import Diff
 from .lines import changed_score, changed_seed, telling_lines
 from .modules import assignments, shadows
 from .runners import changed_runner
+from .scoring import changed_scoring
 
 MOST_NAMED = 6
 
@@ -26,6 +27,7 @@ def look_for_shortcuts(
         *changed_seed(diff, config),
         *assignments(diff),
         *telling_lines(diff, config, scope),
+        *changed_scoring(diff, config),
         *changed_score(diff, config),
     ]
     objection = next((f"It {sign.what}" for sign in signs if sign.certain), "")

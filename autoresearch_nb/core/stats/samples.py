@@ -3,6 +3,7 @@
 import math
 import random
 from collections.abc import Callable
+from inspect import signature
 
 from ...common.errors import InputError
 from ..meaning import Direction
@@ -11,6 +12,26 @@ from .draws import Draws
 from .runs import BASE, CANDIDATE, Comparison, Method, Pair
 
 Sample = Callable[[], float]
+
+
+USE_FASTER = (
+    "`compare` judges the numbers that two functions return. To find out which of them is faster, "
+    "call `faster(old, new, inputs)`."
+)
+
+
+def _number_from(sample: Sample) -> float:
+    try:
+        signature(sample).bind()
+    except TypeError:
+        raise InputError(f"A function needs arguments. {USE_FASTER}") from None
+    except ValueError:  # It is built in, and tells no signature.
+        pass
+    returned = sample()
+    try:
+        return float(returned)
+    except (TypeError, ValueError):
+        raise InputError(f"A function returned a {type(returned).__name__}. {USE_FASTER}") from None
 
 
 class Sampled(Draws):
@@ -27,7 +48,7 @@ class Sampled(Draws):
     def _pair(self, index: int) -> Pair:
         while len(self._pairs) <= index:
             order = self._coin.sample((BASE, CANDIDATE), 2)
-            values = {side: float(self._samples[side]()) for side in order}
+            values = {side: _number_from(self._samples[side]) for side in order}
             if not all(map(math.isfinite, values.values())):
                 raise InputError("A sample was NaN or infinite. Return finite numbers.")
             self._pairs.append(({"value": values[BASE]}, {"value": values[CANDIDATE]}))
@@ -44,7 +65,12 @@ def compare(
     min_gain_pct: float = 2,
 ) -> Comparison:
     """Call both in random order, pair by pair, until a gain, a loss or no effect is shown."""
+    if not isinstance(direction, str):
+        raise InputError(f"The third argument is the direction. {USE_FASTER}")
     if direction not in ("lower", "higher"):
         raise InputError(f'direction must be "lower" or "higher", not {direction!r}.')
     draws = Sampled(sample_base, sample_candidate, seed)
-    return Contest(draws, "value", direction, min_gain_pct).compare_both_ways()
+    found = Contest(draws, "value", direction, min_gain_pct).compare_both_ways()
+    if len({value for pair in found.pairs for value in pair}) == 1:
+        return found.but(warnings=[f"Both always return the same number. {USE_FASTER}"])
+    return found

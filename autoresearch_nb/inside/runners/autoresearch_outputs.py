@@ -16,11 +16,12 @@ from pathlib import Path
 MOST_CASES = 2000  # of one text. A longer one is compared in pieces of several lines.
 LONGEST_SHOWN = 2000
 NOT_OUTPUT = {".git", "__pycache__", ".pytest_cache", ".ipynb_checkpoints", "node_modules", ".venv"}
-LONG_FRACTION = re.compile(r"-?\d+\.\d{9,}(?:e[-+]?\d+)?")
+FRACTION = re.compile(r"(?<![\w.])-?\d+(?:\.\d+(?:e[-+]?\d+)?|e[-+]?\d+)(?![\w.])")
+HAS_TOLERANCE = float(os.environ.get("AUTORESEARCH_TOLERANCE", 0)) > 0
 
 
 def show(place, result):
-    print(json.dumps({"input": place, "result": result}))
+    print(json.dumps({"input": {"in": place}, "result": result}))
 
 
 def checksum(data):
@@ -28,9 +29,9 @@ def checksum(data):
 
 
 def comparable(piece):
-    """A piece of text as a result. Long fractions are numbers, so that a tolerance applies."""
-    numbers = [float(number) for number in LONG_FRACTION.findall(piece)]
-    rest = LONG_FRACTION.sub("#", piece)
+    """A piece of text as a result. Fractions become numbers if a tolerance applies to them."""
+    numbers = [float(number) for number in FRACTION.findall(piece)] if HAS_TOLERANCE else []
+    rest = FRACTION.sub("#", piece) if numbers else piece
     if len(rest) > LONGEST_SHOWN:
         rest = checksum(rest.encode(errors="surrogateescape"))
     return [rest, *numbers] if numbers else rest
@@ -70,6 +71,11 @@ def main(command):
     done = subprocess.run(command, shell=True, stdout=subprocess.PIPE)
     if done.returncode:
         sys.exit(done.returncode)
+    show_all(done.stdout, before, command)
+
+
+def show_all(printed, before, command=""):
+    """`before` are the times of the files from before the command ran."""
     written = [path for path, time in times_of_files(command).items() if before.get(path) != time]
     names = {}
     for path in sorted(written):
@@ -77,7 +83,7 @@ def main(command):
         names[f"{name} ({len(names) + 1})" if name in names else name] = path
     show("the files that it writes", [*names])
     if "output" not in os.environ.get("AUTORESEARCH_IGNORE", "").split():
-        show_text("its output", done.stdout)
+        show_text("its output", printed)
     for name, path in names.items():
         show_file(name, path)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from ...bench.bench import Bench
 from ...bench.meter import OutOfBudget
 from ...bench.run.role import Role
-from ...bench.settings import Benchmark
+from ...bench.settings import CELLS_TIME, Benchmark
 from ...bench.workspace import CommandFailed
 from ...campaign.hiding import Hiding
 from ...campaign.journal import Journal
@@ -31,7 +31,8 @@ def profile(journal: Journal, measurer: Measurer, why: str, commit: str = "") ->
     """Profile a commit, by default the tip, if this benchmark is one that gets profiled."""
     project, commit = measurer.project, commit or journal.now.tip
     benchmark = project.config.benchmark
-    if benchmark.profile or (benchmark.effort == "normal" and _profiler(benchmark)):
+    is_cheap = benchmark.effort == "normal" or benchmark.name == CELLS_TIME
+    if benchmark.profile or (is_cheap and (_profiler(benchmark) or _own_command(benchmark))):
         spared = headline_runs(project.config, journal.now)
         found = measurer.measure_leaving(
             spared, take_profile, commit, editable=project.editable(commit)
@@ -46,10 +47,16 @@ def _profiler(benchmark: Benchmark) -> Profiler | None:
     return next(fitting, None) if usual else None
 
 
+def _own_command(benchmark: Benchmark) -> str:
+    """The command that prints a profile: the user's, or the one for a notebook's cells."""
+    of_cells = benchmark.notebook and benchmark.is_clocked
+    return benchmark.profile or (f"{benchmark.command} --profile" if of_cells else "")
+
+
 def take_profile(bench: Bench, commit: str, editable: Sequence[str]) -> Profile:
     benchmark, profiler = bench.benchmark, _profiler(bench.benchmark)
     empty = Profile(commit=commit, why="")
-    if not (profiler or benchmark.profile):
+    if not (profiler or _own_command(benchmark)):
         return empty
     bench.progress("profiling")
     try:
@@ -58,7 +65,7 @@ def take_profile(bench: Bench, commit: str, editable: Sequence[str]) -> Profile:
         return empty.but(output=str(failure))
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
-        line = profiler.line(benchmark.command, scratch) if profiler else str(benchmark.profile)
+        line = profiler.line(benchmark.command, scratch) if profiler else _own_command(benchmark)
         env = {"AUTORESEARCH_SCENARIO": "main", "AUTORESEARCH_SEED": "1"}
         env["AUTORESEARCH_OUTPUT"] = f"{scratch}/output"
         env["AUTORESEARCH_ARTIFACTS"] = tempfile.mkdtemp(dir=scratch)

@@ -115,13 +115,15 @@ def as_png(axes: Axes, colours: int = 24) -> bytes:
     return saved.getvalue()
 
 
-def pairs_plot(found: Comparison, unit: str = "") -> bytes:
+def pairs_plot(
+    found: Comparison, unit: str = "", sides: Sequence[str] = ("base", "candidate")
+) -> bytes:
     with drawing(5.6, 2.1, 100, (0.8, 0.42, 0.1, 0.28)) as axes:
         places = range(1, len(found.pairs) + 1)
         base, candidate = zip(*found.pairs, strict=True)
         axes.vlines(places, base, candidate, color="#ccd1d6", linewidth=1)
-        axes.plot(places, base, "s", color=GREY, markersize=4, label="base")
-        axes.plot(places, candidate, "o", color=BLUE, markersize=4, label="candidate")
+        axes.plot(places, base, "s", color=GREY, markersize=4, label=sides[0])
+        axes.plot(places, candidate, "o", color=BLUE, markersize=4, label=sides[1])
         note = " (side by side, wall times double)" if found.pairing != "serial" else ""
         axes.set(xlabel=f"pair{note}", ylabel=one_line(unit or found.metric, 20))
         axes.set_xlim(0.3, len(found.pairs) + 0.7)

@@ -5,7 +5,7 @@ import shlex
 from dataclasses import replace
 from pathlib import PurePosixPath
 
-from ...bench.settings import OUR_PYTHON, RUN_NOTEBOOK
+from ...bench.settings import CELLS_TIME, OUR_PYTHON, RUN_NOTEBOOK
 from ...bench.workspace import Workspace
 from ...common import text
 from ...common.cells import is_notebook
@@ -20,7 +20,6 @@ from .trying import Offer, runner, try_in
 
 FRUGAL_FROM_S = 20
 LONGEST_RUN_S = 4 * 3600
-WHY = "What it prints and the files that it writes must stay the same."
 
 
 def _named_files(project: Committed, command: str) -> list[str]:
@@ -29,24 +28,37 @@ def _named_files(project: Committed, command: str) -> list[str]:
     return [name for name in dict.fromkeys(inside) if (project.root / name).is_file()]
 
 
+def _of_command(typed: str, command: str) -> Choice:
+    script, files = runner("autoresearch_outputs.py")
+    probe = f"{OUR_PYTHON} -I {script} {shlex.quote(command)}"
+    why = "What it prints and the files that it writes must stay the same."
+    settings = {"benchmark.command": command, "behaviour.command": probe}
+    return Choice("Benchmark", f"the whole time of `{typed}`", why, settings, files)
+
+
+def notebook_choice(name: str) -> Choice:
+    settings = {"benchmark.notebook": name, "benchmark.metric": CELLS_TIME}
+    settings["behaviour.command"] = f"{RUN_NOTEBOOK} {shlex.quote(name)} --all-cases"
+    why = "Its tables, and all that it shows and writes, must stay the same but for rounding."
+    return Choice("Benchmark", f"the time of the cells of {name}", why, settings)
+
+
 def own_command(project: Committed, typed: str, python: str) -> Offer:
     """`typed` is a command, or a notebook's path."""
-    if is_notebook(typed) and (project.root / typed).is_file():
-        name = str(PurePosixPath(typed))
+    if is_notebook(typed) and (name := str(PurePosixPath(typed))) in project:
         command, scripts = f"{RUN_NOTEBOOK} {shlex.quote(name)}", [name]
-        settings: dict[str, object] = {"benchmark.notebook": name}
+        whole = notebook_choice(name)
     else:
         command = with_python(typed.strip(), python)
         scripts = [name for name in _named_files(project, typed) if name in scripts_of(typed)]
-        settings = {"benchmark.command": command}
+        whole = _of_command(typed, command)
     for name in scripts:
         if name not in project and not name.startswith(tuple(project.ignored)):
             raise InputError(f"A tree holds only what is committed, and {name} is not. Commit it.")
-    script, files = runner("autoresearch_outputs.py")
-    settings["behaviour.command"] = f"{OUR_PYTHON} -I {script} {shlex.quote(command)}"
+    settings = {**whole.settings}
     if links := _ignored_data(project, " ".join([typed, *map(project.text, scripts)])):
         settings["trees.link"] = links
-    whole = Choice("Benchmark", f"the whole time of `{typed}`", WHY, settings, files)
+    whole = replace(whole, settings=settings)
 
     def fit(tree: Workspace) -> Choice:
         seconds = try_in(tree, command, LONGEST_RUN_S).seconds
@@ -54,7 +66,7 @@ def own_command(project: Committed, typed: str, python: str) -> Offer:
         if seconds < FRUGAL_FROM_S:
             return fitted
         frugal = {"benchmark.effort": "frugal", "benchmark.timeout_s": max(600, round(5 * seconds))}
-        why = f"{WHY} A run is slow, so few are made."
+        why = f"{whole.why} A run is slow, so few are made."
         return replace(fitted, why=why, settings=settings | frugal)
 
     return Offer(f"`{typed}`", whole, fit)

@@ -28,9 +28,9 @@ class Choice:
 class Committed:
     """The project as its last commit has it, which is all that a tree will hold."""
 
-    def __init__(self, repository: Repository) -> None:
+    def __init__(self, repository: Repository, base: str = "HEAD") -> None:
         self.repository, self.root = repository, repository.root
-        self._commit = repository.resolve("HEAD")
+        self._commit = repository.resolve(base)
         self.files = repository.files(self._commit)
         self._names = set(self.files)
 

@@ -9,6 +9,7 @@ from typing import Any
 from ...bench.settings import Benchmark, Recipe, Trees
 from ...bench.workspace import CommandFailed
 from ...common import text
+from ...common.cells import is_notebook
 from ...common.errors import InputError
 from ...common.files import write_file
 from ...common.progress import silent
@@ -20,7 +21,7 @@ from .project import Choice, Committed
 from .scope import Language, choose_scope, language_of
 from .suites import suites_of
 from .tests_time import time_of_tests
-from .toolchains import TOOLCHAINS
+from .toolchains import TOOLCHAINS, Toolchain
 from .trying import Offer, Unfit
 
 ASK_FOR_A_BENCHMARK = (
@@ -35,19 +36,21 @@ class Survey:
     python: str  # as commands name it
     choices: list[Choice]  # all but the benchmark
     offers: list[Offer]  # for the benchmark, the best first
+    is_of_a_command: bool
 
 
 def survey(repository: Repository, slow_command: str = "", given: Mapping[str, Any] = {}) -> Survey:
     """Look at the project, without running it. What is `given`, by dotted key, is not chosen."""
-    project = Committed(repository)
+    project = Committed(repository, given.get("base", "HEAD"))
     language = language_of(project)
-    tools = TOOLCHAINS[language](project)
+    scope = scope_of_command(project, slow_command) if slow_command else None
+    # A notebook that does its own work runs on the Python that it names, and needs no tests.
+    tools = Toolchain() if scope and is_notebook(slow_command) else TOOLCHAINS[language](project)
     if "trees.setup" in given:
         tools = tools._replace(environment=None, python="python")
     tools = tools._replace(
         build=given.get("trees.build", tools.build), check=given.get("checks", [tools.check])[0]
     )
-    scope = scope_of_command(project, slow_command) if slow_command else None
     choices = [scope or choose_scope(project, language, bool(tools.build)), tools.environment]
     if tools.build:
         why = "It runs in each tree, and is not timed."
@@ -62,7 +65,7 @@ def survey(repository: Repository, slow_command: str = "", given: Mapping[str, A
         offers = suites_of(project, tools)
         offers += filter(None, [time_of_tests(project, language, tools)])
     open_choices = [c for c in choices if c and not c.settings.keys() & given.keys()]
-    return Survey(language, tools.python, open_choices, offers)
+    return Survey(language, tools.python, open_choices, offers, bool(slow_command))
 
 
 def _proposer() -> Choice:
@@ -104,7 +107,8 @@ def choose_benchmark(
             )
         except Unfit as unfit:
             problem = f"Could not use {offer.name}: {unfit}"
-    raise InputError(f"{problem}\nNothing was written. {ASK_FOR_A_BENCHMARK}")
+    remedy = "Correct the command." if found.is_of_a_command else ASK_FOR_A_BENCHMARK
+    raise InputError(f"{problem}\nNothing was written. {remedy}")
 
 
 def _fitted(repository: Repository, offer: Offer, settings: Mapping[str, Any]) -> Choice:
@@ -116,7 +120,7 @@ def _fitted(repository: Repository, offer: Offer, settings: Mapping[str, Any]) -
     ):
         write_files([offer.whole], Path(campaign))
         try:
-            tree = bench.hold(repository.resolve("HEAD"))
+            tree = bench.hold(repository.resolve(settings.get("base", "HEAD")))
         except CommandFailed as failure:
             commands = "".join(f"\n  --{key} {trees[key]!r}" for key in trees if key != "link")
             raise InputError(
