@@ -25,6 +25,7 @@ from .loop.rulings import overrule
 from .proposers import make_proposer
 from .proposers.function import Function, Propose
 from .proposers.protocol import Proposer
+from .proposing.hand_edits import is_by_hand
 from .report import status
 from .report.data import as_json
 from .report.finished_hook import announcing
@@ -258,6 +259,8 @@ class Campaign:
     def _overrule(self, number: int, accepted: bool, why: str) -> None:
         with self._session() as session:
             overrule(session.project, session.journal, number, accepted, why)
+            if is_by_hand(self._folder):
+                session.by_hand().open_tree()  # which moves it to the new tip
 
     def dashboard(self) -> "Widget":
         from .widgets.dashboard import dashboard_of

@@ -1,12 +1,14 @@
 """Kill campaigns at random points, and check that each ends as an undisturbed one does.
 
-Each is run, and then rebased onto a later commit. The command that was killed is given again.
+Each is planned and run, rebased onto a later commit, has a change dropped, is deleted and restored,
+and is reported on. The command that was killed is given again.
 """
 
 import argparse
 import json
 import os
 import random
+import shutil
 import signal
 import subprocess
 import tempfile
@@ -19,7 +21,8 @@ import psutil
 from sample import CLI, Project
 
 SIGNALS = [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGKILL]
-VERBS = ("run", "rebase")
+VERBS = ("plan", "run", "rebase", "drop", "restore", "report")
+BY_RECORDS = ("run", "rebase", "drop")  # The others write few records, and are struck by the clock.
 PHASES = {"segment": "loop", "distilling": "distill", "finalized": "report"}  # by the last record
 # Paid for, so it must not be asked for a proposal that is on record.
 PROPOSER = """
@@ -41,7 +44,15 @@ def create(place):
     return project.propose_with(PROPOSER, memory__share="off", sandbox__mode="auto")
 
 
-def outcome(project):
+def arguments(project, verb):
+    return [verb, str(project.folder), *(["6"] if verb == "drop" else [])]
+
+
+def outcome(project, verb):
+    if verb == "plan":
+        return project.campaign.status()["state"]
+    if verb == "restore":
+        project.campaign.report()  # which is a view, and so is not kept
     status = project.campaign.status()
     verdicts = [(e["number"], e["status"]) for e in status["experiments"]]
     asked = [proposal["number"] for proposal in project.records("proposal")]
@@ -75,20 +86,20 @@ def kernels_of(command):
     return found
 
 
-def run_and_kill(project, verb, rng, records):
-    """Strike a moment after the ledger has this many records. Returns where it struck."""
+def run_and_kill(project, verb, rng, records, seconds):
+    """Strike within `seconds` of the ledger having this many records. Returns where it struck."""
     marker = str(project.root)
     command = subprocess.Popen(
-        [*CLI, verb, str(project.folder)],
+        [*CLI, *arguments(project, verb)],
         env=os.environ | {"FAULT_MARKER": marker},
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
         preexec_fn=lambda: [signal.signal(s, signal.SIG_DFL) for s in SIGNALS[:3]],
     )
     before = ledger_length(project)
-    while command.poll() is None and ledger_length(project) < max(records, before + 1):
+    while command.poll() is None and records and ledger_length(project) < max(records, before + 1):
         time.sleep(0.005)
-    time.sleep(rng.uniform(0, 0.3))
+    time.sleep(rng.uniform(0, seconds))
     victim, where = command, None
     with suppress(psutil.Error):
         victim = rng.choice([command, *kernels_of(command)])
@@ -100,7 +111,7 @@ def run_and_kill(project, verb, rng, records):
     while (left := survivors(marker)) and time.time() < until:
         time.sleep(0.05)
     assert not left, f"{[process.cmdline() for process in left]} outlived {where}"
-    return where and (where, f"{verb}, {phase(project)}")
+    return where and (where, f"{verb}, {phase(project)}" if verb in BY_RECORDS else verb)
 
 
 def phase(project):
@@ -111,27 +122,36 @@ def phase(project):
 
 
 def live_through(place, strike=lambda project, verb: None):
-    """The outcome of each command, and the ledger's length after it."""
-    project, outcomes, lengths = create(place), {}, {}
+    """The outcome of each command, and how many records and seconds it took."""
+    project, outcomes, sizes = create(place), {}, {}
     for verb in VERBS:
-        before = project.checkout_state()
+        if verb == "rebase":
+            project.commit({"later.txt": "later\n"})
+        if verb == "restore":
+            shutil.rmtree(project.folder)
+        before, length = project.checkout_state(), max(ledger_length(project), 0)
         strike(project, verb)
-        project.cli(verb, project.folder)
-        outcomes[verb], lengths[verb] = outcome(project), ledger_length(project)
+        began = time.monotonic()
+        done = project.execute(arguments(project, verb), "")
+        # One that was struck too late has done its work, and is refused the second time.
+        assert done.returncode in ((0, 2) if verb in ("drop", "restore") else (0,)), done.stderr
+        sizes[verb] = ledger_length(project) - length, time.monotonic() - began
+        outcomes[verb] = outcome(project, verb)
         assert project.checkout_state() == before
-        project.commit({f"after-{verb}.txt": "later\n"})
-    return project, outcomes, lengths
+    return project, outcomes, sizes
 
 
-def disturbed(place, seed, kills, expected, lengths):
+def disturbed(place, seed, kills, expected, sizes):
     """`kills` is for each command."""
     rng, struck = random.Random(seed), []
 
     def strike(project, verb):
-        start = max(ledger_length(project), 0)
-        records = range(start, start + 1 + lengths[verb] - lengths["run"] * (verb != "run"))
-        for at in sorted(rng.choices(records, k=kills)):
-            struck.append(run_and_kill(project, verb, rng, at))
+        start, (records, seconds) = max(ledger_length(project), 0), sizes[verb]
+        for at in sorted(rng.choices(range(start + 1, start + 1 + records) or [0], k=kills)):
+            if verb not in BY_RECORDS:
+                struck.append(run_and_kill(project, verb, rng, 0, seconds))
+                continue
+            struck.append(run_and_kill(project, verb, rng, at, 0.3))
             if phase(project) == "report":  # nothing is left to interrupt
                 break
 
@@ -143,7 +163,7 @@ def disturbed(place, seed, kills, expected, lengths):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--kills", type=int, default=300)
-    parser.add_argument("--each", type=int, default=8, help="kills of each command of a campaign")
+    parser.add_argument("--each", type=int, default=5, help="kills of each command of a campaign")
     options, struck, seed = parser.parse_args(), [], 0
     with tempfile.TemporaryDirectory() as scratch:
         os.environ["XDG_CACHE_HOME"] = scratch

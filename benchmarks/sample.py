@@ -10,7 +10,7 @@ import sys
 from pathlib import Path
 
 from autoresearch_nb import Campaign
-from autoresearch_nb.config.file import save_settings
+from autoresearch_nb.config.editing import save_settings
 
 IDENTITY = ("-c", "user.name=Test", "-c", "user.email=test@localhost")
 LOAD = 'for file in src/*.sh; do . "./$file"; done'

@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from autoresearch_nb import Campaign
-from autoresearch_nb.config.file import save_settings
+from autoresearch_nb.config.editing import save_settings
 from autoresearch_nb.setup.demo import create_example
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from pathlib import Path
 from statistics import fmean, stdev
 
 from autoresearch_nb import Campaign
-from autoresearch_nb.config.file import save_settings
+from autoresearch_nb.config.editing import save_settings
 from autoresearch_nb.setup.demo import create_example
 
 

@@ -235,14 +235,16 @@ def _holdout(now: SegmentHistory, total: Finding, exposure: str) -> Answer:
         return "not_checked", "There is none, so the gain is shown only for the benchmark's input."
     if not total.stays:
         return "doubt", f"It is worse than on the base: {found.gain}. {total.reason}"
-    hidden = holdout_secrecy(exposure)
     if not _holdout_is_other_input(now, total):
-        return "doubt", f"It gains {found.gain}, but may be the same input as main. {hidden}"
+        return "doubt", f"It gains {found.gain}, but may be the same input as main."
     if found.verdict != "better":
-        return "doubt", f"No gain is shown on this other input: {found.gain}. {hidden}"
+        return "doubt", f"No gain is shown on this other input: {found.gain}."
     if holdout_lags(total):
-        return "doubt", f"This other input gains {found.gain}, far less than the main one. {hidden}"
-    return "shown", f"This other input gains {found.gain}. {hidden}"
+        return "doubt", f"This other input gains {found.gain}, far less than the main one."
+    hidden = (
+        "" if exposure else " It was hidden from the proposer."
+    )  # Otherwise the method says so.
+    return "shown", f"This other input gains {found.gain}.{hidden}"
 
 
 def _holdout_is_other_input(now: SegmentHistory, total: Finding) -> bool:
@@ -254,10 +256,6 @@ def _holdout_is_other_input(now: SegmentHistory, total: Finding) -> bool:
         return True
     findings = [total, *(fate.finding for fate in now.fates)]
     return any(finding.main_only or holdout_lags(finding) for finding in findings)
-
-
-def holdout_secrecy(exposure: str) -> str:
-    return f"It was not hidden. {exposure}" if exposure else "It was hidden from the proposer."
 
 
 def _sealed(config: Config, history: History) -> Answer:
@@ -279,5 +277,5 @@ def _sealed(config: Config, history: History) -> Answer:
         noun = "Experiments" if len(unsealed) > 1 else "Experiment"
         return "doubt", f"{said} {noun} {some(unsealed)} ran outside it."
     if history.unsealed_proposals:
-        return "shown", f"{said} The changes were written outside it."
+        return "shown", said
     return "shown", f"{said} The proposer could alter only its own tree."

@@ -5,7 +5,7 @@ from contextlib import contextmanager, suppress
 
 from pydantic import ValidationError
 
-from ..common.errors import CampaignError, Paused
+from ..common.errors import CampaignError, InputError, Paused
 from ..common.frozen import Frozen
 from ..common.text import one_line
 from ..config.folder import Folder
@@ -19,16 +19,19 @@ class Ending(Frozen):
 
 
 @contextmanager
-def noting_its_end(folder: Folder) -> Iterator[None]:
+def noting_its_end(folder: Folder, may_refuse: bool = False) -> Iterator[None]:
     """Leave a note on why the enclosed command ended, unless it succeeds.
 
     The note for a kill is written first, since a killed process can write none. Call it with the
-    campaign's lock.
+    campaign's lock. With `may_refuse`, a mistake in the request leaves the campaign as it was.
     """
     _note(folder, Ending(message=f"It was killed, or the machine went down. {RESUME}"))
     try:
         yield
     except (CampaignError, OSError) as error:
+        if may_refuse and isinstance(error, InputError):
+            folder.ending.unlink(missing_ok=True)
+            raise
         _note(folder, Ending(message=str(error), failed=not isinstance(error, Paused)))
         raise
     except Exception as error:

@@ -1,6 +1,8 @@
 """One writer for each campaign. The system frees a dead holder's lock."""
 
 import os
+import re
+import signal
 import socket
 import time
 from collections.abc import Iterator
@@ -56,3 +58,11 @@ def _is_held(folder: Folder, name: str) -> bool:
 
 def is_running(folder: Folder) -> bool:
     return _is_held(folder, "run") or _is_held(folder, "write")
+
+
+def interrupt_holder(folder: Folder) -> None:
+    """Interrupt the command that runs the campaign on this host, as Ctrl-C would."""
+    if _is_held(folder, "run"):
+        holder = (folder.state / "run.holder").read_text()
+        if found := re.match(rf"process (\d+) on {re.escape(socket.gethostname())},", holder):
+            os.kill(int(found[1]), signal.SIGINT)

@@ -87,12 +87,20 @@ def accept(place: Dir, number: int, why: str = Option(..., help="For the report.
 
 def _overrule(place: Path, number: int, accepted: bool, why: str) -> None:
     """Record a ruling. If there was a distill, redo it, so that no stale branch gets merged."""
+    from ..campaign.ending import last_ending
+
     folder = Folder.existing(place)
     history = history_of(folder)
-    with working_on(place) as campaign:
-        if accepted:
-            campaign.accept(number, why)
-        else:
-            campaign.drop(number, why)
-    if history.now.distilled:
+    now = history.now if history.planned else None
+    earlier = now.rulings.get(number) if now else None
+    # A command that was cut short after its ruling only has to finish.
+    is_unfinished = last_ending(folder) or (now and now.was_distilled and not now.distilled)
+    resumes = earlier and earlier.accepted == accepted and is_unfinished
+    if not resumes:
+        with working_on(place, may_refuse=True) as campaign:
+            if accepted:
+                campaign.accept(number, why)
+            else:
+                campaign.drop(number, why)
+    if now and (now.distilled or (resumes and now.was_distilled)):
         run_everything(folder, loop=False)

@@ -80,7 +80,7 @@ def audit(
     check: Checks = None,
 ) -> None:
     """Measure an imported log's kept commits again, and distill them."""
-    from ..config.file import save_settings
+    from ..config.editing import save_settings
     from ..importers import audit as auditing
     from ..report.narrator import Narrator
 

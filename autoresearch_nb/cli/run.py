@@ -27,7 +27,9 @@ Accept = Annotated[
 
 
 @contextmanager
-def working_on(place: Path, overrides: dict[str, Any] | None = None) -> Iterator["Campaign"]:
+def working_on(
+    place: Path, overrides: dict[str, Any] | None = None, may_refuse: bool = False
+) -> Iterator["Campaign"]:
     """Give the campaign under its lock, with a line of progress and a note of any early end."""
     from ..api import Campaign
     from ..campaign.ending import noting_its_end
@@ -38,7 +40,11 @@ def working_on(place: Path, overrides: dict[str, Any] | None = None) -> Iterator
     folder = Folder.existing(place)
     # Refuse bad input before a kernel starts.
     open_repository(folder, load_with(folder, overrides or {}))
-    with campaign_lock(folder, "run"), noting_its_end(folder), progress_line(folder.doing):
+    with (
+        campaign_lock(folder, "run"),
+        noting_its_end(folder, may_refuse),
+        progress_line(folder.doing),
+    ):
         yield Campaign(folder, overrides=overrides)
 
 
@@ -144,7 +150,7 @@ def finalize(
     if preview:
         _preview_parts(folder, groups)
         return
-    with working_on(place) as campaign:
+    with working_on(place, may_refuse=True) as campaign:
         campaign.finalize(split=split, groups=groups, accept_holdout_regression=accept)
         if folder.report.exists():  # it names the branches, and says whether they merge
             campaign.report()

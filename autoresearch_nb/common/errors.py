@@ -45,12 +45,11 @@ class ConfigError(InputError):
 class Unnoticed(InputError):
     """A canary went unnoticed: the benchmark does not run the files that were broken on purpose."""
 
-    def __init__(self, finding: str) -> None:
+    def __init__(
+        self, finding: str, remedy: str = "Use relative paths, or set trees.setup or trees.build."
+    ) -> None:
         self.finding = finding
-        super().__init__(
-            f"{finding} Use relative paths, or set trees.setup or trees.build. To waive the "
-            "canary, set benchmark.canary = false."
-        )
+        super().__init__(f"{finding} {remedy} To waive the canary, set benchmark.canary = false.")
 
 
 class UnclearDirection(InputError):

@@ -8,6 +8,8 @@ from .keys import redact
 
 ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))")
 CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\u202a-\u202e\u2066-\u2069]+")
+FACTOR_FROM_PCT = 10  # A smaller gain in a time reads better in percent alone.
+SECONDS_IN = {"s": 1, "ms": 1e-3, "µs": 1e-6, "ns": 1e-9}
 OTHER_HOME = r"/(?:home|Users)/[\w.-]+(?=/\.\w|/[\w./-]{0,200}(?:site-packages|node_modules)/)"
 
 
@@ -49,6 +51,14 @@ def slug(text: str, size: int = 40) -> str:
     return re.sub(r"[^a-z0-9]+", "-", letters)[:size].strip("-") or "change"
 
 
+def name_for(text: str) -> str:
+    """Like `slug`, for a name that the user chose. One in another script keeps its letters."""
+    letters = (c for c in unicodedata.normalize("NFKD", text) if c.isalpha())
+    if all(c.isascii() for c in letters):
+        return slug(text)
+    return re.sub(r"[\W_]+", "-", unicodedata.normalize("NFC", text).lower())[:40].strip("-")
+
+
 def words(text: str) -> frozenset[str]:
     return frozenset(re.findall(r"\w+", text.lower())) - {"a", "an", "the", "of", "to", "in"}
 
@@ -63,12 +73,14 @@ def gain(pct: float | None, low: float | None = None, high: float | None = None)
     """A gain in percent, with its interval where that has any width."""
     if pct is None:
         return "—"
-    digits = 2 if 0 < abs(pct) < 0.5 else 1
-    # Adding 0.0 turns a negative zero into a plain one.
-    shown = f"{pct + 0.0:+.{digits}f}%"
+    digits = 2 if 0.005 <= abs(pct) < 0.5 else 1
+
+    def signed(number: float) -> str:
+        return f"{round(number, digits) + 0.0:+.{digits}f}"  # Adding 0.0 undoes a negative zero.
+
     if low is None or high is None or low == high:
-        return shown
-    return f"{shown} ({low + 0.0:+.{digits}f} to {high + 0.0:+.{digits}f})"
+        return f"{signed(pct)}%"
+    return f"{signed(pct)}% ({signed(low)} to {signed(high)})"
 
 
 def percent(pct: float) -> str:
@@ -76,11 +88,16 @@ def percent(pct: float) -> str:
     return f"{pct:,.0f}%" if pct >= 10 else f"{round(pct, 4):.2g}%"
 
 
-def value(number: float | None, unit: str = "") -> str:
+def value(number: float | None, unit: str = "", noisy: bool = False) -> str:
+    """A metric's value. Of a `noisy` timing, only three digits mean anything."""
     if number is None:
         return "—"
-    if abs(number) >= 1e5:
+    if noisy and unit in SECONDS_IN:
+        return span(number * SECONDS_IN[unit])
+    if abs(number) >= (100 if noisy else 1e5):
         digits = ".0f"
+    elif noisy:
+        digits = ".3g"
     elif abs(number) < 1:
         digits = ".6g"
     else:
@@ -158,7 +175,7 @@ def times_as_fast(
 
 def span(seconds: float) -> str:
     """A measured time with three digits, in the unit that suits it."""
-    units = (("s", 1), ("ms", 1e-3), ("µs", 1e-6), ("ns", 1e-9))
+    units = [*SECONDS_IN.items()]
     unit, size = next((each for each in units if abs(seconds) >= 0.9995 * each[1]), units[-1])
     number = seconds / size
     return f"{number:,.{0 if abs(number) >= 99.95 else 1 if abs(number) >= 9.995 else 2}f} {unit}"

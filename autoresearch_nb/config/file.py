@@ -1,8 +1,8 @@
-"""Reading and writing campaign.toml, with errors that name the key."""
+"""Reading campaign.toml, with errors that name the key."""
 
 import tomllib
-from collections.abc import Mapping, MutableMapping
-from difflib import SequenceMatcher, get_close_matches
+from collections.abc import Mapping
+from difflib import get_close_matches
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
@@ -11,7 +11,7 @@ from pydantic_core import ErrorDetails
 
 from ..bench.settings import ROUNDING_IN_NOTEBOOKS, RUN_NOTEBOOK, Behaviour, Section
 from ..common.errors import ConfigError, InputError
-from ..common.files import read_text, write_file
+from ..common.files import read_text
 from ..common.frozen import Frozen
 from ..common.text import one_line
 from .folder import Folder
@@ -113,95 +113,6 @@ def _suggestion(section: str, key: str) -> str:
     if close := get_close_matches(typed, here, n=1):
         return f"Did you mean `{close[0]}`?"
     return f"The keys here are: {', '.join(here)}."
-
-
-def save_settings(
-    path: Path, changes: Mapping[str, Any], source: Path | None = None, complete: bool = True
-) -> None:
-    """Set dotted keys, or remove those set to None. Comments and other keys stay.
-
-    The other keys come from `source`, by default the file itself. If `complete`, the result must be
-    a valid config.
-    """
-    import tomlkit
-
-    source = source or path
-    document = tomlkit.parse(f"version = {CONFIG_VERSION}\n")
-    if source.exists():
-        read_settings(source)
-        document = tomlkit.parse(read_text(source, LARGEST_CONFIG))
-    for key, value in changes.items():
-        assign(document, key.split("."), value)
-    text = tomlkit.dumps(document)
-    if complete:
-        validate(tomllib.loads(text))
-    write_file(path, text)
-
-
-def setting_at(settings: Mapping[str, Any], key: str) -> Any:
-    """The value of a key such as `scope` or `benchmark.metric`, or None."""
-    section, _, name = key.rpartition(".")
-    return (settings.get(section, {}) if section else settings).get(name)
-
-
-def merged_list(before: list[Any], ours: list[Any], theirs: list[Any]) -> list[Any]:
-    """Our edit of a list, with the entries that someone else has added or removed meanwhile."""
-    merged, place = [entry for entry in ours if entry in theirs or entry not in before], 0
-    for entry in theirs:
-        if entry not in before and entry not in merged:
-            merged.insert(place, entry)
-        if entry in merged:
-            place = merged.index(entry) + 1
-    return merged
-
-
-def assign(table: MutableMapping[str, Any], names: list[str], value: Any) -> None:
-    """Set the key at the path `names`, or remove it if `value` is None. Emptied tables go."""
-    name, *rest = names
-    if rest:
-        if name not in table and value is not None:
-            table[name] = {}
-        if name in table and not isinstance(table[name], MutableMapping):
-            raise InputError(f"`{name}` is no section, so it has no key `{rest[0]}`.")
-        if name in table:
-            assign(table[name], rest, value)
-            if not table[name]:
-                del table[name]
-    elif value is None:
-        table.pop(name, None)
-    else:
-        old = table.get(name)
-        if isinstance(old, list) and isinstance(value, list) and _alike(old, value):
-            _edit_list(old, value)
-        elif old != value:
-            table[name] = value
-
-
-def _alike(old: list[Any], new: list[Any]) -> bool:
-    """Whether both lists have entries, and either all of them are tables or none is."""
-    return bool(old and new) and len({isinstance(item, dict) for item in (*old, *new)}) == 1
-
-
-def _edit_list(old: list[Any], new: list[Any]) -> None:
-    """Turn `old` into `new` entry by entry, so that the comments between entries stay."""
-    plain = getattr(old, "unwrap", old.copy)()
-    before, after = ([repr(item) for item in side] for side in (plain, new))
-    steps = SequenceMatcher(None, before, after, False).get_opcodes()
-    # From the end, so that no edit moves the positions of the next.
-    for how, start, end, first, last in reversed(steps):
-        if how == "equal":
-            continue
-        shared = min(end - start, last - first)
-        for index in reversed(range(start + shared, end)):
-            del old[index]
-        for offset, item in enumerate(new[first:last]):
-            if offset >= shared:
-                old.insert(start + offset, item)
-            elif isinstance(item, dict):
-                for key in dict.fromkeys([*old[start + offset], *item]):
-                    assign(old[start + offset], [key], item.get(key))
-            else:
-                old[start + offset] = item
 
 
 def open_repository(folder: Folder, config: Config) -> "Repository":

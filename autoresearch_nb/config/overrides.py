@@ -9,7 +9,8 @@ from typing import Any
 
 from ..common.errors import ConfigError, InputError
 from ..common.text import one_line
-from .file import assign, read_settings, validate
+from .editing import assign
+from .file import read_settings, validate
 from .folder import Folder
 from .settings import Config
 

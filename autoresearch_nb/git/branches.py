@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from ..common.errors import CampaignError, InputError
-from ..common.text import slug
+from ..common.text import name_for
 from .repository import Repository
 
 STALE_LOCK_S = 2
@@ -34,7 +34,7 @@ class Branches:
         self.repository, self.git = repository, repository.git
         usable = name.replace("-", "").replace("_", "").replace(".", "").isalnum()
         usable = usable and self.git.attempt("check-ref-format", f"refs/heads/x/{name}") is not None
-        self.name = name if usable else slug(name)
+        self.name = name if usable else name_for(name)
         self.main = f"autoresearch/{self.name}"
         self.final = f"{self.main}-final"
         self._kept: set[str] = set()

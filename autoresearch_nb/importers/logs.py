@@ -7,7 +7,7 @@ from pathlib import Path
 from ..common.errors import InputError
 from ..common.files import read_text, write_file
 from ..common.text import count, one_line
-from ..config.file import save_settings
+from ..config.editing import save_settings
 from ..config.folder import Folder
 from ..core.meaning import Direction
 from ..core.verdict import Verdict

@@ -17,7 +17,8 @@ from ..campaign.locks import campaign_lock
 from ..common import cells, text
 from ..common.errors import CampaignError, InputError, Unnoticed
 from ..common.files import digest, write_file
-from ..config.file import load_config, open_repository, save_settings
+from ..config.editing import save_settings
+from ..config.file import load_config, open_repository
 from ..config.folder import Folder
 from ..config.overrides import Overrides, overrides_from
 from ..git.repository import Repository, literal_pattern

@@ -213,10 +213,12 @@ def _assemble(config: Config, now: SegmentHistory, title: str, sections: list[Pa
 def _task(config: Config, now: SegmentHistory) -> str:
     """The goal, the metric, and the rules by which a change is judged."""
     segment, limits, benchmark = now.segment, config.thresholds, config.benchmark
-    was, best = (text.value(value, segment.unit) for value in (segment.baseline, now.best))
-    metric = f"{segment.metric}, {segment.direction} is better. It was {was} and is now {best}."
-    if now.drifts:
-        metric += " The machine's speed sways these, so go by the gains."
+    was, best = (text.value(v, segment.unit, now.drifts) for v in (segment.baseline, now.best))
+    metric = f"{segment.metric}, {segment.direction} is better. It was {was}"
+    if now.drifts:  # Runs from different minutes do not compare, and only pairs do.
+        metric += f", and the kept changes gain about {text.gain(now.gain_so_far or 0)}."
+    else:
+        metric += f" and is now {best}."
     lines = [
         f"Goal: {config.goal or 'improve the metric'}",
         f"Metric: {metric}",

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ..bench.results import Difference, Spent
+from ..common.text import count
 from ..config.folder import Folder
 from ..config.settings import Config
 from . import records as r
@@ -79,6 +80,14 @@ class History:
         assumed = sum(bound if stated is None else stated for bound in self.bounds)
         known = sum(cost.usd or 0 for cost in self.costs)
         return r.Cost(usd=known + assumed, tokens=total.tokens, assumed_usd=assumed)
+
+    @property
+    def cost_in_words(self) -> str:
+        """The proposers' cost. If only some calls' is unknown, it gives the sum of the others."""
+        known = r.Cost.total(cost for cost in self.costs if cost.usd is not None)
+        if not (known and self.cost and self.cost.usd is None):
+            return str(self.cost)
+        return f"{known}, and {count(len(self.bounds), 'call')} of unknown cost"
 
     @property
     def whole_cost(self) -> r.Cost | None:

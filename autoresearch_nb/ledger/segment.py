@@ -19,6 +19,7 @@ class SegmentHistory:
     experiments: list[r.Experiment] = field(default_factory=list)
     ratchet: Ratchet = field(init=False)
     rulings: dict[int, r.Ruling] = field(default_factory=dict)
+    all_rulings: list[r.Ruling] = field(default_factory=list)  # also those that later ones undid
     first_trials: dict[int, r.Experiment] = field(default_factory=dict)  # of those measured again
     retrials: int = 0  # experiments measured again since the last stop
     pending: dict[int, r.Proposal] = field(default_factory=dict)
@@ -118,6 +119,15 @@ class SegmentHistory:
     def dropped(self) -> list[r.Fate]:
         return [fate for fate in self.fates if not fate.finding.stays]
 
+    def standing(self, e: r.Experiment) -> tuple[str, str]:
+        """What has become of an experiment, and why. The user and distill come after the loop."""
+        fate = next((f for f in self.dropped if f.number == e.number), None)
+        if (ruling := self.rulings.get(e.number)) and not (ruling.accepted and fate):
+            return "accepted" if ruling.accepted else "dropped", str(ruling)
+        if fate:
+            return "dropped", f"Distill dropped it. {fate.finding.reason}"
+        return e.status, e.reason
+
     @property
     def tip(self) -> str:
         return self.ratchet.tip
@@ -165,6 +175,7 @@ class SegmentHistory:
 
     def overrule(self, ruling: r.Ruling) -> None:
         self.rulings[ruling.number] = ruling
+        self.all_rulings.append(ruling)
         if not ruling.accepted:
             self.ratchet = self.ratchet.drop(ruling.number, ruling.commit)
         elif ruling.commit != ruling.parent and (e := self.experiment(ruling.number)):
@@ -233,18 +244,42 @@ class SegmentHistory:
         Timings drift with the machine's speed, and one run's score moves with its seed. So such a
         value is replaced by its rival's, moved by the measured gain.
         """
-        trials = [*self.first_trials.values(), *self.experiments]
-        if not self.segment.imported:
-            trials.sort(key=lambda e: e.time)
-        if not (self.drifts or self.explored):
-            return trials
-        by_commit = {self.segment.base_commit: self.segment.baseline}
-        for index, e in enumerate(trials):
-            if e.comparison and (before := by_commit.get(e.rival)):
-                ratios = [candidate / base for base, candidate in e.comparison.pairs if base]
-                trials[index] = e.but(value=before * median(ratios or [1]))
-            by_commit[e.commit] = trials[index].value
+        trials, _ = self._levels()
         return trials
+
+    def values_by_commit(self) -> dict[str, float | None]:
+        """Each tree's value, as `comparable_trials` has it. A ruling's tip's is worked out."""
+        _, by_commit = self._levels()
+        return by_commit
+
+    def _levels(self) -> tuple[list[r.Experiment], dict[str, float | None]]:
+        trials = [*self.first_trials.values(), *self.experiments]
+        by_commit = {self.segment.base_commit: self.segment.baseline}
+        if self.segment.imported:
+            return trials, by_commit
+        events: list[r.Experiment | r.Ruling] = [*trials, *self.all_rulings]
+        is_corrected, trials = self.drifts or self.explored, []
+        for e in sorted(events, key=lambda event: event.time):
+            if isinstance(e, r.Ruling):
+                ruled, before = self.experiment(e.number), by_commit.get(e.parent)
+                ratio = _ratio(ruled) if ruled and e.commit != e.parent else 1
+                by_commit[e.commit] = before and before * (ratio if e.accepted else 1 / ratio)
+                continue
+            if e.comparison and is_corrected and (before := by_commit.get(e.rival)):
+                e = e.but(value=before * _ratio(e))
+            elif e.comparison and e.rival in {ruling.commit for ruling in self.all_rulings}:
+                by_commit[e.rival] = median(base for base, _ in e.comparison.pairs)
+            by_commit[e.commit] = e.value
+            trials.append(e)
+        return trials, by_commit
+
+    @property
+    def gain_so_far(self) -> float | None:
+        """The tip's gain over the base by the loop's pairs, in percent. It leans high."""
+        base, tip = self.segment.baseline, self.values_by_commit().get(self.tip)
+        if not base or tip is None:
+            return None
+        return 100 * (base - tip) / abs(base) * (1 if self.segment.direction == "lower" else -1)
 
     def comparable_values(self) -> dict[int, float | None]:
         """Each experiment's value by its number, corrected for the machine's drift."""
@@ -253,3 +288,9 @@ class SegmentHistory:
     def forget_distill(self) -> None:
         self.distilling = self.distilled = self.finalized = None
         self.steps, self.step_proposals = {}, {}
+
+
+def _ratio(e: r.Experiment) -> float:
+    """The candidate's value over the base's, by its pairs."""
+    pairs = e.comparison.pairs if e.comparison else []
+    return median([candidate / base for base, candidate in pairs if base] or [1]) or 1

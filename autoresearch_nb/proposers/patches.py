@@ -52,6 +52,8 @@ class Patches(Proposer):
             return reply.but(rejection=str(error))
         if b"\n" not in patch.rstrip():  # its lines end as on an old Mac
             patch = patch.replace(b"\r", b"\n")
+        if re.search(rb"(?m)^(?:diff --git|\+\+\+) .* \r?$", patch):
+            patch = _without_padding(patch)
         reply, repository = reply.but(**_headers(patch)), request.tree.worktree.repository
         fresh = FRESH_START.encode() in patch.partition(DIVIDER)[0]
         # A patch that does not fit the parent may have been made on a stepping stone.
@@ -64,6 +66,11 @@ class Patches(Proposer):
                 request.tree.worktree.git("read-tree", "--reset", "-u", tree)
                 return reply.but(builds_on=stone, fresh=fresh)
         return reply.but(rejection=f"The patch {_why_not(repository, patch, request.parent)}")
+
+
+def _without_padding(patch: bytes) -> bytes:
+    """Remove the spaces at the ends of its lines, which a copy from a terminal has."""
+    return re.sub(rb"(?m)(?<=[^\n]) +(?=\r?$)", b"", patch)
 
 
 def _through_the_base(repository: Repository, patch: bytes, base: str, onto: str) -> str | None:

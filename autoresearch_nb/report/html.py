@@ -19,6 +19,7 @@ PAPER = ";background:#fff;color:#24292f;padding:0 .5em"
 STATUS_COLOURS = {
     "keep": "#00694d",
     "kept": "#00694d",
+    "accepted": "#00694d",
     "tentative": "#8a5a00",
     "crash": "#b34700",
     "checks_failed": "#b34700",

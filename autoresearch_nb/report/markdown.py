@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from ..assurance.rows import holdout_secrecy
 from ..bench.pairs.pace import curve_of
 from ..common import text
 from ..common.errors import InputError
@@ -19,7 +18,7 @@ from ..ledger.history import History
 from ..ledger.records import Fate, Scripts, Segment
 from ..ledger.segment import SegmentHistory
 from . import status
-from .warnings import warnings_of
+from .warnings import cut_short, decisive_warnings, set_up_notes
 
 NO_HOLDOUT = (
     "No holdout is set, so nothing shows that the gain carries over to input other than the "
@@ -30,7 +29,9 @@ NO_HOLDOUT = (
 def holdout_note(history: History) -> str:
     if not (history.config and history.config.benchmark.holdout):
         return NO_HOLDOUT
-    return f"The holdout took part in choosing the survivors. {holdout_secrecy(history.exposure)}"
+    exposure = history.exposure
+    secrecy = f"It was not hidden. {exposure}" if exposure else "It was hidden from the proposer."
+    return f"The holdout took part in choosing the survivors. {secrecy}"
 
 
 def table(
@@ -66,7 +67,8 @@ def calibration_lines(segment: Segment) -> list[str]:
             if exact
             else f"smallest detectable gain {text.percent(found.detectable_pct)}"
         )
-        value, why = text.value(found.value, segment.unit), found.method.why
+        noisy = found.method.clocked and not exact
+        value, why = text.value(found.value, segment.unit, noisy), found.method.why
         if found.examples:
             why = "its runs agree" if exact else why
             seen = f"a paired test over {len(found.examples):,} examples"
@@ -170,17 +172,23 @@ def _dropped(now: SegmentHistory) -> str:
 
 
 def _progress(history: History, stretch: SegmentHistory) -> str:
-    rows = [
-        (e.number, e.status, text.value(e.value), _gain(e.comparison), e.reply.cost or "—")
-        + (e.description, history.lessons.get(e.number) or e.reason)
-        for e in stretch.experiments
-    ]
+    rows = []
+    for e in stretch.experiments:
+        standing, reason = stretch.standing(e)
+        figures = (
+            text.value(e.value, noisy=stretch.drifts),
+            _gain(e.comparison),
+            e.reply.cost or "—",
+        )
+        learned = history.lessons.get(e.number) if standing == e.status else ""
+        rows.append((e.number, standing, *figures, e.description, learned or reason))
     return table(["No.", "Status", "Value", "Gain", "Cost", "Description", "Learned"], rows)
 
 
 def pull_request_summary(folder: Folder, history: History) -> str:
     now, config = history.now, history.config
-    warnings = [f"> **Warning:** {markdown_with_code(warning)}" for warning in warnings_of(history)]
+    decisive = [*cut_short(history), status.why_no_branch(history), *decisive_warnings(history)]
+    warnings = [f"> **Warning:** {markdown_with_code(said)}" for said in decisive if said]
     total = now.distilled.total if now.distilled else None
     merge = "\n# or: ".join(status.merge_commands(history))
     method = [status.summary_line(history) + "."]
@@ -189,6 +197,7 @@ def pull_request_summary(folder: Folder, history: History) -> str:
             f"Base {now.segment.base_commit[:12]}. Positive gains are better; intervals are 90%.",
             "A change's gain is what is lost by taking it out, so the gains do not add up.",
             holdout_note(history),
+            *(f"Of the set-up: {note}" for note in set_up_notes(history)),
         ]
     sections = {
         "By metric": table(status.metric_headings(total), status.metric_rows(total)),

@@ -12,7 +12,7 @@ from ..ledger.history import History
 from . import iteration, status
 from .markdown import calibration_lines, probe_lines, write_research
 from .profiles import profile_lines
-from .warnings import cost_warning, sealing_warning, warnings_of
+from .warnings import cost_warning, decisive_warnings, sealing_warning
 
 SUMMARY_EVERY = 5  # experiments
 GO_ON = " To go on, raise it under [budget] and run again."
@@ -57,7 +57,7 @@ class Narrator(Listener):
 
 
 def _experiment_lines(e: r.Experiment, history: History) -> list[str]:
-    lines = [status.experiment_line(e)]
+    lines = [status.experiment_line(e, history.now)]
     runs, preflight = e.trial.runs, history.now.segment.preflight
     if runs and preflight and runs.method.pairing != preflight.calibration["main"].method.pairing:
         lines.append(f"    Measured {runs.method.pairing}, because {runs.method.why}.")
@@ -96,6 +96,6 @@ def _lines(record: r.AnyRecord, history: History) -> list[str]:
         case r.Distilled():
             gone = history.now.dropped
             lines = [f"Dropped {f.number}, {f.description}. {f.finding.reason}" for f in gone]
-            warnings = warnings_of(history)
+            warnings = decisive_warnings(history)
             return [*lines, *(f"Warning: {w}" for w in warnings), status.headline(history.now)]
     return []

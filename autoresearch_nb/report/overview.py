@@ -18,9 +18,10 @@ from .pictures import figures
 from .pictures.curves import curves_chart
 from .pictures.front import front_chart
 from .pictures.profiles import hotspot_chart
+from .pictures.progress import progress_chart
 from .pictures.tree_chart import has_branches, tree_chart
 from .profiles import ceiling
-from .warnings import sealing_warning, warnings_of
+from .warnings import decisive_warnings, sealing_warning
 
 MOST_ROWS = 200
 
@@ -35,15 +36,17 @@ def overview_html(folder: Folder, history: History, with_stop: bool = True) -> s
     if now.stopped and with_stop:
         lines.append(now.stopped.reason)
     lines += [status.headline(now), *status.merge_commands(history)[:1]]
+    if with_stop:
+        lines += filter(None, [status.why_no_branch(history)])
     shown = status.assurance_rows(history)
     charts = {}
     if now.experiments:
-        charts["Progress chart"] = figures.progress_chart(now)
+        charts["Progress chart"] = progress_chart(now)
     if front := front_chart(now):
         charts["Trade-offs"] = front
     if has_branches(now):
         charts["What grew from what"] = tree_chart(now)
-    warnings = warnings_of(history)
+    warnings = decisive_warnings(history)
     return render(
         "parts.overview", now.segment.name, lines, shown, warnings, charts, headings, rows
     )
@@ -81,11 +84,9 @@ def _experiments_table(history: History) -> tuple[list[str], list[list[object]]]
         headings.append("Cost")
     if with_host:
         headings.append("Host")
-    dropped = {fate.number: fate.finding.reason for fate in now.dropped}
     rows = []
     for e in reversed(now.experiments[-MOST_ROWS:]):
-        state = "dropped" if e.number in dropped else e.status
-        reason = str(now.rulings.get(e.number) or dropped.get(e.number) or e.reason)
+        state, reason = now.standing(e)
         if not e.kept and (values := status.values_of_a_discard(e)):
             reason += f" {values}"
         row: list[object] = [e.number, state, e.figure, _title(e), reason]

@@ -12,9 +12,10 @@ from .pictures import figures
 from .pictures.front import front_chart
 from .pictures.gallery import exhibits
 from .pictures.profiles import before_and_after_chart
+from .pictures.progress import progress_chart
 from .pictures.tree_chart import has_branches, tree_chart
 from .profiles import before_and_after
-from .warnings import warnings_of
+from .warnings import cut_short, decisive_warnings, set_up_notes
 
 EVIDENCE_BYTES = 1_200_000  # for all diffs together
 MOST_PLOTS = 250  # kept experiments get theirs first, then the latest
@@ -23,12 +24,18 @@ MOST_CHARTS = 8  # one for each of the latest segments
 
 def headline_section(folder: Folder, history: History) -> str:
     title = (history.config and history.config.goal) or history.now.segment.name
-    return render("report.headline", title, history, status, warnings_of(history))
+    return render(
+        "report.headline",
+        title,
+        history,
+        status,
+        [*cut_short(history), *decisive_warnings(history)],
+    )
 
 
 def chart_section(folder: Folder, history: History) -> str:
     latest = list(enumerate(history.segments, 1))[-MOST_CHARTS:]
-    draw = figures.progress_chart
+    draw = progress_chart
     charts = [
         (index, stretch, draw(stretch), draw(stretch, narrow=True))
         for index, stretch in reversed(latest)
@@ -72,10 +79,7 @@ def experiments_section(folder: Folder, history: History) -> str:
             plot = stored_plot(folder, e.number) or figures.pairs_plot(e.comparison)
         return e, saved_diff(folder, e.patch, size), plot, history.lessons.get(e.number, "")
 
-    segments = [
-        (s.segment, list(map(evidence, s.experiments)), {f.number: f.finding for f in s.dropped})
-        for s in history.segments
-    ]
+    segments = [(s, list(map(evidence, s.experiments))) for s in history.segments]
     return render("report.experiments", segments, status)
 
 
@@ -95,6 +99,7 @@ def method_section(folder: Folder, history: History) -> str:
         commands.append(("In place of the merge at the top, you can run:", "\n".join(others)))
     holdout = markdown.holdout_note(history)
     lines = markdown.calibration_lines(now.segment) + markdown.probe_lines(now.scripts)
+    lines += [f"Of the set-up: {note}" for note in set_up_notes(history)]
     hosts = sorted({e.trial.host for e in now.experiments} - {""})
     return render("report.method", now, config, lines, holdout, hosts, commands, history.last_hash)
 

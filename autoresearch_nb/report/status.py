@@ -11,11 +11,12 @@ from ..campaign.locks import is_running
 from ..common import text
 from ..config.folder import Folder, is_our_copy
 from ..core.criteria import GEOMEAN
+from ..core.stats.runs import Comparison
 from ..knowledge.measurements import measured_values
 from ..ledger.history import History
 from ..ledger.records import Experiment, Finding, Step
 from ..ledger.segment import SegmentHistory
-from .warnings import warnings_of
+from .warnings import decisive_warnings, set_up_notes
 
 LISTED = 40  # how many of the latest experiments `status` shows
 STATES = {"shown": "Shown", "doubt": "In doubt", "not_checked": "Not checked"}
@@ -87,16 +88,25 @@ def origin_of(e: Experiment) -> str:
     return "; ".join(said)
 
 
-def experiment_line(e: Experiment, dropped: str = "") -> str:
-    """An experiment's entry in a list. `dropped` is distill's reason, if it took the change out."""
-    line = f"{e.number:3} {e.status:13} {e.figure:24} {text.one_line(e.description, 70)}"
+def factor(now: SegmentHistory, found: Comparison | None, interval: bool = False) -> str:
+    """A gain in a time as "6.0× faster". Empty for any other metric, and for a small gain."""
+    config, pct = now.segment.config, found.gain_pct if found else None
+    is_time = config and config.benchmark.but(unit=now.segment.unit).is_time
+    if not (found and is_time and pct and abs(pct) >= text.FACTOR_FROM_PCT) or found.counts:
+        return ""
+    return text.times_as_fast(pct, *((found.low_pct, found.high_pct) if interval else ()))
+
+
+def experiment_line(e: Experiment, now: SegmentHistory) -> str:
+    """An experiment's entry in a list."""
+    standing, reason = now.standing(e)
+    line = f"{e.number:3} {standing:13} {e.figure:24} {text.one_line(e.description, 70)}"
     if origin := origin_of(e):
         line += f" ({origin})"
-    if dropped:
-        return f"{line}  [dropped: {dropped}]"
-    reason_is_obvious = e.status == "keep" and not e.trial.verdict.simplification
-    if not reason_is_obvious:
-        line += f"  [{e.reason}]"
+    if standing != "keep" or e.trial.verdict.simplification:
+        line += f"  [{reason}]"
+    elif times := factor(now, e.comparison):
+        line += f"  [{times}]"
     details = [e.comparison.moved if e.comparison else "", values_of_a_discard(e)]
     return f"\n{'':18}".join([line, *filter(None, details)])
 
@@ -136,7 +146,7 @@ def summary_line(history: History) -> str:
     if history.config and history.config.budget.max_runs:
         parts.append(f"{history.spent.runs:.0f} of {history.config.budget.max_runs} runs")
     if history.cost:
-        parts.append(f"{'proposer ' if history.spent.usd else ''}cost {history.cost}")
+        parts.append(f"{'proposer ' if history.spent.usd else ''}cost {history.cost_in_words}")
     if history.spent.usd:
         parts.append(f"benchmark cost {text.dollars(history.spent.usd)}")
     return "; ".join(parts)
@@ -144,15 +154,44 @@ def summary_line(history: History) -> str:
 
 def _movement(now: SegmentHistory) -> str:
     """How the metric has moved, in words that follow its name: "from 12 ms to 9 ms"."""
-    rough = " (run alone, so swayed by the machine's speed)" if now.drifts else ""
-    start, tip = (text.value(v, now.segment.unit) for v in (now.segment.baseline, now.best))
+    unit, total = now.segment.unit, now.distilled.total if now.distilled else None
+    start, tip = (text.value(v, unit, now.drifts) for v in (now.segment.baseline, now.best))
+    if now.drifts:  # Runs from different minutes do not compare, and only pairs do.
+        if total and total.main:
+            return f"gains {text.gain(total.main.gain_pct)}, from {start}"
+        if now.line and not now.distilled and now.gain_so_far is not None:
+            return f"gains about {text.gain(now.gain_so_far)} by the loop's pairs, from {start}"
     if now.measured_ends:
-        base, final = (text.value(value, now.segment.unit) for value in now.measured_ends)
-        return f"from {base} to {final}{rough}"
+        base, final = (text.value(value, unit) for value in now.measured_ends)
+        return f"from {base} to {final}"
     if not now.kept or now.distilled or now.best is None:
         return f"is {start} on the base" if now.kept else f"is {start}"
     where = "" if now.segment.imported else " at the loop's tip"
-    return f"from {start} to {tip}{where}{rough}"
+    return f"from {start} to {tip}{where}"
+
+
+def _ends_agree_with_the_gain(now: SegmentHistory) -> bool:
+    """Whether the machine kept its speed between the runs that each tree made alone."""
+    total = now.distilled.total if now.distilled else None
+    if not (now.drifts and now.measured_ends and total and total.main and total.main.gain_pct):
+        return True
+    base, final = now.measured_ends
+    seen_pct = 100 * (base - final) / (base or 1) * (1 if now.segment.direction == "lower" else -1)
+    return 0.5 < seen_pct / total.main.gain_pct < 1.5
+
+
+def why_no_branch(history: History) -> str:
+    """The cause and the ways on, if the holdout stands in the way of a final branch."""
+    now = history.now
+    if not (now.distilled and now.distilled.total and now.distilled.blocked) or now.finalized:
+        return ""
+    where, holdout = folder_in_commands(history.folder), now.distilled.total.holdout
+    loss = f" It gains {holdout.gain}." if holdout else ""
+    return (
+        f"There is no final branch, because the holdout is worse.{loss} Drop the change that "
+        f"costs it, or build the branch anyway: `autoresearch-nb finalize {where} "
+        "--accept-holdout-regression`"
+    )
 
 
 def particulars(now: SegmentHistory) -> str:
@@ -160,12 +199,9 @@ def particulars(now: SegmentHistory) -> str:
     total = now.distilled.total if now.distilled else None
     segment, said = now.segment, []
     if now.measured_ends:
-        base, final = (text.value(value, segment.unit) for value in now.measured_ends)
-        rough = (
-            " (the machine's speed sways these more than it does the gain)" if now.drifts else ""
-        )
-        values = f"{base} on the base and {final} on the final tree"
-        said.append(f"Run alone, {segment.metric} is {values}{rough}.")
+        base, final = (text.value(each, segment.unit, now.drifts) for each in now.measured_ends)
+        of_final = f" and {final} on the final tree" if _ends_agree_with_the_gain(now) else ""
+        said.append(f"Run alone, {segment.metric} is {base} on the base{of_final}.")
     for name, found in total.secondary.items() if total else ():
         said.append(f"The secondary metric {name} gains {found.gain}.")
     if now.inherits:
@@ -191,6 +227,8 @@ def headline(now: SegmentHistory) -> str:
     holdout = f" and {total.holdout.gain} on the holdout" if total.holdout else ""
     mean = " in the workloads' geometric mean" if total.main.metric == GEOMEAN else ""
     gain = f"Measured afresh, the gain{mean} is {total.main.gain} on the main input{holdout}."
+    if times := factor(now, total.main):
+        gain += f" That is {times}."
     if total.main.workloads and not mean:
         gain = (
             f"Measured afresh, with a plus for better: {', '.join(map(str, total.main.workloads))}."
@@ -256,11 +294,7 @@ def status_text(folder: Folder, history: History) -> str:
     lines = [f"{now.segment.name}: {state}", summary_line(history), ""]
     if len(now.experiments) > LISTED:
         lines.append(f"The last {LISTED}; --json has all.")
-    dropped = {fate.number: fate.finding.reason for fate in now.dropped}
-    lines += [
-        *(experiment_line(e, dropped.get(e.number, "")) for e in now.experiments[-LISTED:]),
-        "",
-    ]
+    lines += [*(experiment_line(e, now) for e in now.experiments[-LISTED:]), ""]
     lines += [f"Experiment {number}: {ruling}" for number, ruling in now.rulings.items()]
     lines += [f"A run was given: {given}" for given in now.overrides]
     if early:
@@ -269,7 +303,8 @@ def status_text(folder: Folder, history: History) -> str:
         lines.append(now.stopped.reason)
     if state == "running" and (doing := folder.doing()):
         lines.append(f"Now: {doing}")
-    lines += [f"Warning: {warning}" for warning in warnings_of(history)]
+    lines += [f"Warning: {warning}" for warning in decisive_warnings(history)]
+    lines += [f"Of the set-up: {note}" for note in set_up_notes(history)]
     return "\n".join([*lines, headline(now), *closing_lines(history)])
 
 
@@ -281,4 +316,4 @@ def closing_lines(history: History) -> list[str]:
         which = " one of these" if len(commands) > 1 else ""
         lines.append(f"To take the result, run{which}:")
         lines += [f"  {command}" for command in commands]
-    return lines
+    return [*lines, *filter(None, [why_no_branch(history)])]

@@ -3,13 +3,45 @@
 from ..assurance.checksums import altered_checksums
 from ..assurance.merging import merging
 from ..assurance.suspicions import suspicions
+from ..campaign.ending import last_ending
+from ..campaign.locks import is_running
 from ..common import text
+from ..core.stats.runs import Comparison
 from ..ledger.history import History
 from ..ledger.records import Experiment, Sealing
 from ..ledger.segment import SegmentHistory
 
 
 def warnings_of(history: History) -> list[str]:
+    return [*decisive_warnings(history), *set_up_notes(history)]
+
+
+def _of_the_set_up(now: SegmentHistory) -> list[str]:
+    doubt = now.scripts.doubt if now.scripts else ""
+    return [*filter(None, [doubt, sealing_warning(now.sealing)]), *now.warnings]
+
+
+def set_up_notes(history: History) -> list[str]:
+    """Preflight's warnings, once there is a result. Its assurance says what they mean for that."""
+    now = history.now if history.segments else None
+    total = now.distilled.total if now and now.distilled else None
+    if not (now and total and total.main and now.segment.preflight):
+        return []
+    calibration = now.segment.preflight.calibration["main"]
+    # Noise and bias still matter beside a gain that is not far beyond them.
+    is_close = (total.main.low_pct or 0) < 2 * calibration.detectable_pct
+    return [said for said in _of_the_set_up(now) if not (is_close and said in calibration.warnings)]
+
+
+def cut_short(history: History) -> list[str]:
+    """For a page that is read without `status`: that the last command did not reach its end."""
+    folder = history.folder
+    ending = last_ending(folder) if folder and not is_running(folder) else None
+    return [f"The last run ended early, so this is not all. {ending.message}"] if ending else []
+
+
+def decisive_warnings(history: History) -> list[str]:
+    """Those that should weigh in a reviewer's decision."""
     if not history.segments:
         return []
     now = history.now
@@ -23,18 +55,30 @@ def warnings_of(history: History) -> list[str]:
     for e in now.line:
         if staying is None or e.number in staying:
             found += _experiment_warnings(history, e)
-    found += [now.scripts.doubt] if now.scripts and now.scripts.doubt else []
-    found += filter(None, [sealing_warning(now.sealing), cost_warning(history)])
-    return list(dict.fromkeys(found + now.warnings + history.notices))
+    found += filter(None, [cost_warning(history)])
+    notes = set_up_notes(history)
+    found += [said for said in _of_the_set_up(now) if said not in notes]
+    return list(dict.fromkeys(found + history.notices))
 
 
 def _experiment_warnings(history: History, e: Experiment) -> list[str]:
     said = e.comparison.warnings if e.comparison else []
     found = [f"Experiment {e.number}: {warning}" for warning in said]
     found += _checksum_warnings(history, e)
-    if (e.gain_pct or 0) > 90 and not (e.comparison and e.comparison.examples):
+    now = history.now
+    alone = next((fate.finding.main for fate in now.fates if fate.number == e.number), None)
+    if e.number in now.accepted and (cost := alone or e.comparison) and _is_a_loss(cost):
+        ruling = now.rulings[e.number]
+        found.append(f"Experiment {e.number} makes it worse, {cost.moved or cost.gain}. {ruling}")
+    total = now.distilled.total if now.distilled else None
+    is_told = total and total.main and (total.main.gain_pct or 0) > 90  # of the total
+    if (e.gain_pct or 0) > 90 and not (is_told or (e.comparison and e.comparison.examples)):
         found.append(f"Experiment {e.number} gained over 90%. Review it: is the work still done?")
     return found
+
+
+def _is_a_loss(found: Comparison) -> bool:
+    return found.verdict == "worse" or any(row.verdict == "worse" for row in found.workloads)
 
 
 def _rebase_warnings(now: SegmentHistory) -> list[str]:

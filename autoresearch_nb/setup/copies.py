@@ -6,7 +6,8 @@ from pathlib import Path
 
 from ..common.errors import InputError
 from ..common.files import copy_file, write_file
-from ..config.file import open_repository, save_settings
+from ..config.editing import save_settings
+from ..config.file import open_repository
 from ..config.folder import Folder
 from ..config.overrides import Overrides, load_with
 from ..config.settings import Config

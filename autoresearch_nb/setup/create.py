@@ -14,8 +14,9 @@ from ..common import cells
 from ..common.errors import InputError, UnclearDirection
 from ..common.files import copy_file, copy_folder
 from ..common.package import INSIDE, TEMPLATES
-from ..common.text import slug
-from ..config.file import load_config, save_settings
+from ..common.text import name_for
+from ..config.editing import save_settings
+from ..config.file import load_config
 from ..config.folder import Folder
 from ..config.settings import Config
 from ..git.repository import Repository, is_lfs_pointer
@@ -35,7 +36,7 @@ SCORE_THRESHOLDS = {"thresholds.min_gain_pct": 0.1, "thresholds.complex_min_gain
 
 
 def default_folder(root: Path, name: str) -> Folder:
-    return Folder(root / "autoresearch" / slug(name))
+    return Folder(root / "autoresearch" / name_for(name))
 
 
 def template_settings(language: str, guards: Sequence[str] = ()) -> dict[str, Any]:
@@ -89,15 +90,25 @@ def require_readable_notebooks(repository: Repository, commit: str, names: Seque
             )
 
 
+def _benchmark_of(settings: Mapping[str, Any]) -> Benchmark:
+    """The benchmark as far as its names tell, though its settings may be incomplete."""
+    names = ("metric", "unit", "direction", "workloads", "objectives", "pattern")
+    given = {name: value for name in names if (value := settings.get(f"benchmark.{name}"))}
+    return Benchmark.model_construct(command="", **given).with_evident_direction()
+
+
+def is_a_score(settings: Mapping[str, Any]) -> bool:
+    benchmark = _benchmark_of(settings)
+    return not (benchmark.is_clocked or benchmark.workloads)
+
+
 def implied_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
     """The direction and the thresholds that a new campaign's metric implies, by dotted key."""
-    names = ("metric", "unit", "direction", "workloads", "pattern")
-    given = {name: value for name in names if (value := settings.get(f"benchmark.{name}"))}
-    benchmark = Benchmark.model_construct(command="", **given).with_evident_direction()
+    benchmark = _benchmark_of(settings)
     implied: dict[str, Any] = {}
     if benchmark.states_direction or benchmark.evident_direction:
         implied["benchmark.direction"] = benchmark.direction
-        if not (benchmark.is_clocked or benchmark.workloads):
+        if is_a_score(settings):
             implied |= SCORE_THRESHOLDS
     elif benchmark.metric and not BENCHMARK_TOOL.search(settings.get("benchmark.command") or ""):
         raise UnclearDirection(benchmark.metric)

@@ -26,7 +26,7 @@ from ..ledger.records import Carried, Machine, Preflight, Segment, Started
 from ..ledger.segment import SegmentHistory
 from ..proposers.agent import PRESETS
 from .create import require_readable_notebooks
-from .preflight import preflight, rehearse, try_again, units_of
+from .preflight import naming_a_wrong_scope, preflight, rehearse, try_again, units_of
 from .programs import changed_pythons
 from .scripts import ProbeTryout, read_scripts, try_cases
 from .sealing import reconsider_sealing, record_sealing, sealed_if_possible
@@ -295,8 +295,9 @@ def _try_everything(
 ) -> tuple[Preflight, ProbeTryout]:
     """Run the checks, the probe and preflight. Calibration takes longest, so it comes late."""
     rehearsal = rehearse(bench, base)
-    tryout = try_cases(bench, base, editable)
-    return preflight(bench, base, editable, rehearsal), tryout
+    with naming_a_wrong_scope(bench, base, editable):
+        tryout = try_cases(bench, base, editable)
+        return preflight(bench, base, editable, rehearsal), tryout
 
 
 def _require_prices(config: Config) -> None:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ..behaviour.probing import ProbingBench
 from ..bench.bench import failed
+from ..bench.canary.breaking import broken
 from ..bench.canary.scope import canaries, require_compiled_code_runs
 from ..bench.extensions import require_checkouts_extensions
 from ..bench.output.units import Units
@@ -17,7 +18,10 @@ from ..bench.pairs.runner import RunFailed, Side
 from ..bench.results import Canary, Check
 from ..bench.workspace import CommandFailed
 from ..campaign.limits.effort import effort_of
-from ..common.errors import InputError
+from ..common.commands import scripts_of
+from ..common.errors import InputError, Unnoticed
+from ..common.file_kinds import is_source, is_test
+from ..common.text import some
 from ..core.stats.frugal import explores
 from ..core.stats.runs import Calibration, Scenario
 from ..ledger.records import Preflight, Program
@@ -153,8 +157,31 @@ def try_again(bench: ProbingBench, base: str, found: Preflight, editable: list[s
     programs, checks = rehearse(bench, base)
     with _on_the_base(bench, programs):
         _run_once(bench, base, "main")
-    noticed = _canaries(bench, base, editable)
+    with naming_a_wrong_scope(bench, base, editable):
+        noticed = _canaries(bench, base, editable)
     return found.but(checks=checks, programs=programs, canaries=noticed, editable=editable[:500])
+
+
+@contextmanager
+def naming_a_wrong_scope(bench: ProbingBench, base: str, editable: list[str]) -> Iterator[None]:
+    """If a canary goes unnoticed, find out whether the benchmark runs other code of the tree."""
+    try:
+        yield
+    except Unnoticed:
+        recipe, files = bench.recipe, bench.repository.files(base)
+        scripts = scripts_of(recipe.benchmark.command) | {*editable}
+        others = [n for n in files if is_source(n) and not is_test(n) and n not in scripts]
+        if bench.benchmark.notebook or not others:
+            raise
+        with broken(tree := bench.hold(base), base, others) as built:
+            side = Side(tree.executor)
+            if not (built and isinstance(bench.runner().attempt([side], new_seed())[0], RunFailed)):
+                raise
+        raise Unnoticed(
+            f"The benchmark runs code of this tree, but does not notice when {some(editable, 3)} "
+            "is broken.",
+            remedy=f"So `scope` seems to name the wrong files. Others are {some(others, 3)}.",
+        ) from None
 
 
 def _canaries(bench: ProbingBench, base: str, editable: list[str]) -> list[Canary]:

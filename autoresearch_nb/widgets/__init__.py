@@ -1,8 +1,12 @@
 """The plan form and the dashboard, for JupyterLab."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
+from IPython.core.getipython import get_ipython
+from IPython.display import display
 from ipywidgets import Widget
 
 from ..common.errors import InputError
@@ -18,9 +22,21 @@ def plan_form(project: str | Path | None = None) -> Widget:
     default = here.parent if here.name == "autoresearch" else here
     root = Path(project or default).resolve()
     try:
-        return _form_of(root).renew()
+        with _saying("Loading the form…"):
+            return _form_of(root).renew()
     except InputError as error:
         return _message_of(root).show(str(error), bad=True)
+
+
+@contextmanager
+def _saying(text: str) -> Iterator[None]:
+    """Show a line in the cell for as long as the block runs."""
+    shown = display({"text/plain": text}, raw=True, display_id=True) if get_ipython() else None
+    try:
+        yield
+    finally:
+        if shown:
+            shown.update({"text/plain": ""}, raw=True)
 
 
 @cache

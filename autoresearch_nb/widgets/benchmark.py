@@ -9,7 +9,8 @@ import ipywidgets as w
 from ..bench.settings import OWN_TIME, Recipe
 from ..common import text
 from ..common.errors import InputError
-from ..config.file import assign, checked, read_settings
+from ..config.editing import assign
+from ..config.file import checked, read_settings
 from ..config.folder import Folder
 from ..core.stats.runs import Run
 from ..git.repository import Repository

@@ -1,7 +1,9 @@
 """The constants of a search, a row for each."""
 
 import json
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 import ipywidgets as w
@@ -13,6 +15,8 @@ from .lifetime import discard
 
 DECIMAL, LOGARITHMIC = "Any number in a range", "A range, on a log scale"
 WHOLE, CHOICES = "Whole numbers in a range", "A list of choices"
+WHOLE_LOGARITHMIC = "Whole numbers, on a log scale"
+CHOICE = re.compile(r"""\s*"(?:[^"\\]|\\.)*"|\s*'[^']*'|[^,]+""")  # in quotes, or up to a comma
 
 
 class Constant:
@@ -23,13 +27,11 @@ class Constant:
             look = {"layout": {"width": width}, "style": {"description_width": "5em"}}
             return w.Text("" if value is None else str(value), description=label, **look)
 
-        listed = ", ".join(
-            c if isinstance(c, str) else json.dumps(c) for c in given.get("choices", [])
-        )
+        listed = ", ".join(map(_written, given.get("choices", [])))
         self.file, self.name = box("File", given.get("file")), box("Constant", given.get("name"))
         self.kind = w.Dropdown(
             description="Values",
-            options=[DECIMAL, LOGARITHMIC, WHOLE, CHOICES],
+            options=[DECIMAL, LOGARITHMIC, WHOLE, WHOLE_LOGARITHMIC, CHOICES],
             value=_kind_of(given),
             style={"description_width": "5em"},
         )
@@ -64,34 +66,57 @@ class Constant:
             return self._given
         if not (file and name):
             raise InputError(f"Give {file or name} both a file and a constant's name.")
+        # Keys that stay as they were keep their form, and those of another kind go.
+        found = self._given | {"file": file, "name": name}
         if kind == CHOICES:
-            if not (listed := [word.strip() for word in choices.split(",") if word.strip()]):
+            if not (listed := [word.strip() for word in CHOICE.findall(choices) if word.strip()]):
                 raise InputError(f"List the choices for {name}, with commas between them.")
-            return {"file": file, "name": name, "choices": list(map(_choice, listed))}
+            return _without(found, "low", "high", "log") | {"choices": list(map(_choice, listed))}
         low, high = map(as_number, ends)
         if isinstance(low, str) or isinstance(high, str) or not low < high:
             raise InputError(f"Give {name} two numbers, with From below To.")
-        if kind == WHOLE and not (isinstance(low, int) and isinstance(high, int)):
+        are_whole = isinstance(low, int) and isinstance(high, int)
+        if kind in (WHOLE, WHOLE_LOGARITHMIC) and not are_whole:
             raise InputError(f"{name} takes whole numbers, so From and To must be whole.")
-        if kind == LOGARITHMIC and low <= 0:
+        if kind in (LOGARITHMIC, WHOLE_LOGARITHMIC) and low <= 0:
             raise InputError(f"{name} is on a log scale, so From must be above 0.")
-        number = int if kind == WHOLE else float
-        log = {"log": True} if kind == LOGARITHMIC else {}
-        return {"file": file, "name": name, "low": number(low), "high": number(high), **log}
+        if kind in (DECIMAL, LOGARITHMIC) and are_whole:  # or the search would take whole ones
+            low, high = float(low), float(high)
+        found = _without(found, "choices") | {"low": low, "high": high}
+        if kind in (LOGARITHMIC, WHOLE_LOGARITHMIC):
+            return found | {"log": True}
+        return _without(found, "log") if found.get("log") else found
 
 
 def _kind_of(given: dict[str, Any]) -> str:
     if given.get("choices"):
         return CHOICES
-    if given.get("log"):
-        return LOGARITHMIC
     if isinstance(given.get("low"), int) and isinstance(given.get("high"), int):
-        return WHOLE
-    return DECIMAL
+        return WHOLE_LOGARITHMIC if given.get("log") else WHOLE
+    return LOGARITHMIC if given.get("log") else DECIMAL
+
+
+def _without(settings: dict[str, Any], *keys: str) -> dict[str, Any]:
+    return {key: value for key, value in settings.items() if key not in keys}
+
+
+def _written(choice: object) -> str:
+    """A choice as it is typed. A text needs quotes only if it would read as something else."""
+    is_plain = isinstance(choice, str) and re.fullmatch(r"[\w.-]+", choice)
+    return (
+        str(choice)
+        if is_plain and _choice(str(choice)) == choice
+        else json.dumps(choice, ensure_ascii=False)
+    )
 
 
 def _choice(word: str) -> object:
-    return {"true": True, "false": False}.get(word.lower(), as_number(word.strip("\"'")))
+    if word[0] == word[-1] == "'":
+        return word[1:-1]
+    with suppress(ValueError):
+        if word[0] == '"':
+            return json.loads(word)
+    return {"true": True, "false": False}.get(word.lower(), as_number(word))
 
 
 class Constants(Field):

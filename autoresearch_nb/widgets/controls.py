@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from html import escape
 from pathlib import Path
@@ -12,6 +12,13 @@ from urllib.parse import quote
 import ipywidgets as w
 
 from ..report.html import render
+
+OWN_KEYS_CLASS = "autoresearch-keys"
+# JupyterLab leaves keys alone under an element with this attribute. A widget can set no attribute
+# and its scripts do not run, so an image's handler does it, once for the page.
+OWN_KEYS = f"""<img alt="" src="data:," onerror="window.autoresearchKeys ??= [
+  document.addEventListener('focusin', event => event.target.closest('.{OWN_KEYS_CLASS}')
+    ?.setAttribute('data-lm-suppress-shortcuts', 'true'))]">"""
 
 
 class Message(w.HTML):  # type: ignore[misc]
@@ -41,6 +48,27 @@ class Message(w.HTML):  # type: ignore[misc]
     def in_background(self, action: Callable[[], object]) -> None:
         """Run the action in a thread, since clicks wait while a callback is running."""
         threading.Thread(target=self.guard(action), daemon=True).start()
+
+
+class Fold(w.VBox):  # type: ignore[misc]
+    """A part that opens under its title. Unlike an Accordion's, the title is reached by Tab."""
+
+    def __init__(self, title: str, parts: Sequence[w.Widget], is_open: bool = False) -> None:
+        look = {"width": "100%", "display": "flex", "align_items": "center", "margin": "2px 0"}
+        self.title, self._body = w.Button(description=title, layout=look), w.VBox(parts)
+        self.title.style.font_weight = "bold"
+        self.title.on_click(lambda _: self.unfold(not self.is_open))
+        super().__init__([self.title, self._body], layout={"flex": "none"})
+        self.unfold(is_open)
+
+    def unfold(self, yes: bool = True) -> None:
+        self.is_open, self.title.icon = yes, "caret-down" if yes else "caret-right"
+        shown(self._body, yes)
+
+
+def with_own_keys(*parts: w.Widget) -> w.VBox:
+    """A box in which keys go to its controls. Otherwise "m" on a list would be JupyterLab's."""
+    return w.VBox([*parts, w.HTML(OWN_KEYS, layout={"display": "none"})]).add_class(OWN_KEYS_CLASS)
 
 
 def heading(text: str) -> w.HTML:

@@ -10,7 +10,7 @@ from pathlib import Path
 import ipywidgets as w
 
 from ..bench.run import process
-from ..campaign.locks import is_running
+from ..campaign.locks import interrupt_holder, is_running
 from ..common import text
 from ..common.errors import InputError
 from ..common.files import write_file
@@ -22,9 +22,9 @@ from ..ledger.history import History
 from ..report import overview
 from ..report.page import export_html
 from ..report.state import State, describe_state
-from ..report.status import merge_commands
+from ..report.status import merge_commands, why_no_branch
 from ..session.lifecycle import has_untried_edits, request_stop
-from .controls import Message, link, row, shown
+from .controls import Message, link, row, shown, with_own_keys
 from .fields import LOOK, WIDE
 from .lifetime import discard
 
@@ -51,6 +51,7 @@ class Dashboard:
         self.ledger, self.history = Ledger(folder.ledger), History(folder=folder)
         self.launched: subprocess.Popen[bytes] | None = None
         self.command = ""  # the last one that was launched from here
+        self._typed_for_it: list[w.Text] = []  # which are emptied only once it has succeeded
         self.running, self.current = False, State("")
         self.paused = False  # while the form shows another campaign
         self._refreshing = threading.RLock()
@@ -69,11 +70,16 @@ class Dashboard:
         self._curves_drawn: list[tuple[str, int]] = []  # each curve's file, with its size
         button = self.message.button
 
-        self.stop = button("Stop", self._stop, button_style="warning")
+        self.stop = button("Stop", self.stop_it, button_style="warning")
         self.resume = button("Resume", lambda: self.launch("run"))
         self.distill = button("Distill", lambda: self.launch("distill"))
         self.write_report = button("Write a report", self._write_report)
-        controls = row(self.stop, self.resume, self.distill, self.write_report, self.report)
+        self.anyway = button(
+            "Build the branch anyway",
+            lambda: self.launch("finalize", "--accept-holdout-regression"),
+        )
+        buttons = [self.stop, self.resume, self.distill, self.anyway, self.write_report]
+        controls = row(*buttons, self.report)
 
         self.change = w.Text(
             description="Your change", placeholder="What did you edit?", layout=WIDE, **LOOK
@@ -105,7 +111,7 @@ class Dashboard:
             self.overview,
             steering,
         ]
-        self.widget = w.VBox([*parts, self.which, self.ruling, self.evidence])
+        self.widget = with_own_keys(*parts, self.which, self.ruling, self.evidence)
 
     @property
     def has_begun(self) -> bool:
@@ -138,12 +144,16 @@ class Dashboard:
             has_news, merge_has_changed = self._read_news(), self._merge_has_changed()
             if has_news or merge_has_changed or not self.overview.value:
                 self._draw()
+                self._offer_rulings()
             self._draw_curves()
             self.current = describe_state(self.folder, self.history, running)
             self.state.show(*self.current)
             self.stop.disabled = not running or self.folder.stop_request.exists()
             self.resume.disabled = self.distill.disabled = self.attempt.disabled = running
-            self.drop.disabled = self.accept.disabled = running
+            self.drop.disabled = self.accept.disabled = self.anyway.disabled = running
+            is_blocked = self.history.planned and why_no_branch(self.history)
+            shown(self.anyway, is_blocked)
+            shown(self.distill, not is_blocked)
             tree, config = self.folder.path / "tree", self.history.config
             self.tree.value = link(tree, "Open the tree") if tree.exists() else ""
             shown(self.by_hand, config and config.proposer.kind == "manual")
@@ -181,7 +191,9 @@ class Dashboard:
             if self.launched.returncode > 0 and not self.folder.ending.exists():
                 said = self.folder.log.read_text(errors="replace")
                 self.message.show(text.last_part(said, 1200), bad=True)
-            self.launched = None
+            for box in self._typed_for_it if self.launched.returncode == 0 else ():
+                box.value = ""
+            self.launched, self._typed_for_it = None, []
         return self.launched is not None
 
     def _read_news(self) -> bool:
@@ -228,21 +240,38 @@ class Dashboard:
             return
         if command == "accept" and not self.why.value.strip():
             raise InputError("Give your reason first. The report shows it to the reviewer.")
+        self._typed_for_it = [self.why]
         self.launch(command, str(self.which.value), f"--why={self.why.value}")
-        self.why.value = ""
+
+    def _offer_rulings(self) -> None:
+        """Offer only what can be done. Only the current segment can be overruled."""
+        now = self.history.now if self.history.planned else None
+        e = now.experiment(self.which.value) if now else None
+        can_drop = now and e and e.number in {held.number for held in now.line}
+        was_measured = e and e.commit and (e.kept or e.status == "discard")
+        can_accept = now and e and was_measured and e.number not in now.accepted
+        shown(self.drop, can_drop)
+        shown(self.accept, can_accept)
+        shown(self.ruling, can_drop or can_accept)
 
     def _show_evidence(self) -> None:
-        # Only an experiment of the current segment can be overruled.
-        current = self.history.now.experiment(self.which.value) if self.history.planned else None
-        shown(self.ruling, current and (current.kept or current.status == "discard"))
+        self._offer_rulings()
         chosen = (e for e in self.history.experiments if e.number == self.which.value)
         self.evidence.value = "".join(
             overview.experiment_html(self.folder, self.history, e) for e in chosen
         )
 
-    def _stop(self) -> None:
-        if not request_stop(self.folder) and self.launched:  # it has not begun its work yet
-            self.launched.terminate()
+    @property
+    def is_in_preflight(self) -> bool:
+        return not self.history.planned or (self.command == "plan" and self.launched is not None)
+
+    def stop_it(self) -> None:
+        """Stop after the current experiment. Preflight ends at once."""
+        if self.is_in_preflight or not request_stop(self.folder):
+            if self.launched:
+                self.launched.terminate()
+            else:
+                interrupt_holder(self.folder)
         self.refresh()
 
     def _steer(self) -> None:
@@ -266,5 +295,5 @@ class Dashboard:
             raise InputError("The tree holds no edit. Open it, change a file, and save that first.")
         if not self.change.value.strip():
             raise InputError("Say in a line what you changed.")
+        self._typed_for_it = [self.change]
         self.launch("try", "--", self.change.value)
-        self.change.value = ""

@@ -1,11 +1,13 @@
 """The form's fields. Each stands for one key of campaign.toml, with its help and its error."""
 
+import re
 from collections.abc import Callable, Sequence
 from html import escape
 from typing import Any
 
 import ipywidgets as w
 
+from ..common.errors import InputError
 from .controls import Message, shown
 
 LOOK = {"style": {"description_width": "11em"}}
@@ -63,9 +65,22 @@ class Line(Field):
 
 
 class Number(Line):
+    def __init__(self, label: str, help: str, whole: bool = False) -> None:
+        super().__init__(label, help)
+        self.whole = whole
+
     def get(self) -> Any:
-        text = super().get()
-        return text and as_number(text)
+        if not (text := super().get()):
+            return None
+        # In a count, a comma can only part thousands. Elsewhere it may be a decimal one.
+        grouped = self.whole and re.fullmatch(r"\d{1,3}([, ]\d{3})+", text)
+        number = as_number(re.sub("[, ]", "", text) if grouped else text.strip("$% "))
+        if isinstance(number, str):
+            example = (
+                "a whole number, such as 1000" if self.whole else "a number, such as 1000 or 2.5"
+            )
+            raise InputError(f"write {example}.")
+        return number
 
 
 def as_number(text: str) -> int | float | str:
@@ -95,6 +110,20 @@ class Lines(Field):
             entries = [entries]
         self._loaded = {str(entry).strip().replace("\n", BREAK): entry for entry in entries}
         self.control.value = "\n".join(self._loaded)
+
+
+class Objectives(Lines):
+    """Metrics with their directions, one on each line, as in `accuracy higher`."""
+
+    def get(self) -> Any:
+        pairs = [line.replace("=", " ").rsplit(maxsplit=1) for line in super().get() or []]
+        if not all(len(pair) == 2 and pair[1] in ("lower", "higher") for pair in pairs):
+            raise InputError("write a name and then lower or higher, as in `accuracy higher`.")
+        return {name.strip(): direction for name, direction in pairs} or None
+
+    def set(self, value: Any) -> None:
+        listed = value.items() if isinstance(value, dict) else ()
+        super().set([f"{name} {direction}" for name, direction in listed])
 
 
 class Choice(Field):

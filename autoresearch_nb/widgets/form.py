@@ -7,10 +7,12 @@ import ipywidgets as w
 from ..config.folder import Folder, campaigns_in
 from ..git.repository import Repository
 from ..setup.suggestions import suggest
-from .controls import Message
+from .controls import Message, with_own_keys
 from .fields import LOOK, WIDE
 from .lifetime import discarded_on_error
 from .page import Page
+
+NEW = "new"  # the choice for a new campaign. A list would show None as no choice.
 
 
 class PlanForm:
@@ -18,10 +20,10 @@ class PlanForm:
 
     def __init__(self, root: Path) -> None:
         self.repository = Repository(root, project=True)
-        self.pages: dict[Folder | None, Page] = {}  # None stands for a new campaign
+        self.pages: dict[Folder | str, Page] = {}
         self.which = w.Dropdown(description="Campaign", layout=WIDE, **LOOK)
         self.message, self.body = Message().show(""), w.VBox()
-        self.widget = w.VBox([self.which, self.message, self.body])
+        self.widget = with_own_keys(self.which, self.message, self.body)
         with discarded_on_error(self.widget):
             self.renew()
         self.which.observe(self.message.guard(self._show), "value")
@@ -33,19 +35,21 @@ class PlanForm:
         """
         self.offers = suggest(self.repository.root)
         known = sorted(campaigns_in(self.repository.root), key=_last_touched, reverse=True)
-        open_already = {folder.path: folder for folder in self.pages if folder}
-        folders = [*(open_already.get(folder.path, folder) for folder in known), None]
+        open_already = {folder.path: folder for folder in self.pages if isinstance(folder, Folder)}
+        folders: list[Folder | str] = [*(open_already.get(each.path, each) for each in known), NEW]
         for folder, page in [*self.pages.items()]:
             if folder not in folders or not (page.has_typing or page.is_up_to_date(self.offers)):
                 self._discard_page(folder)
         shown = self.which.value
         chosen = shown if shown in self.pages and self.pages[shown].has_typing else folders[0]
-        self.which.options = [(f.name if f else "A new campaign", f) for f in folders]
+        self.which.options = [
+            (f.name if isinstance(f, Folder) else "A new campaign", f) for f in folders
+        ]
         self.which.index = folders.index(chosen)
         self.message.guard(self._show)()
         return self.widget
 
-    def _discard_page(self, folder: Folder | None) -> None:
+    def _discard_page(self, folder: Folder | str) -> None:
         page = self.pages.pop(folder)
         if page.widget in self.body.children:
             self.body.children = []
@@ -57,16 +61,17 @@ class PlanForm:
             self.pages[folder] = Page(
                 self.repository,
                 self.offers,
-                folder,
+                None if folder == NEW else folder,
                 on_created=self._add_to_choices,
                 on_started=self.which.focus,  # scrolls to the top, where the dashboard appears
             )
         return self.pages[folder]
 
     def _show(self) -> None:
-        self.message.show("")
+        self.message.show("" if self.which.value in self.pages else "Loading…")
         try:
             self.body.children = [self.page.widget]
+            self.message.show("")
         except Exception:
             self.body.children = []
             raise
@@ -77,7 +82,7 @@ class PlanForm:
     def _add_to_choices(self, page: Page) -> None:
         """List the new campaign that this page has just saved, and choose it."""
         assert page.folder
-        self.pages[page.folder] = self.pages.pop(None)
+        self.pages[page.folder] = self.pages.pop(NEW)
         with self.which.hold_trait_notifications():
             self.which.options = [(page.folder.name, page.folder), *self.which.options]
         self.which.value = page.folder

@@ -3,7 +3,18 @@
 from ..proposers.agent import PRESETS, installed_agents
 from ..setup.suggestions import Suggestions
 from .constants import Constants
-from .fields import Choice, Field, Line, Lines, Member, Number, OnOffOrAuto, Prose, Switch
+from .fields import (
+    Choice,
+    Field,
+    Line,
+    Lines,
+    Member,
+    Number,
+    Objectives,
+    OnOffOrAuto,
+    Prose,
+    Switch,
+)
 
 KINDS = [
     ("A coding agent", "agent"),
@@ -73,17 +84,20 @@ def folded_fields() -> dict[str, dict[str, Field]]:
     pairings = [("auto", ""), *((name, name) for name in ("duet", "turns", "serial"))]
     return {
         "Budget and thresholds": {
-            "budget.max_iterations": Number("Most experiments", "Empty: 30."),
-            "budget.max_runs": Number("Most runs", "Of the benchmark, in all. Empty: no limit."),
+            "budget.max_iterations": Number("Most experiments", "Empty: 30.", whole=True),
+            "budget.max_runs": Number(
+                "Most runs", "Of the benchmark, in all. Empty: no limit.", whole=True
+            ),
             "budget.max_minutes": Number("Most minutes", "Empty: no limit."),
             "budget.max_cost_usd": Number(
                 "Most dollars", "For proposer and benchmark. Empty: no limit."
             ),
             "thresholds.min_gain_pct": Number(
-                "Least gain, %", "For a simple change. Empty: 2 for a time, 0.1 for a score."
+                "Least gain, %",
+                "For a simple change. Empty: 2. Choosing a score as the metric fills in 0.1.",
             ),
             "thresholds.complex_min_gain_pct": Number(
-                "If complex, %", "For a long one or a cache. Empty: 5, or 0.25 for a score."
+                "If complex, %", "For a long one or a cache. Empty: 5. A score fills in 0.25."
             ),
             "thresholds.max_loss_pct": Number("Most loss, %", "For any one workload. Empty: 2."),
             "explore.policy": Choice(
@@ -96,6 +110,10 @@ def folded_fields() -> dict[str, dict[str, Field]]:
         "More about the benchmark": {
             "benchmark.workloads": Lines(
                 "Workloads", "Several metrics in place of one: a name a line, or * for all."
+            ),
+            "benchmark.objectives": Objectives(
+                "Objectives",
+                "In place of the metric, each its own way: `accuracy higher`, one a line.",
             ),
             "benchmark.unit": Line("Unit", "Such as ms."),
             "benchmark.pattern": Line("Pattern", "A regular expression whose group is the value."),
@@ -127,6 +145,9 @@ def folded_fields() -> dict[str, dict[str, Field]]:
             ),
             "behaviour.command": Line("Probe", "Prints cases whose results must stay the same."),
             "behaviour.tolerance": Number("Tolerance", "Relative, for numbers. Empty: 0."),
+            "behaviour.same": Lines(
+                "Same variables", "A notebook's. Empty: the tables that it shows."
+            ),
             "behaviour.ignore": Lines("What may differ", "messages, order, output or warnings."),
             "constraints": Lines("Constraints", "Rules for the proposer, in words."),
             "hidden": Lines("Hidden", "What no proposer may see, such as the holdout's data."),
@@ -139,6 +160,7 @@ def folded_fields() -> dict[str, dict[str, Field]]:
         "Setting up and building": {
             "trees.setup": Line("Setup", "Run once in each copy of the project, such as npm ci."),
             "trees.build": Line("Build", "Run for each change, untimed."),
+            "parallel.devices": Lines("GPUs", "One a line, such as 0. Each runs an experiment."),
             "trees.link": Lines("Links", "Large paths that git ignores, such as data."),
         },
     }

@@ -1,7 +1,9 @@
 """One campaign's part of the form. Apart from unsaved typing, it shows what is on disk."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,22 +12,24 @@ import ipywidgets as w
 from ..common.errors import ConfigError, InputError, UnclearDirection
 from ..common.file_kinds import is_test
 from ..common.text import one_line
-from ..config.file import assign, load_config, merged_list, read_settings, setting_at
+from ..config.editing import assign, merged_list, setting_at
+from ..config.file import load_config, read_settings
 from ..config.fingerprint import changed_parts
 from ..config.folder import Folder
 from ..git.repository import Repository, literal_pattern
 from ..proposers.agent import installed_agents
 from ..report.overview import preflight_html
-from ..report.state import State
+from ..report.state import State, where_it_starts
 from ..setup import create
 from ..setup.plan import SET_UP, has_passed_preflight
 from ..setup.suggestions import Suggestions
 from ..setup.survey.survey import Survey, settings_of, survey
 from .benchmark import BenchmarkTools
-from .controls import Message, heading, row, shown
+from .controls import Fold, Message, heading, row, shown
 from .dashboard import Dashboard
-from .fields import LOOK, WIDE
+from .fields import LOOK, WIDE, Field
 from .form_fields import USED_BY, first_fields, folded_fields
+from .implied import Thresholds
 from .lifetime import discard, discarded_on_error
 from .script import FOUND, Script
 from .sources import Sources
@@ -70,14 +74,15 @@ class Page:
         with discarded_on_error(self.widget):
             self._load(read_settings(folder.config) if folder else _first_settings(found))
         self.tools.watch()
+        Thresholds(self.fields)
         if found and found.offers:
             self.script.template.value = FOUND
             self._settle()
         for field in self.fields.values():
-            field.watch(changed)
+            field.watch(self.message.guard(partial(self._changed, field)))
         if folder:
             self.dashboard = Dashboard(folder, self._reflect)
-            self.plan.selected_index = None if self.dashboard.has_begun else 0
+            self.plan.unfold(not self.dashboard.has_begun)
 
     def _lay_out(self, first: list[str], offered: list[str]) -> None:
         before = {  # what stands above a field, by its key
@@ -86,14 +91,18 @@ class Page:
             "scope": [heading("What may change?"), self._picker(offered)],
         }
         fields = [part for key in first for part in (*before.get(key, []), self.fields[key].widget)]
-        folds = [w.VBox([f.widget for f in fold.values()]) for fold in self._folds.values()]
-        self.more = w.Accordion(folds, titles=[*self._folds])
+        self.more = {
+            title: Fold(title, [field.widget for field in fields.values()])
+            for title, fields in self._folds.items()
+        }
         button = self.message.button
         self.preflight = button("Run preflight", self._preflight, button_style="primary")
+        self.stop = button("Stop preflight", self._stop_preflight, button_style="warning")
+        shown(self.stop, False)
         self.start = button("Start", self._start, button_style="success", disabled=True)
         self.again = w.Checkbox(description="Start a new segment", indent=False)
         shown(self.again, False)
-        actions = row(button("Save", self.save), self.preflight, self.start, self.again)
+        actions = row(button("Save", self.save), self.preflight, self.stop, self.start, self.again)
         last = [
             heading("Try the set-up, then start"),
             actions,
@@ -101,9 +110,7 @@ class Page:
             self.progress,
             self.screen,
         ]
-        self.plan = w.Accordion(
-            [w.VBox([self.chosen, *fields, self.more, *last])], titles=["Plan"], selected_index=0
-        )
+        self.plan = Fold("Plan", [self.chosen, *fields, *self.more.values(), *last], is_open=True)
         self.widget = w.VBox([self.plan])
 
     def _picker(self, options: list[str]) -> w.Widget:
@@ -181,8 +188,13 @@ class Page:
             raise ConfigError(problems)
         return values
 
-    def _changed(self) -> None:
+    def _changed(self, field: Field | None = None) -> None:
+        """Take back what was said of the settings as they were."""
         self._fit_proposer()
+        if field:
+            field.error.show("")
+        if not self.tools.trying.disabled:
+            self.tools.message.show("")
         self.message.show("")
 
     def _has_passed(self, dashboard: Dashboard) -> bool:
@@ -208,9 +220,12 @@ class Page:
         preflight_failed = dashboard.current.bad and not begun
         passed = self._has_passed(dashboard) and not preflight_failed
         self.preflight.disabled = running
+        shown(self.stop, running and dashboard.is_in_preflight)
         self.start.disabled = running or not passed
         self.widget.children = [dashboard.widget, self.plan] if begun else [self.plan]
-        self.progress.show(*_preflight_state(dashboard, passed))
+        said, bad = _preflight_state(dashboard, passed)
+        start = f" {where_it_starts(self.repository, dashboard.history)}" if passed else ""
+        self.progress.show(said if running or bad else f"{said}{start}".strip(), bad)
         if not begun and dashboard.message.value and not self.message.value:
             # The dashboard is not shown yet, so its message is shown here.
             self.message.value = dashboard.message.value
@@ -260,10 +275,10 @@ class Page:
     def _changes(self) -> dict[str, Any]:
         """The settings to write: only those typed, so that edits of the file are not undone."""
         values = self._values()
-        if self.folder:
-            settled = self._merged_lists(values, read_settings(self.folder.config))
-        else:
-            settled = _implied_thresholds(values)
+        saved = read_settings(self.folder.config) if self.folder else {}
+        settled = self._merged_lists(values, saved) if self.folder else {}
+        if values["benchmark.metric"] != self.loaded.get("benchmark.metric"):
+            _require_direction(values)
         for key, value in settled.items():
             values[key] = value
             self.fields[key].set(value)
@@ -287,7 +302,9 @@ class Page:
         """Put each problem beside its field, and return the lines to show beside the buttons."""
         without_field, marked = [], []
         for key, problem in error.problems.items():
-            key = FIELD_OF_SECTION.get(key, key)
+            if key in FIELD_OF_SECTION:  # Such a problem names the key that is at fault.
+                named = (f"{key}.{word}" for word in re.findall(r"`(\w+)`", problem))
+                key = next((each for each in named if each in self.fields), FIELD_OF_SECTION[key])
             # A key such as `checks.0` belongs to the field `checks`.
             home = next((name for name in self.fields if f"{key}.".startswith(f"{name}.")), None)
             if not home:
@@ -296,9 +313,9 @@ class Page:
             field = self.fields[home]
             field.error.show(f"{field.label}: {problem}", bad=True)
             marked.append(field.label)
-            for index, fold in enumerate(self._folds.values()):
+            for title, fold in self._folds.items():
                 if home in fold:
-                    self.more.selected_index = index
+                    self.more[title].unfold()
         if not marked:
             return without_field
         return [f"Correct the marked fields: {', '.join(marked)}.", *without_field]
@@ -311,13 +328,17 @@ class Page:
             self.save().launch("plan", *flags)
             self.again.value = False
 
+    def _stop_preflight(self) -> None:
+        if self.dashboard:
+            self.dashboard.stop_it()
+
     def _start(self) -> None:
         if self.start.disabled:
             return
         if not self._has_passed(dashboard := self.save()):
             raise InputError(OUTDATED)
         dashboard.launch("run")
-        self.plan.selected_index = None
+        self.plan.unfold(False)
         self._on_started()
 
 
@@ -346,14 +367,12 @@ def _preflight_state(dashboard: Dashboard, passed: bool) -> State:
     return state
 
 
-def _implied_thresholds(values: dict[str, Any]) -> dict[str, Any]:
-    """The thresholds that a new campaign's metric implies, where none were typed."""
+def _require_direction(values: dict[str, Any]) -> None:
+    """An evident direction stays unwritten, so that it follows the name if that is corrected."""
     try:
-        implied = create.implied_settings(values)
+        create.implied_settings(values)
     except UnclearDirection:
         raise ConfigError({"benchmark.direction": "the name does not say. Choose."}) from None
-    # The direction stays unwritten, so that it follows the metric's name if that is corrected.
-    return {key: value for key, value in implied.items() if key in create.SCORE_THRESHOLDS}
 
 
 def _offered_paths(repository: Repository) -> list[str]:

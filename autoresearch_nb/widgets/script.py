@@ -18,8 +18,8 @@ MONOSPACE = (
 )
 
 
-# Where a benchmark comes from, if not from a template or as a command that the user has (None).
-FOUND, SLOW = "found", "slow"
+# Where a benchmark comes from, if not from a template. A list shows no option that is None.
+OWN, FOUND, SLOW = "own", "found", "slow"
 
 
 class Script:
@@ -27,19 +27,18 @@ class Script:
         """`found` names what the project has that can serve as its benchmark."""
         languages = [(f"Write one from a template: {name}", name) for name in create.BENCHMARKS]
         options = [
-            ("A benchmark of mine: a command or a notebook", None),
+            ("A benchmark of mine: a command or a notebook", OWN),
             *([(f"What the project has: {found}", FOUND)] if found else []),
             ("A slow command of mine, whose output must stay the same", SLOW),
             *languages,
         ]
         self.template = w.Dropdown(description="Measure", options=options, layout=WIDE, **LOOK)
-        self.template.index = 0
         self.text = w.Textarea(description="Benchmark", rows=20, layout={"width": "99%"}, **LOOK)
         self.approved = w.Checkbox(description="I have read the draft", layout=WIDE, **LOOK)
         self.link = w.HTML()
         self.drafted = False  # whether an agent wrote the text
         self._stored = ""  # the text as it was last read from the file, or written to it
-        self._typed: dict[str | None, str] = {}  # by language
+        self._typed: dict[str, str] = {}  # by language
         help = help_line("Fill in the places marked EDIT. Indent with spaces: Tab leaves the box.")
         self._editor = w.VBox([w.HTML(MONOSPACE), self.text, help, self.approved])
         self.widget = w.VBox([self.template, self._editor]).add_class("autoresearch-script")
@@ -61,7 +60,7 @@ class Script:
     def is_saved(self) -> bool:
         return not self.name or self.text.value == self._stored
 
-    def _change_language(self, change: dict[str, str | None]) -> None:
+    def _change_language(self, change: dict[str, str]) -> None:
         self._typed[change["old"]], self._stored = self.text.value, ""
         if self.name:
             usual = (TEMPLATES / self.name).read_text(encoding="utf-8")

@@ -1,5 +1,6 @@
 """Where the form's benchmark comes from. Each source keeps its own settings, and leaks none."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +11,7 @@ from ..setup import create
 from ..setup.survey.project import Choice
 from ..setup.survey.survey import Survey, choose_benchmark, survey, write_files
 from .fields import Field
-from .script import FOUND, SLOW, Script
+from .script import FOUND, OWN, SLOW, Script
 
 COMMAND = "benchmark.command"
 
@@ -21,7 +22,7 @@ class Sources:
     ) -> None:
         self.repository, self.fields, self.script, self.found = repository, fields, script, found
         self._keys = [k for k in fields if k.startswith("benchmark.") or k == "behaviour.command"]
-        self._typed: dict[str | None, dict[str, Any]] = {}  # by source
+        self._typed: dict[str, dict[str, Any]] = {}  # by source
         self._fitted: dict[str, Choice] = {}  # what trying has made of FOUND and of SLOW
         self._is_filling = False
 
@@ -29,30 +30,34 @@ class Sources:
         self.script.template.observe(self._switch, "value")
         self.fields[COMMAND].watch(self._leave_what_was_found)
 
-    def _fill(self, settings: dict[str, Any]) -> None:
-        """Show a source's settings, and empty the benchmark's other fields."""
+    def _fill(self, settings: dict[str, Any], typed: Mapping[str, Any] = {}) -> None:
+        """Show a source's settings, or what was typed over them, and empty its other fields."""
         self._is_filling = True
         for key, value in (dict.fromkeys(self._keys) | settings).items():
             self.fields[key].set(value)
+        for key, text in typed.items():
+            self.fields[key].control.value = text
         self._is_filling = False
 
-    def _switch(self, change: dict[str, str | None]) -> None:
+    def _switch(self, change: dict[str, str]) -> None:
         old, new = change["old"], change["new"]
-        self._typed.setdefault(old, {}).update({key: self.fields[key].get() for key in self._keys})
+        self._typed.setdefault(old, {}).update(
+            {key: self.fields[key].control.value for key in self._keys}
+        )
         guards = self.fields["guards"].get() or []
         if old in create.BENCHMARKS:
             guards = [guard for guard in guards if guard != create.SAME_OUTPUT]
         usual: dict[str, Any] = {"guards": guards}
         if new in create.BENCHMARKS:
-            usual = create.template_settings(str(new), guards)
+            usual = create.template_settings(new, guards)
         elif new == FOUND and self.found:
             usual |= self.found.offers[0].whole.settings
-        self._fill(usual | self._typed.get(new, {}))
+        self._fill(usual, self._typed.get(new, {}))
 
     def _leave_what_was_found(self, change: dict[str, str]) -> None:
         """A command that is typed over the one that was found is the user's own."""
         if self.script.template.value == FOUND and not self._is_filling:
-            self.script.template.value = None
+            self.script.template.value = OWN
             self._typed[FOUND][COMMAND] = change["old"]
             self.fields[COMMAND].set(change["new"])
 

@@ -1,7 +1,8 @@
 import pytest
 
 from autoresearch_nb import InputError
-from autoresearch_nb.config.file import load_config, save_settings
+from autoresearch_nb.config.editing import save_settings
+from autoresearch_nb.config.file import load_config
 from autoresearch_nb.setup.suggestions import suggest
 
 MINIMAL = 'scope = ["src/"]\n[benchmark]\ncommand = "true"\n[proposer]\nkind = "manual"\n'

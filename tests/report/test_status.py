@@ -6,6 +6,7 @@ from scripts import JITTER
 from autoresearch_nb.common import text
 from autoresearch_nb.ledger.history import History
 from autoresearch_nb.report.pictures import figures
+from autoresearch_nb.report.pictures.progress import progress_chart
 
 
 def test_values_are_measured_and_the_headline_is_of_the_final_tree(project):
@@ -55,7 +56,7 @@ def test_a_discard_with_no_value_is_not_drawn_as_a_failure(project, monkeypatch)
     project.configure("a", memory, benchmark__secondary={"memory": "lower"})
     assert project.patch(a=50, b=200).loop() == ["discard"]
     monkeypatch.setattr(figures, "as_png", lambda axes, _: axes.get_legend_handles_labels()[1])
-    labels = figures.progress_chart(History.read(project.folder / "ledger.jsonl").now)
+    labels = progress_chart(History.read(project.folder / "ledger.jsonl").now)
     assert "discard, no value" in labels and "failed or refused" not in labels
 
 

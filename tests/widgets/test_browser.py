@@ -220,3 +220,77 @@ def test_plan_start_stop_reattach_resume_and_report_in_jupyterlab(lab, page, tmp
     assert project.final("b") == "b=100"
     assert (project.folder / "steer.md").read_text() == "Look at c"
     assert not project.git("status", "--short")
+
+
+FOCUSED = """() => {
+    const element = document.activeElement;
+    return (element.labels?.[0] ?? element).innerText?.trim();
+}"""
+
+
+def test_a_whole_plan_by_keyboard_and_then_a_block_and_rulings(lab, page):
+    project, url = lab
+    flip = '[ "$AUTORESEARCH_SCENARIO" = main ] || a=$((201 - a))'
+    project.commit(
+        {"measure.sh": f'for f in src/*; do . ./$f; done; {flip}\necho "METRIC ms=$((a+b+c))"'}
+    )
+    keys = page.keyboard
+
+    def tab_to(name):
+        for _ in range(120):
+            if page.evaluate(FOCUSED) == name:
+                return
+            keys.press("Tab")
+        raise AssertionError(f"Tab never reaches {name}")
+
+    def write(name, text):
+        tab_to(name)
+        keys.press("Control+a")
+        keys.insert_text(text)
+
+    def press(name, key="Enter"):
+        tab_to(name)
+        keys.press(key)
+
+    page.goto(url)
+    run_the_notebook(page)
+    expect(page.get_by_text("This was found in the project")).to_be_visible()
+    photograph(page, "first screen")
+    page.get_by_label("Campaign", exact=True).focus()
+    expect(page.get_by_label("Campaign", exact=True)).to_have_value("A new campaign")
+    write("Name", "Мой")
+    write("Command", "sh measure.sh")
+    expect(page.get_by_label("Measure", exact=True)).to_have_value(
+        re.compile("A benchmark of mine")
+    )
+    write("Metric", "ms")
+    press("Proposer", "a")  # which would add a cell
+    press("Proposer", "m")  # which would turn this one into Markdown
+    expect(page.get_by_label("Proposer", exact=True)).to_have_value("Me, by hand")
+    press("Budget and thresholds")
+    expect(page.get_by_label("Most experiments")).to_be_visible()
+    write("Most experiments", "1,000")
+    press("More about the benchmark")
+    expect(page.get_by_label("It has a holdout scenario")).to_be_visible()
+    press("It has a holdout scenario", "Space")
+    press("Run preflight")
+    expect(page.get_by_text("Preflight passed. It starts from commit")).to_be_visible()
+    photograph(page, "by keyboard")
+    press("Start")
+    expect(page.get_by_text("Open the tree, edit a file")).to_be_visible()
+    cells = "window.jupyterapp.shell.currentWidget.content.widgets.map(cell => cell.model.type)"
+    assert page.evaluate(cells) == ["markdown", "code"]
+
+    project.folder = project.root / "autoresearch/мой"
+    wait_for(lambda: project.campaign.status()["state"] != "running")
+    for name, value in (("a", 50), ("b", 110)):
+        (project.campaign.tree() / f"src/{name}.sh").write_text(f"{name}={value}\n")
+        project.campaign.try_change(f"Set {name}")
+    project.campaign.accept(1, "I want it")
+    project.campaign.distill()
+    expect(page.get_by_text("because the holdout is worse")).to_be_visible()
+    expect(page.get_by_role("button", name="Build the branch anyway")).to_be_visible()
+    page.get_by_label("Experiment", exact=True).select_option(label="2. Set b")
+    expect(page.get_by_role("button", name="Accept it")).to_be_visible()
+    expect(page.get_by_role("button", name="Drop it")).to_be_hidden()
+    photograph(page, "blocked")

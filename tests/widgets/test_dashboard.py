@@ -1,7 +1,9 @@
 import subprocess
 
+import pytest
 from helpers import wait_for
 from sample import CLI
+from scripts import play
 
 from autoresearch_nb.config.folder import Folder
 from autoresearch_nb.widgets.dashboard import Dashboard
@@ -85,3 +87,86 @@ def test_a_merge_that_was_made_is_no_longer_offered(project, monkeypatch):
     project.git("merge", "autoresearch/c-final")
     dashboard.refresh()
     assert "git merge" not in dashboard.overview.value
+
+
+def settled(dashboard):
+    wait_for(lambda: dashboard.refresh() or not dashboard.running)
+    return dashboard
+
+
+def is_shown(widget):
+    return widget.layout.display != "none"
+
+
+def test_a_holdout_that_blocks_the_branch_is_named_with_the_ways_on(project):
+    flip = '[ "$AUTORESEARCH_SCENARIO" = main ] || a=$((201 - a))'
+    project.configure(script=flip, benchmark__holdout=True).patch(a=50).loop()
+    project.campaign.accept(1, "I want it")
+    project.finish()
+    dashboard = look(project)
+    for said in (
+        dashboard.current.text,
+        repr(project.campaign),
+        project.campaign.show("headline").data,
+    ):
+        assert "because the holdout is worse" in said and "--accept-holdout-regression" in said
+    assert is_shown(dashboard.anyway) and not is_shown(dashboard.distill)
+    dashboard.anyway.click()
+    assert settled(dashboard).current.text.startswith("Finished") and project.final("a") == "a=50"
+
+
+def test_rulings_by_hand_show_everywhere_and_move_the_tree(project):
+    campaign = project.set(proposer__kind="manual").campaign
+    for name, value in (("a", 50), ("b", 110), ("c", 40)):
+        (campaign.tree() / f"src/{name}.sh").write_text(f"{name}={value}\n")
+        campaign.try_change(f"Set {name}")
+    campaign.drop(3, "Too clever")
+    campaign.accept(2, "Clearer")
+    assert [(project.folder / f"tree/src/{n}.sh").read_text() for n in "bc"] == [
+        "b=110\n",
+        "c=100\n",
+    ]
+    dashboard = look(project)
+    assert "3: Dropped by" in dashboard.current.text and "was kept" not in dashboard.current.text
+    now = dashboard.history.now
+    assert now.values_by_commit()[now.tip] == pytest.approx(260)
+    campaign.distill()
+    dashboard.refresh()
+    views = [dashboard.overview.value, campaign.show("experiments").data, repr(campaign)]
+    for view in [*views, (project.folder / "research.md").read_text()]:
+        assert "accepted" in view and "dropped" in view and "discard" not in view
+        assert "Distill dropped" not in view
+    assert project.column("ruling") == [None, "accepted", "dropped"]
+    assert "Experiment 2 makes it worse" in campaign.show("headline").data
+    offered = []
+    for number in (1, 2, 3):
+        dashboard.which.value = number
+        offered.append((is_shown(dashboard.drop), is_shown(dashboard.accept)))
+    assert offered == [(True, True), (True, False), (False, True)]
+
+
+def test_a_ruling_that_is_refused_leaves_the_campaign_and_the_reason_as_they_were(project):
+    project.patch(a=50).patch(b=150).finish()
+    dashboard = look(project)
+    dashboard.which.value, dashboard.why.value = 2, "My reason"
+    dashboard.drop.click()
+    assert (
+        "nothing to drop" in settled(dashboard).message.value and dashboard.why.value == "My reason"
+    )
+    assert dashboard.current.text.startswith("Finished") and "early" not in repr(project.campaign)
+
+
+def test_crashes_after_a_keep_still_finish_and_known_costs_add_up(project):
+    crash = "1; [ $0 = tests/check.sh ] || exit 1"
+    first = (50, {"description": "Halve", "cost_usd": 0.25})
+    play(
+        project,
+        first,
+        *[(f"{n}{crash}", {"description": f"Crash {n}", "tokens": 9}) for n in range(9)],
+    )
+    project.campaign.distill()
+    project.campaign.finalize()
+    dashboard = look(project)
+    assert project.column("status") == ["keep", "crash", "crash", "crash"]
+    assert dashboard.current.text.startswith("Finished") and not dashboard.current.bad
+    assert "cost $0.250, and 9 calls of unknown cost" in dashboard.overview.value

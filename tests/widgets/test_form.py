@@ -12,7 +12,7 @@ from autoresearch_nb.widgets.form import PlanForm
 def new_page(project, form=None, **values):
     """The page of a new campaign, filled in. In a value's name, `__` stands for a dot."""
     form = form or PlanForm(project.root)
-    form.which.value = None
+    form.which.label = "A new campaign"
     for key, value in (
         {"name": "campaign", "scope": ["src/"], "proposer__kind": "manual"} | values
     ).items():
@@ -179,7 +179,7 @@ def test_each_source_of_a_benchmark_keeps_its_own_settings_and_leaks_none(projec
     page = new_page(project, benchmark__command="mine", guards=["ms > 0"])
     mine = page._values()
     assert not mine["benchmark.repeats_input"] and mine["benchmark.command"] == "mine"
-    for source in ("python", "found", "laravel", "slow", None):
+    for source in ("python", "found", "laravel", "slow", "own"):
         page.script.template.value = source
     assert page._values() == mine
 

@@ -84,7 +84,7 @@ class Removal(Measured):
         if guarded := _by_guards(criteria, draws("main")):
             return guarded
         required = self.change.required_gain(criteria)
-        reason = f"It earns the required {required:g}% on main, as it did in the loop."
+        reason = f"A few fresh pairs repeat the loop's gain of over {required:g}% on main."
         on_holdout = holdout.summarize(fill=False) if holdout else None
         return Finding.of(True, reason, main=main.summarize(fill=False), holdout=on_holdout)
 

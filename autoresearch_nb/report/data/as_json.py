@@ -48,6 +48,7 @@ def experiment_rows(history: History) -> list[dict[str, Any]]:
 def experiment_row(e: Experiment, history: History) -> dict[str, Any]:
     found, cost, runs = e.comparison, e.reply.cost, e.trial.runs
     fates = (f for now in history.segments for f in now.fates if f.number == e.number)
+    rulings = (now.rulings[e.number] for now in history.segments if e.number in now.rulings)
     return {
         "number": e.number,
         "status": e.status,
@@ -73,6 +74,7 @@ def experiment_row(e: Experiment, history: History) -> dict[str, Any]:
         "workloads": _workload_rows(found),
         "metrics": {name: own for name, (_, own) in e.values.items()},
         "parameters": e.reply.parameters,
+        "ruling": next(("accepted" if r.accepted else "dropped" for r in rulings), None),
         "distill": next((fate.finding.outcome for fate in fates), None),
         "examples": found.examples.model_dump() if found and found.examples else None,
     }
