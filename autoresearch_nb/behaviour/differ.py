@@ -47,12 +47,19 @@ class Differ:
         known = [d for d in known if d.source == self.probe.source and d.scenario in scenarios]
         tried, hung, raised, unread = set[str](), set[str](), set[str](), set[str]()
         difference, unread_kinds = None, set[str]()
+        earlier, spent = list[Cases](), set[str]()  # `spent` scenarios ignore the seed
         for seed in seeds:
+            if seed.scenario in spent:
+                continue
             self.progress(f"probing {seed.scenario}")
             untried = [d for d in known if d.scenario == seed.scenario and d.input not in tried]
             expected = self.cases_of(base, seed, untried)
             if not expected.lines:
                 break
+            if not untried and any(self._are_the_same(expected, each) for each in earlier):
+                spent.add(seed.scenario)
+                continue
+            earlier.append(expected)
             tried.update(expected.inputs)
             hung.update(written for written, _ in expected.hung)
             raised.update(written for written, _ in expected.raised)
@@ -76,6 +83,9 @@ class Differ:
             seconds=round(time.monotonic() - began, 3),
             difference=difference,
         )
+
+    def _are_the_same(self, one: Cases, other: Cases) -> bool:
+        return one.lines.keys() == other.lines.keys() and not self.suspects(one, other)
 
     def cases_of(self, base: Workspace, seed: ProbeSeed, known: Sequence[Difference] = ()) -> Cases:
         """The base's cases for this seed and for the known inputs, from memory if possible."""

@@ -1,6 +1,7 @@
 """What running a check, the probe or the canary showed."""
 
 import json
+import re
 from typing import Literal
 
 from ..common.frozen import Frozen
@@ -84,6 +85,9 @@ class Difference(Frozen):
         if self.input.startswith('{"in": "') and self.input.endswith('"}'):
             within = self.place.removeprefix("result") if ", row " in self.place else ""
             return f"The result differs in {one_line(json.loads(self.input)['in'] + within)}."
+        if re.fullmatch(r'\{"\$sample": \[\d+\]\}', self.input):
+            place = f", at {self.place}" if self.place not in ("", "result") else ""
+            return f"The result differs for a whole input, like those that are timed{place}."
         shown = self.input if len(self.input) <= 80 else one_line(self.input, 80)
         return f"The result differs for the input {shown}."
 

@@ -5,7 +5,7 @@ import inspect
 from collections.abc import Sequence
 from typing import Any
 
-from ..common.cell_code import inputs_of, results_of, statements_of
+from ..common.cell_code import inputs_of, names_set, results_of, statements_of
 from ..common.errors import InputError
 
 LAST_VALUE = "its last value"
@@ -23,6 +23,12 @@ def variables_read(sources: Sequence[str], namespace: Namespace) -> list[str]:
 
 def variables_made(source: str) -> list[str]:
     return results_of(statements_of(source))
+
+
+def variables_set(source: str) -> list[str]:
+    """All that a cell sets outside its loops."""
+    outside = (each for each in statements_of(source) if not isinstance(each, ast.For | ast.While))
+    return [name for statement in outside for name in names_set(statement)]
 
 
 class Cell:
@@ -50,6 +56,7 @@ class Cell:
             if isinstance(last, ast.Expr)
             else None
         )
+        self.__code__ = compile(source, file, "exec")  # for the numbers in it
         self.namespace, self._reads, self._makes = namespace, reads, makes
 
     def __call__(self, *values: object) -> dict[str, Any] | None:

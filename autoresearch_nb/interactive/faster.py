@@ -16,7 +16,7 @@ from ..core.stats.draws import TooFewRuns
 from ..core.stats.runs import Comparison, Conclusion
 from ..core.verdict import LIKE_A_CACHE_PCT
 from .apart import Ended, can_fork
-from .inputs import Arguments, Given, Inputs
+from .inputs import Arguments, Given, Inputs, numbers_in
 from .pairs import METRIC, Timed
 from .sameness import Comparer, Sameness
 
@@ -72,7 +72,7 @@ def faster(
     """
     if not (callable(old) and callable(new)):
         raise InputError("Pass the two functions themselves, as in faster(old, new, [(data,)]).")
-    given = Inputs(inputs)
+    given = Inputs(inputs, numbers_in(old, new))
     results = Comparer(old, new, given, tolerance, names).compare(neighbours)
     if results.seed is not None:
         line = f"Not the same. {results.difference}"

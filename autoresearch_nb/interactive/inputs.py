@@ -1,6 +1,7 @@
 """The arguments with which two functions are called, and other arguments like them."""
 
 import copy
+import inspect
 import json
 import random
 import reprlib
@@ -19,7 +20,9 @@ ROWS = (30, 200)  # of a piece of a table. In fewer, pandas may infer another dt
 
 
 class Inputs:
-    def __init__(self, given: Given) -> None:
+    def __init__(self, given: Given, edges: Sequence[float] = ()) -> None:
+        """`edges` are numbers in the code, at which a comparison may tip."""
+        self.edges = edges
         self.draw = given if callable(given) else None
         if not (given is None or self.draw or (isinstance(given, list | tuple) and given)):
             raise InputError(
@@ -44,7 +47,9 @@ class Inputs:
         # One seed for all, so that tables of one length still fit together.
         rows_seed = rng.random()
         return tuple(
-            _varied_table(each, random.Random(rows_seed), rng) if _is_table(each) else each
+            _varied_table(each, random.Random(rows_seed), rng, self.edges)
+            if _is_table(each)
+            else each
             for each in arguments
         )
 
@@ -73,8 +78,15 @@ def has_tables(arguments: Arguments) -> bool:
     return any(map(_is_table, arguments))
 
 
-def _varied_table(table: Any, for_rows: random.Random, rng: random.Random) -> Any:
-    """Some of a table's rows, in another order or repeated, and now and then with a NaN."""
+def _varied_table(
+    table: Any, for_rows: random.Random, rng: random.Random, edges: Sequence[float]
+) -> Any:
+    """Some of a table's rows, in another order or repeated, and now and then with an odd float."""
+
+    def odd(floats: Any) -> float:
+        within = [edge for edge in edges if floats.min() < edge < floats.max() and edge]
+        return rng.choice(within) if within and rng.random() < 0.5 else float("nan")
+
     is_square = getattr(table, "ndim", 1) == 2 and len({*table.shape}) == 1
     size = len(table) if is_square else min(len(table), for_rows.randint(*ROWS))
     start = for_rows.randint(0, len(table) - size)
@@ -84,16 +96,39 @@ def _varied_table(table: Any, for_rows: random.Random, rng: random.Random) -> An
     )
     if not hasattr(table, "iloc"):
         piece = table[rows]
-        if piece.dtype.kind == "f" and piece.size and rng.random() < 0.3:
-            piece.flat[rng.randrange(piece.size)] = float("nan")
+        if piece.dtype.kind == "f" and piece.size and rng.random() < 0.5:
+            piece.flat[rng.randrange(piece.size)] = odd(piece)
         return piece
     piece = table.iloc[rows].copy()
     piece.index = table.index[:size] if table.index[0] == 0 else table.index[start : start + size]
     kinds = [dtype.kind for dtype in (piece.dtypes if piece.ndim == 2 else [piece.dtype])]
-    if (columns := [at for at, kind in enumerate(kinds) if kind == "f"]) and rng.random() < 0.4:
-        row = rng.randrange(size)
-        piece.iloc[(row, rng.choice(columns)) if piece.ndim == 2 else row] = float("nan")
+    if (columns := [at for at, kind in enumerate(kinds) if kind == "f"]) and rng.random() < 0.6:
+        row, column = rng.randrange(size), rng.choice(columns)
+        floats = piece.iloc[:, column] if piece.ndim == 2 else piece
+        piece.iloc[(row, column) if piece.ndim == 2 else row] = floats.dtype.type(odd(floats))
     return piece
+
+
+def numbers_in(*functions: object) -> list[float]:
+    """The numbers that are written in these functions or cells."""
+    codes = [getattr(function, "__code__", None) for function in functions]
+    found: list[float] = []
+    for code in codes:
+        constants = getattr(code, "co_consts", ())
+        codes += filter(inspect.iscode, constants)
+        found += [each for each in constants if type(each) in (int, float)]
+    return sorted(set(found))
+
+
+def with_other_labels(arguments: Arguments) -> Arguments | None:
+    """The same rows under other labels, if any table has the default ones."""
+
+    def is_default(value: Any) -> bool:
+        return hasattr(type(value), "iloc") and type(value.index).__name__ == "RangeIndex"
+
+    if not any(map(is_default, arguments)):
+        return None
+    return tuple(v.set_axis(v.index + 1000) if is_default(v) else v for v in arguments)
 
 
 def copied(arguments: Arguments) -> Arguments:
@@ -117,7 +152,8 @@ def shown(arguments: Arguments, names: Sequence[str] = ()) -> str:
     def one(value: Any) -> str:
         if not _is_table(value):
             return one_line(brief.repr(value), 300)
-        return f"<{type(value).__name__} of {len(value):,} rows>"
+        has_nan = (value.isna().to_numpy() if hasattr(value, "iloc") else value != value).any()
+        return f"<{type(value).__name__} of {len(value):,} rows{', with a NaN' if has_nan else ''}>"
 
     labels = [f"{name}=" for name in names] or [""] * len(arguments)
     return ", ".join(label + one(value) for label, value in zip(labels, arguments, strict=True))

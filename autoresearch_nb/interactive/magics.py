@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 from ..common.errors import InputError
 from ..config.overrides import parse_assignments
-from .cell import Cell, variables_made, variables_read
+from .cell import Cell, variables_made, variables_read, variables_set
 
 DIVIDER = re.compile(r"(?mi)^#?[ \t]*(?:-{3,}|vs\.?|new:?)[ \t]*$")
 TIMING_MAGIC = re.compile(r"\A\s*%%time(?:it)?\b.*\n")
@@ -46,10 +46,11 @@ def _faster(shell: Any, line: str, cell: str) -> Any:
     old, new = _sides(shell, line, cell)
     reads = variables_read([old, new], shell.user_ns)
     makes, its_own = variables_made(old), variables_made(new)
-    of_old = {name: name for name in makes}
+    in_both = [name for name in variables_set(old) if name in variables_set(new)]
+    of_old = {name: name for name in [*makes, *in_both]}
     # As in `slow = …` and `fast = …`, each may have a name of its own for the one result.
     is_renamed = len(makes) == len(its_own) == 1
-    of_new = {makes[0]: its_own[0]} if is_renamed else of_old
+    of_new = of_old | {makes[0]: its_own[0]} if is_renamed else of_old
     cells = Cell(old, shell.user_ns, reads, of_old), Cell(new, shell.user_ns, reads, of_new)
     return faster(*cells, [tuple(shell.user_ns[name] for name in reads)], names=reads)
 

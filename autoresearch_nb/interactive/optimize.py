@@ -4,6 +4,7 @@ import json
 import linecache
 import os
 import sys
+from collections import Counter
 from collections.abc import Callable, Mapping
 from difflib import unified_diff
 from pathlib import Path
@@ -78,6 +79,8 @@ class Optimization(Campaign):
         history, report = self._history(), os.path.relpath(self._folder.report)
         taken = "The result is `.best`. Your own code is as it was." if self.diff else ""
         lines = [status.summary_line(history) + ".", status.headline(history.now)]
+        if not self.diff:
+            lines += [f"{e.number}. {e.description}: {e.reason}" for e in history.experiments[-5:]]
         return [*lines, f"{taken} The report is `{report}`.".strip()]
 
     def __repr__(self) -> str:
@@ -209,7 +212,7 @@ class OfTexts(Proposer):
         if not isinstance(proposed, str):
             raise InputError("The proposer must return the next version as text, or None.")
         cells.write_source(path, proposed.encode())
-        new = [line for line in proposed.splitlines() if line not in current.splitlines()]
+        new = (Counter(proposed.splitlines()) - Counter(current.splitlines())).keys()
         return Reply(description=text.one_line(" ".join(new), 70) or "Remove lines")
 
 

@@ -16,7 +16,15 @@ from ..common.errors import InputError
 from ..common.imports import import_inside
 from ..common.text import one_line
 from .apart import Ended, apart, can_fork, seed_generators
-from .inputs import Arguments, Inputs, copied, described_as_text, has_tables, shown
+from .inputs import (
+    Arguments,
+    Inputs,
+    copied,
+    described_as_text,
+    has_tables,
+    shown,
+    with_other_labels,
+)
 
 MOST_INPUTS = 2000
 NEIGHBOURS_S = 1.0
@@ -92,30 +100,54 @@ class Comparer:
         return arguments
 
     def _case(self, seed: int, arguments: Arguments, before: Any) -> Case:
-        has_effects = isinstance(before, dict) and [*before][:1] == ["returned"]
-        if seed < self.inputs.count and isinstance(before, dict) and [*before][:1] == ["raised"]:
+        if seed < self.inputs.count and _has_raised(before):
             self.old(*copied(arguments))  # for its whole error. It cannot be timed on this input.
         after, written = self._outcome(self.new, arguments), json.dumps(before)
         case = Case(
             shows_nothing=before is None or '"$unread"' in written,
-            alters_input=has_effects and "left its input as" in before,
+            alters_input="left its input as" in _by_effect(before),
         )
         if written == json.dumps(after):
-            return case
-        if not (parted := parting(before, after, self.tolerance, typed=True)):
-            return case._replace(rounded=True)
+            return case._replace(difference=self._of_labels(seed, arguments, before))
+        if not parting(before, after, self.tolerance, typed=True):
+            return case._replace(rounded=True, difference=self._of_labels(seed, arguments, before))
         if parting(before, self._outcome(self.old, arguments), self.tolerance, typed=True):
             return case._replace(left_out=True)
-        one, other = excerpts(readable(parted.one), readable(parted.other), 300)
-        if one == other:
-            one, other = excerpts(json.dumps(parted.one), json.dumps(parted.other), 300)
-        place = "" if parted.place == "result" else f" at {one_line(parted.place)}"
-        return case._replace(difference=f"{place}:\n  old: {one}\n  new: {other}")
+        return case._replace(difference=self._where(before, after))
+
+    def _of_labels(self, seed: int, arguments: Arguments, before: Any) -> str:
+        """The difference under other row labels, if the old function follows those."""
+        is_early = self.inputs.count <= seed < self.inputs.count + 3
+        if not (is_early and (relabelled := with_other_labels(arguments))):
+            return ""
+        follows = self._outcome(self.old, relabelled)
+        if _has_raised(follows) or json.dumps(follows) == json.dumps(before):
+            return ""
+        found = self._where(follows, self._outcome(self.new, relabelled))
+        return found and f" once its rows have other labels,{found}"
+
+    def _where(self, before: Any, after: Any) -> str:
+        """The rest of a sentence on where two outcomes differ. Empty if they do not."""
+        old, new = _by_effect(before), _by_effect(after)
+        for effect in old | new:
+            if effect not in old or effect not in new:
+                whose, parts = ("new", new) if effect in new else ("old", old)
+                return f": only the {whose} one {effect} {one_line(readable(parts[effect]), 300)}"
+            if parted := parting(old[effect], new[effect], self.tolerance, typed=True):
+                one, other = excerpts(readable(parted.one), readable(parted.other), 300)
+                if one == other:
+                    one, other = excerpts(json.dumps(parted.one), json.dumps(parted.other), 300)
+                name = "result" if effect == "returned" else f"what it {effect}"
+                place = one_line(parted.place.replace("result", name, 1))
+                return (
+                    f"{'' if place == 'result' else f' at {place}'}:\n  old: {one}\n  new: {other}"
+                )
+        return ""
 
     def _said(self, seed: int, difference: str) -> str:
         given = seed < self.inputs.count
         arguments = self.inputs.given(seed) if given else self.inputs.neighbour(seed)
-        which = "your input" if given else "an input like yours,"
+        which = "your input" if given else "an input like yours"
         return f"For {which} ({shown(arguments, self.names)}), the results differ{difference}"
 
     def compare(self, with_neighbours: bool) -> Sameness:
@@ -165,6 +197,16 @@ class Comparer:
                     if is_given and self.inputs.draw and clock.given_s > DRAWN_S and seed < given:
                         seed = given
                         break
+
+
+def _has_raised(outcome: Any) -> bool:
+    return isinstance(outcome, dict) and [*outcome] in (["raised"], ["raised", "message"])
+
+
+def _by_effect(outcome: Any) -> dict[str, Any]:
+    """What a call returned, and all else that it did, such as "warned"."""
+    has_effects = isinstance(outcome, dict) and len(outcome) > 1 and [*outcome][0] == "returned"
+    return dict(outcome) if has_effects else {"returned": outcome}
 
 
 class _Clock:

@@ -18,10 +18,11 @@ from ..common.text import one_line
 from .apart import Ended, apart
 from .carried import SUBJECTS, Carried
 from .cell import Namespace, variables_made, variables_read
-from .inputs import Given, Inputs, copied, described_as_text
+from .inputs import Given, Inputs, copied, described_as_text, numbers_in
 from .timing import Passes
 
-COMMAND = f'{shlex.quote(sys.executable)} "$AUTORESEARCH_CAMPAIGN/bench.py"'
+PYTHON = shlex.quote(sys.executable)
+COMMAND = f'{PYTHON} "$AUTORESEARCH_CAMPAIGN/bench.py"'
 RUN_S = 0.05
 MOST_DRAWN = 2000
 FRUGAL_FROM_S = 10
@@ -68,7 +69,7 @@ def of_function(function: Callable[..., Any], inputs: Given) -> Subject:
         raise InputError("This has no source of its own to improve. Write it as a plain `def`.")
     namespace = plain.__globals__ | dict(inspect.getclosurevars(plain).nonlocals)
     helpers, context = _with_helpers(source, namespace, plain.__name__)
-    carried = Carried("function", context, plain.__name__, inputs=Inputs(inputs))
+    carried = Carried("function", context, plain.__name__, inputs=Inputs(inputs, numbers_in(plain)))
     rule = f"Keep the name and the parameters of {plain.__name__}."
     return _timed(plain.__name__, "\n\n".join([*helpers, source]), carried, rule)
 
@@ -89,6 +90,8 @@ def _timed(name: str, source: str, carried: Carried, rule: str) -> Subject:
     settings = {
         "goal": f"Make {carried.name or 'the cell'} faster, with the same results",
         "constraints": [rule, defined],
+        "checks": [f"{PYTHON} -m py_compile {SUBJECTS[carried.kind]}"],
+        "behaviour.tests": False,
         "benchmark.command": COMMAND,
         "benchmark.metric": "time_ms",
         "benchmark.unit": "ms",
@@ -109,10 +112,10 @@ def _kind_of(value: Any) -> str:
 
 
 def _scored(name: str, source: str, carried: Carried, direction: str | None) -> Subject:
-    if not callable(carried.evaluate) or direction not in ("lower", "higher"):
-        raise InputError(
-            f'A {name} needs `evaluate(candidate, seed)`, and direction="higher" or "lower".'
-        )
+    if not callable(carried.evaluate):
+        raise InputError(f"A {name} needs a function `evaluate(candidate, seed)` that scores it.")
+    if direction not in ("lower", "higher"):
+        raise InputError('Say which score is better, with direction="higher" or "lower".')
     settings = {"benchmark.command": COMMAND, "benchmark.metric": "score"}
     settings |= {"goal": f"Make the score {direction}", "benchmark.direction": direction}
     return Subject(name, source, carried, settings)

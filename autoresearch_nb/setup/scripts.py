@@ -6,6 +6,7 @@ from ..behaviour.cases import agree
 from ..behaviour.probing import ProbingBench, require_probe_notices
 from ..bench.results import Probed
 from ..bench.run.role import Role
+from ..bench.settings import RUN_NOTEBOOK
 from ..bench.workspace import Workspace
 from ..campaign.project import Project
 from ..common.commands import scripts_of
@@ -61,6 +62,8 @@ def _try_probe(bench: ProbingBench, base: str, editable: list[str]) -> ProbeTryo
         return ProbeTryout(doubt=said)
     if first.failure or not first.lines:
         form = f"It must print cases as {FORM}, and exit with 0."
+        if differ.probe.command.startswith(RUN_NOTEBOOK):
+            raise InputError(f"The notebook must run from top to bottom.\n{first.output.strip()}")
         raise InputError(
             f"The probe {first.failure or 'printed no case'} on the base.\n{first.output.strip()}\n"
             f"{form} Correct that, or behaviour.command."

@@ -128,3 +128,18 @@ def test_a_mistake_is_named(call, said):
 def test_compare_points_to_faster_if_both_return_the_same():
     assert "faster(old, new" in str(compare(lambda: 5, lambda: 5))
     assert not compare(lambda: 5, lambda: 4).warnings
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "said"),
+    [
+        (lambda t: t.x.apply(abs), lambda t: pandas.Series(t.x.values, name="x"), "other labels"),
+        (lambda t: [x > 5 for x in t.x + 0], lambda t: (t.x >= 5).tolist(), "at result["),
+        (lambda t: t.assign(z=1), lambda t: t.insert(3, "z", 1) or t, "only the new one left its"),
+        (lambda t: pandas.Series([t.x[i] for i in range(len(t))], name="x"), lambda t: t.x, None),
+    ],
+    ids=["index", "threshold", "in place", "the old one needs the default index"],
+)
+def test_careless_rewrites_of_pandas_are_named(old, new, said):
+    found = faster(old, new, [TABLE.assign(x=TABLE.x + 0.01)], seconds=0)
+    assert said in found.difference if said else found.same

@@ -34,6 +34,7 @@ def test_cells_are_compared_and_an_interrupt_leaves_no_process(kernel):
     assert run("'total' in globals(), 'out' in globals(), len(numbers)") == "(False, False, 200)"
     run(SLOW)
     assert "at result.total" in run("%%faster\ntotal = sum(set(numbers))")
+    assert "at result.a" in run("%%faster\na = 1\nb = a\n# ---\na = 2\nb = 1")
     assert "Not the same" in run("%%faster max(numbers)\nnumbers[-1]")
     client.execute(
         "import time, autoresearch_nb as a; a.faster(time.sleep, time.sleep, [600])",
