@@ -9,6 +9,7 @@ from ..common.text import count, one_line
 from ..config.file import open_repository
 from ..git.repository import Repository
 from ..ledger.history import History
+from ..ledger.records import Experiment
 
 
 class Fit(Enum):
@@ -106,3 +107,26 @@ def _against_later_commits(
     if shared:
         return Merging(Fit.OVERLAPS, f"{said}, which also changed {shared}.")
     return Merging(Fit.CLEAN, f"{said}. No file was changed by both.")
+
+
+def dropped_but_merged(history: History) -> list[str]:
+    """A warning for each change that was merged, and has since been taken out of the campaign."""
+    folder, config, now = history.folder, history.config, history.now
+    dropped = [e for e in now.experiments if e.commit and now.standing(e)[0] == "dropped"]
+    if not (dropped and folder and config):
+        return []
+    with suppress(CampaignError):
+        repository = open_repository(folder, config)
+        head = repository.resolve("HEAD")
+        return [
+            f"Your checkout still holds experiment {e.number}, which was dropped. No merge takes "
+            f"it out: `git revert {e.commit[:12]}` does."
+            for e in (dropped if head != history.origin else [])
+            if _holds(repository, head, e)
+        ]
+    return []
+
+
+def _holds(repository: Repository, head: str, e: Experiment) -> bool:
+    undone = repository.apply(repository.diff(e.commit, e.parent), head, "--3way")
+    return bool(undone) and undone != repository.tree_of(head)

@@ -16,7 +16,7 @@ from ..ledger.history import History
 from ..ledger.records import Finding
 from ..ledger.segment import SegmentHistory
 from .checksums import altered_checksums
-from .merging import Fit, Merging, merging
+from .merging import Fit, dropped_but_merged, merging
 from .suspicions import suspicions
 
 State = Literal["shown", "doubt", "not_checked"]
@@ -45,7 +45,7 @@ def assurance(history: History) -> list[Assurance]:
         "holdout": _holdout(now, total, history.exposure),
         "sealed": _sealed(config, history),
         "workloads": _workloads(total),
-        "mergeable": _mergeable(merging(history)),
+        "mergeable": _mergeable(history),
     }
     planted = _planted(now) or Planted()
     figures = {"behaviour": {"planted": planted.planted, "caught": planted.caught}}
@@ -116,7 +116,10 @@ def _workloads(total: Finding) -> Answer:
     return "shown", f"Of {count(len(rows), 'workload')}, none loses over {most:g}%.{moved}"
 
 
-def _mergeable(found: Merging) -> Answer:
+def _mergeable(history: History) -> Answer:
+    if held := dropped_but_merged(history):
+        return "doubt", " ".join(held)
+    found = merging(history)
     if found.is_unsafe or found.fit == Fit.OVERLAPS:
         return (
             "doubt",

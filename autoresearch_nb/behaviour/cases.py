@@ -150,7 +150,9 @@ def _parts_of_table(tag: str, first: Any, second: Any, place: str) -> list[tuple
     form = [(first[key], second[key], place + _step(key)) for key in first if key != tag]
     ours, theirs = first[tag], second[tag]
     if tag == "$DataFrame":
-        labels = first["columns"]["$Index"]["$column"]["$array"]
+        # Of a table that a call has changed in place, only the changed parts are described.
+        index = first["columns"].get("$Index")
+        labels = index["$column"]["$array"] if index else range(len(ours))
         places = [f"{place}[{one_line(readable(label), 40)}]" for label in labels]
         return form + list(zip(ours, theirs, places, strict=False))
     form.append((ours["shape"], theirs["shape"], f"{place}.shape"))

@@ -17,7 +17,7 @@ from .questions.total import Total
 from .soundness import Soundness
 from .standing import Standing
 
-NEVER_ALONE = "Never shown by itself: one run kept it, and fresh runs measure only the total."
+NEVER_ALONE = "Never shown by itself: fresh runs measure only the total."
 
 
 def earns_together(total: Comparison, criteria: Criteria) -> bool:

@@ -1,7 +1,7 @@
 """What a reader of a campaign must be warned of."""
 
 from ..assurance.checksums import altered_checksums
-from ..assurance.merging import merging
+from ..assurance.merging import dropped_but_merged, merging
 from ..assurance.suspicions import suspicions
 from ..campaign.ending import last_ending
 from ..campaign.locks import is_running
@@ -10,6 +10,7 @@ from ..core.stats.runs import Comparison
 from ..ledger.history import History
 from ..ledger.records import Experiment, Sealing
 from ..ledger.segment import SegmentHistory
+from ..setup.warnings import may_fake_a_gain
 
 
 def warnings_of(history: History) -> list[str]:
@@ -22,7 +23,7 @@ def _of_the_set_up(now: SegmentHistory) -> list[str]:
 
 
 def set_up_notes(history: History) -> list[str]:
-    """Preflight's warnings, once there is a result. Its assurance says what they mean for that."""
+    """Preflight's warnings that a result has settled, or that a row of its assurance repeats."""
     now = history.now if history.segments else None
     total = now.distilled.total if now and now.distilled else None
     if not (now and total and total.main and now.segment.preflight):
@@ -30,7 +31,11 @@ def set_up_notes(history: History) -> list[str]:
     calibration = now.segment.preflight.calibration["main"]
     # Noise and bias still matter beside a gain that is not far beyond them.
     is_close = (total.main.low_pct or 0) < 2 * calibration.detectable_pct
-    return [said for said in _of_the_set_up(now) if not (is_close and said in calibration.warnings)]
+    return [
+        said
+        for said in _of_the_set_up(now)
+        if not (may_fake_a_gain(said) or (is_close and said in calibration.warnings))
+    ]
 
 
 def cut_short(history: History) -> list[str]:
@@ -51,6 +56,7 @@ def decisive_warnings(history: History) -> list[str]:
     found += _rebase_warnings(now)
     if (merge := merging(history)).is_unsafe:
         found.append(f"Do not merge the final branch as it is. {merge.detail} Use `rebase`.")
+    found += dropped_but_merged(history)
     staying = {fate.number for fate in now.distilled.survivors} if now.distilled else None
     for e in now.line:
         if staying is None or e.number in staying:

@@ -24,6 +24,7 @@ from ..common.file_kinds import is_source, is_test
 from ..common.text import some
 from ..core.stats.frugal import explores
 from ..core.stats.runs import Calibration, Scenario
+from ..git.repository import Repository
 from ..ledger.records import Preflight, Program
 from .holdout import holdout_differs
 from .programs import borrowed_warnings, find_programs
@@ -84,6 +85,14 @@ def _run_once(bench: ProbingBench, base: str, scenario: Scenario) -> None:
             side.tidy()
 
 
+def _uncommitted_hint(repository: Repository, output: str) -> str:
+    """Name an edited file, or else a new one that the failure mentions."""
+    edited = repository.uncommitted("--untracked-files=no")
+    named = [path for path in repository.uncommitted() if path.strip("/") in output]
+    likeliest = [path for path in edited if path in named] or edited or named
+    return f" {likeliest[0]} has uncommitted work." if likeliest else ""
+
+
 @contextmanager
 def _on_the_base(
     bench: ProbingBench, programs: list[Program], scenario: str = "main"
@@ -93,9 +102,7 @@ def _on_the_base(
         yield
     except (CommandFailed, RunFailed) as failure:
         where = "the holdout of the base" if scenario == "holdout" else "the base"
-        named = (p for p in bench.repository.uncommitted() if p.strip("/") in failure.output)
-        uncommitted = next(named, None)
-        hint = "" if uncommitted is None else f" {uncommitted} has uncommitted work."
+        hint = _uncommitted_hint(bench.repository, failure.output)
         what = "the command" if isinstance(failure, CommandFailed) else "the benchmark"
         remedy = (
             _missing_program_remedy(bench, failure.output)

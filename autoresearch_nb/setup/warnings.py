@@ -21,7 +21,14 @@ from .programs import borrowed_warnings
 from .suggestions import suggest
 
 SMALL_QUERY_SHARE = 0.2
+ALTERS_THE_SCORE = "a change can alter how it is scored"
+CANARY_IS_WAIVED = "The canary is waived"
+LOST_SETTING = "so the campaign's is lost"
 BUILDS = re.compile(r"\b(?:cargo (?:run|bench)|go (?:run|test)|make|mvn|gradlew?|dotnet run)\b")
+
+
+def may_fake_a_gain(warning: str) -> bool:
+    return any(phrase in warning for phrase in (ALTERS_THE_SCORE, CANARY_IS_WAIVED, LOST_SETTING))
 
 
 def preflight_warnings(project: Project, found: Preflight, base: str) -> list[str]:
@@ -58,7 +65,7 @@ def _tree_warnings(project: Project, found: Preflight, base: str) -> list[str]:
     if not found.editable:
         warnings.append("The scope matches no file yet, so the canary was skipped.")
     elif not config.benchmark.canary:
-        warnings.append("The canary is waived: nothing shows that the benchmark runs this code.")
+        warnings.append(f"{CANARY_IS_WAIVED}: nothing shows that the benchmark runs this code.")
     in_scope = list(project.scope.allowed.match_files(project.repository.files(base)))
     scripts = (Objection.BENCHMARK, Objection.CHECK)
     for path in [p for p in in_scope if project.scope.objection(p) in scripts][:3]:
@@ -161,9 +168,7 @@ def _notebook_warnings(project: Project, base: str) -> list[str]:
     for name in ("seed", "scenario"):
         setting = re.compile(rf"(?m)^(?:{name}|{name.upper()})\s*(?::\s*\w+\s*)?=\s*[\d\"']")
         if len(setting.findall(code)) > len(setting.findall(declared)):
-            warnings.append(
-                f"{benchmark.notebook} sets `{name}` itself, so the campaign's is lost. {remedy}"
-            )
+            warnings.append(f"{benchmark.notebook} sets `{name}` itself, {LOST_SETTING}. {remedy}")
     return warnings
 
 
@@ -203,8 +208,8 @@ def _trust_warnings(project: Project, base: str) -> list[str]:
     others = (name for name in printers if name != config.benchmark.notebook)  # whose cell is safe
     if config.proposer.kind != "search" and (printer := next(others, None)):
         warnings.append(
-            f"{printer} prints {config.benchmark.name} and is in scope, so a change can alter how "
-            "it is scored. Score and print it in a file outside the scope."
+            f"{printer} prints {config.benchmark.name} and is in scope, so {ALTERS_THE_SCORE}. "
+            "Score and print it in a file outside the scope."
         )
     if confined and not config.trees.build and (tool := BUILDS.search(config.benchmark.command)):
         warnings.append(

@@ -14,11 +14,11 @@ import ipywidgets as w
 from ..report.html import render
 
 OWN_KEYS_CLASS = "autoresearch-keys"
-# JupyterLab leaves keys alone under an element with this attribute. A widget can set no attribute
-# and its scripts do not run, so an image's handler does it, once for the page.
+# JupyterLab leaves keys alone if the focused element has this attribute. A widget can set none, and
+# its scripts do not run, so an image's handler does it, once for the page.
 OWN_KEYS = f"""<img alt="" src="data:," onerror="window.autoresearchKeys ??= [
   document.addEventListener('focusin', event => event.target.closest('.{OWN_KEYS_CLASS}')
-    ?.setAttribute('data-lm-suppress-shortcuts', 'true'))]">"""
+    && event.target.setAttribute('data-lm-suppress-shortcuts', 'true'))]">"""
 
 
 class Message(w.HTML):  # type: ignore[misc]

@@ -177,7 +177,7 @@ def test_the_canary_accuses_a_scored_text_only_on_evidence(project, noise, outco
         project, f"100000 + {noise}", scope=["prompt.md"], benchmark__effort="frugal", checks=None
     )
     if outcome == "refused":
-        with pytest.raises(InputError, match="not running this tree's code"):
+        with pytest.raises(InputError, match="does not notice when prompt.md is broken"):
             project.campaign.plan()
     else:
         project.campaign.plan()

@@ -176,3 +176,14 @@ def test_a_merge_that_was_undone_or_edited_afterwards_is_told_as_it_is(project):
     project.commit({"src/a.sh": "a=50\n"}, "Squashed")
     project.commit({"src/a.sh": "a=49\n"})
     assert mergeable(project)[0] == "shown" and "took its changes" in mergeable(project)[1]
+
+
+def test_a_change_that_is_dropped_after_its_merge_is_named_until_it_is_reverted(project):
+    project.patch(a=50).patch(b=50).finish()
+    project.git("merge", "-q", "autoresearch/c-final")
+    project.cli("drop", project.folder, 2)
+    state, detail = mergeable(project)
+    assert state == "doubt" and "still holds experiment 2" in detail
+    assert "still holds experiment 2" in project.campaign.show("headline").data
+    project.git(*re.search("`git (revert .*?)`", detail)[1].split(), "--no-edit")
+    assert mergeable(project)[0] == "shown" and not project.campaign.status()["warnings"]

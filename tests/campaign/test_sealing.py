@@ -92,7 +92,7 @@ def test_a_committed_benchmark_that_makes_the_holdout_is_hidden_with_it(project)
     spy = SPY.replace("CHECKOUT", str(project.root)).replace("~/left ~/.claude/login", "")
     (project.folder / "bench.sh").unlink()
     assert project.propose_with(spy, budget__max_iterations=1).finish() == {1: "kept"}
-    assert SECRET not in seen(project) and "was hidden" in assurance(project)["holdout"][1]
+    assert SECRET not in seen(project) and "was hidden" in project.campaign.show("method").data
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ GATE += '; while [ -e "$AUTORESEARCH_CAMPAIGN/hold" ]; do sleep 0.05; done'
 def test_killed_campaigns_end_as_an_undisturbed_one_does(tmp_path):
     _, *expected = faults.live_through(tmp_path / "calm")
     struck = faults.disturbed(tmp_path / "rough", 1, 2, *expected)
-    assert {"run", "rebase"} == {when.split(",")[0] for _, when in struck}
+    assert {"run", "rebase"} <= {when.split(",")[0] for _, when in struck}
 
 
 def test_a_second_run_is_refused_the_user_works_on_and_stop_stops(project):

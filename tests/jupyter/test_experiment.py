@@ -108,8 +108,7 @@ def test_it_runs_on_the_projects_python(tmp_path, monkeypatch):
 
 
 def test_mistakes_in_naming_it_are_refused(project):
-    project.write({"new.ipynb": notebook("")})
-    assert "Commit it" in project.cli("init", "--notebook", "new.ipynb", "--metric", "m", code=2)
+    assert "new.ipynb" in project.cli("init", "--notebook", "new.ipynb", "--metric", "ms", code=2)
     with pytest.raises(InputError, match="takes the place of `command`"):
         project.set(benchmark__notebook="new.ipynb")
 

@@ -6,7 +6,7 @@ from scripts import play
 from autoresearch_nb.knowledge import store
 from autoresearch_nb.ledger.history import History
 from autoresearch_nb.loop import second_chance
-from autoresearch_nb.report.pictures import figures
+from autoresearch_nb.report.pictures import progress
 from autoresearch_nb.report.pictures.progress import progress_chart
 
 # Every tree counts its own runs. In the fog, `a` gains much on one run in three and else loses.
@@ -41,7 +41,7 @@ def test_the_chart_draws_a_second_verdict_after_the_changes_it_rests_on(foggy, m
     def marks(axes, _):
         return {dots.get_label(): dots.get_offsets().tolist() for dots in axes.collections}
 
-    monkeypatch.setattr(figures, "as_png", marks)
+    monkeypatch.setattr(progress, "as_png", marks)
     drawn = progress_chart(History.read(foggy.folder / "ledger.jsonl").now)
     [(first_at, first)], [(second_at, second)] = drawn["discard"], drawn["measured again"]
     assert first_at == 1 and 2 < second_at < 3 and first > 290 and second < 220

@@ -1,11 +1,12 @@
 import json
+import re
 
 import pytest
 from scripts import JITTER
 
 from autoresearch_nb.common import text
 from autoresearch_nb.ledger.history import History
-from autoresearch_nb.report.pictures import figures
+from autoresearch_nb.report.pictures import figures, progress
 from autoresearch_nb.report.pictures.progress import progress_chart
 
 
@@ -21,13 +22,13 @@ def test_values_are_measured_and_the_headline_is_of_the_final_tree(project):
     assert "no ideas left" in status["stop_reason"]
     ends = status["distill"]["base_value"], status["distill"]["final_value"]
     assert ends == pytest.approx((13008, 12008), abs=10)
-    assert f"from {ends[0]:.5g} to {ends[1]:.5g}" in repr(project.campaign)
-    assert f"{ends[1]:.5g} on the final tree" in project.campaign.show("headline").data
+    said = f"is {ends[0]:.0f} on the base and {ends[1]:.0f} on the final tree"
+    assert said in repr(project.campaign) and said in project.campaign.show("headline").data
 
 
 def test_the_result_names_what_distill_dropped_and_what_earlier_segments_left(project):
     project.patch(a=99).patch(b=50).finish()
-    assert "Change 1  [dropped: Its gain is real" in repr(project.campaign)
+    assert re.search("1 dropped .* Change 1 .*Its gain is real", repr(project.campaign))
     project.patch(c=50).loop(new_segment=True)
     project.finish()
     assert "also holds the changes of earlier segments" in repr(project.campaign)
@@ -55,14 +56,14 @@ def test_a_discard_with_no_value_is_not_drawn_as_a_failure(project, monkeypatch)
     memory = 'echo "METRIC memory=$b"'
     project.configure("a", memory, benchmark__secondary={"memory": "lower"})
     assert project.patch(a=50, b=200).loop() == ["discard"]
-    monkeypatch.setattr(figures, "as_png", lambda axes, _: axes.get_legend_handles_labels()[1])
+    monkeypatch.setattr(progress, "as_png", lambda axes, _: axes.get_legend_handles_labels()[1])
     labels = progress_chart(History.read(project.folder / "ledger.jsonl").now)
     assert "discard, no value" in labels and "failed or refused" not in labels
 
 
 def test_timings_from_different_minutes_are_not_given_as_a_plain_before_and_after(project):
     project.configure(f"10 * (a + b + c) + {JITTER}", benchmark__unit="ms").patch(a=0).loop()
-    assert "at the loop's tip (run alone, so swayed by the machine" in repr(project.campaign)
+    assert "% by the loop's pairs, from 3.01 s;" in repr(project.campaign)
 
 
 def test_a_command_in_a_reason_is_set_as_code(project):

@@ -50,3 +50,17 @@ def test_a_patch_that_was_padded_with_spaces_applies_without_them(project):
     path.write_text("".join(f"{line:40}\n" for line in path.read_text().splitlines()))
     assert project.finish() == {1: "kept"}
     assert project.git("cat-file", "-s", "autoresearch/c-final:src/a.sh") == str(len("a=50\n"))
+
+
+def test_a_warning_that_the_gain_may_be_false_stays_at_the_top(project):
+    project.commit({"src/score.sh": '. src/a.sh\necho "METRIC ms=$a"\n'})
+    project.set(benchmark__command="sh src/score.sh", scope=["src/a.sh", "src/score.sh"])
+    project.patch(a=50).finish()
+    assert "can alter how it is scored" in project.campaign.show("headline").data
+
+
+def test_a_failure_on_the_base_names_the_edit_that_is_not_committed(project):
+    project.commit({"src/score.sh": "echo wrote out\n"})
+    project.write({"src/score.sh": "echo METRIC ms=1\n", "out/model": ""})
+    project.set(benchmark__command="sh src/score.sh")
+    assert "src/score.sh has uncommitted work" in project.cli("plan", project.folder, code=2)

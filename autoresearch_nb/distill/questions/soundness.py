@@ -32,7 +32,8 @@ class AllChecks(Question):
             return Evidence(Finding.of(False, str(failure)))
         if check := failed(checks):
             return Evidence(Finding.of(False, f"`{check.command}` {check.failure}."), checks)
-        return Evidence(Finding.of(True, "Every check passes."), checks)
+        said = "Every check passes." if checks else "There are none."
+        return Evidence(Finding.of(True, said), checks)
 
 
 class SameResults(Question):

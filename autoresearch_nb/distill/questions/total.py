@@ -53,7 +53,8 @@ def _cut_short(criteria: Criteria, draws: Seeded) -> Finding:
     """What the pairs show that there were before the budget ran out."""
     is_exact = criteria.metric in draws.method.exact and draws.solos_used
     if draws.used < 2 and not is_exact:
-        return Finding.of(True, "The budget ran out before the total was measured.", unjudged=True)
+        said = "The budget ran out before the total was measured. Raise it, and run `distill`."
+        return Finding.of(True, said, unjudged=True)
     main = Contest.of(draws, criteria).summarize(fill=False)
     reason = "The budget ran out during the final measurement."
     return Finding.of(True, reason, main=main, unjudged=True)
