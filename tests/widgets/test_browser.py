@@ -140,6 +140,7 @@ def test_plan_start_stop_reattach_resume_and_report_in_jupyterlab(lab, page, tmp
     click("Try it")
     expect(field("Metric")).to_have_value("ms")
     expect(field("Checks")).to_have_value("make test")
+    field("Scope").fill("")
     field("Tracked files").select_option("src/")
     expect(field("Scope")).to_have_value("/src/")
     field("Proposer").select_option(label="A folder of patches")
@@ -264,8 +265,9 @@ def test_a_whole_plan_by_keyboard_and_then_a_block_and_rulings(lab, page):
         re.compile("A benchmark of mine")
     )
     write("Metric", "ms")
-    press("Proposer", "a")  # which would add a cell
-    press("Proposer", "m")  # which would turn this one into Markdown
+    write("Scope", "src/")
+    press("Proposer", "m")  # which would turn this cell into Markdown
+    press("Proposer", "b")  # which would add one
     expect(page.get_by_label("Proposer", exact=True)).to_have_value("Me, by hand")
     press("Budget and thresholds")
     expect(page.get_by_label("Most experiments")).to_be_visible()
