@@ -66,12 +66,20 @@ class Search:
     def run(self, line: Sequence[str]) -> Findings:
         """Search a line of commits, from the good one to the bad one."""
         whole = self._step(Question(line[0], line[-1]))
-        if whole.comparison and not whole.loses and whole.loss_pct > self._least_pct / 2:
-            whole = self._step(Question(line[0], line[-1], attempt=1))  # It is unclear.
         self.found.whole = whole
-        if whole.loses:
-            self._narrow(list(line), whole)
+        if whole.comparison:
+            self._follow(list(line), whole)
         return self.found
+
+    def _follow(self, line: list[str], step: Step) -> None:
+        """Search a line that leans to a loss, or that gains, since a gain may cover a loss."""
+        assert step.comparison
+        gains = (step.comparison.low_pct or 0) > self._least_pct / 2
+        if self._leans_to_a_loss(step) or (gains and len(line) > 2):
+            self._narrow(line, step)
+
+    def _leans_to_a_loss(self, step: Step) -> bool:
+        return step.loses or step.loss_pct > self._least_pct / 2
 
     def _step(self, question: Question) -> Step:
         step = self._ask(question)
@@ -92,9 +100,9 @@ class Search:
                 continue
             culprits, spread = len(self.found.culprits), len(self.found.spread)
             for part, step in zip(parts, steps, strict=True):
-                if step.loses:
-                    self._narrow(part, step)
-            if len(self.found.culprits) == culprits and self._note_if_real(line, self.found.spread):
+                self._follow(part, step)
+            unexplained = self._leans_to_a_loss(whole) and len(self.found.culprits) == culprits
+            if unexplained and self._note_if_real(line, self.found.spread):
                 del self.found.spread[spread:-1]  # They are parts of this one.
             return
         self._note_culprit(line)
@@ -108,7 +116,8 @@ class Search:
                     steps[index] = self._step(Question(part[0], part[-1], attempt))
                     if not steps[index].comparison:
                         return None
-            if sum(step.loss_pct for step in steps if step.loses) >= ACCOUNTED * whole.loss_pct:
+            shown_pct = sum(step.loss_pct for step in steps if step.loses)
+            if not whole.loses or shown_pct >= ACCOUNTED * whole.loss_pct:
                 break
         return steps
 

@@ -61,3 +61,8 @@ def test_broken_commits_are_skipped_and_stay_suspects_beside_the_loss(broken, gu
     (culprit,) = found.culprits
     assert str(guilty) in culprit.commits and {*map(int, culprit.commits[:-1])} <= broken
     assert {*map(int, found.skipped)} <= broken
+
+
+def test_a_loss_is_found_under_a_larger_gain():
+    found, _ = searched([0] * 9 + [5, 0, -20] + [0] * 9)
+    assert [culprit.new for culprit in found.culprits] == ["10"] and not found.spread
