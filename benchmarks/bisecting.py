@@ -83,14 +83,15 @@ if __name__ == "__main__":
     parser.add_argument("statement")
     parser.add_argument("--end", default="HEAD", help="the last of the commits")
     parser.add_argument("--commits", type=int, default=30)
-    parser.add_argument("--trials", type=int, default=20, help="half as many with two losses")
-    parser.add_argument("--peer-trials", type=int, default=10)
+    parser.add_argument("--trials", type=int, default=20, help="with one loss, and with none")
+    parser.add_argument("--double-trials", type=int, default=5, help="with two losses")
+    parser.add_argument("--peer-trials", type=int, default=5)
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         trees = prepare(work := Path(folder), options)
         for losses in (1, 0, 2):
             rows = {"bisect": [], "asv find": []}
-            for trial in range(options.trials // max(losses, 1)):
+            for trial in range(options.double_trials if losses == 2 else options.trials):
                 planted = random.sample(range(1, len(trees)), losses)
                 commits = history(work / "repo", trees, planted, options)
                 with_peer = losses < 2 and trial < options.peer_trials  # It names only one.
