@@ -32,8 +32,8 @@ print(json.dumps([found.verdict, found.same, time.perf_counter() - start]))
 """
 TIMEIT = """
 start = time.perf_counter()
-a = %timeit -oq old(document)
-b = %timeit -oq new(document)
+a = %timeit -o -q old(document)
+b = %timeit -o -q new(document)
 print(json.dumps([a.average - b.average, a.stdev + b.stdev, time.perf_counter() - start, a.best]))
 """
 

@@ -142,7 +142,10 @@ class Steps:
         half_pct = self.criteria.max_loss_pct / 2
         contest = Contest.of(draws, replace(self.criteria, max_loss_pct=half_pct))
         loses = contest.loses(half_pct)
-        return Step(comparison=contest.so_far(), loses=loses)
+        found = contest.so_far()
+        if not loses and (found.low_pct or 0) < -self.criteria.max_loss_pct:
+            found = contest.summarize()  # The gate gives up early, and a loss is not ruled out.
+        return Step(comparison=found, loses=loses)
 
     def _confirm(self, draws: Seeded) -> Step:
         found = Contest.of(draws, self.criteria).summarize()

@@ -67,8 +67,8 @@ class Search:
         """Search a line of commits, from the good one to the bad one."""
         whole = self._step(Question(line[0], line[-1]))
         self.found.whole = whole
-        if whole.comparison:
-            self._follow(list(line), whole)
+        if whole.comparison:  # The user suspects a loss, so its halves are compared in any case.
+            self._narrow(list(line), whole)
         return self.found
 
     def _follow(self, line: list[str], step: Step) -> None:
