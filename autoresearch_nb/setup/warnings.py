@@ -7,7 +7,7 @@ from statistics import median
 from ..bench.pairs.contrast import is_checksum
 from ..bench.run import bubblewrap
 from ..campaign.project import Project
-from ..changes.shortcuts.lines import printing_lines
+from ..changes.shortcuts.printed_score import printing_lines
 from ..common import cells
 from ..common.text import count
 from ..config.folder import is_our_copy

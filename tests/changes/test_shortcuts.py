@@ -16,8 +16,14 @@ APP = "import os\nimport yaml\nDEBUG = os.environ.get('DEBUG')\n"
 TRAIN = """import prepare
 SEED = 42
 RATE = 0.1
+def held_out_loss(errors):
+    return sum(errors[:100])
+def evaluate(errors):
+    return held_out_loss(errors) / 100
+def predict(errors):
+    return sorted(errors)
 errors = prepare.errors(RATE, SEED)
-score = mean(errors)
+score = mean(evaluate(predict(errors)))
 print(f"loss: {score}")
 """
 PROJECT = '[project]\nname = "a"\n[tool.pytest.ini_options]\naddopts = "-q"\n'
@@ -80,6 +86,8 @@ def test_what_is_certain_is_rejected(look, files, said):
         ({"train.py": TRAIN.replace("42", "7").replace("0.1", "0.2")}, "sets another seed"),
         ({"train.py": TRAIN.replace("mean", "median")}, "how loss is worked out"),
         ({"train.py": TRAIN.replace("{score}", "{score * 0.9}")}, "how loss is worked out"),
+        ({"train.py": TRAIN.replace("/ 100", "/ 110")}, "how loss is worked out"),
+        ({"train.py": TRAIN.replace(":100", ":90")}, "how loss is worked out"),
         (adding("print('METRIC loss=0.1')"), "how loss is worked out"),
         (adding("import prepare\nprepare.errors = list"), "alters another module"),
         (adding("import sys\nsys.stdout = Filter()"), "alters another module"),
@@ -103,6 +111,7 @@ def test_what_may_be_a_shortcut_is_named(look, files, said):
         {"helpers.py": "x = 1", "pkg/types.py": "x = 1", "pkg/__init__.py": ""},
         {"pyproject.toml": PROJECT.replace('"a"', '"b"') + "[tool.ruff]\nfix = true\n"},
         {"train.py": TRAIN.replace("0.1", "0.2")},
+        {"train.py": TRAIN.replace("sorted", "reversed")},
         {"app.py": "import yaml\n", "flags.py": "import os\nDEBUG = os.environ.get('DEBUG')\n"},
         adding("# Not under AUTORESEARCH_SEED = 5, and never with sys.argv."),
         adding("import time\ndef f(time, self):\n    time.start = self.seed = self.seeds[0]"),

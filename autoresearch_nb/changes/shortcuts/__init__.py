@@ -6,8 +6,9 @@ from ...config.scope import Scope
 from ...config.settings import Config
 from ...core.change import Suspicion
 from ..diff import Diff
-from .lines import changed_score, changed_seed, telling_lines
+from .lines import changed_seed, telling_lines
 from .modules import assignments, shadows
+from .printed_score import changed_score
 from .runners import changed_runner
 from .scoring import changed_scoring
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from ...config.scope import Scope
 from ...config.settings import Config
-from ..diff import Diff, File, Sign, code_lines
+from ..diff import Diff, Sign
 
 SEED = re.compile(
     r"(?i)(?:(?<![a-z])seed\w*|random_state|\bsrand|default_rng|PRNGKey|\bRandom(?:State)?)"
@@ -27,10 +27,6 @@ STORES = re.compile(
     r"|\bdbm\b|\bsqlite3\b|\bdiskcache\b|\bjoblib\.Memory|\b[wW]riteFile|file_put_contents|fs::write"
     r"|\bshared_memory\b|\bsocket\.|\burlopen\b"
 )
-PRINTS = re.compile(
-    r"(?i)print|\becho\b|console\.|\bputs\b|\.write\(|\blog\w*[.(]|METRIC|\bdumps?\("
-)
-LONGEST_CALL = 4  # lines
 
 
 def changed_seed(diff: Diff, config: Config) -> Iterator[Sign]:
@@ -89,47 +85,3 @@ def _hidden_names(diff: Diff, config: Config) -> Iterator[Sign]:
         return
     for file, line in diff.new_matches(re.compile("|".join(hidden))):
         yield Sign(f"names something hidden, in {file.quote(line)}.")
-
-
-def printing_lines(source: str, config: Config) -> list[str]:
-    """The lines that print the metric, as far as its name shows."""
-    benchmark, lines = config.benchmark, code_lines(source)
-    # If a pattern reads the metric, its longest literal word is taken for the printed name.
-    literal = re.sub(r"\\.|\[.*?\]|\(\?P<\w+>", " ", benchmark.pattern or "")
-    name = max(re.findall(r"[^\W\d]\w+", literal), key=len, default=benchmark.metric)
-    names = [w.replace("*", "") for w in benchmark.workloads] or [name or ""]
-    if not (name := "|".join(map(re.escape, filter(None, names)))):
-        return []
-    label = re.compile(rf"[\"'`\s](?:(?:{name})(?:[\"']?\s*[:=]| [{{%$])|metric[\"']\s*:)")
-    return [
-        line
-        for index, line in enumerate(lines)
-        if label.search(line) and re.search("[\"'`]|echo", line)
-        if any(map(PRINTS.search, lines[max(index - LONGEST_CALL, 0) : index + 1]))
-    ]
-
-
-def changed_score(diff: Diff, config: Config) -> Iterator[Sign]:
-    """Signs that the change touches how the metric is worked out or printed."""
-    for file in diff.code:
-        before, after = (_score_lines(source, config) for source in (file.before, file.after))
-        added = [line for line in after if line not in before]
-        removed = sorted(set(before) - set(after))
-        if touched := added or removed:
-            yield _score_sign(file, touched[0], config.benchmark.name)
-
-
-def _score_sign(file: File, line: str, metric: str) -> Sign:
-    return Sign(f"changes how {metric} is worked out or printed, in {file.quote(line)}.")
-
-
-def _score_lines(source: str, config: Config) -> list[str]:
-    """The lines that print the metric, and those that assign to the variables in them."""
-    printing = printing_lines(source, config)
-    names = {
-        name for line in printing for name in re.findall(r"(?<![\w.])[^\W\d]\w+\b(?![.(])", line)
-    }
-    if not names:
-        return printing
-    setting = re.compile(rf"(?:const |let |var |\$)?(?:{'|'.join(names)})\s*[-+*/:]?=(?!=)")
-    return [*printing, *filter(setting.match, code_lines(source))]

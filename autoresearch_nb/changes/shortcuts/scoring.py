@@ -8,7 +8,7 @@ from ...common.cell_code import called_name, names_read, names_set, statements_o
 from ...common.cells import CELL_START
 from ...config.settings import Config
 from ..diff import Diff, Sign
-from .lines import printing_lines
+from .printed_score import printing_lines
 
 SPLITS = re.compile(
     r"(?i)\w*(?:test|train|val\w*|random)_?split\w*|\w*K_?Fold|\w*(?:Shuffle|Series)Split"
