@@ -4,7 +4,7 @@ import json
 from os.path import commonprefix
 
 from ..bench.results import Difference
-from ..common.text import last_part, one_line
+from ..common.text import last_line, last_part, one_line
 from .cases import Cases, Key, agree, parting_of
 from .probe import ProbeSeed
 from .snippet import readable, snippet
@@ -27,12 +27,18 @@ def difference_at(
         return write(json.loads(cases.result(key))) if key in cases.lines else cases.result(key)
 
     base, candidate = excerpts(shown(expected), shown(actual))
-    if actual.failure and key not in actual.lines:
-        candidate = f"{candidate}\n{last_part(actual.output, 1000)}".strip()
+    output = actual.output if actual.failure and key not in actual.lines else ""
+    if output:
+        candidate = f"{candidate}\n{last_part(output, 1000)}".strip()
     if len(written) > LONGEST_INPUT:
         written = one_line(written, 2000)
     found = Difference(
-        input=written, base=base, candidate=candidate, python=python, **seed._asdict()
+        input=written,
+        base=base,
+        candidate=candidate,
+        python=python,
+        last_words="" if actual.lines else one_line(last_line(output), 200),
+        **seed._asdict(),
     )
     lines = expected.lines[key], actual.lines.get(key, "")
     if key not in actual.lines or not (parted := parting_of(*lines, tolerance)):

@@ -10,7 +10,7 @@ from ..bench.canary.breaking import broken
 from ..bench.results import Difference, Probed
 from ..common.errors import Unnoticed
 from ..common.keys import redact
-from ..common.text import one_line
+from ..common.text import last_line, one_line
 from .cases import Cases
 from .differ import Differ
 from .focus import focus_of
@@ -98,7 +98,7 @@ class ProbingBench(Bench):
 
 def _why_none(cases: Cases) -> str:
     """Why the tests' calls gave no case."""
-    problem = cases.complaints.strip().rpartition("\n")[2].strip('"')
+    problem = last_line(cases.complaints).strip('"')
     if cases.failure or problem.startswith("`import"):
         cause = one_line(redact(problem), 200) or cases.failure
         return f"The tests' calls could not be made again: {cause}."

@@ -73,12 +73,15 @@ class Difference(Frozen):
     python: str = ""  # lines that give the result, if the case can be written so
     only_rounding: bool = False
     after_others: bool = False  # it shows only after other cases have run
+    last_words: str = ""  # of the probe, if it failed on the candidate before any case
 
     @property
     def reason(self) -> str:
         """The difference in one sentence. It may reach a brief, so it hides a holdout's input."""
         if self.scenario == "holdout":
             return "The result differs for an input of the holdout."
+        if self.last_words:
+            return f"The probe fails with this change: {self.last_words}"
         if self.source == "tests":
             call = one_line(call_in(self.python), 100)
             return f"The result differs for `{call}`, a call like the tests' own."
@@ -88,6 +91,9 @@ class Difference(Frozen):
         if re.fullmatch(r'\{"\$sample": \[\d+\]\}', self.input):
             place = f", at {self.place}" if self.place not in ("", "result") else ""
             return f"The result differs for a whole input, like those that are timed{place}."
+        if self.python:
+            given = call_in(self.python).removeprefix("target(").removesuffix(")")
+            return f"The result differs for the input `{one_line(given, 80)}`."
         shown = self.input if len(self.input) <= 80 else one_line(self.input, 80)
         return f"The result differs for the input {shown}."
 

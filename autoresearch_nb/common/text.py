@@ -45,6 +45,10 @@ def last_part(text: str, size: int) -> str:
     return text if len(data) <= size else "[cut]\n" + data[-size:].decode(errors="ignore")
 
 
+def last_line(text: str) -> str:
+    return text.strip().rpartition("\n")[2]
+
+
 def slug(text: str, size: int = 40) -> str:
     """Turn text into a part of a file or branch name."""
     letters = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode().lower()

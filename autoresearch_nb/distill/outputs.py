@@ -13,7 +13,7 @@ from ..campaign.measurer import Measurer
 from ..campaign.project import Project
 from ..common import cells
 from ..common.keys import redact
-from ..common.text import one_line
+from ..common.text import last_line, one_line
 from ..ledger.records import Distilled
 
 
@@ -66,5 +66,5 @@ def _execute(bench: Bench, commit: str, name: str) -> tuple[bytes, str]:
         tree.tidy()
         if result.ok and copy.is_file():
             return redact(copy.read_text(errors="replace")).encode(), "changed its own cells"
-    said = one_line(redact(result.stderr).strip().rpartition("\n")[2], 300)
+    said = one_line(last_line(redact(result.stderr)), 300)
     return b"", said if said.startswith("failed") else result.ending

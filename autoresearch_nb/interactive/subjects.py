@@ -90,7 +90,6 @@ def _timed(name: str, source: str, carried: Carried, rule: str) -> Subject:
     settings = {
         "goal": f"Make {carried.name or 'the cell'} faster, with the same results",
         "constraints": [rule, defined],
-        "checks": [f"{PYTHON} -m py_compile {SUBJECTS[carried.kind]}"],
         "behaviour.tests": False,
         "benchmark.command": COMMAND,
         "benchmark.metric": "time_ms",

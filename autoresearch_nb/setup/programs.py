@@ -13,6 +13,7 @@ from ..bench.run.role import Role
 from ..bench.settings import Recipe
 from ..bench.workspace import Workspace
 from ..common.commands import command_words, scripts_of
+from ..common.text import last_line
 from ..ledger.records import Program
 
 PYTHON = re.compile(r"(?:[\w./~-]*/)?(?:python|pypy)[\d.]*")
@@ -52,7 +53,7 @@ def find_programs(recipe: Recipe, tree: Workspace) -> list[Program]:
 def _ask(name: str, executor: Executor) -> Program | None:
     """Ask a Python for its version and path, which a shim or a link hides. None if that fails."""
     asked = executor.run(Role.CHECK, f"{name} -I -c '{ASK}'", 60)
-    version, _, path = asked.stdout.strip().rpartition("\n")[2].partition(" ")
+    version, _, path = last_line(asked.stdout).partition(" ")
     path = path.removeprefix(f"{executor.root}/")
     return Program(name=name, path=path, version=version) if asked.ok else None
 

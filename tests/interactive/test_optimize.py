@@ -33,9 +33,13 @@ def test_a_function_gets_faster_and_a_second_call_resumes(tmp_path):
     total = namespace["total"]
     inputs, wrong = [([*range(500)],)], "def total(numbers):\n    return 124750\n"
     right = "def total(numbers):\n    return sum(numbers)\n"
-    work = optimize(total, inputs=inputs, proposer=in_turn(wrong, right), settings=QUICK)
+    proposer = in_turn("def total(:", wrong, right)
+    work = optimize(total, inputs=inputs, proposer=proposer, settings=QUICK)
     assert isinstance(work, Campaign) and work.verify() and (work.path / "report.html").exists()
-    assert list(work.experiments.status) == ["checks_failed", "keep"]
+    assert list(work.experiments.status) == ["checks_failed", "checks_failed", "keep"]
+    assert "SyntaxError" in work.experiments.reason.iloc[0] and "$" not in repr(work.experiments)
+    rows = {row["name"]: row["state"] for row in work.status()["distill"]["assurance"]}
+    assert rows["checks"] == "not_checked"
     assert work.best([1, 2]) == 3 and inspect.getsource(work.best) == right
     assert "-def repeated(numbers):" in work.diff and "+    return sum(numbers)" in repr(work)
     again = optimize(total, inputs=inputs, proposer=in_turn(), settings=QUICK)

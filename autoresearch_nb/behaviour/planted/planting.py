@@ -14,6 +14,7 @@ from ...bench.results import Planted
 from ...bench.run.role import Role
 from ...bench.workspace import Workspace
 from ...common.file_kinds import is_source, is_test
+from ...common.text import last_line
 from ..cases import Key, agree
 from ..changed import hunks_by_file
 from ..probe import Probe, ProbeSeed
@@ -121,7 +122,7 @@ class _Batch:
             for key, line in self.sound.items()
             if key not in cases.lines or not agree(line, cases.lines[key], tolerance)
         }
-        last_words = cases.output.strip().rpartition("\n")[2]
+        last_words = last_line(cases.output)
         said = [cases.result(key) if key in cases.lines else last_words for key in found]
         if found and all(map(NONSENSE.match, said)):
             raise _Nonsense

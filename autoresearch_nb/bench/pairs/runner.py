@@ -15,7 +15,7 @@ from statistics import fmean
 
 from ...common.errors import UnclearDirection
 from ...common.keys import redact
-from ...common.text import one_line
+from ...common.text import last_line, one_line
 from ...core.criteria import GEOMEAN
 from ...core.meaning import direction_of, is_clocked
 from ...core.stats.runs import EXAMPLES, Run, Scenario
@@ -299,7 +299,7 @@ class Runner:
 
     def _ending(self, result: process.Result) -> str:
         """How a failed run ended. For a notebook, our runner's last line may say it better."""
-        said = one_line(result.stderr.strip().rpartition("\n")[2], 300)
+        said = one_line(last_line(result.stderr), 300)
         if self.benchmark.notebook and result.exit_code == 1 and said.startswith("failed"):
             return redact(said).rstrip(".")
         return result.ending
