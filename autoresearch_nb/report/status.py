@@ -108,6 +108,8 @@ def experiment_line(e: Experiment, now: SegmentHistory) -> str:
     elif times := factor(now, e.comparison):
         line += f"  [{times}]"
     details = [e.comparison.moved if e.comparison else "", values_of_a_discard(e)]
+    if e.status == "crash":
+        details.append(text.one_line(text.last_line(e.trial.output), 200))
     return f"\n{'':18}".join([line, *filter(None, details)])
 
 
@@ -136,6 +138,8 @@ def summary_line(history: History) -> str:
     tally = f"{text.count(len(now.experiments), 'experiment')}, {len(now.kept)} kept"
     if now.accepted:
         tally += f", {len(now.accepted)} accepted"
+    if dropped := len(now.rulings) - len(now.accepted):
+        tally += f", {dropped} dropped by you"
     if now.distilled and now.fates:
         # Distill's own simplification has number 0, and is no experiment.
         survivors = [fate for fate in now.distilled.survivors if fate.number]

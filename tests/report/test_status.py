@@ -70,3 +70,11 @@ def test_a_command_in_a_reason_is_set_as_code(project):
     project.patch({"src/d.sh": "broken=1\n"}).loop()
     summary = project.campaign.show("experiments").data.partition("</summary>")[0]
     assert ">sh tests/check.sh</code>" in summary and "`" not in summary
+
+
+def test_the_list_gives_a_crash_its_last_words_and_the_tally_counts_what_the_user_dropped(project):
+    crash = "1; [ $0 = tests/check.sh ] || { echo 'MemoryError: too wide' >&2; exit 1; }"
+    project.patch(a=50).patch(b=50).patch(c=crash).loop()
+    project.campaign.drop(2, "Too clever")
+    said = repr(project.campaign)
+    assert "2 kept, 1 dropped by you" in said and "MemoryError: too wide" in said
