@@ -73,7 +73,7 @@ def _proposer() -> Choice:
         settings = {"proposer.kind": "agent", "proposer.agent": agents[0]}
         why = "It is installed, and uses your login."
         return Choice("Proposer", PRESETS[agents[0]].title, why, settings)
-    why = "No coding agent is installed. For another proposer, see `init --help`."
+    why = "No coding agent is installed. A model, a script or a search can also propose."
     return Choice("Proposer", "you, by hand", why, {"proposer.kind": "manual"})
 
 

@@ -20,7 +20,7 @@ MOST_PASSES = 30
 LONGEST_TEST_S = 5
 CAVEAT = (
     "Tests may not resemble real use, so a gain here may not be one there. If you have a slow "
-    "command, give it with --from."
+    "command, measure that instead: `init --from COMMAND`, or under Measure in the form."
 )
 
 
