@@ -1,6 +1,5 @@
 """One campaign's part of the form. Apart from unsaved typing, it shows what is on disk."""
 
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -9,10 +8,10 @@ from typing import Any
 
 import ipywidgets as w
 
-from ..common.errors import ConfigError, InputError, UnclearDirection
+from ..common.errors import ConfigError, InputError
 from ..common.file_kinds import is_test
 from ..common.text import one_line
-from ..config.editing import assign, merged_list, setting_at
+from ..config.editing import assign, setting_at
 from ..config.file import load_config, read_settings
 from ..config.fingerprint import changed_parts
 from ..config.folder import Folder
@@ -31,12 +30,11 @@ from .fields import LOOK, WIDE, Field
 from .form_fields import USED_BY, first_fields, folded_fields
 from .implied import Thresholds
 from .lifetime import discard, discarded_on_error
+from .saving import changed_settings, field_at_fault, merged_lists
 from .script import FOUND, Script
 from .sources import Sources
 
 MOST_OFFERED = 3000
-ALWAYS_WRITTEN = ("proposer.kind", "proposer.agent")  # whenever the kind is changed
-FIELD_OF_SECTION = {"proposer": "proposer.kind", "benchmark": "benchmark.command"}
 OUTDATED = "The settings have changed. Run preflight again."
 
 
@@ -276,38 +274,17 @@ class Page:
         """The settings to write: only those typed, so that edits of the file are not undone."""
         values = self._values()
         saved = read_settings(self.folder.config) if self.folder else {}
-        settled = self._merged_lists(values, saved) if self.folder else {}
-        if values["benchmark.metric"] != self.loaded.get("benchmark.metric"):
-            _require_direction(values)
-        for key, value in settled.items():
-            values[key] = value
+        merged = merged_lists(self.loaded, values, saved) if self.folder else {}
+        changes = changed_settings(self.loaded, values | merged)
+        for key, value in merged.items():
             self.fields[key].set(value)
-        switched = values["proposer.kind"] != self.loaded.get("proposer.kind")
-        return {
-            key: value
-            for key, value in values.items()
-            if value != self.loaded.get(key) or (switched and key in ALWAYS_WRITTEN)
-        }
-
-    def _merged_lists(self, values: dict[str, Any], saved: dict[str, Any]) -> dict[str, Any]:
-        """Each list that was edited both here and in the file, with both edits made."""
-        merged = {}
-        for key, typed in values.items():
-            loaded, now = self.loaded.get(key), setting_at(saved, key)
-            if typed != loaded and now != loaded and isinstance(now or loaded, list):
-                merged[key] = merged_list(loaded or [], typed or [], now or []) or None
-        return merged
+        return changes
 
     def _mark(self, error: ConfigError) -> list[str]:
         """Put each problem beside its field, and return the lines to show beside the buttons."""
         without_field, marked = [], []
         for key, problem in error.problems.items():
-            if key in FIELD_OF_SECTION:  # Such a problem names the key that is at fault.
-                named = (f"{key}.{word}" for word in re.findall(r"`(\w+)`", problem))
-                key = next((each for each in named if each in self.fields), FIELD_OF_SECTION[key])
-            # A key such as `checks.0` belongs to the field `checks`.
-            home = next((name for name in self.fields if f"{key}.".startswith(f"{name}.")), None)
-            if not home:
+            if not (home := field_at_fault(key, problem, self.fields)):
                 without_field.append(f"{key}: {problem}")
                 continue
             field = self.fields[home]
@@ -365,14 +342,6 @@ def _preflight_state(dashboard: Dashboard, passed: bool) -> State:
     if begun and passed and not (running or state.bad):
         return State("Preflight passed.")
     return state
-
-
-def _require_direction(values: dict[str, Any]) -> None:
-    """An evident direction stays unwritten, so that it follows the name if that is corrected."""
-    try:
-        create.implied_settings(values)
-    except UnclearDirection:
-        raise ConfigError({"benchmark.direction": "the name does not say. Choose."}) from None
 
 
 def _offered_paths(repository: Repository) -> list[str]:
