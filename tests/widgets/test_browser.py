@@ -2,6 +2,7 @@ import os
 import re
 import shutil
 import subprocess
+import tomllib
 import urllib.request
 from contextlib import suppress
 from pathlib import Path
@@ -10,6 +11,7 @@ import pytest
 from helpers import free_port, needs, wait_for
 from playwright.sync_api import expect, sync_playwright
 from sample import CLI, Project
+from scripts import play
 
 pytestmark = needs("chromium")
 expect.set_options(timeout=120_000)
@@ -296,3 +298,124 @@ def test_a_whole_plan_by_keyboard_and_then_a_block_and_rulings(lab, page):
     expect(page.get_by_role("button", name="Accept it")).to_be_visible()
     expect(page.get_by_role("button", name="Drop it")).to_be_hidden()
     photograph(page, "blocked")
+
+
+HAND_WRITTEN = """# Mine
+goal = '''One
+two'''
+scope = ["src/"]
+checks = ["sleep 600"]
+
+[budget]
+max_iterations = 5
+
+# How it is timed
+[benchmark]
+command = "sh measure.sh"
+metric = "ms"
+
+[proposer]
+kind = "search"
+parameters = [
+  { file = "src/a.sh", name = "a", low = 1, high = 512 },  # wide
+  { file = "src/b.sh", name = "b", choices = ["1", "a,b"] },
+]
+
+[sandbox]
+network = true
+""".replace("\n", "\r\n")
+
+
+def test_editing_a_hand_written_file_in_jupyterlab(lab, page):
+    project, url = lab
+    project.folder.mkdir(parents=True)
+    (file := project.folder / "campaign.toml").write_bytes(HAND_WRITTEN.encode())
+
+    def click(name):
+        page.locator(".jupyter-button", has_text=name).locator("visible=true").click()
+
+    def field(name):
+        return page.get_by_label(name, exact=True).locator("visible=true")
+
+    page.goto(url)
+    run_the_notebook(page)
+    click("Safeguards")
+    expect(field("Sandbox")).to_have_value("Where possible")
+    click("Budget and thresholds")
+    field("Metric").fill("accuracy")
+    expect(field("Least gain, %")).to_have_value("0.1")
+    field("Metric").fill("ms")
+    expect(field("Least gain, %")).to_have_value("")
+    field("Measure").select_option(label="Write one from a template: python")
+    expect(field("Command")).to_have_value(re.compile("bench.py"))
+    field("Measure").select_option(index=0)
+    expect(field("Command")).to_have_value("sh measure.sh")
+
+    field("Most experiments").fill("many")
+    click("Save")
+    expect(page.get_by_text("Correct the marked fields: Most experiments.")).to_be_visible()
+    field("Most experiments").fill("")
+    expect(page.get_by_text(re.compile("marked fields|Most experiments:"))).to_have_count(0)
+    field("Goal").fill("One\ntwo\nthree")
+    field("From").fill("2")
+    field("Choices").fill(f"{field('Choices').input_value()}, 3")
+    click("Save")
+    expect(page.get_by_text("Saved autoresearch/c/campaign.toml")).to_be_visible()
+    photograph(page, "hand-written")
+    saved, expected = file.read_bytes().decode(), tomllib.loads(HAND_WRITTEN)
+    expected["goal"], expected["budget"] = "One\ntwo\nthree", {}
+    ranged, listed = expected["proposer"]["parameters"]
+    ranged["low"], listed["choices"] = 2, ["1", "a,b", 3]
+    assert {"budget": {}} | tomllib.loads(saved) == expected
+    assert saved.count("\n") == saved.count("\r\n") and "\\n" not in saved
+    assert "high = 512 },  # wide" in saved and "# How it is timed" in saved
+
+    field("Proposer").select_option(label="Me, by hand")
+    click("Run preflight")
+    expect(page.get_by_text("checking: sleep 600")).to_be_visible()
+    click("Stop preflight")
+    expect(page.get_by_text("interrupted").first).to_be_visible()
+    field("Checks").fill("make test")
+    click("Run preflight")
+    expect(page.get_by_text("Preflight passed. It starts from commit")).to_be_visible()
+    commit = project.commit({"later": ""})
+    expect(page.get_by_text(f"Start takes your new commit {commit[:7]}")).to_be_visible()
+
+
+def test_crashes_costs_and_rulings_in_jupyterlab(lab, page):
+    project, url = lab
+    crash = "1; [ $0 = tests/check.sh ] || exit 1"
+    play(
+        project.configure(),
+        (50, {"description": "Halve a", "cost_usd": 0.25}),
+        ({"b": 101}, {"description": "Clearer b", "cost_usd": 0.25}),
+        ({"c": 50}, {"description": "Halve c", "tokens": 9}),
+        *[(f"{n}{crash}", {"description": f"Crash {n}", "cost_usd": 0}) for n in range(20)],
+    )
+    project.campaign.distill()
+    project.campaign.finalize()
+
+    def said(words):
+        return page.get_by_text(words).first
+
+    def rule(experiment, button, reason):
+        page.get_by_label("Experiment", exact=True).select_option(label=experiment)
+        page.get_by_label("Your reason").fill(reason)
+        page.get_by_role("button", name=button).click()
+        expect(said(f"by the user: {reason}")).to_be_visible()
+        expect(page.get_by_role("button", name=button)).to_be_hidden()
+        expect(said("Finished.")).to_be_visible()
+
+    page.goto(url)
+    run_the_notebook(page)
+    expect(said("Finished.")).to_be_visible()
+    expect(said("git merge autoresearch/c-final")).to_be_visible()
+    expect(said("cost $0.500, and 1 call of unknown cost")).to_be_visible()
+    expect(page.get_by_text("Fix the cause")).to_have_count(0)
+    rule("3. Halve c", "Drop it", "Too clever")
+    rule("2. Clearer b", "Accept it", "Easier to read")
+    for description, standing in (("Halve c", "dropped"), ("Clearer b", "accepted")):
+        expect(page.get_by_role("row").filter(has_text=description).last).to_contain_text(standing)
+    expect(page.get_by_text("Distill dropped")).to_have_count(0)
+    assert (project.final("b"), project.final("c")) == ("b=101", "c=100")
+    photograph(page, "rulings")
