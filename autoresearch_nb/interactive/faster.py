@@ -22,6 +22,8 @@ from .sameness import Comparer, Sameness
 
 CAUTION = 2  # half of the gate's usual error rate, since this is asked often
 SMALLEST_PCT = 1  # Where two copies of one function lie in memory can make less of a difference.
+# Shares of a repeated call's saving that the first call has. Warm-up alone can take a part of it.
+LEAST_SHARE, WHOLE_SHARE = 0.5, 0.85
 
 
 @dataclass(frozen=True, repr=False)
@@ -104,19 +106,29 @@ def _compared(draws: Timed, metric: str) -> Comparison:
 def _judged(draws: Timed) -> tuple[Comparison, str]:
     """The comparison, and a note on it. A gain that only repeated calls have does not count."""
     found = _compared(draws, METRIC)
-    if found.verdict == "better" and (found.gain_pct or 0) >= LIKE_A_CACHE_PCT:
+    old, new = (text.span(median(side) / 1000) for side in zip(*found.pairs, strict=True))
+    notes = [f"A call took {old}, and takes {new}.", *found.warnings]
+    is_large = found.verdict == "better" and (found.gain_pct or 0) >= LIKE_A_CACHE_PCT
+    if is_large and _first_call_tells(draws):
         first = _compared(draws, METRIC + FIRST_CALL)
-        if first.verdict != "better" and _first_call_tells(draws):
+        share = _saved_ms(first) / _saved_ms(found)
+        if first.verdict != "better" or share < LEAST_SHARE:
             repeated = text.times_as_fast(found.gain_pct or 0)
             return first, f"That is the first call. On the same input again, it is {repeated}."
-    old, new = (text.span(median(side) / 1000) for side in zip(*found.pairs, strict=True))
-    return found, " ".join([f"A call took {old}, and takes {new}.", *found.warnings])
+        if share < WHOLE_SHARE:
+            notes.append(f"The first call is only {text.times_as_fast(first.gain_pct or 0)}.")
+    return found, " ".join(notes)
+
+
+def _saved_ms(found: Comparison) -> float:
+    """The time saved. Unlike a percentage, it leaves out the warm-up that both sides have."""
+    return median(old - new for old, new in found.pairs)
 
 
 def _first_call_tells(draws: Timed) -> bool:
     """Whether the first call is long enough to tell. A very short one is all overhead."""
-    old, _ = draws.pair(0)
-    return old[METRIC + FIRST_CALL] < 5 * old[METRIC]
+    olds = [draws.pair(index)[0] for index in range(draws.used)]
+    return median(old[METRIC + FIRST_CALL] / old[METRIC] for old in olds) < 5
 
 
 def _of_time(found: Comparison) -> str:

@@ -83,8 +83,13 @@ def test_what_cannot_be_compared_is_not_called_the_same(old):
     assert found.same is None and "not compared" in repr(found)
 
 
-def test_a_cache_is_judged_by_its_first_call():
-    found = faster(slow_total, functools.cache(slow_total), [(range(5000),)], seconds=3)
+def a_fifth_faster(numbers):
+    return sum(number for number in numbers for _ in range(24)) // 24
+
+
+@pytest.mark.parametrize("cached", [slow_total, a_fifth_faster])
+def test_a_cache_is_judged_by_its_first_call(cached):
+    found = faster(slow_total, functools.cache(cached), [(range(5000),)], seconds=3)
     assert "On the same input again" in repr(found) and found.gain_pct < 80
 
 
