@@ -14,6 +14,7 @@ from ..bench.settings import Recipe
 from ..bench.workspace import CommandFailed
 from ..common.commands import files_named
 from ..common.errors import InputError
+from ..common.file_kinds import is_source, is_test
 from ..common.files import digest, write_file
 from ..common.progress import Progress
 from ..common.text import count, last_part
@@ -43,6 +44,18 @@ def _merged_line(repository: Repository, commit: str) -> list[str]:
     return first_parents(repository, fork, theirs) if fork and theirs else []
 
 
+def _code_commits(repository: Repository, old: str, new: str) -> set[str]:
+    """The commits of a range that change source code, each against its first parent."""
+    options = ["-z", "--format=/%H", "--name-only", "--diff-merges=first-parent"]
+    found, commit = set(), ""
+    for entry in repository.git("log", *options, new, f"^{old}", "--").split("\0"):
+        if entry.startswith("/"):  # as no path in a repository does
+            commit = entry[1:]
+        elif is_source(path := entry.lstrip("\n")) and not is_test(path):
+            found.add(commit)
+    return found
+
+
 def bisect(
     repository: Repository,
     good: str,
@@ -62,7 +75,8 @@ def bisect(
     store = repository.git_dir / "autoresearch-nb-bisect" / f"{stamp}.json"
     with temporary_bench(repository, recipe, campaign, progress) as bench:
         steps = Steps(bench, terms, store, say)
-        found = Search(steps.ask, terms.max_loss_pct, partial(_merged_line, repository)).run(line)
+        with_code, merged = _code_commits(repository, old, new), partial(_merged_line, repository)
+        found = Search(steps.ask, terms.max_loss_pct, with_code, merged).run(line)
         if broken := found.whole.broken:
             store.unlink()
             raise InputError(

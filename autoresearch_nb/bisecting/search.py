@@ -1,7 +1,8 @@
 """Which commits of a line lose. It only asks for comparisons, so it can be tested on plain data."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
+from math import ceil
 from typing import NamedTuple
 
 from ..common.frozen import Frozen
@@ -9,6 +10,7 @@ from ..core.stats.runs import Comparison
 
 TRIES = 3  # at the halves of a range, while they do not account for its loss
 ACCOUNTED = 0.6  # the share of a range's loss that its halves must show
+STRETCHES = 16  # how finely the parts of a range that seem level are searched
 
 
 class Step(Frozen):
@@ -57,26 +59,53 @@ class Search:
         self,
         ask: Callable[[Question], Step],
         least_pct: float,
+        code_commits: Collection[str],
         merged_line: Callable[[str], Sequence[str]] = lambda _: (),
     ) -> None:
-        """`merged_line` gives the commits that a merge brought in, after where they branched."""
+        """`code_commits` are those that change source code, and not just tests or docs.
+
+        `merged_line` gives the commits that a merge brought in, after where they branched.
+        """
         self._ask, self._least_pct, self._merged_line = ask, least_pct, merged_line
+        self._code_commits = code_commits
+        self._stretch = 1  # how many of them a line may hold and still be judged by its ends
         self.found = Findings(Step())
 
     def run(self, line: Sequence[str]) -> Findings:
         """Search a line of commits, from the good one to the bad one."""
         whole = self._step(Question(line[0], line[-1]))
         self.found.whole = whole
+        self._stretch = max(ceil(len(self._places_of_code(line)) / STRETCHES), 1)
         if whole.comparison:  # The user suspects a loss, so its halves are compared in any case.
             self._narrow(list(line), whole)
         return self.found
 
     def _follow(self, line: list[str], step: Step) -> None:
-        """Search a line that leans to a loss, or that gains, since a gain may cover a loss."""
+        """Search a line further, given how its ends compare. A gain in it may cover a loss."""
         assert step.comparison
         gains = (step.comparison.low_pct or 0) > self._least_pct / 2
         if self._leans_to_a_loss(step) or (gains and len(line) > 2):
             self._narrow(line, step)
+        else:
+            self._sweep(line)
+
+    def _sweep(self, line: list[str]) -> None:
+        """Compare a level line stretch by stretch, since a gain and a loss may cancel in it."""
+        cuts = self._places_of_code(line)[self._stretch - 1 : -1 : self._stretch]
+        if not cuts:
+            return
+        start = 0
+        for end in [*cuts, len(line) - 1]:
+            if (step := self._step(Question(line[start], line[end]))).comparison:
+                self._follow(line[start : end + 1], step)
+                start = end
+
+    def _places_of_code(self, line: Sequence[str]) -> list[int]:
+        return [
+            place
+            for place, commit in enumerate(line[1:], 1)
+            if commit in self._code_commits and commit not in self.found.skipped
+        ]
 
     def _leans_to_a_loss(self, step: Step) -> bool:
         return step.loses or step.loss_pct > self._least_pct / 2

@@ -42,6 +42,13 @@ def test_a_loss_in_one_workload_is_followed_into_the_branch_that_a_merge_brought
     assert [commit for commit, _ in culprits(project, good, "--workload", "*")[0]] == [guilty]
 
 
+def test_a_loss_is_found_beside_a_gain_that_makes_up_for_it(project):
+    commits = history(project, "a=120", "a=100")
+    for notes in "123":
+        project.commit({"notes": notes})
+    assert culprits(project, commits[0], "--metric", "ms")[0] == [(commits[1], -20)]
+
+
 def test_it_resumes_without_repeating_a_comparison(project, monkeypatch):
     commits, measure, asked = history(project, "a=100", "a=120", "a=120"), Steps._measure, []
 

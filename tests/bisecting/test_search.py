@@ -1,11 +1,11 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
-from autoresearch_nb.bisecting.search import Search, Step
+from autoresearch_nb.bisecting.search import STRETCHES, Search, Step
 from autoresearch_nb.core.stats.runs import Comparison
 
 
-def searched(losses, broken=(), missed=lambda question: False):
+def searched(losses, broken=(), missed=lambda question: False, code=None):
     """`losses` are each commit's, in percent. Commits are named by their place."""
     asked = []
 
@@ -19,7 +19,8 @@ def searched(losses, broken=(), missed=lambda question: False):
         found = Comparison(verdict="unresolved", runs=2, pairing="duet", **figures)
         return Step(comparison=found, loses=gain < -1)
 
-    return Search(ask, 2).run([str(place) for place in range(len(losses) + 1)]), asked
+    line = [str(place) for place in range(len(losses) + 1)]
+    return Search(ask, 2, {*map(str, code or line)}).run(line), asked
 
 
 @given(st.lists(st.sampled_from([0, 0, 0, 3, 20]), min_size=1, max_size=60))
@@ -32,7 +33,7 @@ def test_exactly_the_commits_that_lose_are_named_in_order(losses):
 
 def test_one_loss_takes_few_comparisons():
     _, asked = searched([0] * 500 + [5] + [0] * 523)
-    assert len(asked) == 22 and asked[-1] == ("500", "501", 0, True)
+    assert len(asked) <= 22 + STRETCHES and ("500", "501", 0, True) in asked
 
 
 def test_an_unclear_step_is_measured_again():
@@ -66,3 +67,14 @@ def test_broken_commits_are_skipped_and_stay_suspects_beside_the_loss(broken, gu
 def test_a_loss_is_found_under_a_larger_gain():
     found, _ = searched([0] * 9 + [5, 0, -20] + [0] * 9)
     assert [culprit.new for culprit in found.culprits] == ["10"] and not found.spread
+
+
+@given(st.dictionaries(st.integers(1, 90), st.sampled_from([-5, 5]), max_size=STRETCHES))
+def test_no_gain_hides_a_loss_where_few_commits_change_code(changes):
+    found, _ = searched([changes.get(at, 0) for at in range(1, 91)], code=changes)
+    assert [int(c.new) for c in found.culprits] == sorted(c for c in changes if changes[c] > 0)
+
+
+def test_a_gain_far_away_hides_no_loss_in_a_long_range():
+    found, _ = searched([5] + [0] * 99 + [-5] + [0] * 899, broken={63})
+    assert [culprit.new for culprit in found.culprits] == ["1"]
