@@ -45,22 +45,25 @@ def planted_detail(planted: Planted) -> str:
 
 def growth_detail(growth: Growth) -> str:
     if growth.loss:
-        return f"Larger input shows a loss. {_costs(growth.loss)}"
+        size = f"With {growth.loss.what} {growth.loss.times:,} times as large"
+        return f"Larger input shows a loss. {size}, {_costs(growth.loss)}"
     if not growth.largest:
         return "No text, list or table in a template's or a test's input could be made larger."
     longest_s = max(each.base_s for each in growth.largest)
     telling = [each for each in growth.largest if 10 * each.base_s >= longest_s]
     worst = max(telling, key=lambda each: (each.final_s or 0) / each.base_s)
-    return f"No loss appears on {count(len(growth.largest), 'larger input')}. {_costs(worst)}"
+    return (
+        f"No loss appears on {count(len(growth.largest), 'larger input')}. Where it fares worst, "
+        f"at {worst.times:,} times the size, {_costs(worst)}"
+    )
 
 
 def _costs(grown: Grown) -> str:
-    size = f"With {grown.what} {grown.times:,} times as large"
     base = f"{duration(grown.base_s)} and {grown.base_mb:.0f} MB"
     if grown.final_s is None:
-        return f"{size}, it fails or hits the cap on time or memory, where the base takes {base}."
+        return f"it fails or hits the cap on time or memory, where the base takes {base}."
     final = f"{duration(grown.final_s)} and {grown.final_mb:.0f} MB"
-    return f"{size}, it takes {final}, and the base {base}."
+    return f"it takes {final}, and the base {base}."
 
 
 def _places(lines: dict[str, list[int]]) -> str:
