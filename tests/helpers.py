@@ -1,5 +1,6 @@
 import shutil
 import socket
+import sys
 import time
 from pathlib import Path
 
@@ -12,6 +13,9 @@ ROOT = Path(__file__).parent.parent
 def needs(*programs):
     missing = [program for program in programs if not shutil.which(program)]
     return pytest.mark.skipif(bool(missing), reason=f"not installed: {', '.join(missing)}")
+
+
+NBVAL = [sys.executable, *"-m pytest -q -p nbval.plugin --nbval-lax --nbval-current-env".split()]
 
 
 def wait_for(condition, seconds=120):

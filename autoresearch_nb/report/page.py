@@ -6,6 +6,7 @@ from pathlib import Path
 from ..common import text
 from ..common.errors import InputError
 from ..common.files import write_file
+from ..common.imports import import_for_notebooks
 from ..config.folder import Folder
 from ..ledger.history import History
 from . import markdown
@@ -24,11 +25,9 @@ def export_html(folder: Folder, notebook: Path) -> Path:
 
     The page holds the notebook's outputs without its code, and lets nothing load or run.
     """
-    import nbformat
-    from nbconvert import TemplateExporter
-
+    nbformat, nbconvert = import_for_notebooks("nbformat"), import_for_notebooks("nbconvert")
     history = read_for_report(folder)
-    exporter = TemplateExporter(
+    exporter = nbconvert.TemplateExporter(
         template_name="base", template_file="page.html.j2", extra_template_paths=[str(TEMPLATES)]
     )
     title = text.without_home(history.now.segment.name)

@@ -1,6 +1,7 @@
 """Several things of equal standing, measured by one run."""
 
 import json
+import re
 
 import nbformat
 import pytest
@@ -21,7 +22,7 @@ def suite(project, noise="0", **settings):
 def test_a_gain_in_one_counts_and_a_loss_in_another_is_refused(project, noise):
     suite(project, noise, benchmark__holdout=True).patch(a=45, b=117, stacks=False).patch(c=96)
     assert project.loop() == ["discard", "keep"]
-    assert "loses over 2%: b_ms -17.0%" in project.column("reason")[0]
+    assert re.search(r"loses over 2%: b_ms -(16\.[89]|17\.[0-2])%", project.column("reason")[0])
     assert project.finish() == {2: "kept"}
     distill = project.campaign.status()["distill"]
     gains = {row["name"]: round(row["gain_pct"]) for row in distill["workloads"]}

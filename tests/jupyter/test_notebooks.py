@@ -3,7 +3,7 @@ import subprocess
 import sys
 
 import pytest
-from helpers import DATA, ROOT
+from helpers import DATA, NBVAL, ROOT
 
 from autoresearch_nb import Campaign
 
@@ -20,8 +20,7 @@ def test_the_notebooks_run_under_nbval(project, monkeypatch, shelf):
     names = [f"{name}.ipynb" for name in ("plan", "loop", "distill", "report")]
     for name in names:
         shutil.copy(shelf / "notebooks" / name, project.root)
-    command = [sys.executable, "-m", "pytest", "-q", "--nbval-lax", "--nbval-current-env", *names]
-    subprocess.run(command, cwd=project.root, check=True)
+    subprocess.run([*NBVAL, *names], cwd=project.root, check=True)
     assert project.final("a") == "a=50"
 
 
@@ -29,16 +28,7 @@ def test_the_tour_runs_under_nbval(tmp_path, monkeypatch):
     """Only what no noise can change is asserted."""
     monkeypatch.setenv("TMPDIR", str(tmp_path))
     shutil.copy(ROOT / "notebooks/tour.ipynb", tmp_path)
-    command = [
-        sys.executable,
-        "-m",
-        "pytest",
-        "-q",
-        "--nbval-lax",
-        "--nbval-current-env",
-        "tour.ipynb",
-    ]
-    subprocess.run(command, check=True, cwd=tmp_path)
+    subprocess.run([*NBVAL, "tour.ipynb"], check=True, cwd=tmp_path)
     first = Campaign.open(next(tmp_path.glob("autoresearch/visitors-*")))
     assert list(first.experiments.status) == ["checks_failed", "keep"]
     campaign = Campaign.open(next(tmp_path.glob("autoresearch-demo-*/autoresearch/logs")))

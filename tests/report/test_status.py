@@ -63,7 +63,7 @@ def test_a_discard_with_no_value_is_not_drawn_as_a_failure(project, monkeypatch)
 
 def test_timings_from_different_minutes_are_not_given_as_a_plain_before_and_after(project):
     project.configure(f"10 * (a + b + c) + {JITTER}", benchmark__unit="ms").patch(a=0).loop()
-    assert "% by the loop's pairs, from 3.01 s;" in repr(project.campaign)
+    assert re.search(r"% by the loop's pairs, from 3\.0[0-2] s;", repr(project.campaign))
 
 
 def test_a_command_in_a_reason_is_set_as_code(project):

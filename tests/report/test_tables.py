@@ -1,8 +1,7 @@
 import shutil
 import subprocess
-import sys
 
-from helpers import ROOT
+from helpers import NBVAL, ROOT
 
 from autoresearch_nb import Campaign
 
@@ -37,5 +36,4 @@ def test_the_analysis_notebook_runs_under_nbval(project, monkeypatch):
     Campaign.open(project.folder, into=project.folder.with_name("other"), quiet=True).plan()
     monkeypatch.setenv("AUTORESEARCH_CAMPAIGN", str(project.folder))
     shutil.copy(ROOT / "notebooks/analysis.ipynb", project.root)
-    options = ["-q", "--nbval-lax", "--nbval-current-env", "analysis.ipynb"]
-    subprocess.run([sys.executable, "-m", "pytest", *options], cwd=project.root, check=True)
+    subprocess.run([*NBVAL, "analysis.ipynb"], cwd=project.root, check=True)

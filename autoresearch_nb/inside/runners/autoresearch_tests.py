@@ -145,7 +145,8 @@ def with_pytest(work, watch, names):
 
     flags = ["-qq", "--assert=plain", "-p", "no:cacheprovider", "-p", "no:randomly"]
     off = {"pytest_cov": "--no-cov", "xdist": "-n0", "pytest_timeout": "--timeout=0"}
-    flags += [flag for plugin, flag in off.items() if find_spec(plugin)]
+    if not os.environ.get("PYTEST_DISABLE_PLUGIN_AUTOLOAD"):
+        flags += [flag for plugin, flag in off.items() if find_spec(plugin)]
     files = sorted({name.partition("::")[0] for name in names})
     status = pytest.main([*flags, "--rootdir=.", *files], [Plugin()])
     sys.exit(status if names else 0)
