@@ -30,7 +30,8 @@ class Bisection(NamedTuple):
     line: list[str]  # from the good commit to the bad one, along first parents
     found: Findings
     subjects: dict[str, str]  # by commit
-    note: str = ""  # a doubt that the benchmark ran each commit's code
+    note: str  # a doubt that the benchmark ran each commit's code, or empty
+    is_a_time: bool
 
 
 def first_parents(repository: Repository, old: str, new: str) -> list[str]:
@@ -88,7 +89,7 @@ def bisect(
     store.unlink()
     listed = repository.git("log", "--no-walk", "--format=%H %s", *_of_interest(found, line), "--")
     subjects = {row[: len(old)]: row[len(old) + 1 :] for row in listed.splitlines()}
-    return Bisection(line, found, subjects, note)
+    return Bisection(line, found, subjects, note, recipe.benchmark.is_time)
 
 
 def _of_interest(found: Findings, line: list[str]) -> set[str]:

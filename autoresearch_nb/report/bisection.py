@@ -11,20 +11,24 @@ def _named(result: Bisection, commit: str) -> str:
     return f'{commit[:10]} "{text.one_line(result.subjects[commit], 80)}"'
 
 
-def _figure(step: Step) -> str:
+def _figure(result: Bisection, step: Step) -> str:
     found = step.comparison
     assert found
-    return f"{found.gain}; {found.moved}" if found.moved else found.gain
+    figure = found.gain
+    gain_pct = found.gain_pct or 0
+    if result.is_a_time and abs(gain_pct) >= text.FACTOR_FROM_PCT and not found.counts:
+        figure += f", {text.times_as_fast(gain_pct)}"
+    return f"{figure}; {found.moved}" if found.moved else figure
 
 
 def _culprit_line(result: Bisection, loss: Loss) -> str:
     if skipped := loss.commits[:-1]:
         others = text.some([commit[:10] for commit in skipped])
         return (
-            f"{_figure(loss.step)}: {_named(result, loss.new)}, or one of the commits before it "
-            f"that could not be measured ({others})"
+            f"{_figure(result, loss.step)}: {_named(result, loss.new)}, or one of the commits "
+            f"before it that could not be measured ({others})"
         )
-    return f"{_figure(loss.step)} against its parent: {_named(result, loss.new)}"
+    return f"{_figure(result, loss.step)} against its parent: {_named(result, loss.new)}"
 
 
 def headline(result: Bisection, least_pct: float) -> str:
@@ -42,11 +46,14 @@ def details(result: Bisection, metric: str) -> list[str]:
     found = result.found
     lines = [_culprit_line(result, loss) for loss in found.culprits]
     lines += [
-        f"{_figure(loss.step)}, spread over the {len(loss.commits)} commits from "
+        f"{_figure(result, loss.step)}, spread over the {len(loss.commits)} commits from "
         f"{loss.commits[0][:10]} to {loss.new[:10]}"
         for loss in found.spread
     ]
-    lines.append(f"From the good commit to the bad one, {metric} gains {_figure(found.whole)}.")
+    lines.append(
+        f"From the good commit to the bad one, the gain in {metric} is "
+        f"{_figure(result, found.whole)}."
+    )
     lines += [
         f"Skipped {_named(result, commit)}. {why.splitlines()[0]}"
         for commit, why in found.skipped.items()

@@ -29,6 +29,7 @@ def test_two_losses_are_found_past_a_commit_that_does_not_build(project, tmp_pat
     assert [each["commit"] for each in found["skipped"]] == [commits[4]]
     assert project.checkout_state() == before
     assert "&lt;b&gt;1" in page.read_text() and "data:image/png" in page.read_text()
+    assert "1.20× slower" in page.read_text()
 
 
 def test_a_loss_in_one_workload_is_followed_into_the_branch_that_a_merge_brought(project):
