@@ -12,10 +12,11 @@ import signal
 import sys
 import time
 from collections import namedtuple
-from functools import partial
+from functools import partial, update_wrapper
 
 INTERVAL_S = 0.0003
 SUBTRACTS = re.compile(r"\(\)\s*-\s*[\w(]")  # as in `perf_counter() - start`
+HARNESS = re.compile(r"<timeit-src>|/pytest_benchmark/|(?:^|/)autoresearch_[^/]*$")
 now = time.perf_counter
 # Each is (seconds since the one before, stack). The seconds vary, as a call into C delays a sample.
 samples = []
@@ -46,7 +47,7 @@ def watched(clock, script):
     def read():
         frame = sys._getframe(1)
         file, line, key = frame.f_code.co_filename, frame.f_lineno, (frame.f_code, id(frame))
-        if file in (script, "<timeit-src>") or os.path.basename(file).startswith("autoresearch_"):
+        if file == script or HARNESS.search(file):
             start, start_line = started.pop(key, (None, None))
             stops = SUBTRACTS.search(linecache.getline(file, line))
             if start is not None and (stops or start_line <= line):
@@ -55,7 +56,8 @@ def watched(clock, script):
                 started[key] = len(samples), line
         return clock()
 
-    return partial(read)  # Like the real clock, a partial does not become a method in a class.
+    # Like the real clock, a partial does not become a method in a class.
+    return update_wrapper(partial(read), clock)
 
 
 def timed():
@@ -107,8 +109,10 @@ def write(output):
     for seconds, stack in chosen or samples:
         weights[stack] = weights.get(stack, 0) + seconds
     stacks = [(seconds, frames_of(stack)) for stack, seconds in weights.items()]
+    used = os.times()
+    elsewhere = used.children_user > used.user and not chosen
     with open(output, "w") as file:
-        json.dump({"timed": bool(chosen), "stacks": stacks}, file)
+        json.dump({"timed": bool(chosen), "stacks": stacks, "elsewhere": elsewhere}, file)
 
 
 main()

@@ -29,7 +29,10 @@ def profile_lines(profile: Profile) -> list[str]:
     rows = [(function.share_pct, str(function)) for function in profile.functions]
     rows = rows or [(spot.share_pct, spot.name) for spot in profile.hotspots]
     lines = [f"{share:5.1f}%  {text.one_line(name, 110)}" for share, name in rows[:SHOWN]]
-    return list(filter(None, ["Where the time is:", *lines, ceiling(profile)])) if lines else []
+    if not lines:
+        said = text.one_line(profile.output.strip().partition("\n")[0], 200)
+        return [f"Where the time is: not known. {said}"] if said else []
+    return list(filter(None, ["Where the time is:", *lines, ceiling(profile)]))
 
 
 def before_and_after(now: SegmentHistory) -> Bars:

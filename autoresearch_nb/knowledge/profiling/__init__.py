@@ -17,7 +17,7 @@ from ...campaign.measurer import Measurer
 from ...common.file_kinds import needs_compiling
 from ...common.text import first_part, one_line, plain
 from ...ledger.records import Hotspot, Profile
-from .profilers import PROFILERS, Profiler
+from .profilers import PROFILERS, OutOfSight, Profiler
 from .stacks import SHOWN, Stack, busiest_outside, hot_functions, hot_lines, hotspots
 
 # A line such as "12.5% name" or "name 12.5%".
@@ -82,6 +82,8 @@ def take_profile(bench: Bench, commit: str, editable: Sequence[str]) -> Profile:
         if profiler:
             try:
                 stacks = profiler.read(scratch, tree.root, benchmark)
+            except OutOfSight as why:
+                return empty.but(output=str(why))
             except (OSError, ValueError, LookupError, TypeError):
                 return empty  # the program ended without leaving stacks that can be read
             return _from_stacks(empty, stacks, tree.root, set(editable))

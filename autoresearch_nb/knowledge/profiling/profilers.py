@@ -24,6 +24,10 @@ NATIVE = re.compile(rf"{VARIABLES}[\w.-]+/(?:[\w.-]+/)*[\w-]+(?:\s[^|;&]*)?")
 UNTIMED = ("makeInput", "Module._load", "Function._load", "compileSourceTextModule", "described")
 
 
+class OutOfSight(Exception):
+    """The work is done where the profiler does not see it."""
+
+
 class Profiler(NamedTuple):
     # Given the benchmark's command: whether this profiler can run it.
     fits: Callable[[str], object]
@@ -47,6 +51,8 @@ def read_python(scratch: Path, root: Path, benchmark: Benchmark) -> list[Stack]:
     out imports and the benchmark's own code.
     """
     found = json.loads((scratch / "stacks").read_text())
+    if found["elsewhere"]:
+        raise OutOfSight("Most of the work is done in other processes, which are not profiled.")
     stacks = [Stack(weight, [Frame(*f) for f in frames]) for weight, frames in found["stacks"]]
     if benchmark.name == TESTS_TIME:  # which leaves out the tests' own code
         return [s for s in stacks if any(_is_projects(f.place(root)) for f in s.frames)] or stacks
