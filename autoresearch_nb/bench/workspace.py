@@ -221,7 +221,9 @@ class Workspace:
         if line := self.settings.setup:
             result = self.executor.run(Role.SETUP, line, self.timeout_s)
             if not result.ok:
-                raise CommandFailed(f"trees.setup {result.ending}.", result.tail())
+                raise CommandFailed(
+                    f"The set-up command, trees.setup, {result.ending}.", result.tail()
+                )
 
     def _link(self, name: str, required: bool) -> None:
         """Link a path of the tree to the same path in the user's checkout."""

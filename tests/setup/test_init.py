@@ -85,6 +85,33 @@ def test_an_asv_suite_is_cut_down_to_what_runs_and_is_short(library):
     assert "s.Suite.time_total[2000]@first=" in printed_by(library)
 
 
+def test_a_pytest_benchmark_suite_is_profiled_and_finds_a_generated_module(library, monkeypatch):
+    monkeypatch.setenv("PYTEST_PLUGINS", "pytest_benchmark.plugin")
+    monkeypatch.delenv("PYTEST_XDIST_WORKER", raising=False)  # which would turn that plugin off
+    suite = "import pack\ndef test_total(benchmark): benchmark(pack.total, 2000)\n"
+    source = f"from . import _version\n{SLOW}"
+    library.commit({"test_b.py": suite, "pack/__init__.py": source, ".gitignore": "_version.py"})
+    library.write({"pack/_version.py": ""})
+    init(library)
+    assert benchmark_of(library)["workloads"] == ["test_total"]
+    said = library.cli("plan")
+    assert "total (pack/__init__.py)" in said and "outside the scope" not in said
+
+
+def test_time_that_other_processes_take_is_not_said_to_lie_outside_the_scope(library):
+    worker = "[sys.executable, '-c', 'import pack; pack.total(300_000)']"
+    library.commit({"job.py": f"import pack, subprocess, sys\nsubprocess.check_call({worker})\n"})
+    init(library, "--from", "python job.py")
+    said = library.cli("plan")
+    assert "other processes" in said and "outside the scope" not in said
+
+
+def test_a_suite_that_fails_is_passed_over_with_its_last_words(library):
+    script = "# pyperf.Runner()\nprint('banner\\n' * 99, flush=True)\nraise SystemExit('the cause')"
+    library.commit({"bench/b.py": script, "tests/test_t.py": TESTS})
+    assert "the cause" in init(library)
+
+
 @pytest.mark.parametrize("runner", ["pytest", "unittest"])
 def test_without_a_suite_the_tests_are_timed_with_some_held_out(library, runner):
     asleep = "    def test_asleep(self): time.sleep(0.1)\n"

@@ -21,6 +21,7 @@ PACKAGE = {
     "examples/demo/__init__.py": "",
 }
 NEEDS = '[project]\nname = "pack"\ndependencies = ["no-such-distribution"]\n'
+SETUP_CFG = "[options.extras_require]\ntests =\n\tpytest\n\tno-such-distribution>=2\n"
 NPM = {"scripts": {"test": "npm run lint && npm run unit", "lint": "eslint .", "unit": "mocha -b"}}
 
 
@@ -46,7 +47,9 @@ def chosen(tmp_path, monkeypatch):
 
 
 def test_a_python_that_has_all_that_is_needed_is_used_as_it_is(chosen):
-    found = chosen(PACKAGE, ["codex"])
+    imports = "import os.path, pack\nfrom tests import helpers\nfrom helpers import a\n"
+    imports += "try:\n    import optional\nexcept ImportError: pass\n"
+    found = chosen(PACKAGE | {"tests/test_b.py": imports, "tests/helpers.py": ""}, ["codex"])
     assert found["scope"] == ["/src/**/*.py"] and "trees.setup" not in found
     assert found["checks"] == ["python -m pytest -q -x"] and found["proposer.agent"] == "codex"
     assert found["benchmark.repeats_input"] and "autoresearch_tests" in found["benchmark.command"]
@@ -61,7 +64,21 @@ def test_a_python_that_has_all_that_is_needed_is_used_as_it_is(chosen):
             "uv sync -q --frozen --no-default-groups --group tests",
         ),
         ({"poetry.lock": ""}, "poetry", 'VIRTUAL_ENV="$PWD/.venv" poetry install'),
-        ({"environment.yml": "name: x"}, "conda", "conda env create -q -y -p ./.venv"),
+        (
+            {"environment.yml": "name: x"},
+            "conda",
+            "-f environment.yml && .venv/bin/python -m pip install -q -e . pytest",
+        ),
+        (
+            {"pyproject.toml": "", "setup.py": "", "setup.cfg": SETUP_CFG},
+            "uv",
+            "-e '.[tests]'",
+        ),
+        (
+            {"pyproject.toml": "", "setup.py": "", "tests/test_b.py": "from unlisted import a"},
+            "uv",
+            "-e . pytest",
+        ),
         (
             {"uv.lock": "", "requirements-dev.txt": "mock"},
             "other",
@@ -124,6 +141,14 @@ def test_an_extension_is_built_in_each_tree_and_is_in_scope(chosen, files, build
             },
             "/src/**/*.rs",
             "cargo bench -q --bench b --",
+        ),
+        (
+            {
+                "Cargo.toml": '[[bench]]\nname = "b"\n[dev-dependencies]\ncriterion = "0.3"',
+                "src/lib.rs": "",
+            },
+            "/src/**/*.rs",
+            "--warm-up-time 1 ",
         ),
         (
             {"Cargo.toml": "", "src/lib.rs": "", "build.rs": ""},

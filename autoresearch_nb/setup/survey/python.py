@@ -15,7 +15,7 @@ from ...bench.run.environment import tree_environment
 from ...bench.run.executor import Executor
 from ...bench.run.role import Role
 from .project import Choice, Committed, at
-from .requirements import Extension, Needs, group_for_tests, tools_of_suites
+from .requirements import Extension, Needs, group_for_tests, imported_by_tests, tools_of_suites
 from .scope import packages_of
 
 # Exits with 1 unless it finds each distribution, and can import each module after the `--`.
@@ -35,13 +35,18 @@ def choose_environment(
     project: Committed, needs: Needs, extension: Extension | None
 ) -> Environment:
     if not (extension and extension.installs):
+        itself = [] if extension else packages_of(project)[:1]  # An extension is not built yet.
+        modules = [*imported_by_tests(project), *(PurePosixPath(each).name for each in itself)]
         for existing in _existing(project):
-            if _has_all(project, existing.python, needs, must_import=not extension):
+            if _has_all(project, existing.python, needs, modules):
                 return existing
     suites = tools_of_suites(project)
     beyond_the_lock = [*suites, *(extension.needs if extension else [])]
-    setup, why = _made_by_its_tool(project, beyond_the_lock) or _made_by_pip(
-        [*needs.to_install, *suites]
+    for_pip = [*needs.to_install, *suites]
+    setup, why = (
+        _made_from_a_lock(project, beyond_the_lock)
+        or _made_by_conda(project, for_pip)
+        or _made_by_pip(for_pip)
     )
     return Environment("python", Choice("Environment", setup, why, {"trees.setup": setup}))
 
@@ -54,8 +59,7 @@ def _ask(project: Committed, line: str) -> str | None:
     return result.stdout.strip() if result.ok else None
 
 
-def _has_all(project: Committed, python: str, needs: Needs, must_import: bool) -> bool:
-    modules = [PurePosixPath(folder).name for folder in packages_of(project)[:1] if must_import]
+def _has_all(project: Committed, python: str, needs: Needs, modules: list[str]) -> bool:
     words = [HAS_ALL, *needs.names, "--", *modules]
     return _ask(project, f"{python} -c {shlex.join(words)}") is not None
 
@@ -63,22 +67,23 @@ def _has_all(project: Committed, python: str, needs: Needs, must_import: bool) -
 def _existing(project: Committed) -> Iterator[Environment]:
     """The environments that the user has, the likeliest first."""
 
-    def found(python: str, shown: str, settings: dict[str, object]) -> Environment:
+    def found(python: str, shown: str, *folders: str) -> Environment:
         why = "It has what the project and its tests need. Nothing is installed into it."
+        settings = {"trees.link": [*folders]} if folders else {}
         return Environment(python, Choice("Environment", shown, why, settings))
 
     if (project.root / ".venv/bin/python").exists():
-        yield found("python", "the project's .venv", {})  # which every tree links to and uses
+        yield found("python", "the project's .venv")  # which every tree links to and uses
         return
     for name in ("venv", "env"):
         if (project.root / name / "bin/python").exists():
-            yield found(f"{name}/bin/python", f"the project's {name}", {"trees.link": [name]})
+            yield found(f"{name}/bin/python", f"the project's {name}", name)
     for name in ("python", "python3"):
         if path := shutil.which(name):
-            yield found(name, f"`{name}`, which is now {path}", {})
+            yield found(name, f"`{name}`, which is now {path}")
             break
     for path in filter(None, [_of_poetry(project), _of_conda(project)]):
-        yield found(shlex.quote(path), path, {})
+        yield found(shlex.quote(path), path)
 
 
 def _of_poetry(project: Committed) -> str | None:
@@ -106,10 +111,9 @@ def _of_conda(project: Committed) -> str | None:
     return None
 
 
-def _made_by_its_tool(project: Committed, further: list[str]) -> tuple[str, str] | None:
+def _made_from_a_lock(project: Committed, further: list[str]) -> tuple[str, str] | None:
     """The setup command of the tool that the project uses, if that is installed, and the reason."""
     others = shlex.join(further)
-    then_pip = f" && .venv/bin/python -m pip install -q {others}" if others else ""
     if "uv.lock" in project and shutil.which("uv"):
         line = "UV_PROJECT_ENVIRONMENT=.venv uv sync -q --frozen"
         extras = at(project.pyproject, "project.optional-dependencies")
@@ -122,11 +126,21 @@ def _made_by_its_tool(project: Committed, further: list[str]) -> tuple[str, str]
     if "poetry.lock" in project and shutil.which("poetry"):
         # Poetry installs into the environment that is active, so make that the tree's.
         line = 'python3 -m venv .venv && VIRTUAL_ENV="$PWD/.venv" poetry install -q'
-        return line + then_pip, f"{OWN}, from poetry.lock."
-    if conda := _conda_and_file(project):
-        tool, file = conda
-        return f"{tool} env create -q -y -p ./.venv -f {file}{then_pip}", f"{OWN}, from {file}."
+        return line + _then_pip(further), f"{OWN}, from poetry.lock."
     return None
+
+
+def _made_by_conda(project: Committed, arguments: list[str]) -> tuple[str, str] | None:
+    """pip then adds what conda's file lacks, which is usually the project itself."""
+    if not (conda := _conda_and_file(project)):
+        return None
+    tool, file = conda
+    line = f"{tool} env create -y -p ./.venv -f {file}"  # With -q, a failure would give no cause.
+    return line + _then_pip(arguments), f"{OWN}, from {file}."
+
+
+def _then_pip(arguments: list[str]) -> str:
+    return f" && .venv/bin/python -m pip install -q {shlex.join(arguments)}" if arguments else ""
 
 
 def _made_by_pip(arguments: list[str]) -> tuple[str, str]:

@@ -3,7 +3,9 @@
 import configparser
 import re
 import shlex
+from collections.abc import Collection
 from contextlib import suppress
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from ...common.file_kinds import suffix_of
@@ -25,6 +27,9 @@ FILES_FOR_TESTS = [
 ]
 PYTHON = "{python}"
 NAME = re.compile(r"[A-Za-z0-9][\w.-]*(?=\s*(?:$|[\[<>=!~(]))")
+IMPORT = re.compile(r"(?m)^(?:import|from) (\w+)(?:[.,]| import | as |\s*$)")  # unconditional
+TEST_MODULE = re.compile(r"(?:^|/)(?:test_\w+|\w+_test|conftest)\.py$")
+MOST_READ = 100  # test modules
 
 
 class Needs(NamedTuple):
@@ -38,18 +43,18 @@ class Needs(NamedTuple):
         return sorted({match[0] for match in found if match})
 
 
-def group_for_tests(groups: dict[str, object]) -> str:
+def group_for_tests(groups: Collection[str]) -> str:
     return next((name for name in FOR_TESTS if name in groups), "")
 
 
 def needs_of(project: Committed, runner: list[str]) -> Needs:
     """`runner` is what the checks need, though the project may not list it."""
     pyproject = project.pyproject
-    extras, groups = (
-        at(pyproject, "project.optional-dependencies"),
-        at(pyproject, "dependency-groups"),
-    )
+    extras = at(pyproject, "project.optional-dependencies")
+    extras = extras or _lists_in(project, "setup.cfg", "options.extras_require")
+    groups = at(pyproject, "dependency-groups")
     own = [*at(pyproject, "project.dependencies"), *_poetry(at(pyproject, "tool.poetry"))]
+    own += _lists_in(project, "setup.cfg", "options").get("install_requires", [])
     listed = [file for file in ("requirements.txt",) if file in project]
     extra, loose = "", list[str]()
     if group := group_for_tests(groups):
@@ -98,12 +103,25 @@ def _of_poetrys_tests(poetry: dict[str, object]) -> list[str]:
 
 def _of_tox(project: Committed) -> list[str]:
     """What tox installs in every environment."""
+    lines = _lists_in(project, "tox.ini", "testenv").get("deps", [])
+    return [line for line in lines if NAME.match(line) and ":" not in line]
+
+
+def _lists_in(project: Committed, file: str, section: str) -> dict[str, list[str]]:
+    """The lines of each key in one section of an INI file."""
     parser = configparser.ConfigParser(interpolation=None, inline_comment_prefixes="#")
     with suppress(configparser.Error):
-        parser.read_string(project.text("tox.ini"))
-        lines = parser.get("testenv", "deps").splitlines()
-        return [line for line in lines if NAME.match(line) and ":" not in line]
-    return []
+        parser.read_string(project.text(file))
+        return {key: value.strip().splitlines() for key, value in parser.items(section)}
+    return {}
+
+
+def imported_by_tests(project: Committed) -> list[str]:
+    """The modules from elsewhere that the tests import. Not every project lists them."""
+    tests = [*filter(TEST_MODULE.search, project.files)][:MOST_READ]
+    sources = [source for source in map(project.text, tests) if "importorskip" not in source]
+    own = {part.partition(".")[0] for name in project.files for part in PurePosixPath(name).parts}
+    return sorted({module for source in sources for module in IMPORT.findall(source)} - own)
 
 
 def tools_of_suites(project: Committed) -> list[str]:

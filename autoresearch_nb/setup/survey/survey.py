@@ -4,6 +4,7 @@ import tempfile
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from textwrap import indent
 from typing import Any
 
 from ...bench.settings import Benchmark, Recipe, Trees
@@ -99,8 +100,9 @@ def choose_benchmark(
     problem = "The project has no benchmark suite and no tests that could be timed."
     for index, offer in enumerate(found.offers):
         if index:
-            say(text.one_line(problem, 300))
-        say(f"Trying {offer.name}, in a tree of the last commit.")
+            cause, _, output = problem.partition("\n")
+            say(f"{cause}\n{indent(text.last_part(output, 600), '    ')}".strip())
+        say(f"Trying {offer.name}, in a tree of the last commit. That can take a few minutes.")
         try:
             return _fitted(
                 repository, offer, settings_of([*found.choices, offer.whole]) | {**given}
@@ -108,6 +110,8 @@ def choose_benchmark(
         except Unfit as unfit:
             problem = f"Could not use {offer.name}: {unfit}"
     remedy = "Correct the command." if found.is_of_a_command else ASK_FOR_A_BENCHMARK
+    if found.offers:
+        remedy += " If a package is missing, give the command that installs it with --setup."
     raise InputError(f"{problem}\nNothing was written. {remedy}")
 
 

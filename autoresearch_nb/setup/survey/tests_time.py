@@ -77,9 +77,10 @@ def _python_tests(tools: Toolchain) -> Offer | None:
     whole = Choice("Benchmark", shown, CAVEAT, settings | {"benchmark.repeats_input": True}, files)
 
     def fit(tree: Workspace) -> Choice:
-        _, printed, *written = try_in(tree, command("survey")).output.streams
+        errors, out, *written = try_in(tree, command("survey")).output.streams
         if not (times := json.loads(written[0]) if written else {}):
-            raise Unfit(f"none of them passes twice.\n{text.last_part(printed, 1500)}")
+            printed = text.last_part(f"{out}\n{errors}".strip(), 1500)
+            raise Unfit(f"none of them passes, or passes again.\n{printed}")
         if not (plan := plan_tests(times)).main:
             raise Unfit("none of them spends a time in the project's code that can be measured.")
         tests = text.count(len(plan.main), "test")
