@@ -156,6 +156,7 @@ def test_an_extension_is_built_in_each_tree_and_is_in_scope(chosen, files, build
             "cargo test -q --release",
         ),
         (PACKAGE | {"bench/b.py": "pyperf.Runner()"}, "/src/**/*.py", "python bench/b.py -q -p 1"),
+        (PACKAGE | {"b.py": "from pyperf import Runner\nRunner()"}, "/src/**/*.py", "b.py -q -p 1"),
         (
             PACKAGE | {"tests/test_b.py": "def test_b(benchmark): pass"},
             "/src/**/*.py",

@@ -137,7 +137,8 @@ def pytest_benchmarks(project: Committed) -> list[str]:
 
 
 def pyperf_scripts(project: Committed) -> list[str]:
-    return [name for name in project.containing("pyperf.Runner(") if name.endswith(".py")]
+    sources = [name for name in project.containing("pyperf") if name.endswith(".py")]
+    return [name for name in sources if re.search(r"\bRunner\(", project.text(name))]
 
 
 class Extension(NamedTuple):
