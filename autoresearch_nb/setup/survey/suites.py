@@ -149,11 +149,12 @@ def _criterion(project: Committed, tools: Toolchain) -> Iterator[Offer]:
     if not (targets and "criterion" in project.text("Cargo.toml")):
         return
     bench = f"cargo bench -q --bench {shlex.quote(targets[0])}"
-    flags = "--noplot --discard-baseline --sample-size 10 --nresamples 1001"
-    version = re.search(r"(?s)\bcriterion\b.*?\"[~^=]?(\d+\.\d+)", project.text("Cargo.toml"))
-    is_old = version and version[1] in ("0.2", "0.3")  # These take only whole seconds.
-    warm_up_s, measured_s, most = (1, 1, 2) if is_old else (0.005, EACH_MS / 1000, MOST_WORKLOADS)
-    flags += f" --warm-up-time {warm_up_s} --measurement-time {measured_s}"
+    flags, most = "--noplot --sample-size 10 --nresamples 1001", MOST_WORKLOADS
+    version = re.search(r'(?s)\bcriterion\b.*?"[~^=]?(\d+\.\d+)', project.text("Cargo.toml"))
+    if version and version[1] in ("0.2", "0.3"):  # These take only whole seconds.
+        flags, most = f"{flags} --warm-up-time 1 --measurement-time 1", 2
+    else:
+        flags += f" --discard-baseline --warm-up-time 0.005 --measurement-time {EACH_MS / 1000}"
     yield _offer(
         "the criterion suite",
         lambda chosen: f"{bench} -- {flags} {_any_of(chosen) if chosen else ''}".strip(),
