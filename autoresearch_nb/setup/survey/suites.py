@@ -164,17 +164,19 @@ def _criterion(project: Committed, tools: Toolchain) -> Iterator[Offer]:
 
 
 def _vitest(project: Committed, _: Toolchain) -> Iterator[Offer]:
-    has_files = any(re.search(r"\.bench(mark)?\.[cm]?[jt]sx?$", name) for name in project.files)
-    if not (has_files and "vitest" in project.text("package.json")):
+    files = [name for name in project.files if re.search(r"\.bench(mark)?\.[cm]?[jt]sx?$", name)]
+    if not (files and "vitest" in project.text("package.json")):
         return
+    # A benchmark takes over half a second, so use one file, and one that imports the project.
+    file = max(files, key=lambda name: bool(re.search(r"from [\"']\.", project.text(name))))
     for output in ("--outputJson", "--reporter=json --outputFile"):  # up to version 4, and later
-        line = f"node_modules/.bin/vitest bench --run {output} {OUTPUT}"
+        line = f"node_modules/.bin/vitest bench --run {shlex.quote(file)} {output} {OUTPUT}"
 
         def command(chosen: Times, line: str = line) -> str:
             selects = chosen and "--outputJson" in line  # later versions select tests, not tasks
             return f"{line} -t {_any_of(chosen)}" if selects else line
 
-        yield _offer("the Vitest benchmarks", command, most=3)  # Each takes over half a second.
+        yield _offer("the Vitest benchmarks", command, most=3)
 
 
 def suites_of(project: Committed, tools: Toolchain) -> list[Offer]:
