@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from sample import Project
 
 from autoresearch_nb.git.repository import Repository
-from autoresearch_nb.setup.survey.suites import spread
+from autoresearch_nb.setup.survey.suites import spread, without_rivals
 from autoresearch_nb.setup.survey.survey import settings_of, survey
 from autoresearch_nb.setup.survey.tests_time import plan_tests
 
@@ -199,3 +199,9 @@ def test_no_test_function_is_both_timed_and_held_out(times):
 def test_a_suite_is_cut_down_to_a_few_short_benchmarks(times):
     short = [name for name, ms in times.items() if 0 < ms <= 250]
     assert {*spread(times, 4)} <= {*short} and len(spread(times, 4)) == min(4, len(short))
+
+
+def test_benchmarks_of_other_packages_are_left_out():
+    times = dict.fromkeys(["encode/ours", "encode/data_encoding", "Rand > a", "random"], 1.0)
+    assert [*without_rivals(times, ["data-encoding", "rand"])] == ["encode/ours", "random"]
+    assert without_rivals({"rand": 1.0}, ["rand"]) == {"rand": 1.0}

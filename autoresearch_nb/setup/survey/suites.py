@@ -3,12 +3,12 @@
 import re
 import shlex
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from pathlib import PurePosixPath
 
 from ...bench.workspace import Workspace
 from ...common import text
-from .project import Choice, Committed
+from .project import Choice, Committed, at
 from .requirements import pyperf_scripts, pytest_benchmarks
 from .toolchains import Toolchain
 from .trying import Offer, Unfit, in_campaign, runner, try_in
@@ -31,14 +31,29 @@ def spread(times: Times, most: int) -> dict[str, float]:
     return {name: times[name] for name in names}
 
 
+def without_rivals(times: Times, packages: Iterable[str]) -> Times:
+    """Leave out the benchmarks that are named after other packages, since they time those."""
+
+    def words(name: str) -> str:
+        return f" {' '.join(re.findall('[a-z0-9]+', name.lower()))} "
+
+    rivals = [*map(words, packages)]
+    own = {n: ms for n, ms in times.items() if not any(rival in words(n) for rival in rivals)}
+    return own or times
+
+
 def _offer(
     name: str,
     command: Callable[[Times], str],
     most: int = MOST_WORKLOADS,
     settings: Mapping[str, object] = {},
     files: Callable[[Times], dict[str, str]] = lambda _: {},
+    rivals: Collection[str] = (),
 ) -> Offer:
-    """`command` and `files` are given the chosen benchmarks, or none to run them all."""
+    """`command` and `files` are given the chosen benchmarks, or none to run them all.
+
+    `rivals` are the other packages with which the suite may compare the project.
+    """
 
     def choice(chosen: Times, shown: str) -> Choice:
         own = {"benchmark.command": command(chosen), "benchmark.workloads": [*chosen] or ["*"]}
@@ -49,7 +64,8 @@ def _offer(
 
     def fit(tree: Workspace) -> Choice:
         tried = try_in(tree, command({}))
-        if not (chosen := spread(times := tried.times_ms, most)):
+        times = tried.times_ms
+        if not (chosen := spread(without_rivals(times, rivals), most)):
             said = text.last_part(tried.output.streams[0].strip(), 600)
             raise Unfit(f"none of it ran in under {LONGEST_CALL_MS} ms a call.\n{said}".strip())
         listed = text.one_line(", ".join(chosen), 600)
@@ -160,6 +176,7 @@ def _criterion(project: Committed, tools: Toolchain) -> Iterator[Offer]:
         lambda chosen: f"{bench} -- {flags} {_any_of(chosen) if chosen else ''}".strip(),
         most,
         settings={"trees.build": f"{tools.build} && {bench} --no-run"},
+        rivals=at(project.toml("Cargo.toml"), "dev-dependencies"),
     )
 
 
@@ -169,6 +186,7 @@ def _vitest(project: Committed, _: Toolchain) -> Iterator[Offer]:
         return
     # A benchmark takes over half a second, so use one file, and one that imports the project.
     file = max(files, key=lambda name: bool(re.search(r"from [\"']\.", project.text(name))))
+    rivals = at(project.package_json, "devDependencies")
     for output in ("--outputJson", "--reporter=json --outputFile"):  # up to version 4, and later
         line = f"node_modules/.bin/vitest bench --run {shlex.quote(file)} {output} {OUTPUT}"
 
@@ -176,7 +194,7 @@ def _vitest(project: Committed, _: Toolchain) -> Iterator[Offer]:
             selects = chosen and "--outputJson" in line  # later versions select tests, not tasks
             return f"{line} -t {_any_of(chosen)}" if selects else line
 
-        yield _offer("the Vitest benchmarks", command, most=3)
+        yield _offer("the Vitest benchmarks", command, most=3, rivals=rivals)
 
 
 def suites_of(project: Committed, tools: Toolchain) -> list[Offer]:
