@@ -129,10 +129,10 @@ def test_an_extension_is_built_in_each_tree_and_is_in_scope(chosen, files, build
                 "package.json": '{"devDependencies": {"vitest": "3"}}',
                 "src/a.ts": "",
                 "a.bench.ts": "",
-                "b.bench.ts": "import { a } from './src/a'",
+                "b.bench.ts": "import { a } from './src/a'; bench('one', a)",
             },
             "/src/**/*.ts",
-            "vitest bench --run b.bench.ts",
+            "bench --run b.bench.ts --outputJson \"$AUTORESEARCH_OUTPUT\" -t '(one)$'",
         ),
         ({"go.mod": "", "a.go": "", "a_test.go": "func BenchmarkA("}, "/*.go", "-test.bench ."),
         (

@@ -152,7 +152,7 @@ def _go(project: Committed, _: Toolchain) -> Iterator[Offer]:
     yield _offer("the Go benchmarks", command, settings=settings)
 
 
-def _any_of(chosen: Times) -> str:
+def _any_of(chosen: Iterable[str]) -> str:
     """A pattern for these names, in a form that Rust and JavaScript read alike."""
     names = (
         re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", name.rpartition(" > ")[2]) for name in chosen
@@ -184,15 +184,19 @@ def _vitest(project: Committed, _: Toolchain) -> Iterator[Offer]:
     files = [name for name in project.files if re.search(r"\.bench(mark)?\.[cm]?[jt]sx?$", name)]
     if not (files and "vitest" in project.text("package.json")):
         return
-    # A benchmark takes over half a second, so use one file, and one that imports the project.
+    # A benchmark takes over half a second, so try only a few, of a file that imports the project.
     file = max(files, key=lambda name: bool(re.search(r"from [\"']\.", project.text(name))))
+    first = re.findall(r"\bbench\(\s*[\"']([^\"'\\]+)[\"']\s*,", project.text(file))[
+        :MOST_WORKLOADS
+    ]
     rivals = at(project.package_json, "devDependencies")
     for output in ("--outputJson", "--reporter=json --outputFile"):  # up to version 4, and later
         line = f"node_modules/.bin/vitest bench --run {shlex.quote(file)} {output} {OUTPUT}"
 
         def command(chosen: Times, line: str = line) -> str:
-            selects = chosen and "--outputJson" in line  # later versions select tests, not tasks
-            return f"{line} -t {_any_of(chosen)}" if selects else line
+            names = chosen or first
+            selects = names and "--outputJson" in line  # later versions select tests, not tasks
+            return f"{line} -t {_any_of(names)}" if selects else line
 
         yield _offer("the Vitest benchmarks", command, most=3, rivals=rivals)
 
