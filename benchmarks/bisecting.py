@@ -99,6 +99,8 @@ if __name__ == "__main__":
                     start, named = time.perf_counter(), tool(work, commits)
                     right = {commits[place] for place in planted}
                     rows[name].append((right <= named, named - right, time.perf_counter() - start))
+                    places = sorted(map(commits.index, named))
+                    print(f"{name}: planted {sorted(planted)}, named {places}", file=sys.stderr)
             for name, trials in rows.items():
                 if trials:
                     found, others, seconds = zip(*trials, strict=True)

@@ -18,6 +18,7 @@ EACH_MS = 20  # for which a workload is repeated in a run
 LONGEST_CALL_MS = 250
 OUTPUT = '"$AUTORESEARCH_OUTPUT"'
 GO_PROGRAM = "autoresearch-tests"
+VITEST_NAME = re.compile(r"""\bbench\(\s*["']([^"'\\]+)["']\s*,""")  # if it is a plain text
 Times = Mapping[str, float]  # each benchmark's milliseconds for a call, by name
 
 
@@ -186,9 +187,7 @@ def _vitest(project: Committed, _: Toolchain) -> Iterator[Offer]:
         return
     # A benchmark takes over half a second, so try only a few, of a file that imports the project.
     file = max(files, key=lambda name: bool(re.search(r"from [\"']\.", project.text(name))))
-    first = re.findall(r"\bbench\(\s*[\"']([^\"'\\]+)[\"']\s*,", project.text(file))[
-        :MOST_WORKLOADS
-    ]
+    first = VITEST_NAME.findall(project.text(file))[:MOST_WORKLOADS]
     rivals = at(project.package_json, "devDependencies")
     for output in ("--outputJson", "--reporter=json --outputFile"):  # up to version 4, and later
         line = f"node_modules/.bin/vitest bench --run {shlex.quote(file)} {output} {OUTPUT}"
