@@ -3,7 +3,7 @@ BIN := .venv/bin
 # One more than there are CPUs, since tests also wait.
 WORKERS ?= $(shell echo $$(($$(getconf _NPROCESSORS_ONLN) + 1)))
 
-.PHONY: demo test test-conda test-live lint
+.PHONY: demo test test-conda test-long test-live lint
 
 demo: .venv/installed
 	$(BIN)/autoresearch-nb demo "$$(mktemp -d)/autoresearch-demo"
@@ -12,7 +12,10 @@ test: .venv/installed
 	$(BIN)/python -m pytest -n $(WORKERS) --dist worksteal
 
 test-conda: .venv/installed
-	$(BIN)/python -m pytest -n auto -m conda
+	$(BIN)/python -m pytest -n auto -m "conda and not long"
+
+test-long: .venv/installed
+	$(BIN)/python -m pytest -n auto -m long
 
 test-live: .venv/installed
 	tests/live/install

@@ -64,7 +64,8 @@ def with_tests(tmp_path):
 
 def test_an_accepted_change_that_does_not_scale_on_a_tests_input_is_named(tmp_path):
     library = with_tests(tmp_path)
-    library.faster(QUADRATIC).loop()
+    # So steep that it loses at any size at which the growing may stop.
+    library.faster(QUADRATIC.replace("1e-9", "5e-9")).loop()
     library.campaign.accept(1, "Texts are short")
     assert library.finish() == {1: "kept"}
     state, detail = library.assurance["growth"]

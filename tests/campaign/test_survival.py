@@ -19,6 +19,7 @@ GATE = '[ ! -e "$AUTORESEARCH_CAMPAIGN/hold" ] || touch "$AUTORESEARCH_CAMPAIGN/
 GATE += '; while [ -e "$AUTORESEARCH_CAMPAIGN/hold" ]; do sleep 0.05; done'
 
 
+@pytest.mark.long
 def test_killed_campaigns_end_as_an_undisturbed_one_does(tmp_path):
     _, *expected = faults.live_through(tmp_path / "calm")
     struck = faults.disturbed(tmp_path / "rough", 1, 2, *expected)

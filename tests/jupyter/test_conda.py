@@ -18,7 +18,11 @@ run_notebook("loop", create_example("logs", pathlib.Path(sys.argv[1])), print)
 """
 
 
-@pytest.mark.parametrize("python", ["python=3.11", "python"], ids=["oldest", "newest"])
+@pytest.mark.parametrize(
+    "python",
+    [pytest.param("python=3.11", marks=pytest.mark.long), "python"],
+    ids=["oldest", "newest"],
+)
 def test_the_demos_loop_runs(tmp_path, python):
     def run(*command):
         return subprocess.check_output(command, cwd=tmp_path, text=True)

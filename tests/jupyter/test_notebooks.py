@@ -24,6 +24,7 @@ def test_the_notebooks_run_under_nbval(project, monkeypatch, shelf):
     assert project.final("a") == "a=50"
 
 
+@pytest.mark.long
 def test_the_tour_runs_under_nbval(tmp_path, monkeypatch):
     """Only what no noise can change is asserted."""
     monkeypatch.setenv("TMPDIR", str(tmp_path))

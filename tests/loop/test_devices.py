@@ -21,7 +21,10 @@ def test_experiments_run_at_once_and_no_device_stands_in_for_another(project, tm
     bench = project.folder / "bench.sh"  # A worker has its own copy of the campaign's folder.
     bench.write_text(bench.read_text().replace("$AUTORESEARCH_CAMPAIGN", str(project.folder)))
     project.propose_with(PROPOSER, parallel__devices=[0, 1], budget__max_iterations=5)
-    assert project.loop().count("keep") == 2 and set(project.column("device")) == {"0", "1"}
+    assert project.loop().count("keep") == 2
+    # A keep that is measured again on a later tip may move, so only the runs show both devices.
+    assert {str(device) for *_, device in logged_runs(project)} == {"0", "1"}
+    assert set(project.column("device")) <= {"0", "1"}
     assert sorted(project.finish()) == [1, 2] and project.final("b") == "b=99"
     devices = defaultdict(set)
     for _, seed, device in logged_runs(project):
