@@ -11,7 +11,6 @@ from typer import Argument, Option
 from ..common.errors import InputError, Unnoticed
 from ..common.files import write_file
 from ..common.keys import redact
-from ..common.text import FACTOR_FROM_PCT, times_as_fast
 from ..config.folder import Folder
 from .app import (
     AsJson,
@@ -155,10 +154,8 @@ def _tell(
     lines = [found.output]
     if comparison:
         legend = f"Compared: {_what_is_compared(config)}, where {benchmark.direction} is better."
-        if benchmark.is_time and abs(comparison.gain_pct or 0) >= FACTOR_FROM_PCT:
-            legend += (
-                "" if comparison.counts else f" It is {times_as_fast(comparison.gain_pct or 0)}."
-            )
+        if benchmark.is_time and (factor := comparison.factor()):
+            legend += f" It is {factor}."
         lines = [str(comparison), *pull_request.what_passed(found, terms), legend]
     if terms.gated:
         lines.append(pull_request.outcome(found, terms))

@@ -15,9 +15,8 @@ def _figure(result: Bisection, step: Step) -> str:
     found = step.comparison
     assert found
     figure = found.gain
-    gain_pct = found.gain_pct or 0
-    if result.is_a_time and abs(gain_pct) >= text.FACTOR_FROM_PCT and not found.counts:
-        figure += f", {text.times_as_fast(gain_pct)}"
+    if result.is_a_time and (factor := found.factor()):
+        figure += f", {factor}"
     return f"{figure}; {found.moved}" if found.moved else figure
 
 

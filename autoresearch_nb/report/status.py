@@ -90,11 +90,9 @@ def origin_of(e: Experiment) -> str:
 
 def factor(now: SegmentHistory, found: Comparison | None, interval: bool = False) -> str:
     """A gain in a time as "6.0× faster". Empty for any other metric, and for a small gain."""
-    config, pct = now.segment.config, found.gain_pct if found else None
+    config = now.segment.config
     is_time = config and config.benchmark.but(unit=now.segment.unit).is_time
-    if not (found and is_time and pct and abs(pct) >= text.FACTOR_FROM_PCT) or found.counts:
-        return ""
-    return text.times_as_fast(pct, *((found.low_pct, found.high_pct) if interval else ()))
+    return found.factor(interval) if found and is_time else ""
 
 
 def experiment_line(e: Experiment, now: SegmentHistory) -> str:

@@ -7,6 +7,8 @@ from ...common import text
 from ...common.frozen import Frozen
 from ..criteria import GEOMEAN
 
+FACTOR_FROM_PCT = 10  # A smaller gain in a time reads better in percent alone.
+
 Run = dict[str, float]  # by metric; names that start with `_` are the harness's own
 Pair = tuple[Run, Run]
 BASE, CANDIDATE = 0, 1  # the sides of a pair
@@ -172,6 +174,13 @@ class Comparison(Frozen):
     @property
     def gain(self) -> str:
         return text.gain(self.gain_pct, self.low_pct, self.high_pct)
+
+    def factor(self, interval: bool = False) -> str:
+        """The gain, taken to be in a time, as "6.0× faster". Empty if it is small, or a count's."""
+        if self.counts or not self.gain_pct or abs(self.gain_pct) < FACTOR_FROM_PCT:
+            return ""
+        ends = (self.low_pct, self.high_pct) if interval else ()
+        return text.times_as_fast(self.gain_pct, *ends)
 
     @property
     def best_pct(self) -> float | None:
