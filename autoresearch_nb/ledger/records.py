@@ -194,7 +194,8 @@ class Profile(Record):
     functions: list[HotFunction] = []
     scope_pct: float | None = None  # with code in scope on the stack. None if that is unknown
     outside: str = ""  # the file that takes most of the rest
-    output: str = ""
+    output: str = ""  # what the profile's command printed, or why it failed
+    failed: bool = False
 
 
 Value = bool | int | float | str

@@ -31,7 +31,8 @@ def profile_lines(profile: Profile) -> list[str]:
     lines = [f"{share:5.1f}%  {text.one_line(name, 110)}" for share, name in rows[:SHOWN]]
     if not lines:
         said = text.one_line(profile.output.strip().partition("\n")[0], 200)
-        return [f"Where the time is: not known. {said}"] if said else []
+        said = f"not known. {said}" if profile.failed else said
+        return [f"Where the time is: {said}"] if said else []
     return list(filter(None, ["Where the time is:", *lines, ceiling(profile)]))
 
 

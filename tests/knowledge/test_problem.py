@@ -9,6 +9,7 @@ from sample import Project
 from scripts import play
 
 from autoresearch_nb.bench.pairs import calibrate
+from autoresearch_nb.knowledge.profiling.profilers import PROFILERS, native_line, node_line
 from autoresearch_nb.setup import preflight
 
 SPIN_PY = """def spin(n):
@@ -137,3 +138,38 @@ def test_a_native_program_gets_a_profile(project):
     project.set(trees__build="cc -fno-omit-frame-pointer -o spin src/spin.c")
     project.set(benchmark={"command": "./spin"})
     assert "spin (spin), called by main" in section(first_brief(project), "Profile")
+
+
+@pytest.mark.parametrize(
+    ("command", "profiler"),
+    [
+        ("cd pack && ./tests -test.bench '^(A|B)$'", native_line),
+        ("cargo bench -q --bench b -- '(a|b)$'", native_line),
+        ("node_modules/.bin/mocha -b", node_line),
+        ("node_modules/.bin/vitest run", None),  # Its work is done in other processes.
+        ("./prog | sort", None),
+    ],
+)
+@needs("perf")
+def test_the_commands_that_init_writes_get_the_profiler_that_sees_their_work(command, profiler):
+    assert next((each.line for each in PROFILERS if each.fits(command)), None) == profiler
+
+
+@needs("node")
+def test_a_test_runner_from_npm_is_run_by_node_for_its_profile(tmp_path):
+    (runner := tmp_path / "node_modules/.bin/mocha").parent.mkdir(parents=True)
+    runner.write_text("#!/usr/bin/env node\nconsole.log(process.argv[2])")
+    line = node_line("node_modules/.bin/mocha -b", tmp_path)
+    assert subprocess.check_output(line, shell=True, cwd=tmp_path) == b"-b\n"
+    assert any(tmp_path.glob("*.cpuprofile"))
+
+
+@pytest.mark.parametrize(
+    ("command", "said"),
+    [
+        ("echo parse is the slowest", "Where the time is: parse is the slowest"),
+        ("exit 1", "Where the time is: not known. The profile"),
+    ],
+)
+def test_a_profile_with_no_percentages_is_quoted_and_a_failed_one_is_named(project, command, said):
+    assert said in project.set(benchmark__profile=command).cli("plan")

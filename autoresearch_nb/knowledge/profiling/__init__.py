@@ -62,7 +62,7 @@ def take_profile(bench: Bench, commit: str, editable: Sequence[str]) -> Profile:
     try:
         tree = bench.hold(commit)
     except CommandFailed as failure:
-        return empty.but(output=str(failure))
+        return empty.but(output=str(failure), failed=True)
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         line = profiler.line(benchmark.command, scratch) if profiler else _own_command(benchmark)
@@ -78,12 +78,13 @@ def take_profile(bench: Bench, commit: str, editable: Sequence[str]) -> Profile:
         )
         tree.tidy()
         if not result.ok:
-            return empty.but(output=f"The profile {result.ending}.\n{result.tail(1000)}")
+            said = f"The profile {result.ending}.\n{result.tail(1000)}"
+            return empty.but(output=said, failed=True)
         if profiler:
             try:
                 stacks = profiler.read(scratch, tree.root, benchmark)
             except OutOfSight as why:
-                return empty.but(output=str(why))
+                return empty.but(output=str(why), failed=True)
             except (OSError, ValueError, LookupError, TypeError):
                 return empty  # the program ended without leaving stacks that can be read
             return _from_stacks(empty, stacks, tree.root, set(editable))

@@ -18,9 +18,12 @@ VARIABLES = r"(?:\w+=\S*\s+)*"
 PYTHON = re.compile(
     rf"""({VARIABLES}\S*python[\d.]*(?:\s+-[BEOSsu]+)*)\s+((?:-m\s+\w|["'$\w./])[^|;&<>]*)"""
 )
-NODE = re.compile(rf"({VARIABLES}(?:\S*/)?node)\s+([^|;&<>]*)")
+# The test runners that are Node scripts, and run the tests in their own process.
+NPM_RUNNER = r"node_modules/\.bin/(?:mocha|tape|uvu)\b"
+NODE = re.compile(rf"({VARIABLES})(?:((?:\S*/)?node)\s+|(?={NPM_RUNNER}))([^|;&<>]*)")
 # A program that is named by a relative path is taken for one that the project has compiled.
-NATIVE = re.compile(rf"{VARIABLES}[\w.-]+/(?:[\w.-]+/)*[\w-]+(?:\s[^|;&]*)?")
+COMPILED = r"cargo (?:bench|run|test)|(?!(?:\./)?node_modules/)(?:[\w.-]+/)+[\w-]+"
+NATIVE = re.compile(rf"(?:cd \S+ && )?{VARIABLES}(?:{COMPILED})(?:\s(?:[^|;&']|'[^']*')*)?")
 UNTIMED = ("makeInput", "Module._load", "Function._load", "compileSourceTextModule", "described")
 
 
@@ -68,7 +71,10 @@ def _is_projects(place: str) -> bool:
 
 def node_line(command: str, scratch: Path) -> str:
     flags = ["--cpu-prof", "--cpu-prof-interval=200", f"--cpu-prof-dir={scratch}"]
-    return NODE.sub(lambda found: f"{found[1]} {shlex.join(flags)} {found[2]}", command)
+    found = NODE.fullmatch(command)
+    assert found
+    variables, node, arguments = found.groups("node")
+    return f"{variables}{node} {shlex.join(flags)} {arguments}"
 
 
 def read_node(scratch: Path, root: Path, benchmark: Benchmark) -> list[Stack]:
