@@ -184,6 +184,24 @@ def test_a_slow_script_is_in_scope_unless_it_drives_the_package(chosen, script, 
     assert chosen(files, slow="python ./job.py")["scope"] == scope
 
 
+@pytest.mark.parametrize(
+    ("files", "scope"),
+    [
+        (
+            PACKAGE | {"src/pack/benchmarks/a.py": "", "src/pack/benchmarks/b.py": ""},
+            ["/src/**/*.py", "!/src/pack/benchmarks"],
+        ),
+        (PACKAGE | {"src/pack/bench_a.py": ""}, ["/src/**/*.py", "!/src/pack/bench_a.py"]),
+        (
+            {"package.json": "{}", "src/a.ts": "", "src/a.bench.ts": "", "src/b.bench.ts": ""},
+            ["/src/**/*.ts", "!*.bench.ts"],
+        ),
+    ],
+)
+def test_benchmarks_among_the_source_are_left_out_of_the_scope(chosen, files, scope):
+    assert chosen(files)["scope"] == scope
+
+
 NAMES = st.from_regex(r"[a-e]{1,2}(\[[0-3]\])?", fullmatch=True)
 
 

@@ -5,6 +5,8 @@ from collections import Counter
 from enum import StrEnum
 from pathlib import Path, PurePosixPath
 
+from pathspec import GitIgnoreSpec
+
 from ...common.file_kinds import is_source, is_test, suffix_of
 from ...config.scope import BENCHMARK_NAME
 from ...git.repository import Repository, literal_pattern
@@ -91,6 +93,9 @@ def choose_scope(project: Committed, language: Language, builds: bool) -> Choice
     if not own:
         return None
     patterns = list(dict.fromkeys(_pattern(name, language) for name in own))
+    covered = GitIgnoreSpec.from_lines(patterns).match_files(project.files)
+    benchmarks = (name for name in covered if BENCHMARK_NAME.search(name) and not is_test(name))
+    patterns += dict.fromkeys(map(_exclusion, benchmarks))
     why = "That is the project's own code. Tests and benchmarks stay protected."
     return Choice("Scope", ", ".join(patterns), why, {"scope": patterns})
 
@@ -101,3 +106,12 @@ def _pattern(name: str, language: Language) -> str:
     if below:
         return f"{literal_pattern(top)}/**/*.{suffix_of(name)}"
     return "/*.go" if language == Language.GO else literal_pattern(name)
+
+
+def _exclusion(benchmark: str) -> str:
+    """A pattern that takes a benchmark out of the scope, with others of its folder or kind."""
+    path = PurePosixPath(benchmark)
+    if folders := [folder for folder in path.parents if BENCHMARK_NAME.search(folder.name)]:
+        return f"!{literal_pattern(str(folders[-1]))}"
+    kind = re.search(r"\.bench(?:mark)?\.\w+$", benchmark)
+    return f"!*{kind[0]}" if kind else f"!{literal_pattern(benchmark)}"
