@@ -104,14 +104,19 @@ class Bench:
         """
         # Best is a tree that holds the commit already, and next one that does not hold `beside`.
         tree = min(self.trees, key=lambda each: (each.commit != commit, each.commit == beside))
-        tree.prepare(commit)
+        self._prepare(tree, commit)
         return tree
 
     def hold_both(self, base: str, candidate: str) -> tuple[Workspace, Workspace]:
         second = self.hold(candidate, beside=base)
         first = next(tree for tree in self.trees if tree is not second)
-        first.prepare(base)
+        self._prepare(first, base)
         return first, second
+
+    def _prepare(self, tree: Workspace, commit: str) -> None:
+        if tree.commit != commit and (tree.settings.setup or tree.settings.build):
+            self.progress(f"installing and building {commit[:7]}")
+        tree.prepare(commit)
 
     def sides(self, base: str, candidate: str) -> list[Side]:
         return [Side(tree.executor, tree.tidy) for tree in self.hold_both(base, candidate)]
