@@ -8,14 +8,20 @@ import tomllib
 from pathlib import Path
 
 import pytest
+from helpers import needs
 from sample import Project
 
+from autoresearch_nb.bench.run.role import Role
+from autoresearch_nb.bench.settings import Benchmark, Recipe, Trees
+from autoresearch_nb.bench.workspace import LONG_AGO, Workspace
 from autoresearch_nb.common.package import RUNNERS
 from autoresearch_nb.core.change import Change
 from autoresearch_nb.core.criteria import Criteria
 from autoresearch_nb.core.stats.draws import Stored
 from autoresearch_nb.core.stats.runs import Method, Pairs, Runs
 from autoresearch_nb.core.verdict import decide
+from autoresearch_nb.git.repository import Repository
+from autoresearch_nb.setup.survey.survey import settings_of, survey
 
 SLOW = "def total(n):\n    return sum([i for i in range(n) for _ in range(20)]) // 20\n"
 FAST = "def total(n):\n    return sum(range(n))\n"
@@ -209,3 +215,38 @@ def test_a_folder_inside_a_project_is_not_taken_for_one(library):
     library.commit({"setup.py": ""})
     library.root /= "pack"
     assert "Run `init` there" in library.cli("init", code=2)
+
+
+CRATE = {
+    "Cargo.toml": '[package]\nname = "pack"\nversion = "0.1.0"\n'
+    '[dependencies]\nother = { path = "vendor/other" }\n',
+    "src/lib.rs": "pub fn one() -> u8 { 1 }\n#[test]\nfn is_one() { assert_eq!(one(), 1) }\n",
+    "vendor/other/Cargo.toml": '[package]\nname = "other"\nversion = "0.1.0"\n',
+    "vendor/other/src/lib.rs": "",
+    ".gitignore": "target\n",
+}
+
+
+@needs("cargo")
+def test_a_crate_is_built_anew_for_each_commit_and_its_dependencies_are_not(tmp_path):
+    project = Project(tmp_path / "p")
+    project.git("rm", "-qr", "tests")
+    project.commit(CRATE)
+    repository = Repository(project.root, project=True)
+    found = settings_of(survey(repository).choices)
+    trees = Trees(setup=found.get("trees.setup"), build=found["trees.build"])
+    recipe = Recipe(benchmark=Benchmark(command="true"), trees=trees, scope=found["scope"])
+    tree = Workspace(repository, tmp_path / "tree", recipe, tmp_path)
+
+    def built_at(crate):
+        [library] = tree.root.glob(f"target/debug/deps/lib{crate}-*.rlib")
+        return library.stat().st_mtime_ns
+
+    tree.prepare(repository.resolve("HEAD"))
+    first = built_at("other")
+    project.commit({"src/lib.rs": CRATE["src/lib.rs"].replace("{ 1 }", "{ 2 }")})
+    tree.checkout(repository.resolve("HEAD"))
+    os.utime(tree.root / "src/lib.rs", LONG_AGO)  # which Cargo alone would take for unchanged
+    tree.build()
+    assert built_at("other") == first
+    assert "1 failed" in tree.executor.run(Role.CHECK, found["checks"][0], 60).stdout

@@ -14,6 +14,7 @@ import yaml
 from ...bench.run.environment import tree_environment
 from ...bench.run.executor import Executor
 from ...bench.run.role import Role
+from .cargo import KEEP_BUILDS
 from .project import Choice, Committed, at
 from .requirements import Extension, Needs, group_for_tests, imported_by_tests, tools_of_suites
 from .scope import packages_of
@@ -48,6 +49,8 @@ def choose_environment(
         or _made_by_conda(project, for_pip)
         or _made_by_pip(for_pip)
     )
+    if extension and extension.installs and "Cargo.toml" in project:
+        setup = f"{KEEP_BUILDS} && {setup}"
     return Environment("python", Choice("Environment", setup, why, {"trees.setup": setup}))
 
 

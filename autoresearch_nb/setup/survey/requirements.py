@@ -9,6 +9,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from ...common.file_kinds import suffix_of
+from .cargo import afresh
 from .project import Committed, at
 from .scope import own_code, packages_of
 
@@ -166,4 +167,5 @@ def extension_of(project: Committed) -> Extension | None:
         return None
     needs += ["ninja"] if "meson" in backend else []
     command = f"{PYTHON} -m pip install -q --no-build-isolation --no-deps -e ."
+    command = afresh(project, command) if backend == "maturin" else command
     return Extension(command, [*needs, "pip"], installs=True)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ..suggestions import suggest
+from .cargo import KEEP_BUILDS, afresh
 from .project import Choice, Committed, at
 from .python import choose_environment, with_python
 from .requirements import PYTHON, extension_of, needs_of
@@ -52,6 +53,12 @@ def _javascript(project: Committed) -> Toolchain:
     )
 
 
+def _rust(project: Committed) -> Toolchain:
+    why = "Each tree keeps that folder, so dependencies are compiled only once in it."
+    environment = Choice("Environment", KEEP_BUILDS, why, {"trees.setup": KEEP_BUILDS})
+    return Toolchain(environment, afresh(project, "cargo test -q --no-run"), "cargo test -q")
+
+
 def npm_test_runner(project: Committed, task: str = "test", depth: int = 3) -> str:
     """The part of `npm test` that runs the tests, without linters. Empty if it is unclear."""
     for step in str(at(project.package_json, "scripts").get(task, "")).split("&&"):
@@ -67,6 +74,6 @@ TOOLCHAINS: dict[Language, Callable[[Committed], Toolchain]] = {
     Language.PYTHON: _python,
     Language.JAVASCRIPT: _javascript,
     Language.GO: lambda _: Toolchain(build="go build ./...", check="go test -count=1 ./..."),
-    Language.RUST: lambda _: Toolchain(build="cargo test -q --no-run", check="cargo test -q"),
+    Language.RUST: _rust,
     Language.OTHER: lambda project: Toolchain(check=next(iter(suggest(project.root).checks), "")),
 }
