@@ -9,7 +9,7 @@ demo: .venv/installed
 	$(BIN)/autoresearch-nb demo "$$(mktemp -d)/autoresearch-demo"
 
 test: .venv/installed
-	$(BIN)/python -m pytest -n $(WORKERS) --dist worksteal
+	$(BIN)/python -m pytest -n $(WORKERS) --dist worksteal $(OPTIONS)
 
 test-conda: .venv/installed
 	$(BIN)/python -m pytest -n auto -m "conda and not long"
