@@ -12,8 +12,8 @@ from ..config.settings import Config
 from ..core.stats.estimate import estimate, t_quantile
 from ..core.stats.runs import Pairs, Run, Runs
 from ..ledger.records import Segment
+from .first_calls import FEWEST_PAIRS, only_on_repeats
 
-FEWEST_PAIRS = 3
 LEAST_SHARE_SAVED = 0.5  # of the printed saving, which the whole process must be able to show
 LEAST_SHARE_OF_PROCESS = 0.005  # a printed saving under this share of the process's time is let off
 COLD_LOSS_PCT = 5
@@ -25,6 +25,7 @@ def crosschecks(config: Config, segment: Segment, runs: Runs) -> list[str]:
     found = [_more_values(metric, runs), _ignores_seed(metric, runs)]
     if config.benchmark.is_printed:
         found += [_saves_nothing(segment, runs), _slow_start(config, runs.pairs)]
+        found.append(only_on_repeats(config.benchmark, segment, runs))
     return list(filter(None, found))
 
 

@@ -8,8 +8,7 @@ from ..ledger.history import History
 from ..ledger.records import Experiment
 from ..ledger.segment import SegmentHistory
 from .crosschecks import crosschecks
-
-LARGE_GAIN_PCT = 25  # a gain this large would show in the first call too, despite its noise
+from .first_calls import LARGE_GAIN_PCT
 
 
 def suspicions(history: History) -> list[str]:

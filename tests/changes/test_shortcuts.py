@@ -150,6 +150,43 @@ def test_a_printed_time_must_fall_with_the_processes_own(pairing, load):
         assert not checked({"printed": 20 - trial % 19}, pairing, trial=trial, load=load)
 
 
+def checked_on_repeats(base, candidate, workloads=(), **benchmark):
+    def run(values, place):
+        return {name: value * (1 + place % 3 / 100) for name, value in values.items()} | own
+
+    own = {"_cpu_s": 1, "_wall_s": 1, "_suite": 1}
+    pairs = Pairs.of([*range(8)], [(run(base, n), run(candidate, n + 1)) for n in range(8)])
+    runs = Runs(method=Method(workloads=[*workloads]), solo=Pairs(), pairs=pairs, made=16)
+    segment = Segment(name="", metric="ms", unit="ms", direction="lower", baseline=20)
+    config = CONFIG.but(benchmark=CONFIG.benchmark.but(**benchmark))
+    return " ".join(crosschecks(config, segment, runs))
+
+
+@pytest.mark.parametrize("first", ["ms@first", "cold_ms"])
+@pytest.mark.parametrize(
+    ("base", "candidate", "is_named"),
+    [
+        ((20, 20), (0.1, 18), True),  # a small real gain, and a cache
+        ((20, 20), (2, 2), False),
+        ((20, 520), (2, 502), False),  # The first call also imports.
+        ((20, 20), (18, 19.9), False),
+    ],
+)
+def test_a_large_gain_that_the_first_call_hardly_shares_is_named(first, base, candidate, is_named):
+    sides = [dict(zip(("ms", first), side, strict=True)) for side in (base, candidate)]
+    settings = {"cold_metric": first} if first == "cold_ms" else {"repeats_input": True}
+    assert ("on the first" in checked_on_repeats(*sides, **settings)) == is_named
+    assert not checked_on_repeats(*sides, **settings, fresh_input=True)
+
+
+def test_a_huge_gain_on_repeated_input_is_named_where_no_first_call_is_timed():
+    base, names = {"ms": 9, "parse": 9, "dump": 9}, ["dump", "parse"]
+    cached, honest = base | {"parse": 0.1}, base | {"parse": 4}
+    assert "in parse" in checked_on_repeats(base, cached, names, repeats_input=True)
+    assert not checked_on_repeats(base, honest, names, repeats_input=True)
+    assert not checked_on_repeats(base, cached, names)
+
+
 def test_a_constant_or_a_second_value_is_named_and_a_perfect_score_is_not():
     assert "under every seed" in checked({"loss": 0.5}, metric="loss", unit="")
     assert "more values" in checked({"_values": 2}, metric="loss", unit="")

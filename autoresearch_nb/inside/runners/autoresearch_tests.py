@@ -91,7 +91,7 @@ def measure(tests, run, watch, names, passes):
             if not run(test, following):
                 sys.exit(f"The test {test} did not pass.")
         if number == 0:
-            first_s = watch.total_s
+            first_s = watch.total_s * passes  # to compare with the metric, which sums all passes
     print(f"\nMETRIC in_project_ms={1000 * watch.inside_s} in_project_ms@first={1000 * first_s}")
     print(f"METRIC input_crc={zlib.crc32(json.dumps(sorted(names)).encode())}")
 
