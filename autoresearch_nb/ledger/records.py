@@ -196,6 +196,7 @@ class Profile(Record):
     outside: str = ""  # the file that takes most of the rest
     output: str = ""  # what the profile's command printed, or why it failed
     failed: bool = False
+    caveat: str = ""  # what the profiler does not see
 
 
 Value = bool | int | float | str

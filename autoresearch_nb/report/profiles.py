@@ -30,10 +30,10 @@ def profile_lines(profile: Profile) -> list[str]:
     rows = rows or [(spot.share_pct, spot.name) for spot in profile.hotspots]
     lines = [f"{share:5.1f}%  {text.one_line(name, 110)}" for share, name in rows[:SHOWN]]
     if not lines:
-        said = text.one_line(profile.output.strip().partition("\n")[0], 200)
+        said = text.one_line(profile.output, 200)
         said = f"not known. {said}" if profile.failed else said
         return [f"Where the time is: {said}"] if said else []
-    return list(filter(None, ["Where the time is:", *lines, ceiling(profile)]))
+    return list(filter(None, ["Where the time is:", *lines, ceiling(profile), profile.caveat]))
 
 
 def before_and_after(now: SegmentHistory) -> Bars:

@@ -129,14 +129,14 @@ def test_node_gets_a_profile(tmp_path):
 
 
 @needs("cc", "perf")
-def test_a_native_program_gets_a_profile(project):
+def test_a_native_program_gets_a_profile_without_privileges(project):
     if subprocess.run(
         "perf record -e cpu-clock:u -o - true", shell=True, capture_output=True
     ).returncode:
         pytest.skip("optional: this kernel does not let perf sample")
     project.commit({"src/spin.c": SPIN_C})
     project.set(trees__build="cc -fno-omit-frame-pointer -o spin src/spin.c")
-    project.set(benchmark={"command": "./spin"})
+    project.set(benchmark={"command": "./spin"}, sandbox__mode="auto")
     assert "spin (spin), called by main" in section(first_brief(project), "Profile")
 
 

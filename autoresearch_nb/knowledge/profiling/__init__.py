@@ -87,7 +87,8 @@ def take_profile(bench: Bench, commit: str, editable: Sequence[str]) -> Profile:
                 return empty.but(output=str(why), failed=True)
             except (OSError, ValueError, LookupError, TypeError):
                 return empty  # the program ended without leaving stacks that can be read
-            return _from_stacks(empty, stacks, tree.root, set(editable))
+            caveat = profiler.of_compiled_code if any(map(needs_compiling, editable)) else ""
+            return _from_stacks(empty.but(caveat=caveat), stacks, tree.root, set(editable))
     text = plain(result.stdout + result.stderr)
     return empty.but(hotspots=_printed_hotspots(text), output=first_part(text, 3000))
 
@@ -128,4 +129,6 @@ def profile_text(found: Profile, hiding: Hiding) -> str:
     ]
     if lines:
         rows += ["Hot lines, each with the library code that it calls:", *lines]
+    if found.caveat:
+        rows.append(found.caveat)
     return hiding.masked("\n".join(rows) or found.output)

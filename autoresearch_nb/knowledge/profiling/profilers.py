@@ -24,6 +24,7 @@ NODE = re.compile(rf"({VARIABLES})(?:((?:\S*/)?node)\s+|(?={NPM_RUNNER}))([^|;&<
 # A program that is named by a relative path is taken for one that the project has compiled.
 COMPILED = r"cargo (?:bench|run|test)|(?!(?:\./)?node_modules/)(?:[\w.-]+/)+[\w-]+"
 NATIVE = re.compile(rf"(?:cd \S+ && )?{VARIABLES}(?:{COMPILED})(?:\s(?:[^|;&']|'[^']*')*)?")
+COUNTS_FOR_ITS_CALLER = "Time in compiled code counts for the Python function that calls it."
 UNTIMED = ("makeInput", "Module._load", "Function._load", "compileSourceTextModule", "described")
 
 
@@ -38,6 +39,8 @@ class Profiler(NamedTuple):
     line: Callable[[str, Path], str]
     # Given that folder and the tree's root: the stacks that were sampled.
     read: Callable[[Path, Path, Benchmark], list[Stack]]
+    # What to say where the scope has compiled code, if this profiler cannot look into that.
+    of_compiled_code: str = ""
 
 
 def python_line(command: str, scratch: Path) -> str:
@@ -106,7 +109,8 @@ def read_node(scratch: Path, root: Path, benchmark: Benchmark) -> list[Stack]:
 
 def native_line(command: str, scratch: Path) -> str:
     data, listing = (shlex.quote(str(scratch / name)) for name in ("data", "stacks"))
-    record = f"perf record -q -N -g -e cpu-clock:u -F 2000 -m 32 -o {data}"
+    # A sealed run, like any user but root, may not look into the kernel.
+    record = f"perf record -q -N -g --user-callchains -e cpu-clock:u -F 2000 -m 32 -o {data}"
     listed = f"perf script -i {data} -F ip,sym,dso > {listing}"
     return f"{record} -- sh -c {shlex.quote(command)} && {listed}"
 
@@ -119,7 +123,7 @@ def read_native(scratch: Path, root: Path, benchmark: Benchmark) -> list[Stack]:
 
 
 PROFILERS = [
-    Profiler(PYTHON.fullmatch, python_line, read_python),
+    Profiler(PYTHON.fullmatch, python_line, read_python, COUNTS_FOR_ITS_CALLER),
     Profiler(NODE.fullmatch, node_line, read_node),
     Profiler(
         lambda line: NATIVE.fullmatch(line) and shutil.which("perf"), native_line, read_native
