@@ -93,7 +93,7 @@ def bisect(
 
 
 def _of_interest(found: Findings, line: list[str]) -> set[str]:
-    losses = [*found.culprits, *found.spread]
+    losses = [*found.culprits, *found.spread, *found.lesser]
     return {
         line[0],
         line[-1],

@@ -50,6 +50,7 @@ class Findings:
     whole: Step
     culprits: list[Loss] = field(default_factory=list)
     spread: list[Loss] = field(default_factory=list)  # No one commit loses enough.
+    lesser: list[Loss] = field(default_factory=list)  # Commits that are shown to lose, but less.
     skipped: dict[str, str] = field(default_factory=dict)  # why, by commit
     gains: dict[tuple[str, str], float] = field(default_factory=dict)  # between commits, in percent
 
@@ -165,4 +166,6 @@ class Search:
         step = self._step(Question(line[0], line[-1], confirms=True))
         if is_real := step.loses and step.loss_pct >= self._least_pct:
             losses.append(Loss(line[0], line[-1], line[1:], step))
+        elif step.loses and len(line) == 2:
+            self.found.lesser.append(Loss(line[0], line[-1], line[1:], step))
         return is_real

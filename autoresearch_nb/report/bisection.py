@@ -1,5 +1,6 @@
 """What `bisect` has found: in words, as JSON, and as a page."""
 
+from itertools import accumulate, pairwise
 from typing import Any
 
 from ..bisecting.measuring import Bisection
@@ -49,6 +50,8 @@ def details(result: Bisection, metric: str) -> list[str]:
         f"{loss.commits[0][:10]} to {loss.new[:10]}"
         for loss in found.spread
     ]
+    if not found.culprits:
+        lines += [f"Under that, {_culprit_line(result, loss)}" for loss in found.lesser]
     lines.append(
         f"From the good commit to the bad one, the gain in {metric} is "
         f"{_figure(result, found.whole)}."
@@ -83,6 +86,7 @@ def levels(result: Bisection) -> dict[int, float]:
     """By place in the line, each measured commit's gain over the good one, in percent.
 
     It adds up the shortest steps that were measured, since those show where the metric moved.
+    Their errors add up too, so the sum is then made to agree with the whole range's own figure.
     """
     places = {commit: place for place, commit in enumerate(result.line)}
     steps = sorted(
@@ -94,7 +98,19 @@ def levels(result: Bisection) -> dict[int, float]:
     for new, minus_old, gain in steps:
         if -minus_old in found:
             found.setdefault(new, found[-minus_old] + gain)
-    return found
+    return _ending_at(found, result.found.gains[result.line[0], result.line[-1]])
+
+
+def _ending_at(levels: dict[int, float], last_pct: float) -> dict[int, float]:
+    """Share out among the steps what their sum lacks, with more for the larger ones."""
+    places = sorted(levels)
+    sizes = (abs(levels[new] - levels[old]) + 1 for old, new in pairwise(places))
+    so_far = [0, *accumulate(sizes)]
+    lacking = last_pct - levels[places[-1]]
+    return {
+        place: levels[place] + lacking * size / so_far[-1]
+        for place, size in zip(places, so_far, strict=True)
+    }
 
 
 def page(result: Bisection, least_pct: float, metric: str) -> str:

@@ -70,6 +70,7 @@ def test_it_resumes_without_repeating_a_comparison(project, monkeypatch):
     [
         (["a=100"], ["HEAD~1", "HEAD"], 0, "No loss of 2% or more"),
         (["a=101", "a=102", "a=103", "a=104"], ["HEAD~4", "HEAD"], 3, "spread over"),
+        (["a=100", "a=101.8"], ["HEAD~2", "HEAD"], 0, "Under that, -1.8% against its parent"),
         (["a=120"], ["HEAD", "HEAD~1"], 2, "Name the good one first"),
         (["broken=1"], ["HEAD~1", "HEAD"], 2, "Both ends must run"),
     ],

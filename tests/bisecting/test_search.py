@@ -1,8 +1,11 @@
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from autoresearch_nb.bisecting.measuring import Bisection
 from autoresearch_nb.bisecting.search import STRETCHES, Search, Step
 from autoresearch_nb.core.stats.runs import Comparison
+from autoresearch_nb.report.bisection import levels
 
 
 def searched(losses, broken=(), missed=lambda question: False, code=None):
@@ -78,3 +81,12 @@ def test_no_gain_hides_a_loss_where_few_commits_change_code(changes):
 def test_a_gain_far_away_hides_no_loss_in_a_long_range():
     found, _ = searched([5] + [0] * 99 + [-5] + [0] * 899, broken={63})
     assert [culprit.new for culprit in found.culprits] == ["1"]
+
+
+@given(st.lists(st.sampled_from([0, 0.3, 3, -4]), min_size=2, max_size=30), st.floats(-9, 9))
+def test_the_chart_ends_where_the_whole_range_was_measured_to(losses, whole_pct):
+    found, _ = searched(losses)
+    line = [str(place) for place in range(len(losses) + 1)]
+    found.gains[line[0], line[-1]] = whole_pct
+    drawn = levels(Bisection(line, found, {}, "", True))
+    assert drawn[0] == 0 and drawn[len(losses)] == pytest.approx(whole_pct)
