@@ -202,6 +202,19 @@ def test_benchmarks_among_the_source_are_left_out_of_the_scope(chosen, files, sc
     assert chosen(files)["scope"] == scope
 
 
+@pytest.mark.parametrize("itself", [".", "-e .", "file:.#egg=pack", ".[fast]  # the project"])
+def test_a_project_that_its_requirements_install_is_not_installed_twice(chosen, itself):
+    files = PACKAGE | {"pyproject.toml": NEEDS, "tests/requirements.txt": f"six\n{itself}\n"}
+    setup = chosen(files)["trees.setup"]
+    assert "-r tests/requirements.txt" in setup and " -e " not in setup
+
+
+def test_an_installed_extension_does_not_outlast_a_build_that_fails(chosen):
+    pyproject = f'{NEEDS}[build-system]\nbuild-backend = "maturin"'
+    build = chosen(PACKAGE | {"pyproject.toml": pyproject, "rust/lib.rs": ""})["trees.build"]
+    assert build.index("pip uninstall -qy pack") < build.index("pip install")
+
+
 NAMES = st.from_regex(r"[a-e]{1,2}(\[[0-3]\])?", fullmatch=True)
 
 
@@ -222,4 +235,5 @@ def test_a_suite_is_cut_down_to_a_few_short_benchmarks(times):
 def test_benchmarks_of_other_packages_are_left_out():
     times = dict.fromkeys(["encode/ours", "encode/data_encoding", "Rand > a", "random"], 1.0)
     assert [*without_rivals(times, ["data-encoding", "rand"])] == ["encode/ours", "random"]
+    assert [*without_rivals({"baseline/sum": 1.0, "crc": 1.0}, [])] == ["crc"]
     assert without_rivals({"rand": 1.0}, ["rand"]) == {"rand": 1.0}

@@ -28,6 +28,7 @@ FILES_FOR_TESTS = [
 ]
 PYTHON = "{python}"
 NAME = re.compile(r"[A-Za-z0-9][\w.-]*(?=\s*(?:$|[\[<>=!~(]))")
+ITSELF = re.compile(r"(?:-e\s*)?(?:file:)?\./?(?:\[.*\])?")  # a requirement for the project
 IMPORT = re.compile(r"(?m)^(?:import|from) (\w+)(?:[.,]| import | as |\s*$)")  # unconditional
 TEST_MODULE = re.compile(r"(?:^|/)(?:test_\w+|\w+_test|conftest)\.py$")
 MOST_READ = 100  # test modules
@@ -70,7 +71,8 @@ def needs_of(project: Committed, runner: list[str]) -> Needs:
     lines = (line for file in listed for line in project.text(file).splitlines())
     in_files = [line.partition("#")[0].strip(" \\") for line in lines]
     installable = "setup.py" in project or {"project", "build-system"} & pyproject.keys()
-    itself = ["-e", f".[{extra}]" if extra else "."] if installable else []
+    is_listed = not extra and any(map(ITSELF.fullmatch, in_files))  # pip refuses it twice
+    itself = ["-e", f".[{extra}]" if extra else "."] if installable and not is_listed else []
     from_files = [word for file in listed for word in ("-r", file)]
     return Needs([*own, *in_files, *loose], [*itself, *from_files, *dict.fromkeys(loose)])
 
@@ -167,5 +169,7 @@ def extension_of(project: Committed) -> Extension | None:
         return None
     needs += ["ninja"] if "meson" in backend else []
     command = f"{PYTHON} -m pip install -q --no-build-isolation --no-deps -e ."
+    if name := at(project.pyproject, "project.name"):  # so that no old build outlasts a failed one
+        command = f"{PYTHON} -m pip uninstall -qy {shlex.quote(str(name))} && {command}"
     command = afresh(project, command) if backend == "maturin" else command
     return Extension(command, [*needs, "pip"], installs=True)

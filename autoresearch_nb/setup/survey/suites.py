@@ -33,12 +33,12 @@ def spread(times: Times, most: int) -> dict[str, float]:
 
 
 def without_rivals(times: Times, packages: Iterable[str]) -> Times:
-    """Leave out the benchmarks that are named after other packages, since they time those."""
+    """Leave out the benchmarks that are named after other packages, or as a baseline."""
 
     def words(name: str) -> str:
         return f" {' '.join(re.findall('[a-z0-9]+', name.lower()))} "
 
-    rivals = [*map(words, packages)]
+    rivals = [*map(words, [*packages, "baseline"])]
     own = {n: ms for n, ms in times.items() if not any(rival in words(n) for rival in rivals)}
     return own or times
 
@@ -60,6 +60,8 @@ def _offer(
         own = {"benchmark.command": command(chosen), "benchmark.workloads": [*chosen] or ["*"]}
         own |= {"benchmark.direction": "lower", "benchmark.unit": "ms"}
         why = "A suite repeats its input, so a change that adds a cache is not kept."
+        if build := settings.get("trees.build"):
+            why += f" With it, the build is: {build}"
         chosen_settings = {**own, **settings, "benchmark.repeats_input": True}
         return Choice("Benchmark", shown, why, chosen_settings, files(chosen))
 

@@ -74,7 +74,7 @@ def _proposer() -> Choice:
         settings = {"proposer.kind": "agent", "proposer.agent": agents[0]}
         why = "It is installed, and uses your login."
         return Choice("Proposer", PRESETS[agents[0]].title, why, settings)
-    why = "No coding agent is installed. A model, a script or a search can also propose."
+    why = "No coding agent is installed. Make edits with `try`, or give `init` some --patches."
     return Choice("Proposer", "you, by hand", why, {"proposer.kind": "manual"})
 
 
