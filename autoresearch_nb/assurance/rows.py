@@ -198,6 +198,9 @@ def _compared(config: Config, probed: Probed, planted: Planted | None, doubt: st
     said.append(
         planted_detail(planted) if planted else "No faults were planted when this was distilled."
     )
+    # A notebook has no other input. Code that a command runs may be given any.
+    if probed.of_output == probed.cases and not config.benchmark.notebook:
+        doubt = f"No other input was tried, so read the change for work that it skips. {doubt}"
     is_shown = planted and planted.is_convincing and not (doubt or probed.shows_little)
     return "shown" if is_shown else "doubt", " ".join([*said, doubt]).strip()
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from ..bench.pairs.live import new_seed
-from ..bench.results import Difference, Probed
+from ..bench.results import Difference, Probed, is_part_of_an_output
 from ..bench.workspace import Workspace
 from ..common.errors import base_is_broken
 from ..common.progress import Progress
@@ -76,6 +76,7 @@ class Differ:
         return Probed(
             cases=len(compared),
             of_tests=len(compared) if self.probe.source == "tests" else 0,
+            of_output=sum(map(is_part_of_an_output, compared)),
             left_out=len((tried | hung) - compared),
             raised=len(raised & compared),
             unread=len(unread & compared),

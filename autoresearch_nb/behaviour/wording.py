@@ -9,10 +9,7 @@ from ..common.text import count, duration, one_line, some
 def same_results(probed: Probed, tolerance: float = 0) -> str:
     if not probed.cases:
         return f"No results were compared. {probed.note}".strip()
-    said = f"Same results on {probed.cases:,} generated input{'' if probed.cases == 1 else 's'}"
-    if probed.of_tests:
-        part = "" if probed.of_tests == probed.cases else f"{probed.of_tests:,} of them "
-        said += f", {part}made from the tests' calls"
+    said = f"Same results on {_inputs(probed)}"
     said += f", with numbers within a relative {tolerance:g}." if tolerance else "."
     if probed.raised:
         said += f" For {probed.raised:,} of them, that is the same error"
@@ -22,8 +19,20 @@ def same_results(probed: Probed, tolerance: float = 0) -> str:
         kinds = f" ({', '.join(probed.unread_kinds)})" if probed.unread_kinds else ""
         said += f" In {probed.unread:,}, a part of the result could not be read or compared{kinds}."
     if probed.left_out:
-        said += f" {probed.left_out:,} more were left out, as the base hangs or varies on them."
+        said += f" Left out, as the base hangs or varies on them: {probed.left_out:,} more."
     return f"{said} {probed.note}".strip()
+
+
+def _inputs(probed: Probed) -> str:
+    """The inputs on which results were compared."""
+    timed = "the one input that is timed"
+    if not (generated := probed.cases - probed.of_output):
+        return timed
+    said = f"{generated:,} generated input{'' if generated == 1 else 's'}"
+    if probed.of_tests:
+        part = "" if probed.of_tests == generated else f"{probed.of_tests:,} of them "
+        said += f", {part}made from the tests' calls"
+    return f"{timed}, and on {said}" if probed.of_output else said
 
 
 def planted_detail(planted: Planted) -> str:

@@ -59,6 +59,11 @@ def call_in(python: str) -> str:
     return f"\n{python}".partition("\nresult = ")[2].removesuffix("\nresult = list(result)")
 
 
+def is_part_of_an_output(case_input: str) -> bool:
+    """Whether a case's input, as JSON, only names a place in what a run prints or writes."""
+    return case_input.startswith('{"in": "') and case_input.endswith('"}')
+
+
 class Difference(Frozen):
     """A case whose result differs, with its input as JSON and both results, cut if long."""
 
@@ -85,7 +90,7 @@ class Difference(Frozen):
         if self.source == "tests":
             call = one_line(call_in(self.python), 100)
             return f"The result differs for `{call}`, a call like the tests' own."
-        if self.input.startswith('{"in": "') and self.input.endswith('"}'):
+        if is_part_of_an_output(self.input):
             within = self.place.removeprefix("result") if ", row " in self.place else ""
             return f"The result differs in {one_line(json.loads(self.input)['in'] + within)}."
         if re.fullmatch(r'\{"\$sample": \[\d+\]\}', self.input):
@@ -116,6 +121,7 @@ class Probed(Frozen):
 
     cases: int  # distinct inputs whose results were compared
     of_tests: int = 0  # of those, the ones that were made from the tests' calls
+    of_output: int = 0  # and the ones that are only parts of what one run prints and writes
     left_out: int = 0  # the base hangs on them, or does not repeat its result
     raised: int = 0  # of the cases, those that are errors on the base
     unread: int = 0  # of the cases, those with a part that could not be read, and so not compared
@@ -125,7 +131,7 @@ class Probed(Frozen):
     note: str = ""  # why the tests gave no case
 
     def plus(self, other: "Probed") -> "Probed":
-        counts = ("cases", "of_tests", "left_out", "raised", "unread", "seconds")
+        counts = ("cases", "of_tests", "of_output", "left_out", "raised", "unread", "seconds")
         sums = {name: getattr(self, name) + getattr(other, name) for name in counts}
         difference = self.difference or other.difference
         return Probed(

@@ -46,7 +46,7 @@ def test_cases_that_the_base_does_not_repeat_are_left_out_and_counted(tmp_path, 
     assert library.finish() == {2: "kept"}
     assert len(json.loads(library.difference(1)["input"])) <= 36
     assert "Same results on" in library.assurance["behaviour"][1]
-    assert "list(" in varying or "left out" in library.assurance["behaviour"][1]
+    assert "list(" in varying or "Left out" in library.assurance["behaviour"][1]
 
 
 @pytest.mark.parametrize(("tolerance", "first"), [(0, "checks_failed"), (1e-9, "keep")])

@@ -81,6 +81,8 @@ def test_a_slow_command_must_keep_what_it_writes_and_shows_where_its_time_is(lib
     assert library.loop() == ["checks_failed", "keep"]
     assert "out.txt, line 2" in library.column("reason")[0]
     library.campaign.distill()
+    rows = {row["name"]: row for row in library.campaign.status()["distill"]["assurance"]}
+    assert rows["behaviour"]["state"] == "doubt" and "one input" in rows["behaviour"]["detail"]
     assert "Where the time went" in library.campaign.show("chart").data
 
 
@@ -166,6 +168,26 @@ def test_a_commands_outputs_are_cases_line_by_line(tmp_path):
     found = {case["input"]["in"]: case["result"] for case in cases}
     assert found["the files that it writes"] == ["#.txt", "b.bin"]
     assert found["its output, line 1"] == ["#", 0.123456789012] and "1 bytes" in found["b.bin"]
+
+
+@pytest.mark.parametrize(
+    ("line", "copies", "is_compared"),
+    [
+        ("took {} s", 1, False),
+        ("Done in {}s.", 1, False),
+        ("Elapsed time: {} seconds", 2, False),
+        ("mean latency: {} s", 1, True),
+        ("took {} samples", 1, True),
+        ("request took {} s", 9, True),  # So many are data.
+    ],
+)
+def test_how_long_a_command_says_that_it_took_is_not_compared(tmp_path, line, copies, is_compared):
+    def cases(seconds):
+        command = f"echo '{line.format(seconds)}'; " * copies
+        probe = [sys.executable, RUNNERS / "autoresearch_outputs.py", command]
+        return subprocess.check_output(probe, cwd=tmp_path)
+
+    assert (cases("0.2") != cases("0.1")) == is_compared
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,13 @@ MOST_CASES = 2000  # of one text. A longer one is compared in pieces of several 
 LONGEST_SHOWN = 2000
 NOT_OUTPUT = {".git", "__pycache__", ".pytest_cache", ".ipynb_checkpoints", "node_modules", ".venv"}
 FRACTION = re.compile(r"(?<![\w.])-?\d+(?:\.\d+(?:e[-+]?\d+)?|e[-+]?\d+)(?![\w.])")
+# How a program says how long it took. Rounded, that is steady on the base, and a gain changes it.
+OWN_DURATION = re.compile(
+    rb"(?i)\b((?:took|elapsed|run ?time|(?:wall|total|cpu|execution) time|"
+    rb"(?:done|finished|completed) in)\b[^\d\n]{0,20})"
+    rb"(?:\d[\d.]* ?(?:m?s|secs?|(?:milli)?seconds?|mins?|minutes?)\b|\d+:\d\d[\d:.]*)"
+)
+MOST_OWN_DURATIONS = 5  # More than these are taken for data, such as the lines of a log.
 HAS_TOLERANCE = float(os.environ.get("AUTORESEARCH_TOLERANCE", 0)) > 0
 
 
@@ -44,6 +51,11 @@ def show_text(name, data):
     for start in range(0, len(lines), size):
         place = f"line {start + 1}" if size == 1 else f"lines {start + 1} to {start + size}"
         show(f"{name}, {place}", comparable("\n".join(lines[start : start + size])))
+
+
+def without_own_durations(printed):
+    masked, found = OWN_DURATION.subn(rb"\1(a time)", printed)
+    return masked if found <= MOST_OWN_DURATIONS else printed
 
 
 def show_file(name, path):
@@ -83,7 +95,7 @@ def show_all(printed, before, command=""):
         names[f"{name} ({len(names) + 1})" if name in names else name] = path
     show("the files that it writes", [*names])
     if "output" not in os.environ.get("AUTORESEARCH_IGNORE", "").split():
-        show_text("its output", printed)
+        show_text("its output", without_own_durations(printed))
     for name, path in names.items():
         show_file(name, path)
 
