@@ -9,6 +9,7 @@ import json
 import os
 import random
 import re
+import shlex
 import subprocess
 import sys
 import tempfile
@@ -42,6 +43,10 @@ def history(repo, trees, planted, options):
     for place, tree in enumerate(trees):
         units = round(1.05 * units) if place in planted else units
         shell(f"git read-tree -u --reset {tree}", repo)
+        for entry in shell("git ls-files --stage", repo).splitlines():
+            mode, *_, name = entry.split(maxsplit=3)
+            if mode == "160000":  # a submodule, which asv would fetch from its remote
+                shell(f"git rm -qf -- {shlex.quote(name)}", repo)
         source = SUBJECT.format(setup=options.setup, units=units, statement=options.statement)
         (repo / "subject.py").write_text(source)
         commits.append(shell(f"git add -f subject.py && {COMMIT} && git rev-parse HEAD", repo)[:40])
