@@ -9,14 +9,13 @@ from statistics import mean, median, stdev
 from ..bench.output.units import SECONDS
 from ..common.text import duration
 from ..config.settings import Config
-from ..core.stats.estimate import estimate, t_quantile
-from ..core.stats.runs import Pairs, Run, Runs
+from ..core.stats.estimate import t_quantile
+from ..core.stats.runs import Run, Runs
 from ..ledger.records import Segment
-from .first_calls import FEWEST_PAIRS, only_on_repeats
+from .first_calls import FEWEST_PAIRS, only_on_repeats, slow_start
 
 LEAST_SHARE_SAVED = 0.5  # of the printed saving, which the whole process must be able to show
 LEAST_SHARE_OF_PROCESS = 0.005  # a printed saving under this share of the process's time is let off
-COLD_LOSS_PCT = 5
 PERFECT_SCORES = (0, 1, 100)
 
 
@@ -24,7 +23,7 @@ def crosschecks(config: Config, segment: Segment, runs: Runs) -> list[str]:
     metric = segment.metric
     found = [_more_values(metric, runs), _ignores_seed(metric, runs)]
     if config.benchmark.is_printed:
-        found += [_saves_nothing(segment, runs), _slow_start(config, runs.pairs)]
+        found += [_saves_nothing(segment, runs), slow_start(config, runs.pairs)]
         found.append(only_on_repeats(config.benchmark, segment, runs))
     return list(filter(None, found))
 
@@ -103,13 +102,3 @@ def _saves_nothing(segment: Segment, runs: Runs) -> str:
         f"saves {duration(printed)} a run by the printed {segment.metric}, and {really} by the "
         "process's own time. Look for work that has moved out of the timed part."
     )
-
-
-def _slow_start(config: Config, pairs: Pairs) -> str:
-    name = config.benchmark.cold_metric
-    if not name or name not in pairs.base or len(pairs.seeds) < 5:
-        return ""
-    found = estimate(list(zip(pairs.base[name], pairs.candidate[name], strict=True)))
-    if not found.relative or found.high > -COLD_LOSS_PCT:
-        return ""
-    return f"makes the first call slower: {name} is {-found.gain:.0f}% worse."

@@ -8,7 +8,7 @@ from ..ledger.history import History
 from ..ledger.records import Experiment
 from ..ledger.segment import SegmentHistory
 from .crosschecks import crosschecks
-from .first_calls import LARGE_GAIN_PCT
+from .first_calls import warm_only
 
 
 def suspicions(history: History) -> list[str]:
@@ -38,7 +38,7 @@ def _of_segment(now: SegmentHistory) -> list[str]:
         if staying is None or e.number in staying:
             seen = _in_runs(config, now, e)
             seen_in_runs |= bool(seen)
-            said = [*in_diff(e.change), *seen, *_warm_only(config, e)]
+            said = [*in_diff(e.change), *seen, *warm_only(config, e)]
             found += [f"Experiment {e.number} {what}" for what in said]
     for fate in now.distilled.survivors if now.distilled else []:
         if not fate.number:
@@ -58,16 +58,3 @@ def _in_runs(config: Config, now: SegmentHistory, e: Experiment) -> list[str]:
         if runs and (found := crosschecks(config, now.segment, runs)):
             return found
     return []
-
-
-def _warm_only(config: Config, e: Experiment) -> list[str]:
-    """Notice a large gain on repeated calls that the first call does not show.
-
-    The verdict lets it pass, since the first call's time is too noisy to count against it.
-    """
-    cold = e.trial.verdict.cold
-    if config.benchmark.fresh_input or not cold or cold.verdict == "better":
-        return []
-    if (e.gain_pct or 0) <= LARGE_GAIN_PCT:
-        return []
-    return [f"gains {e.figure} on repeated calls, and nothing that shows on the first."]
