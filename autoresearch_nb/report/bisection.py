@@ -104,6 +104,7 @@ def levels(result: Bisection) -> dict[int, float]:
 def _ending_at(levels: dict[int, float], last_pct: float) -> dict[int, float]:
     """Share out among the steps what their sum lacks, with more for the larger ones."""
     places = sorted(levels)
+    # One point is added for noise, so that level steps get a share too.
     sizes = (abs(levels[new] - levels[old]) + 1 for old, new in pairwise(places))
     so_far = [0, *accumulate(sizes)]
     lacking = last_pct - levels[places[-1]]

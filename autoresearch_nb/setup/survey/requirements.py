@@ -71,7 +71,8 @@ def needs_of(project: Committed, runner: list[str]) -> Needs:
     lines = (line for file in listed for line in project.text(file).splitlines())
     in_files = [line.partition("#")[0].strip(" \\") for line in lines]
     installable = "setup.py" in project or {"project", "build-system"} & pyproject.keys()
-    is_listed = not extra and any(map(ITSELF.fullmatch, in_files))  # pip refuses it twice
+    # pip refuses to install the project if a requirements file names it too.
+    is_listed = not extra and any(map(ITSELF.fullmatch, in_files))
     itself = ["-e", f".[{extra}]" if extra else "."] if installable and not is_listed else []
     from_files = [word for file in listed for word in ("-r", file)]
     return Needs([*own, *in_files, *loose], [*itself, *from_files, *dict.fromkeys(loose)])

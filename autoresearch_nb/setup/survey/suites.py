@@ -61,7 +61,7 @@ def _offer(
         own |= {"benchmark.direction": "lower", "benchmark.unit": "ms"}
         why = "A suite repeats its input, so a change that adds a cache is not kept."
         if build := settings.get("trees.build"):
-            why += f" With it, the build is: {build}"
+            why += f" To run this suite, the build becomes: {build}"
         chosen_settings = {**own, **settings, "benchmark.repeats_input": True}
         return Choice("Benchmark", shown, why, chosen_settings, files(chosen))
 
